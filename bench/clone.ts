@@ -1,10 +1,10 @@
-import { readRelease } from '../src/helm/list-releases.js';
-import { type ReleaseName, withOwnershipMarks } from '../src/helm/ownership.js';
-import { encodeRecord } from '../src/helm/record-codec.js';
-import { recordObjectRef } from '../src/helm/record-ref.js';
-import type { Cluster } from '../src/kube/cluster.js';
-import { type JsonObject, objectAt } from '../src/manifest/json.js';
-import { refOf } from '../src/manifest/object-ref.js';
+import { type JsonObject, objectAt } from '../src/model/manifest/json.js';
+import { refOf } from '../src/model/manifest/object-ref.js';
+import { type ReleaseName, withOwnershipMarks } from '../src/model/release/marks.js';
+import type { Cluster } from '../src/platform/kube/cluster.js';
+import { readRelease } from '../src/sources/helm/list-releases.js';
+import { encodeRecord } from '../src/sources/helm/record-codec.js';
+import { recordObjectRef } from '../src/sources/helm/record-ref.js';
 import { inParallel } from './in-parallel.js';
 
 /** Writes what Helm 4 wrote for `original` again under other names: every record, and the objects by server-side apply. */

@@ -1,5 +1,5 @@
-import type { ReleaseName } from '../src/helm/ownership.js';
-import type { Cluster } from '../src/kube/cluster.js';
+import type { ReleaseName } from '../src/model/release/marks.js';
+import type { Cluster } from '../src/platform/kube/cluster.js';
 
 const ONE_IN = 20;
 

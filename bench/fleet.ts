@@ -1,10 +1,10 @@
 import { join } from 'node:path';
 import { type ControlPlaneAddress, startControlPlane } from '../lab/control-plane.js';
 import { Lab } from '../lab/lab.js';
-import { noConfig } from '../src/config/config.js';
-import { loadFleet } from '../src/fleet/fleet.js';
-import type { ReleaseName } from '../src/helm/ownership.js';
-import type { Cluster } from '../src/kube/cluster.js';
+import type { ReleaseName } from '../src/model/release/marks.js';
+import { loadFleet } from '../src/platform/clusters/fleet.js';
+import { noConfig } from '../src/platform/config/config.js';
+import type { Cluster } from '../src/platform/kube/cluster.js';
 import { cloneRelease } from './clone.js';
 import { driftSome } from './drift.js';
 import { inParallel } from './in-parallel.js';

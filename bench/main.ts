@@ -1,6 +1,6 @@
 import { availableParallelism, cpus, loadavg, totalmem } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { unique } from '../src/collections.js';
+import { unique } from '../src/base/collections.js';
 import { type Figure, isMet, tableOf } from './figure.js';
 import { type BenchFleet, type FleetName, fleetPlans, startFleet } from './fleet.js';
 import { parts } from './parts/index.js';

@@ -1,4 +1,4 @@
-import { commandLine } from '../src/words.js';
+import { commandLine } from '../src/base/words.js';
 import { labConfig, startBot, writeConfig } from './bot.js';
 import { startControlPlane } from './control-plane.js';
 import { stageAll } from './incidents/index.js';

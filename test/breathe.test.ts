@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { breathe } from '../src/breathe.js';
+import { breathe } from '../src/base/event-loop.js';
 
 it('lets the event loop run between heavy pieces of work that were started together', async () => {
   const events = [];

@@ -2,11 +2,11 @@ import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, it } from 'vitest';
 import { generateReferences } from '../scripts/references/references.js';
+import { splitCommand } from '../src/app/slack/command-text.js';
 import { parseInvocation } from '../src/commands/parse.js';
 import { commands } from '../src/commands/table.js';
-import { loadConfig } from '../src/config/config.js';
-import { readRunbooks } from '../src/runbooks/catalogue.js';
-import { splitCommand } from '../src/slack/command-text.js';
+import { loadConfig } from '../src/platform/config/config.js';
+import { readRunbooks } from '../src/remediation/runbooks/catalogue.js';
 import { lab } from './support/lab.js';
 
 const pages = ['README.md', ...readdirSync('docs').flatMap((name) => (name.endsWith('.md') ? [`docs/${name}`] : []))];

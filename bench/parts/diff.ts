@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
-import { readRelease } from '../../src/helm/list-releases.js';
-import { encodeRecord } from '../../src/helm/record-codec.js';
-import { recordObjectRef } from '../../src/helm/record-ref.js';
+import { readRelease } from '../../src/sources/helm/list-releases.js';
+import { encodeRecord } from '../../src/sources/helm/record-codec.js';
+import { recordObjectRef } from '../../src/sources/helm/record-ref.js';
 import { withBot } from '../bot.js';
 import type { Part } from '../figure.js';
 import { openCluster } from '../fleet.js';

@@ -1,7 +1,7 @@
 import type { Lab } from '../lab.js';
+import type { Finished } from '../processes.js';
 import { chartOf, deployment, service } from './objects.js';
 import { confirm, failureOf, pipelineFor, type Refused, type StagedRelease, type StageOptions } from './staging.js';
-import type { Finished } from '../processes.js';
 
 export interface ImmutableSelector extends StagedRelease {
   /** An upgrade to the new image that keeps the old selector. */

@@ -1,12 +1,12 @@
-import { KedgeError } from '../errors.js';
-import { matchesAddress } from '../fleet/address.js';
-import { uncheckedView } from '../fleet/scope-view.js';
-import { note, paragraph, table } from '../render/view.js';
-import { type AuditEntry, trailOf } from '../runs/audit-entry.js';
-import { addressOf } from '../runs/run.js';
-import { DAY_MS, formatTime, parseSpan, truncate } from '../words.js';
+import { KedgeError } from '../base/errors.js';
+import { DAY_MS, formatTime, parseSpan, truncate } from '../base/words.js';
+import { matchesAddress } from '../model/release/address.js';
+import { addressOf } from '../model/run/run.js';
+import { note, paragraph, table } from '../model/view/view.js';
+import { uncheckedView } from '../sources/releases/scope-view.js';
+import { type AuditEntry, trailOf } from '../workflows/audit/audit-entry.js';
+import { findJournals, visibility } from '../workflows/runs/find-runs.js';
 import { exitCodeOf, type Handler, whereOf } from './command.js';
-import { findJournals, visibility } from './find-runs.js';
 
 const ROWS = 50;
 

@@ -1,18 +1,18 @@
-import { remember } from '../collections.js';
-import { attempt, describeError, KedgeError } from '../errors.js';
-import { blameView } from '../explain/blame/blame-view.js';
-import { blameFields, type Lineage } from '../explain/blame/blame.js';
-import { describeAttempts, stepsTo } from '../explain/history/steps.js';
-import type { ParsedRevision } from '../explain/observe.js';
-import { findRelease } from '../fleet/find-release.js';
-import type { RecordRef } from '../helm/record-ref.js';
-import type { Release } from '../helm/release.js';
-import { loadRevisions } from '../helm/revision-store.js';
-import { maskerFor, type Revision } from '../helm/revision.js';
-import { parsePath } from '../manifest/field-path.js';
-import { assertFieldExists, getField } from '../manifest/fields.js';
-import { type JsonObject, same } from '../manifest/json.js';
-import { findObject, formatObject, identityOf } from '../manifest/object-ref.js';
+import { blameFields, type Lineage } from '../analysis/blame/blame.js';
+import { blameView } from '../analysis/blame/blame-view.js';
+import { describeAttempts, stepsTo } from '../analysis/explain/history/steps.js';
+import type { ParsedRevision } from '../analysis/explain/observation/observe.js';
+import { remember } from '../base/collections.js';
+import { attempt, describeError, KedgeError } from '../base/errors.js';
+import { parsePath } from '../model/manifest/field-path.js';
+import { assertFieldExists, getField } from '../model/manifest/fields.js';
+import { type JsonObject, same } from '../model/manifest/json.js';
+import { findObject, formatObject, identityOf } from '../model/manifest/object-ref.js';
+import type { RecordRef } from '../sources/helm/record-ref.js';
+import type { Release } from '../sources/helm/release.js';
+import { maskerFor, type Revision } from '../sources/helm/revision.js';
+import { loadRevisions } from '../sources/helm/revision-store.js';
+import { findRelease } from '../sources/releases/find-release.js';
 import { exitCodeOf, type Handler, whereOf } from './command.js';
 
 /** A release that never prunes can hold thousands. */

@@ -1,5 +1,5 @@
+import { findRun } from '../workflows/runs/find-runs.js';
 import { type Handler, whereOf } from './command.js';
-import { findRun } from './find-runs.js';
 
 export const cancel: Handler = async (input, context) => {
   const found = await findRun(context, whereOf(input, context), input.args[0]!);

@@ -1,12 +1,12 @@
-import type { Config } from '../config/config.js';
-import type { Where } from '../fleet/find-release.js';
-import type { Fleet } from '../fleet/fleet.js';
-import type { Block } from '../render/view.js';
-import type { Person } from '../runs/run.js';
-import type { Bot } from '../serve/bot.js';
-import type { Store } from '../store/store.js';
-import type { Desk } from './desk.js';
+import type { Bot } from '../app/server/wiring.js';
+import type { Person } from '../model/run/run.js';
+import type { Block } from '../model/view/view.js';
+import type { Fleet } from '../platform/clusters/fleet.js';
+import type { Config } from '../platform/config/config.js';
+import type { Where } from '../sources/releases/find-release.js';
+import type { Store } from '../workflows/store.js';
 import type { FlagName, Flags } from './flags.js';
+import type { Desk } from './run-submitter.js';
 
 /** One row of the command table. It holds no code, so that help needs to import nothing. */
 export interface Command {

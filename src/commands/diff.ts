@@ -1,10 +1,10 @@
-import { candidateName, readCandidate } from '../diff/candidate.js';
-import { diffView } from '../diff/diff-view.js';
-import { type DiffOptions, diffAgainst, diffRevisions, type ReleaseDiff } from '../diff/release-diff.js';
-import { KedgeError } from '../errors.js';
-import { findRelease } from '../fleet/find-release.js';
-import type { RecordRef } from '../helm/record-ref.js';
-import type { Release } from '../helm/release.js';
+import { candidateName, readCandidate } from '../analysis/diff/candidate.js';
+import { diffView } from '../analysis/diff/diff-view.js';
+import { diffAgainst, type DiffOptions, diffRevisions, type ReleaseDiff } from '../analysis/diff/release-diff.js';
+import { KedgeError } from '../base/errors.js';
+import type { RecordRef } from '../sources/helm/record-ref.js';
+import type { Release } from '../sources/helm/release.js';
+import { findRelease } from '../sources/releases/find-release.js';
 import { exitCodeOf, type Handler, whereOf } from './command.js';
 import type { Flags } from './flags.js';
 

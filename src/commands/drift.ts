@@ -1,10 +1,10 @@
-import { toDriftReport } from '../drift/drift-report.js';
-import { driftView } from '../drift/drift-view.js';
-import { scanDrift } from '../drift/scan.js';
-import { describeNoReleases, uncheckedView } from '../fleet/scope-view.js';
-import { resolveScopes } from '../fleet/scope.js';
-import { paragraph } from '../render/view.js';
-import { count } from '../words.js';
+import { toDriftReport } from '../analysis/drift/drift-report.js';
+import { driftView } from '../analysis/drift/drift-view.js';
+import { scanDrift } from '../analysis/drift/scan.js';
+import { count } from '../base/words.js';
+import { paragraph } from '../model/view/view.js';
+import { resolveScopes } from '../sources/releases/scope.js';
+import { describeNoReleases, uncheckedView } from '../sources/releases/scope-view.js';
 import { exitCodeOf, type Handler, whereOf } from './command.js';
 
 export const drift: Handler = async (input, context) => {

@@ -1,16 +1,16 @@
-import { readCandidate } from '../diff/candidate.js';
-import { describeError, KedgeError } from '../errors.js';
-import { explainScope } from '../explain/explain-scope.js';
-import { narrowToErrors } from '../explain/failures/error-releases.js';
-import { type HelmError, parseHelmErrors } from '../helm/helm-error.js';
-import { answerErrors } from '../explain/failures/pasted-errors.js';
-import { worstFirst } from '../explain/finding.js';
-import { findingView } from '../explain/findings-view.js';
-import { describeNoReleases, uncheckedView } from '../fleet/scope-view.js';
-import { resolveScopes, type Scope, type Unchecked } from '../fleet/scope.js';
-import { hookEvents } from '../manifest/documents.js';
-import { type Block, heading, paragraph } from '../render/view.js';
-import { count } from '../words.js';
+import { readCandidate } from '../analysis/diff/candidate.js';
+import { narrowToErrors } from '../analysis/explain/error-releases.js';
+import { explainScope } from '../analysis/explain/explain-scope.js';
+import { answerErrors } from '../analysis/explain/pasted-errors.js';
+import { describeError, KedgeError } from '../base/errors.js';
+import { count } from '../base/words.js';
+import { worstFirst } from '../model/finding/finding.js';
+import { findingView } from '../model/finding/findings-view.js';
+import { hookEvents } from '../model/manifest/documents.js';
+import { type Block, heading, paragraph } from '../model/view/view.js';
+import { type HelmError, parseHelmErrors } from '../sources/helm/helm-error.js';
+import { resolveScopes, type Scope, type Unchecked } from '../sources/releases/scope.js';
+import { describeNoReleases, uncheckedView } from '../sources/releases/scope-view.js';
 import { exitCodeOf, type Handler, whereOf } from './command.js';
 
 export const explain: Handler = async (input, context) => {

@@ -1,4 +1,4 @@
-import { type Block, codeBlock, heading, note, paragraph, table } from '../render/view.js';
+import { type Block, codeBlock, heading, note, paragraph, table } from '../model/view/view.js';
 import type { Command, Context } from './command.js';
 import { commonFlags, type Flag, type FlagName, flags } from './flags.js';
 import { commands } from './table.js';

@@ -1,11 +1,11 @@
-import { attempt } from '../errors.js';
-import { findRelease } from '../fleet/find-release.js';
-import { loadRevisions } from '../helm/revision-store.js';
-import { summariseRevision } from '../helm/revision-summary.js';
-import { maskerFor, Revision } from '../helm/revision.js';
-import { Masker } from '../manifest/masker.js';
-import { heading, list, table } from '../render/view.js';
-import { formatTime, truncate } from '../words.js';
+import { attempt } from '../base/errors.js';
+import { formatTime, truncate } from '../base/words.js';
+import { Masker } from '../model/masking/masker.js';
+import { heading, list, table } from '../model/view/view.js';
+import { maskerFor, Revision } from '../sources/helm/revision.js';
+import { loadRevisions } from '../sources/helm/revision-store.js';
+import { summariseRevision } from '../sources/helm/revision-summary.js';
+import { findRelease } from '../sources/releases/find-release.js';
 import { exitCodeOf, type Handler, whereOf } from './command.js';
 
 export const history: Handler = async (input, context) => {

@@ -1,5 +1,5 @@
 import { parseArgs } from 'node:util';
-import { KedgeError, suggest } from '../errors.js';
+import { KedgeError, suggest } from '../base/errors.js';
 import type { Command, Context, Input } from './command.js';
 import { commonFlags, type Flag, type FlagName, type Flags, flags } from './flags.js';
 import { commands } from './table.js';

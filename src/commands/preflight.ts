@@ -1,15 +1,15 @@
-import { readCandidate } from '../diff/candidate.js';
-import { hasCode, KedgeError } from '../errors.js';
-import { findingView } from '../explain/findings-view.js';
-import { parseAddress } from '../fleet/address.js';
-import { agreed, membersIn, type Where } from '../fleet/find-release.js';
-import type { Fleet } from '../fleet/fleet.js';
-import { uncheckedView } from '../fleet/scope-view.js';
-import { resolveScopes, type Scope } from '../fleet/scope.js';
-import type { ReleaseName } from '../helm/ownership.js';
-import { hookEvents } from '../manifest/documents.js';
-import { predictDeploy } from '../preflight/predict.js';
-import { heading, note, paragraph } from '../render/view.js';
+import { readCandidate } from '../analysis/diff/candidate.js';
+import { predictDeploy } from '../analysis/preflight/predict.js';
+import { hasCode, KedgeError } from '../base/errors.js';
+import { findingView } from '../model/finding/findings-view.js';
+import { hookEvents } from '../model/manifest/documents.js';
+import { parseAddress } from '../model/release/address.js';
+import type { ReleaseName } from '../model/release/marks.js';
+import { heading, note, paragraph } from '../model/view/view.js';
+import type { Fleet } from '../platform/clusters/fleet.js';
+import { agreed, membersIn, type Where } from '../sources/releases/find-release.js';
+import { resolveScopes, type Scope } from '../sources/releases/scope.js';
+import { uncheckedView } from '../sources/releases/scope-view.js';
 import { exitCodeOf, type Handler, whereOf } from './command.js';
 
 export const preflight: Handler = async (input, context) => {

@@ -1,9 +1,9 @@
-import { describeNoReleases, uncheckedView } from '../fleet/scope-view.js';
-import { resolveScopes } from '../fleet/scope.js';
-import { loadRevisions } from '../helm/revision-store.js';
-import { summariseRevision } from '../helm/revision-summary.js';
-import { list, paragraph, table } from '../render/view.js';
-import { formatTime } from '../words.js';
+import { formatTime } from '../base/words.js';
+import { list, paragraph, table } from '../model/view/view.js';
+import { loadRevisions } from '../sources/helm/revision-store.js';
+import { summariseRevision } from '../sources/helm/revision-summary.js';
+import { resolveScopes } from '../sources/releases/scope.js';
+import { describeNoReleases, uncheckedView } from '../sources/releases/scope-view.js';
 import { exitCodeOf, type Handler, whereOf } from './command.js';
 
 export const releases: Handler = async (input, context) => {

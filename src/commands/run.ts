@@ -1,14 +1,14 @@
-import { paragraph } from '../render/view.js';
-import { loadCatalogue, selectRunbook } from '../runbooks/catalogue.js';
-import { parseInputs } from '../runbooks/inputs.js';
-import { Journal } from '../runs/journal.js';
-import type { Planned } from '../runs/plan/finish-plan.js';
-import { planRunbook } from '../runs/plan/plan-runbook.js';
-import { planUndoOf } from '../runs/request.js';
-import { runView } from '../runs/run-view.js';
-import { resolveTarget } from '../runs/target.js';
+import { runView } from '../model/run/run-view.js';
+import { paragraph } from '../model/view/view.js';
+import { Journal } from '../remediation/engine/journal/journal.js';
+import type { Planned } from '../remediation/engine/plan/finish-plan.js';
+import { resolveTarget } from '../remediation/engine/target.js';
+import { loadCatalogue, selectRunbook } from '../remediation/runbooks/catalogue.js';
+import { parseInputs } from '../remediation/runbooks/inputs.js';
+import { planRunbook } from '../remediation/runbooks/plan-runbook.js';
+import { findRun } from '../workflows/runs/find-runs.js';
+import { planUndoOf } from '../workflows/runs/plan-run.js';
 import { type Context, type Handler, type Input, type Outcome, whereOf } from './command.js';
-import { findRun } from './find-runs.js';
 
 export const run: Handler = async (input, context) => {
   const [name, targetText, ...pairs] = input.args;

@@ -1,8 +1,14 @@
-import { KedgeError } from '../errors.js';
-import { type Block, codeBlock, heading, labelled, list, note, paragraph, table } from '../render/view.js';
-import { type Catalogue, loadCatalogue, readRunbooks, type Runbook, selectRunbook } from '../runbooks/catalogue.js';
-import { count } from '../words.js';
-import { formatProblem } from '../yaml-file.js';
+import { KedgeError } from '../base/errors.js';
+import { count } from '../base/words.js';
+import { type Block, codeBlock, heading, labelled, list, note, paragraph, table } from '../model/view/view.js';
+import { formatProblem } from '../platform/config/yaml-file.js';
+import {
+  type Catalogue,
+  loadCatalogue,
+  readRunbooks,
+  type Runbook,
+  selectRunbook,
+} from '../remediation/runbooks/catalogue.js';
 import { exitCodeOf, type Handler } from './command.js';
 
 export const runbooks: Handler = async ({ args: [name] }, { config }) => {

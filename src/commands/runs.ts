@@ -1,10 +1,10 @@
-import { uncheckedView } from '../fleet/scope-view.js';
-import { labelled, list, note, paragraph, table } from '../render/view.js';
-import { runView } from '../runs/run-view.js';
-import { addressOf, titleOf } from '../runs/run.js';
-import { formatTime } from '../words.js';
+import { formatTime } from '../base/words.js';
+import { addressOf, titleOf } from '../model/run/run.js';
+import { runView } from '../model/run/run-view.js';
+import { labelled, list, note, paragraph, table } from '../model/view/view.js';
+import { uncheckedView } from '../sources/releases/scope-view.js';
+import { findRun, findRuns } from '../workflows/runs/find-runs.js';
 import { exitCodeOf, type Handler, whereOf } from './command.js';
-import { findRun, findRuns } from './find-runs.js';
 
 const ROWS = 25;
 

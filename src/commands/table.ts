@@ -143,7 +143,7 @@ export const commands: readonly Command[] = [
     flags: [...many, 'yes'],
     examples: ['resume r7k2mq9xd4'],
     terminalOnly: true,
-    load: async () => (await import('../cli/terminal-desk.js')).resume,
+    load: async () => (await import('../app/cli/terminal-submitter.js')).resume,
   },
   {
     name: 'audit',
@@ -164,7 +164,7 @@ export const commands: readonly Command[] = [
       'report add morning --cron "0 9 * * 1-5" --timezone Europe/Berlin --channel C0789 --scope prod',
       'report add shop cron="*/15 * * * *" channel=C0789 scope="*/shop" quiet=true',
     ],
-    load: async () => (await import('./report/add.js')).addReport,
+    load: async () => (await import('./report-add.js')).addReport,
   },
   {
     name: 'report list',
@@ -172,7 +172,7 @@ export const commands: readonly Command[] = [
     summary: 'List the reports and what is snoozed',
     flags: [],
     examples: ['report list'],
-    load: async () => (await import('./report/schedules.js')).listReports,
+    load: async () => (await import('./report-schedules.js')).listReports,
   },
   {
     name: 'report now',
@@ -180,7 +180,7 @@ export const commands: readonly Command[] = [
     summary: 'Post a report in its channel now, even if it is quiet',
     flags: [],
     examples: ['report now morning'],
-    load: async () => (await import('./report/schedules.js')).reportNow,
+    load: async () => (await import('./report-schedules.js')).reportNow,
   },
   {
     name: 'report remove',
@@ -188,7 +188,7 @@ export const commands: readonly Command[] = [
     summary: 'Remove a report that was added by command',
     flags: [],
     examples: ['report remove morning'],
-    load: async () => (await import('./report/schedules.js')).removeReport,
+    load: async () => (await import('./report-schedules.js')).removeReport,
   },
   {
     name: 'report snooze',
@@ -198,7 +198,7 @@ export const commands: readonly Command[] = [
       'It needs --reason and --until. A date is the last day, in UTC. A finding that grows worse comes back at once.',
     flags: ['reason', 'until'],
     examples: ['report snooze prod/shop/web live-drift --reason "load test" --until 7d'],
-    load: async () => (await import('./report/snooze.js')).snooze,
+    load: async () => (await import('./report-snooze.js')).snooze,
   },
   {
     name: 'report unsnooze',
@@ -206,7 +206,7 @@ export const commands: readonly Command[] = [
     summary: 'Lift a snooze',
     flags: [],
     examples: ['report unsnooze prod/shop/web'],
-    load: async () => (await import('./report/snooze.js')).unsnooze,
+    load: async () => (await import('./report-snooze.js')).unsnooze,
   },
   {
     name: 'serve',
@@ -215,7 +215,7 @@ export const commands: readonly Command[] = [
     flags: ['role'],
     examples: ['serve', 'serve --role worker'],
     terminalOnly: true,
-    load: async () => (await import('./serve.js')).serve,
+    load: async () => (await import('../app/server/serve.js')).serve,
   },
   {
     name: 'doctor',
@@ -226,6 +226,6 @@ export const commands: readonly Command[] = [
     examples: ['doctor', 'doctor --config kedge.yaml -o json'],
     terminalOnly: true,
     loadsConfig: true,
-    load: async () => (await import('./doctor.js')).doctor,
+    load: async () => (await import('../app/doctor/doctor.js')).doctor,
   },
 ];

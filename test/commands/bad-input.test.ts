@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { beforeAll, describe, expect, it } from 'vitest';
 import { freePort } from '../../lab/processes.js';
-import { limits } from '../../src/limits.js';
+import { limits } from '../../src/base/limits.js';
 import { runCommand } from '../support/in-process.js';
 import { kedge } from '../support/kedge.js';
 import { lab } from '../support/lab.js';

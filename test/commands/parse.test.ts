@@ -1,9 +1,9 @@
 import { describe, expect, it } from 'vitest';
+import { describeError } from '../../src/base/errors.js';
 import { helpView } from '../../src/commands/help.js';
 import { parseInvocation } from '../../src/commands/parse.js';
 import { commands } from '../../src/commands/table.js';
-import { describeError } from '../../src/errors.js';
-import { renderTerminal } from '../../src/render/terminal.js';
+import { renderTerminal } from '../../src/model/view/terminal.js';
 
 const split = (line) => (line.match(/(?:"[^"]*"|'[^']*'|\S)+/g) ?? []).map((word) => word.replace(/["']/g, ''));
 const parse = (line, door = 'terminal') => parseInvocation(split(line), door);

@@ -1,7 +1,7 @@
 import { dirname, join } from 'node:path';
 import { expect, it } from 'vitest';
-import { loadConfig } from '../../src/config/config.js';
-import { limits } from '../../src/limits.js';
+import { limits } from '../../src/base/limits.js';
+import { loadConfig } from '../../src/platform/config/config.js';
 import { lab } from '../support/lab.js';
 
 const load = async (text) => loadConfig(join(await lab.folder({ 'kedge.yaml': text }), 'kedge.yaml'));

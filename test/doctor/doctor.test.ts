@@ -7,9 +7,9 @@ import { freePort } from '../../lab/processes.js';
 import { ids, startSlack } from '../../lab/slack/index.js';
 import { projectRoot, toolsFolder } from '../../lab/tools.js';
 import { startValkey } from '../../lab/valkey.js';
-import { doctor } from '../../src/commands/doctor.js';
-import { checkInfo, checkRedis } from '../../src/doctor/redis-checks.js';
-import { Store } from '../../src/store/store.js';
+import { doctor } from '../../src/app/doctor/doctor.js';
+import { checkInfo, checkRedis } from '../../src/app/doctor/redis-checks.js';
+import { Store } from '../../src/workflows/store.js';
 import { kedge } from '../support/kedge.js';
 import { lab } from '../support/lab.js';
 

@@ -1,5 +1,5 @@
 import { beforeAll, expect, it } from 'vitest';
-import { refOf } from '../../src/manifest/object-ref.js';
+import { refOf } from '../../src/model/manifest/object-ref.js';
 import { lab } from '../support/lab.js';
 import { admin, chartOf, connect, defineKind, deployArgs, deployment, driftOf, edit, newNamespace } from './support.js';
 

@@ -5,7 +5,7 @@ import { beforeAll, describe, expect, it } from 'vitest';
 import { helmMajors } from '../../lab/lab.js';
 import { runProgram } from '../../lab/processes.js';
 import { projectRoot, toolsFolder } from '../../lab/tools.js';
-import { parseManifest } from '../../src/manifest/documents.js';
+import { parseManifest } from '../../src/model/manifest/documents.js';
 import { kedge } from '../support/kedge.js';
 import { lab } from '../support/lab.js';
 import { createDefinition, deployArgs, newNamespace, readOnly } from './support.js';

@@ -1,7 +1,7 @@
 import { describe, expect, it } from 'vitest';
 import { helmMajors } from '../../lab/lab.js';
-import { resolveObject } from '../../src/kube/resolve-object.js';
-import { refOf } from '../../src/manifest/object-ref.js';
+import { refOf } from '../../src/model/manifest/object-ref.js';
+import { resolveObject } from '../../src/platform/kube/resolve-object.js';
 import { lab } from '../support/lab.js';
 import {
   admin,

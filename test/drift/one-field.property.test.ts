@@ -1,9 +1,9 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { helmMajors } from '../../lab/lab.js';
-import { formatPath, parsePath } from '../../src/manifest/field-path.js';
-import { getField, locate, setField } from '../../src/manifest/fields.js';
-import { refOf } from '../../src/manifest/object-ref.js';
+import { formatPath, parsePath } from '../../src/model/manifest/field-path.js';
+import { getField, locate, setField } from '../../src/model/manifest/fields.js';
+import { refOf } from '../../src/model/manifest/object-ref.js';
 import { lab } from '../support/lab.js';
 import { admin, chartOf, configMap, deployArgs, deployment, driftOf, newNamespace, run } from './support.js';
 

@@ -2,10 +2,10 @@ import { afterAll, beforeAll, expect, it } from 'vitest';
 import { cloneRelease } from '../../bench/clone.js';
 import { openCluster } from '../../bench/fleet.js';
 import { FaultProxy } from '../../lab/fault-proxy.js';
-import { noConfig } from '../../src/config/config.js';
-import { scanDrift } from '../../src/drift/scan.js';
-import { loadFleet } from '../../src/fleet/fleet.js';
-import { resolveScopes } from '../../src/fleet/scope.js';
+import { scanDrift } from '../../src/analysis/drift/scan.js';
+import { loadFleet } from '../../src/platform/clusters/fleet.js';
+import { noConfig } from '../../src/platform/config/config.js';
+import { resolveScopes } from '../../src/sources/releases/scope.js';
 import { lab } from '../support/lab.js';
 
 const template = ['ConfigMap', 'ServiceAccount']

@@ -1,7 +1,7 @@
 import { beforeAll, describe, expect, it } from 'vitest';
 import { helmMajors } from '../../lab/lab.js';
-import { driftRemedies } from '../../src/drift/drift-remedies.js';
-import { refOf } from '../../src/manifest/object-ref.js';
+import { driftRemedies } from '../../src/analysis/drift/drift-remedies.js';
+import { refOf } from '../../src/model/manifest/object-ref.js';
 import { lab } from '../support/lab.js';
 import { siblingCases, widgetSpec } from './siblings.js';
 import { admin, chartOf, defineKind, deployArgs, driftOf, newNamespace } from './support.js';

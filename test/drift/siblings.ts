@@ -1,4 +1,4 @@
-import { parseYaml } from '../../src/manifest/yaml.js';
+import { parseYaml } from '../../src/model/manifest/yaml.js';
 import { lab } from '../support/lab.js';
 import { admin } from './support.js';
 

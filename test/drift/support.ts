@@ -1,12 +1,12 @@
 import { randomBytes } from 'node:crypto';
 import { expect } from 'vitest';
 import { waitFor } from '../../lab/processes.js';
-import { noConfig } from '../../src/config/config.js';
-import { toDriftReport } from '../../src/drift/drift-report.js';
-import { scanDrift } from '../../src/drift/scan.js';
-import { loadFleet } from '../../src/fleet/fleet.js';
-import { readRelease } from '../../src/helm/list-releases.js';
-import { refOf } from '../../src/manifest/object-ref.js';
+import { toDriftReport } from '../../src/analysis/drift/drift-report.js';
+import { scanDrift } from '../../src/analysis/drift/scan.js';
+import { refOf } from '../../src/model/manifest/object-ref.js';
+import { loadFleet } from '../../src/platform/clusters/fleet.js';
+import { noConfig } from '../../src/platform/config/config.js';
+import { readRelease } from '../../src/sources/helm/list-releases.js';
 import { kedge } from '../support/kedge.js';
 import { lab } from '../support/lab.js';
 

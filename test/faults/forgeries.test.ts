@@ -2,7 +2,7 @@ import { brotliCompressSync, brotliDecompressSync } from 'node:zlib';
 import { afterAll, beforeAll, expect, it } from 'vitest';
 import { labConfig } from '../../lab/bot.js';
 import { buttonsOf, ids, textOf } from '../../lab/slack/index.js';
-import { digestOf } from '../../src/runs/plan/plan.js';
+import { digestOf } from '../../src/remediation/engine/plan.js';
 import { runIdOf } from '../support/chat.js';
 import { lab } from '../support/lab.js';
 import { tally } from './matrix.js';

@@ -1,6 +1,6 @@
 import { expect, it } from 'vitest';
-import { recordOf } from '../../src/flux/links.js';
-import { judgeSource } from '../../src/flux/source-ref.js';
+import { recordOf } from '../../src/sources/flux/links.js';
+import { judgeSource } from '../../src/sources/flux/source-ref.js';
 
 const sha = '1'.repeat(40);
 const hex = '2'.repeat(64);

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { parseHelmErrors } from '../../src/helm/helm-error.js';
+import { parseHelmErrors } from '../../src/sources/helm/helm-error.js';
 
 const service = (name) => ({ kind: 'Service', name, group: '' });
 const blanked = (name) =>

@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { parseRecord, stringifyRecord } from '../../src/helm/record-draft.js';
+import { parseRecord, stringifyRecord } from '../../src/sources/helm/record-draft.js';
 
 it.each([
   '1.5',

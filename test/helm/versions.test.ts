@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { admits, isDowngrade, isExact, parseChartLabel } from '../../src/helm/versions.js';
+import { admits, isDowngrade, isExact, parseChartLabel } from '../../src/model/release/versions.js';
 
 it.each(['4.9.1', 'v4.9.1', '=4.9.1', '14.0.0-bb.3', '1.0.0+up2', '2024.01.5'])('takes %s for one version', (text) =>
   expect(isExact(text)).toBe(true),

@@ -1,5 +1,5 @@
 import { expect } from 'vitest';
-import { attempt, describeError, KedgeError } from '../../src/errors.js';
+import { attempt, describeError, KedgeError } from '../../src/base/errors.js';
 import { admin, chartOf, deployArgs } from '../drift/support.js';
 import { runCommand } from '../support/in-process.js';
 import { kedge } from '../support/kedge.js';

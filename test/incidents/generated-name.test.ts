@@ -5,7 +5,7 @@ import { stageNameCollision } from '../../lab/incidents/name-collision.js';
 import { chartOf, configMap, objectYaml, service } from '../../lab/incidents/objects.js';
 import { createOwner } from '../../lab/incidents/operator.js';
 import { pipelineFor } from '../../lab/incidents/staging.js';
-import { uidSuffix } from '../../src/operator/generated-name.js';
+import { uidSuffix } from '../../src/sources/operator/generated-name.js';
 import { admin, newNamespace } from '../drift/support.js';
 import { createAll, reportStatus } from '../support/flux-objects.js';
 import { lab } from '../support/lab.js';

@@ -6,7 +6,7 @@ import { stageMovingSource } from '../../lab/incidents/moving-source.js';
 import { chartOf, configMap } from '../../lab/incidents/objects.js';
 import { pipelineFor } from '../../lab/incidents/staging.js';
 import { Lab } from '../../lab/lab.js';
-import { refOf } from '../../src/manifest/object-ref.js';
+import { refOf } from '../../src/model/manifest/object-ref.js';
 import { admin, connect, newNamespace } from '../drift/support.js';
 import {
   chartFrom,

@@ -1,7 +1,7 @@
 import { describe, expect, it } from 'vitest';
 import { helmMajors } from '../../lab/lab.js';
-import { readRelease } from '../../src/helm/list-releases.js';
-import { rewriteRecord } from '../../src/helm/record-writes.js';
+import { readRelease } from '../../src/sources/helm/list-releases.js';
+import { rewriteRecord } from '../../src/sources/helm/record-writes.js';
 import { admin, configMap, deployment, edit, newNamespace } from '../drift/support.js';
 import { kedge } from '../support/kedge.js';
 import { lab } from '../support/lab.js';

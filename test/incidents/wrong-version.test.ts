@@ -6,7 +6,7 @@ import { chartOf, configMap } from '../../lab/incidents/objects.js';
 import { pipelineFor } from '../../lab/incidents/staging.js';
 import { stageWrongVersion } from '../../lab/incidents/wrong-version.js';
 import { helmMajors } from '../../lab/lab.js';
-import { refOf } from '../../src/manifest/object-ref.js';
+import { refOf } from '../../src/model/manifest/object-ref.js';
 import { admin, newNamespace } from '../drift/support.js';
 import { chartFrom, createAll, fluxLabels, helmRelease, reportStatus, source } from '../support/flux-objects.js';
 import { kedge } from '../support/kedge.js';

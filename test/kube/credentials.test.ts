@@ -6,8 +6,8 @@ import { afterAll, afterEach, beforeAll, describe, expect, it, vi } from 'vitest
 import { startControlPlane } from '../../lab/control-plane.js';
 import { runProgram } from '../../lab/processes.js';
 import { toolsFolder } from '../../lab/tools.js';
-import { ApiClient } from '../../src/kube/api-client.js';
-import { loadContext } from '../../src/kube/kubeconfig.js';
+import { ApiClient } from '../../src/platform/kube/api-client.js';
+import { loadContext } from '../../src/platform/kube/kubeconfig.js';
 import { lab } from '../support/lab.js';
 import { clientFor, listening, whoIs } from './support.js';
 

@@ -1,7 +1,7 @@
 import { delimiter, join } from 'node:path';
 import { expect, it } from 'vitest';
-import { ApiClient } from '../../src/kube/api-client.js';
-import { loadContext } from '../../src/kube/kubeconfig.js';
+import { ApiClient } from '../../src/platform/kube/api-client.js';
+import { loadContext } from '../../src/platform/kube/kubeconfig.js';
 import { kedge } from '../support/kedge.js';
 import { lab } from '../support/lab.js';
 import { whoIs } from './support.js';

@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { join } from 'node:path';
-import { ApiClient } from '../../src/kube/api-client.js';
-import { loadContext } from '../../src/kube/kubeconfig.js';
+import { ApiClient } from '../../src/platform/kube/api-client.js';
+import { loadContext } from '../../src/platform/kube/kubeconfig.js';
 import { lab } from '../support/lab.js';
 
 /** Writes a kubeconfig with one context, and `files` beside it. It gives the folder and a client. */

@@ -1,11 +1,11 @@
 import { diffLines } from 'diff';
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
-import { parseManifest } from '../../src/manifest/documents.js';
-import { editManifest } from '../../src/manifest/edit-text.js';
-import { fieldsOf } from '../../src/manifest/field-diff.js';
-import { formatPath, parsePath } from '../../src/manifest/field-path.js';
-import { copyField, setField } from '../../src/manifest/fields.js';
+import { parseManifest } from '../../src/model/manifest/documents.js';
+import { editManifest } from '../../src/model/manifest/edit-text.js';
+import { fieldsOf } from '../../src/model/manifest/field-diff.js';
+import { formatPath, parsePath } from '../../src/model/manifest/field-path.js';
+import { copyField, setField } from '../../src/model/manifest/fields.js';
 
 const head = 'apiVersion: v1\nkind: Thing\nmetadata: {name: a}\n';
 const first = (manifest) => parseManifest(manifest, 'manifest')[0];

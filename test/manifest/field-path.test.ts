@@ -1,9 +1,9 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
-import { diffFields, fieldsOf } from '../../src/manifest/field-diff.js';
-import { formatPath, parsePath } from '../../src/manifest/field-path.js';
-import { getField } from '../../src/manifest/fields.js';
-import { findObject, formatObject } from '../../src/manifest/object-ref.js';
+import { diffFields, fieldsOf } from '../../src/model/manifest/field-diff.js';
+import { formatPath, parsePath } from '../../src/model/manifest/field-path.js';
+import { getField } from '../../src/model/manifest/fields.js';
+import { findObject, formatObject } from '../../src/model/manifest/object-ref.js';
 
 const text = fc.oneof(fc.string({ unit: fc.constantFrom(...'ab01.[]="\', \\/*-\né') }), fc.string({ unit: 'binary' }));
 

@@ -1,7 +1,7 @@
 import { describe, expect, it } from 'vitest';
-import { KedgeError } from '../../src/errors.js';
-import { parsePath } from '../../src/manifest/field-path.js';
-import { Masker } from '../../src/manifest/masker.js';
+import { KedgeError } from '../../src/base/errors.js';
+import { parsePath } from '../../src/model/manifest/field-path.js';
+import { Masker } from '../../src/model/masking/masker.js';
 
 const pem = `-----BEGIN RSA ${'PRIVATE'} KEY-----\nhunter2\n-----END RSA ${'PRIVATE'} KEY-----`;
 const shown = (root) => new Masker().learnObjects([root]).field(root, []);

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
-import { readSimpleYaml } from '../../src/manifest/simple-yaml.js';
-import { parseAnyYaml } from '../../src/manifest/yaml.js';
+import { readSimpleYaml } from '../../src/model/manifest/simple-yaml.js';
+import { parseAnyYaml } from '../../src/model/manifest/yaml.js';
 
 const sample = `# Source: app/templates/web.yaml
 kind: Deployment

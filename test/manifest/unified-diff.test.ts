@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
-import { unifiedDiff } from '../../src/manifest/unified-diff.js';
-import { parseYaml } from '../../src/manifest/yaml.js';
+import { unifiedDiff } from '../../src/model/manifest/unified-diff.js';
+import { parseYaml } from '../../src/model/manifest/yaml.js';
 
 it('writes YAML that means the value, so that no change is invisible', () => {
   const words = fc.constantFrom('yes', 'null', '1.10', '0x1f', '1_0', '--a=b', 'a:b', 'a: b', '(masked, changed)');

@@ -1,9 +1,9 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { helmMajors } from '../../lab/lab.js';
-import { limits } from '../../src/limits.js';
-import { parseManifest } from '../../src/manifest/documents.js';
-import { parseYaml, toYaml } from '../../src/manifest/yaml.js';
+import { limits } from '../../src/base/limits.js';
+import { parseManifest } from '../../src/model/manifest/documents.js';
+import { parseYaml, toYaml } from '../../src/model/manifest/yaml.js';
 import { lab } from '../support/lab.js';
 
 const read = (text) => parseYaml(text, { name: 'file' })[0];

@@ -1,6 +1,6 @@
 import { expect, it } from 'vitest';
-import { withoutSuffix } from '../../src/operator/alias.js';
-import { uidSuffix } from '../../src/operator/generated-name.js';
+import { withoutSuffix } from '../../src/sources/operator/alias.js';
+import { uidSuffix } from '../../src/sources/operator/generated-name.js';
 
 const suffix = 'eniduuzz7apmkuy4s9kpn37od';
 

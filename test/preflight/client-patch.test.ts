@@ -1,8 +1,8 @@
 import { expect, it } from 'vitest';
-import { withOwnershipMarks } from '../../src/helm/ownership.js';
-import { refOf } from '../../src/manifest/object-ref.js';
-import { threeWayPatch, twoWayPatch } from '../../src/preflight/client-patch.js';
-import { withoutChurn } from '../../src/runs/plan/reach.js';
+import { threeWayPatch, twoWayPatch } from '../../src/analysis/preflight/client-patch.js';
+import { refOf } from '../../src/model/manifest/object-ref.js';
+import { withOwnershipMarks } from '../../src/model/release/marks.js';
+import { withoutChurn } from '../../src/remediation/engine/plan/reach.js';
 import { admin, deployment, edit } from '../drift/support.js';
 import { releaseOf } from './support.js';
 

@@ -1,7 +1,7 @@
 import { readFile } from 'node:fs/promises';
 import { describe, expect, it } from 'vitest';
 import { stageStuckPending } from '../../lab/incidents/stuck-pending.js';
-import { preflightCodes } from '../../src/preflight/codes.js';
+import { preflightCodes } from '../../src/analysis/preflight/codes.js';
 import { configMap, deployment, newNamespace, readOnly } from '../drift/support.js';
 import { runCommand } from '../support/in-process.js';
 import { kedge } from '../support/kedge.js';

@@ -1,6 +1,6 @@
 import { beforeAll, describe, expect, it } from 'vitest';
 import { helmMajors } from '../../lab/lab.js';
-import { refOf } from '../../src/manifest/object-ref.js';
+import { refOf } from '../../src/model/manifest/object-ref.js';
 import { admin, configMap, defineKind, deployment } from '../drift/support.js';
 import { service } from '../support/written-records.js';
 import { findingOf, releaseOf, summarise } from './support.js';

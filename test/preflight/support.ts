@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { expect } from 'vitest';
-import { refOf } from '../../src/manifest/object-ref.js';
+import { refOf } from '../../src/model/manifest/object-ref.js';
 import { admin, chartOf, deployArgs, newNamespace } from '../drift/support.js';
 import { runCommand } from '../support/in-process.js';
 import { lab } from '../support/lab.js';

@@ -2,10 +2,10 @@ import fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { messageBlocks } from '../../lab/slack/block-kit.js';
 import { activeMarkup, textOf } from '../../lab/slack/index.js';
-import { renderBlockKit } from '../../src/render/block-kit.js';
-import { fitView } from '../../src/render/fit.js';
-import { renderTerminal } from '../../src/render/terminal.js';
-import { codeBlock, heading, list, note, offers, paragraph, table } from '../../src/render/view.js';
+import { renderBlockKit } from '../../src/model/view/block-kit.js';
+import { fitView } from '../../src/model/view/fit.js';
+import { renderTerminal } from '../../src/model/view/terminal.js';
+import { codeBlock, heading, list, note, offers, paragraph, table } from '../../src/model/view/view.js';
 
 const hostile =
   '<!channel> <@U0APPROVER> @here <https://evil.example|click> https://evil.example *bold* ``` :smile: &amp;';

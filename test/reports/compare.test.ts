@@ -1,13 +1,13 @@
 import { expect, it } from 'vitest';
-import { nextTick } from '../../src/config/cron.js';
-import { fitView } from '../../src/render/fit.js';
-import { renderTerminal } from '../../src/render/terminal.js';
-import { compare } from '../../src/reports/compare.js';
-import { composeReport } from '../../src/reports/compose.js';
-import { currentFindings, toLatest } from '../../src/reports/latest.js';
-import { failedScan } from '../../src/reports/scan.js';
-import { afterTelling, seenBy } from '../../src/reports/seen.js';
-import { parseEnd } from '../../src/reports/snooze.js';
+import { fitView } from '../../src/model/view/fit.js';
+import { renderTerminal } from '../../src/model/view/terminal.js';
+import { nextTick } from '../../src/platform/config/cron.js';
+import { compare } from '../../src/workflows/reports/compare.js';
+import { composeReport } from '../../src/workflows/reports/compose.js';
+import { currentFindings, toLatest } from '../../src/workflows/reports/latest.js';
+import { failedScan } from '../../src/workflows/reports/scan.js';
+import { afterTelling, seenBy } from '../../src/workflows/reports/seen.js';
+import { parseEnd } from '../../src/workflows/reports/snooze.js';
 import { finding, scan } from './support.js';
 
 const schedule = { name: 'morning', scope: '*', channel: 'C0OPS' };

@@ -1,8 +1,8 @@
 import { afterAll, beforeAll, expect, it } from 'vitest';
 import { labConfig } from '../../lab/bot.js';
 import { waitFor } from '../../lab/processes.js';
-import { reportQueues } from '../../src/reports/queues.js';
-import { Store } from '../../src/store/store.js';
+import { reportQueues } from '../../src/workflows/reports/queues.js';
+import { Store } from '../../src/workflows/store.js';
 import { startChat } from '../support/chat.js';
 import { lab } from '../support/lab.js';
 import { startSilentCluster } from '../support/silent-cluster.js';

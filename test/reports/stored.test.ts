@@ -1,12 +1,12 @@
 import { readFileSync } from 'node:fs';
 import { afterAll, beforeAll, beforeEach, expect, it } from 'vitest';
 import { startValkey } from '../../lab/valkey.js';
-import { compare } from '../../src/reports/compare.js';
-import { currentFindings } from '../../src/reports/latest.js';
-import { reportQueues } from '../../src/reports/queues.js';
-import { offerConfig, syncSchedulers } from '../../src/reports/schedulers.js';
-import { reportKeys } from '../../src/store/report-store.js';
-import { Store } from '../../src/store/store.js';
+import { compare } from '../../src/workflows/reports/compare.js';
+import { currentFindings } from '../../src/workflows/reports/latest.js';
+import { reportQueues } from '../../src/workflows/reports/queues.js';
+import { reportKeys } from '../../src/workflows/reports/report-store.js';
+import { offerConfig, syncSchedulers } from '../../src/workflows/reports/schedulers.js';
+import { Store } from '../../src/workflows/store.js';
 import { finding, scan } from './support.js';
 
 let valkey, store, queue;

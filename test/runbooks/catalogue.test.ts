@@ -1,10 +1,10 @@
 import { readdirSync } from 'node:fs';
 import { describe, expect, it } from 'vitest';
-import { noConfig } from '../../src/config/config.js';
-import { actions } from '../../src/runbooks/actions/index.js';
-import { loadCatalogue, readRunbooks, selectRunbook } from '../../src/runbooks/catalogue.js';
-import { parseInputs } from '../../src/runbooks/inputs.js';
-import { substitute } from '../../src/runbooks/parameters.js';
+import { noConfig } from '../../src/platform/config/config.js';
+import { actions } from '../../src/remediation/actions/index.js';
+import { substitute } from '../../src/remediation/engine/parameters.js';
+import { loadCatalogue, readRunbooks, selectRunbook } from '../../src/remediation/runbooks/catalogue.js';
+import { parseInputs } from '../../src/remediation/runbooks/inputs.js';
 import { kedge } from '../support/kedge.js';
 import { lab } from '../support/lab.js';
 import { runbookText } from '../support/runbook-files.js';

@@ -2,10 +2,10 @@ import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import { startControlPlane } from '../../lab/control-plane.js';
 import { FaultProxy } from '../../lab/fault-proxy.js';
 import { waitFor } from '../../lab/processes.js';
-import { managersOf } from '../../src/kube/managed-fields.js';
-import { setField } from '../../src/manifest/fields.js';
-import { refOf } from '../../src/manifest/object-ref.js';
-import { createAsHeir, updateAsHeir } from '../../src/runs/execute/apply-as-heir.js';
+import { managersOf } from '../../src/model/field-ownership/managed-fields.js';
+import { setField } from '../../src/model/manifest/fields.js';
+import { refOf } from '../../src/model/manifest/object-ref.js';
+import { createAsHeir, updateAsHeir } from '../../src/remediation/engine/execute/server-side-apply.js';
 import {
   admin,
   chartOf,

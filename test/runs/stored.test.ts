@@ -3,10 +3,10 @@ import { brotliCompressSync, brotliDecompressSync } from 'node:zlib';
 import { Redis } from 'ioredis';
 import { afterAll, beforeAll, expect, it } from 'vitest';
 import { startValkey } from '../../lab/valkey.js';
-import { noConfig } from '../../src/config/config.js';
-import { loadFleet } from '../../src/fleet/fleet.js';
-import { Journal } from '../../src/runs/journal.js';
-import { expireJournals } from '../../src/runs/journals.js';
+import { loadFleet } from '../../src/platform/clusters/fleet.js';
+import { noConfig } from '../../src/platform/config/config.js';
+import { Journal } from '../../src/remediation/engine/journal/journal.js';
+import { expireJournals } from '../../src/remediation/engine/journal/journals.js';
 import { kedge } from '../support/kedge.js';
 import { lab } from '../support/lab.js';
 

@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { beforeAll, beforeEach, expect, it } from 'vitest';
 import { labConfig, writeConfig } from '../../lab/bot.js';
 import { waitFor } from '../../lab/processes.js';
-import { commandLine } from '../../src/words.js';
+import { commandLine } from '../../src/base/words.js';
 import { kedge, kedgeProgram } from '../support/kedge.js';
 import { lab } from '../support/lab.js';
 import { installShop } from '../support/shop.js';

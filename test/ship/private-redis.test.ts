@@ -6,8 +6,8 @@ import { startBot } from '../../lab/bot.js';
 import { waitFor } from '../../lab/processes.js';
 import { startSlack } from '../../lab/slack/index.js';
 import { toolsFolder } from '../../lab/tools.js';
-import { attempt } from '../../src/errors.js';
-import { Store } from '../../src/store/store.js';
+import { attempt } from '../../src/base/errors.js';
+import { Store } from '../../src/workflows/store.js';
 import { kedge } from '../support/kedge.js';
 import { lab } from '../support/lab.js';
 

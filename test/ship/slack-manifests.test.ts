@@ -4,7 +4,7 @@ import { expect, it } from 'vitest';
 import { parse } from 'yaml';
 import { methods } from '../../lab/slack/methods.js';
 import { projectRoot } from '../../lab/tools.js';
-import { botScopes } from '../../src/doctor/slack-scopes.js';
+import { botScopes } from '../../src/app/doctor/slack-scopes.js';
 
 const read = (path) => readFileSync(join(projectRoot, path), 'utf8');
 const [socket, http] = ['socket-mode', 'http'].map((mode) => parse(read(`deploy/slack/${mode}.yaml`)));

@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { beforeAll, expect, it } from 'vitest';
 import { kubeconfigText } from '../../lab/control-plane.js';
-import { commandLine } from '../../src/words.js';
+import { commandLine } from '../../src/base/words.js';
 import { listening } from '../kube/support.js';
 import { kedge, kedgeProgram } from '../support/kedge.js';
 import { lab } from '../support/lab.js';

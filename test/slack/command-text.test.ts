@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
-import { limits } from '../../src/limits.js';
-import { splitCommand } from '../../src/slack/command-text.js';
-import { commandLine } from '../../src/words.js';
+import { splitCommand } from '../../src/app/slack/command-text.js';
+import { limits } from '../../src/base/limits.js';
+import { commandLine } from '../../src/base/words.js';
 
 it.each([
   ['an em dash', 'drift shop —show-ignored', ['drift', 'shop', '--show-ignored']],

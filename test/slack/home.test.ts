@@ -2,8 +2,8 @@ import { afterAll, beforeAll, expect, it } from 'vitest';
 import { labConfig } from '../../lab/bot.js';
 import { waitFor } from '../../lab/processes.js';
 import { buttonsOf, ids, textOf } from '../../lab/slack/index.js';
-import { toLatest } from '../../src/reports/latest.js';
-import { Store } from '../../src/store/store.js';
+import { toLatest } from '../../src/workflows/reports/latest.js';
+import { Store } from '../../src/workflows/store.js';
 import { finding, scan, stageDrift } from '../reports/support.js';
 import { startChat } from '../support/chat.js';
 

@@ -1,4 +1,4 @@
-import { refOf } from '../../src/manifest/object-ref.js';
+import { refOf } from '../../src/model/manifest/object-ref.js';
 import { admin } from '../drift/support.js';
 
 export const SHA = '0123456789abcdef0123456789abcdef01234567';

@@ -1,8 +1,8 @@
-import { TerminalDesk } from '../../src/cli/terminal-desk.js';
+import { TerminalDesk } from '../../src/app/cli/terminal-submitter.js';
 import { parseInvocation } from '../../src/commands/parse.js';
-import { noConfig } from '../../src/config/config.js';
-import { loadFleet } from '../../src/fleet/fleet.js';
-import { renderTerminal } from '../../src/render/terminal.js';
+import { renderTerminal } from '../../src/model/view/terminal.js';
+import { loadFleet } from '../../src/platform/clusters/fleet.js';
+import { noConfig } from '../../src/platform/config/config.js';
 import { lab } from './lab.js';
 
 let labFleet;

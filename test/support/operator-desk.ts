@@ -1,10 +1,10 @@
 import { expect } from 'vitest';
-import { noConfig } from '../../src/config/config.js';
-import { configSchema } from '../../src/config/schema.js';
-import { describeError, KedgeError } from '../../src/errors.js';
-import { placeOf } from '../../src/explain/finding.js';
-import { remedyOffer } from '../../src/explain/findings-view.js';
-import { loadFleet } from '../../src/fleet/fleet.js';
+import { describeError, KedgeError } from '../../src/base/errors.js';
+import { placeOf } from '../../src/model/finding/finding.js';
+import { remedyOffer } from '../../src/model/finding/findings-view.js';
+import { loadFleet } from '../../src/platform/clusters/fleet.js';
+import { noConfig } from '../../src/platform/config/config.js';
+import { configSchema } from '../../src/platform/config/schema.js';
 import { callCommand } from './in-process.js';
 import { lab } from './lab.js';
 

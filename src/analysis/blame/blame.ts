@@ -1,0 +1,94 @@
+import { breathe } from '../../base/event-loop.js';
+import { type ChangeKind, changeKind, diffFields, fieldsOf } from '../../model/manifest/field-diff.js';
+import { formatPath, type Path } from '../../model/manifest/field-path.js';
+import { covers, getField } from '../../model/manifest/fields.js';
+import { type Json, type JsonObject, same, type Value } from '../../model/manifest/json.js';
+import type { Masker } from '../../model/masking/masker.js';
+import { matchingInputs } from '../../sources/helm/cause.js';
+import { describeAttempts, describeInput, describeWhen, type Step } from '../explain/history/steps.js';
+import type { ParsedRevision } from '../explain/observation/observe.js';
+
+/** The last change of one field. Masked, and plain data. An absent side is null. */
+export interface BlameEntry {
+  path: string;
+  change: ChangeKind;
+  before: Json;
+  after: Json;
+  revision: number;
+  /** False when history has a gap there: the change came at or before `revision`. */
+  certain: boolean;
+  when: string;
+  updated: string | null;
+  /** Null for a field that the oldest retained revision has already, and no supplied value matches. */
+  input: string | null;
+  /** What failed or unfinished revisions did with the field. */
+  note?: string;
+}
+
+/** One object through a release's history. */
+export interface Lineage {
+  kind: string;
+  steps: readonly Step[];
+  bodyIn(revision: ParsedRevision | undefined): JsonObject | undefined;
+  masker: Masker;
+}
+
+/** They make the object what it is, and so never change. */
+const IDENTITY = ['kind', 'metadata.name'];
+
+/** Each field within `scope` that the object has, or once had. Newest change first. */
+export async function blameFields(lineage: Lineage, scope: Path): Promise<BlameEntry[]> {
+  const entries: BlameEntry[] = [];
+  for (const path of fieldsToBlame(lineage, scope)) {
+    await breathe();
+    const valueIn = (revision: ParsedRevision | undefined): Value => getField(lineage.bodyIn(revision), path);
+    const step = lineage.steps.findLast(({ before, after }) => !same(valueIn(before), valueIn(after)));
+    if (step) entries.push(toEntry(lineage, step, path, valueIn));
+  }
+  return entries.sort((a, b) => b.revision - a.revision);
+}
+
+function fieldsToBlame({ steps, bodyIn }: Lineage, scope: Path): Path[] {
+  const bodies = steps.flatMap(({ after }) => bodyIn(after) ?? []);
+  const current = bodyIn(steps.at(-1)?.after);
+  const present = fieldsOf(getField(current, scope), scope);
+  const removed = bodies
+    .flatMap((body, index) => diffFields(body, bodies[index + 1] ?? current).map(({ path }) => ({ path, body })))
+    .filter(({ path, body }) => covers(scope, path, body) && getField(current, path) === undefined)
+    .map(({ path }) => path);
+  const paths = new Map([...present, ...removed].map((path) => [formatPath(path), path]));
+  if (scope.length === 0) for (const name of IDENTITY) paths.delete(name);
+  // A field within a removed list item has no entry of its own.
+  return paths.size > 0 ? [...paths.values()] : [scope];
+}
+
+function toEntry(
+  { kind, masker, bodyIn }: Lineage,
+  step: Step,
+  path: Path,
+  valueIn: (revision: ParsedRevision | undefined) => Value,
+): BlameEntry {
+  const [was, is] = [valueIn(step.before), valueIn(step.after)];
+  const field = { path, change: changeKind(was, is), before: was, after: is };
+  const { revision } = step.after;
+  const root = bodyIn(is === undefined ? step.before : step.after);
+  const [before = null, after = null] = masker.pair(kind, path, was, is, root);
+  const supplied = (): string | null => {
+    const [match, rival] = matchingInputs(undefined, revision, field);
+    return match && !rival ? `it matches the supplied value ${formatPath(match.path)}` : null;
+  };
+  const input = step.before ? describeInput(step.before.revision, revision, field) : supplied();
+  const attempts = step.attempts.filter((attempt) => same(valueIn(attempt), is));
+  return {
+    path: masker.known(formatPath(path)),
+    change: field.change,
+    before,
+    after,
+    revision: revision.number,
+    certain: step.certain,
+    when: describeWhen(step),
+    updated: revision.deployedAt ?? null,
+    input: input && masker.known(input),
+    ...(attempts.length > 0 && { note: `first tried in ${describeAttempts(attempts)}` }),
+  };
+}

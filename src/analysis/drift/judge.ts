@@ -1,0 +1,128 @@
+import { attempt, KedgeError } from '../../base/errors.js';
+import type { ManagerEntry } from '../../model/field-ownership/managed-fields.js';
+import { type ChangeKind, changeKind } from '../../model/manifest/field-diff.js';
+import { formatPath, lastKey, type Path } from '../../model/manifest/field-path.js';
+import { dig, type Json, textAt } from '../../model/manifest/json.js';
+import { isKind } from '../../model/manifest/object-ref.js';
+import { withStoredData } from '../../model/manifest/secret-data.js';
+import { helmEntries, markAt, type ReleaseName } from '../../model/release/marks.js';
+import { compareObject, type Difference } from '../../model/schema/compare.js';
+import type { LiveObject } from '../../sources/helm/live-objects.js';
+import type { Autoscalers } from './autoscalers.js';
+import { isController, stampReason } from './controllers.js';
+import { type Evidence, gatherEvidence } from './evidence.js';
+import { reasonToSetAside } from './set-aside.js';
+import { isOneWay, predictUpgrade, type UpgradeEffect } from './upgrade-effect.js';
+
+/** A difference with its verdict. Its values are not masked. */
+export interface Drift {
+  object: LiveObject;
+  /** Null when the object is missing. */
+  path: Path | null;
+  change: ChangeKind | 'missing';
+  recorded?: Json;
+  live?: Json;
+  /** The items are intact but in another order; `recorded` and `live` then list their names. */
+  reordered?: boolean;
+  /** The server does not let an update change it back. */
+  oneWay?: boolean;
+  /** The tool that wrote it, where the cluster knows. */
+  by: string | null;
+  /** That tool's latest write to the object. */
+  at: string | null;
+  nextUpgrade: UpgradeEffect;
+  /** Why the next upgrade fails, if it does. */
+  obstacle?: string;
+  /** Why it is set aside. Undefined for real drift. */
+  ignored?: string;
+  /** What could not be read that would tell whether it is drift. */
+  undecided?: KedgeError;
+}
+
+export interface Judging {
+  release: ReleaseName;
+  applyMethod: 'ssa' | 'csa';
+  deployedAt: number;
+  autoscalers: Pick<Autoscalers, 'allowing'>;
+  /** All the release's objects. */
+  neighbours: readonly LiveObject[];
+  /** Also list server defaults and other spellings. They are many, so a scan leaves them out. */
+  includeHarmless?: boolean;
+}
+
+const HARMLESS_REASONS: Partial<Record<Difference['kind'], string>> = {
+  default: 'a server default',
+  respelled: 'the same value, written another way',
+  pruned: 'the schema has no such field, so the server never stored it',
+};
+
+/** Everything in which one readable object differs from its record. */
+export async function judgeObject(object: LiveObject, judging: Judging): Promise<Drift[]> {
+  const { live, shape } = object;
+  if (!live) return [judgeMissing(object)];
+  const recorded = withStoredData(object.recorded.body);
+  const sides = { object, live, recorded, helm: helmEntries(live, judging.deployedAt) };
+  const drifts: Drift[] = [];
+  for (const difference of compareObject(recorded, live, shape)) {
+    const evident = evidentReason(difference, judging.release);
+    if (evident && !judging.includeHarmless) continue;
+    const evidence = gatherEvidence(sides, difference);
+    const reason = evident ?? (await attempt(reasonToSetAside(evidence, judging)));
+    const writer = writerOf(evidence);
+    const expected = difference.recorded ?? (evident ? undefined : markAt(difference.path, judging.release));
+    drifts.push({
+      object,
+      path: difference.path,
+      change: changeKind(expected, difference.live),
+      recorded: expected,
+      live: difference.live,
+      reordered: difference.kind === 'reordered',
+      oneWay: !evident && isOneWay(evidence),
+      by: writer?.manager ?? null,
+      at: writer?.time ?? null,
+      ...(evident ? { nextUpgrade: 'keep' } : predictUpgrade(evidence, judging)),
+      ...(reason instanceof KedgeError ? { undecided: reason } : { ignored: reason }),
+    });
+  }
+  return failingTogether(drifts);
+}
+
+function writerOf({ live, difference, owners, others }: Evidence): ManagerEntry | undefined {
+  const foreign = others.find(({ entry }) => !isController(entry.manager, live)) ?? others[0];
+  // Servers before 1.22 leave replicas with Helm, whoever scales them.
+  return (foreign ?? (lastKey(difference.path) === 'replicas' ? undefined : owners[0]))?.entry;
+}
+
+function evidentReason({ kind, path, live }: Difference, release: ReleaseName): string | undefined {
+  if (live && live === markAt(path, release)) return "Helm's ownership mark";
+  return HARMLESS_REASONS[kind] ?? (kind === 'removed' ? undefined : stampReason(path));
+}
+
+/** Helm writes an object in one request, so nothing in it is reverted while one field fails. */
+function failingTogether(drifts: Drift[]): Drift[] {
+  const failing = drifts.find(({ nextUpgrade }) => nextUpgrade === 'fail');
+  if (!failing) return drifts;
+  const obstacle = `this object's ${formatPath(failing.path!)} stands in the way`;
+  return drifts.map((drift) => (drift.nextUpgrade === 'revert' ? { ...drift, nextUpgrade: 'fail', obstacle } : drift));
+}
+
+function judgeMissing(object: LiveObject): Drift {
+  const missing = {
+    object,
+    path: null,
+    change: 'missing',
+    by: null,
+    at: null,
+    ignored: absenceReason(object),
+  } as const;
+  return object.unserved
+    ? { ...missing, nextUpgrade: 'fail', obstacle: `the cluster does not serve ${object.ref.kind}` }
+    : { ...missing, nextUpgrade: 'revert' };
+}
+
+function absenceReason({ ref, recorded: { body } }: LiveObject): string | undefined {
+  if (!textAt(body, 'metadata', 'name')) return 'the server chose its name, so the record cannot find it';
+  if (isKind(ref, 'Job', 'batch') && typeof dig(body, 'spec', 'ttlSecondsAfterFinished') === 'number')
+    return 'the chart asks for this Job to be deleted once it has finished';
+  return undefined;
+}

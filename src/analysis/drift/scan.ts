@@ -1,0 +1,119 @@
+import { attempt, KedgeError } from '../../base/errors.js';
+import { breathe } from '../../base/event-loop.js';
+import type { ManifestObject } from '../../model/manifest/documents.js';
+import type { ObjectRef } from '../../model/manifest/object-ref.js';
+import { Masker } from '../../model/masking/masker.js';
+import type { IgnoreRule } from '../../platform/config/schema.js';
+import { type LiveObject, readLiveObjects } from '../../sources/helm/live-objects.js';
+import type { Release } from '../../sources/helm/release.js';
+import { maskerFor, type Revision } from '../../sources/helm/revision.js';
+import { loadRevisions } from '../../sources/helm/revision-store.js';
+import type { Scope } from '../../sources/releases/scope.js';
+import { Autoscalers } from './autoscalers.js';
+import { ignoreReason } from './ignore-rules.js';
+import { type Drift, judgeObject } from './judge.js';
+
+/** A release's baseline held against its live objects. Nothing in it is masked yet. */
+export interface ReleaseScan {
+  release: Release;
+  /** Undefined when there is none, or it cannot be read. */
+  baseline: Revision | undefined;
+  objects: LiveObject[];
+  drift: Drift[];
+  /** Without `includeHarmless`, only what a rule or its writer excuses. */
+  ignored: Drift[];
+  unreadable: { object: ObjectRef | undefined; problem: KedgeError }[];
+  masker: Masker;
+}
+
+export interface ScanOptions {
+  ignore: readonly IgnoreRule[];
+  includeHarmless?: boolean;
+}
+
+/** Needs only get and list. */
+export async function scanDrift(scope: Scope, options: ScanOptions): Promise<ReleaseScan[]> {
+  const { cluster } = scope;
+  const clusterWide = scope.namespace === undefined;
+  const releases = scope.releases.filter((release) => scope.single || !release.isUninstalled);
+  const revisions = await loadRevisions(
+    cluster,
+    releases.flatMap(({ baseline }) => baseline ?? []),
+    clusterWide,
+  );
+
+  const scans: ReleaseScan[] = [];
+  const manifests: { home: string; objects: ManifestObject[] }[] = [];
+  for (const release of releases) {
+    await breathe();
+    const revision = release.baseline ? revisions.get(release.baseline)! : noBaseline(release);
+    const objects = revision instanceof KedgeError ? revision : await attempt(revision.objects());
+    const scan: ReleaseScan = {
+      release,
+      baseline: undefined,
+      objects: [],
+      drift: [],
+      ignored: [],
+      unreadable: [],
+      masker: new Masker(),
+    };
+    if (objects instanceof KedgeError) scan.unreadable.push({ object: undefined, problem: objects });
+    else scan.baseline = revision as Revision;
+    scans.push(scan);
+    manifests.push({ home: release.namespace, objects: objects instanceof KedgeError ? [] : objects });
+  }
+
+  const lives = await readLiveObjects(cluster, manifests, clusterWide);
+  const autoscalers = new Autoscalers(cluster, clusterWide);
+  for (const [index, scan] of scans.entries()) await judgeRelease(scan, lives[index]!, autoscalers, options);
+  return scans;
+}
+
+function noBaseline({ label, newest }: Release): KedgeError {
+  const problem = `${label} has no deployed revision to compare with: revision ${newest.number} is ${newest.status}.`;
+  return new KedgeError('not-found', problem, { hint: 'Run explain on the release.' });
+}
+
+async function judgeRelease(
+  scan: ReleaseScan,
+  objects: LiveObject[],
+  autoscalers: Autoscalers,
+  options: ScanOptions,
+): Promise<void> {
+  const { release, baseline } = scan;
+  if (!baseline) return;
+  scan.objects = objects;
+  await attempt(maskerFor([baseline], scan.masker));
+  scan.masker.learnObjects(objects.map(({ live }) => live));
+  const { includeHarmless } = options;
+  const judging = {
+    release,
+    neighbours: objects,
+    applyMethod: baseline.applyMethod,
+    deployedAt: release.newest.modifiedAt,
+    autoscalers,
+    includeHarmless,
+  };
+  for (const object of objects) {
+    await breathe();
+    if (object.problem) {
+      scan.unreadable.push({ object: object.ref, problem: object.problem });
+      continue;
+    }
+    for (const drift of await judgeObject(object, judging)) {
+      const bodies = [object.live, object.recorded.body];
+      drift.ignored ??= ignoreReason(options.ignore, {
+        release,
+        object: object.ref,
+        path: drift.path,
+        manager: drift.by,
+        bodies,
+      });
+      if (drift.ignored) scan.ignored.push(drift);
+      else if (drift.undecided) scan.unreadable.push({ object: object.ref, problem: drift.undecided });
+      else scan.drift.push(drift);
+    }
+  }
+  // Showing the drift will need it, and cannot pause.
+  if (scan.drift.length > 0) await scan.masker.settle();
+}

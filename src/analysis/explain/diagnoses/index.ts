@@ -1,0 +1,46 @@
+import type { Diagnosis } from '../observation/diagnosis.js';
+import { chartChangedInPlace } from './chart-changed-in-place.js';
+import { fieldDropped } from './field-dropped.js';
+import { fluxSources } from './flux-sources.js';
+import { forceReplace } from './force-replace.js';
+import { generatedName } from './generated-name.js';
+import { immutableField } from './immutable-field.js';
+import { leftByUninstall } from './left-by-uninstall.js';
+import { liveDrift } from './live-drift.js';
+import { nameCollision } from './name-collision.js';
+import { notAdoptable } from './not-adoptable.js';
+import { ownershipConflict } from './ownership-conflict.js';
+import { partlyApplied } from './partly-applied.js';
+import { removedApi } from './removed-api.js';
+import { stuckPending } from './stuck-pending.js';
+import { unexpectedObject } from './unexpected-object.js';
+import { absentRelease, unexpectedRelease } from './unexpected-release.js';
+import { unreviewedChange } from './unreviewed-change.js';
+import { upgradeFailed } from './upgrade-failed.js';
+import { versionDowngraded } from './version-downgraded.js';
+import { versionUnpinned } from './version-unpinned.js';
+
+/** Findings of equal severity keep this order, so what blocks a deploy comes before what follows from it. */
+export const diagnoses: readonly Diagnosis[] = [
+  stuckPending,
+  leftByUninstall,
+  removedApi,
+  notAdoptable,
+  ownershipConflict,
+  immutableField,
+  forceReplace,
+  upgradeFailed,
+  partlyApplied,
+  nameCollision,
+  unexpectedRelease,
+  unexpectedObject,
+  absentRelease,
+  versionDowngraded,
+  fluxSources,
+  fieldDropped,
+  chartChangedInPlace,
+  unreviewedChange,
+  liveDrift,
+  versionUnpinned,
+  generatedName,
+];

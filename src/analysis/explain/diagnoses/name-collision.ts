@@ -1,0 +1,105 @@
+import { unique } from '../../../base/collections.js';
+import { attempt, KedgeError } from '../../../base/errors.js';
+import { isBlank, type JsonObject, listAt, textAt } from '../../../model/manifest/json.js';
+import { releaseOf } from '../../../model/release/marks.js';
+import { formatLink, isSameLink, type Link, linkAddress, linkTo } from '../../../platform/kube/scope-reader.js';
+import { ownersOf } from '../../../sources/helm/deployer.js';
+import { perScope, type Placed } from '../observation/diagnosis.js';
+import { readerOf } from '../observation/flux.js';
+import type { Observation, Survey } from '../observation/observe.js';
+
+type Kind = Pick<Link, 'group' | 'kind'>;
+
+interface Namesake {
+  about: Observation;
+  rival: JsonObject;
+}
+
+export const nameCollision = perScope({
+  codes: { 'name-collision': "An operator's resource needs the release name that another release holds." },
+  async observe(survey) {
+    const owners = survey.observations.flatMap(({ driver }) => (driver.kind === 'operator' ? [driver.owner] : []));
+    const isBare = ({ driver, release }: Observation): boolean =>
+      driver.kind === 'operator' && driver.owner.name === release.name;
+    const groups = unique(
+      survey.observations.flatMap((seen) =>
+        seen.driver.kind === 'operator' && isBare(seen) ? seen.driver.owner.group : [],
+      ),
+    );
+    // Only a kind that is known to own releases, or one of its group, can be expected to want one.
+    const siblings = await Promise.all(
+      groups.map(async (group) =>
+        (await survey.scope.cluster.discovery.kindsIn(group))
+          .filter(({ namespaced }) => namespaced)
+          .map(({ kind }) => ({ group, kind })),
+      ),
+    );
+    const known = survey.scope.single ? [] : owners;
+    const kinds = new Map(
+      [...siblings.flat(), ...known].map(({ group, kind }) => [`${kind}.${group}`, { group, kind }]),
+    );
+    const found = await Promise.all([...kinds.values()].map((kind) => attempt(findNamesakes(kind, survey))));
+    const owning = new Set(owners.map(linkAddress));
+    return found.flat().filter((each) => each instanceof KedgeError || !owning.has(linkAddress(linkTo(each.rival))));
+  },
+  diagnose: (_survey, found) => found.flatMap((each) => (each instanceof KedgeError ? each : (judge(each) ?? []))),
+});
+
+/** The resources of one kind that have the name and namespace of a release. */
+async function findNamesakes(kind: Kind, survey: Survey): Promise<Namesake[]> {
+  const reader = readerOf(survey);
+  const { observations, scope } = survey;
+  if (scope.single) {
+    const about = observations[0]!;
+    const link = { ...kind, namespace: about.release.namespace, name: about.release.name };
+    const isOwner = about.driver.kind === 'operator' && isSameLink(link, about.driver.owner);
+    const rival = !isOwner && (await reader.get(link));
+    return rival ? [{ about, rival }] : [];
+  }
+  const byLabel = new Map(observations.map((seen) => [seen.release.label, seen]));
+  return (await reader.list(kind)).flatMap((rival) => {
+    const { namespace, name } = linkTo(rival);
+    const about = byLabel.get(`${namespace}/${name}`);
+    return about ? [{ about, rival }] : [];
+  });
+}
+
+function judge({ about, rival }: Namesake): Placed | undefined {
+  const { release, driver, baseline } = about;
+  const link = linkTo(rival);
+  const name = `${link.kind}/${link.name}`;
+  const holder = driver.kind === 'operator' ? `${driver.owner.kind}/${driver.owner.name}` : 'another deploy';
+  const complaint = listAt(rival, 'status', 'conditions')
+    .map((condition) => textAt(condition, 'message') ?? '')
+    .find((message) => message.includes('duplicate release name'));
+  const shares = driver.kind === 'operator' && textAt(rival, 'status', 'deployedRelease', 'name') === release.name;
+  const isPartOfIt = releaseOf(rival)?.name === release.name || ownersOf(rival, link.namespace).length > 0;
+  // An operator that meets the name gives up before it writes any status.
+  const isUntouched = isBlank(rival.status) && !isPartOfIt;
+  if (!complaint && !shares && !isUntouched) return undefined;
+  return {
+    about,
+    code: 'name-collision',
+    severity: isUntouched ? 'warning' : 'critical',
+    subject: formatLink(link),
+    summary: shares
+      ? `${name} and ${holder} both claim release ${release.name}, so each can overwrite or uninstall the other's objects.`
+      : `${name} ${complaint ? 'cannot' : 'may never'} be deployed: ${holder} holds the release name ${release.name}.`,
+    cause: isUntouched
+      ? `A Helm-based operator names a release after its resource alone, whatever the kind. Whether ${link.kind} has such an operator is unproven: its log would say "duplicate release name".`
+      : 'A Helm-based operator names a release after its resource alone, whatever the kind.',
+    evidence: [
+      `Release ${release.name} has chart ${baseline?.chart.name ?? 'unknown'}.`,
+      describeStatus(name, complaint, shares),
+    ],
+    advice: shares
+      ? `Do not delete either resource yet: its finalizer uninstalls the shared release. Create ${link.kind} under another name, and remove the finalizer of ${name} before you delete it.`
+      : `Create the ${link.kind} under another name, then delete ${name}, having checked that it has no uninstall finalizer. Do not uninstall or rename the release: that deletes its objects.`,
+  };
+}
+
+function describeStatus(name: string, complaint: string | undefined, shares: boolean): string {
+  if (complaint) return `${name} reports: ${complaint}`;
+  if (shares) return `The status of ${name} names the same release.`;
+  return `${name} has no status, so no operator has deployed it.`;
+}

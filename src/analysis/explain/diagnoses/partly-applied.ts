@@ -1,0 +1,38 @@
+import { count } from '../../../base/words.js';
+import { describeStates, stemsFromAttempt } from '../failures/attempt.js';
+import { causesOf } from '../failures/failure-causes.js';
+import { describeOutages, observeOutages } from '../failures/outages.js';
+import { waysOut } from '../failures/recovery.js';
+import { perRelease } from '../observation/diagnosis.js';
+
+export const partlyApplied = perRelease({
+  codes: { 'partly-applied': 'A failed upgrade changed some objects and not others. Each is old, new or neither.' },
+  observe: observeOutages,
+  diagnose(seen, failure) {
+    if (!failure?.good) return [];
+    const { revision, good } = failure;
+    const affected = failure.objects.filter(({ state }) => state !== 'same');
+    const applied = affected.filter(({ state }) => state === 'new').length;
+    if (applied === 0 && !seen.drift.some((drift) => stemsFromAttempt(drift, seen))) return [];
+    // An immutable field's finding leads with the outage itself.
+    const outages = causesOf(failure).some(({ type }) => type === 'immutable-field') ? [] : failure.outages;
+    const { remedies, caveats } = waysOut(failure);
+    const isWhole = applied === affected.length;
+    const extent = isWhole
+      ? `Revision ${revision.number} failed, yet all of its changes are live`
+      : `The release is a mix of versions: revision ${revision.number} failed with ${applied} of ${count(affected.length, 'changed object')} fully applied`;
+    return [
+      {
+        code: 'partly-applied',
+        severity: outages.length > 0 ? 'critical' : 'warning',
+        subject: 'objects',
+        summary: `${outages.length > 0 ? `${describeOutages(outages)}. ` : ''}${extent}.`,
+        cause: `Helm does not take back what it wrote before a failure. Revision ${good.revision.number} is the last that it completed.`,
+        evidence: [...outages.map(({ evidence }) => evidence), ...describeStates(failure)],
+        remedies,
+        advice:
+          remedies.length > 0 ? undefined : ['A deploy that succeeds settles every object.', ...caveats].join(' '),
+      },
+    ];
+  },
+});

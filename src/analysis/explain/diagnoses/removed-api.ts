@@ -1,0 +1,117 @@
+import { groupBy, unique } from '../../../base/collections.js';
+import { capitalise, listOf } from '../../../base/words.js';
+import type { Conclusion } from '../../../model/finding/finding.js';
+import { isBuiltInGroup, obstacleToMigrating, REWRITE_BY_HAND } from '../../../sources/helm/api-migration.js';
+import { describeDriver, ownsRecord } from '../../../sources/helm/deployer.js';
+import { errorsOfType, parseHelmErrors } from '../../../sources/helm/helm-error.js';
+import type { LiveObject } from '../../../sources/helm/live-objects.js';
+import { isPending } from '../../../sources/helm/record-ref.js';
+import { nameObject } from '../../drift/drift-report.js';
+import { perRelease } from '../observation/diagnosis.js';
+import type { Observation, Survey } from '../observation/observe.js';
+
+interface Stranded extends LiveObject {
+  /** Why it does not carry over to the served version. */
+  obstacle: string | undefined;
+}
+
+/** A type that the chart renders and the cluster does not serve. */
+export interface UnservedType {
+  apiVersion: string;
+  kind: string;
+  /** Where the cluster serves the kind. */
+  successor: string | undefined;
+}
+
+export const removedApi = perRelease({
+  codes: { 'removed-api': 'The record, or the chart, uses an API version that the cluster does not serve.' },
+  observe: async (seen, survey) => ({ stranded: await readStranded(seen), pasted: await readPasted(seen, survey) }),
+  diagnose: (seen, { stranded, pasted }) => [
+    ...(stranded.length > 0 ? [describeStranded(stranded, seen)] : []),
+    ...pasted.map((type) => describeUnserved(type, ['The pasted error is about the new release manifest.'])),
+  ],
+});
+
+function readStranded({ objects, release }: Observation): Promise<Stranded[]> {
+  const { schemas } = release.cluster.connection;
+  return Promise.all(
+    objects
+      .filter(({ unserved }) => unserved)
+      .map(async (object) => {
+        const { successor } = object.unserved!;
+        const obstacle = successor && obstacleToMigrating(object.recorded.body, await schemas.shapeOf(successor));
+        return { ...object, obstacle };
+      }),
+  );
+}
+
+/** Such an error names no release, so it counts only for one that was asked about. */
+async function readPasted({ pastedError, release }: Observation, { scope }: Survey): Promise<UnservedType[]> {
+  if (!pastedError || !scope.single) return [];
+  const { discovery } = release.cluster;
+  const errors = errorsOfType(parseHelmErrors(pastedError), 'no-matches').filter(({ manifest }) => manifest === 'new');
+  const types: UnservedType[] = [];
+  for (const [{ apiVersion, kind }] of groupBy(errors, (error) => `${error.apiVersion}/${error.kind}`).values()) {
+    if (await discovery.resource(apiVersion, kind)) continue;
+    const served = await discovery.find(kind);
+    types.push({ apiVersion, kind, successor: served.length === 1 ? served[0]!.apiVersion : undefined });
+  }
+  return types;
+}
+
+function describeStranded(stranded: Stranded[], seen: Observation): Conclusion {
+  const number = seen.baseline!.number;
+  const types = [...groupBy(stranded, ({ ref }) => `${ref.kind} at ${ref.apiVersion}`).keys()];
+  const evidence = stranded.map(({ ref, unserved, obstacle }) => {
+    const served = unserved!.successor?.apiVersion;
+    const now = served
+      ? `the cluster serves ${served}${obstacle ? `, to which it does not carry over: ${obstacle}` : ''}`
+      : `the cluster serves no version of ${ref.kind}`;
+    return `${nameObject(ref, seen)} is stored as ${ref.apiVersion}; ${now}.`;
+  });
+  return {
+    code: 'removed-api',
+    severity: 'critical',
+    subject: 'record',
+    summary: `Every upgrade fails: revision ${number} holds ${listOf(types, 2)}, which the cluster does not serve.`,
+    cause:
+      'Helm must read the stored manifest before it upgrades, so a corrected chart is not enough. It writes no failed revision for this.',
+    evidence,
+    ...fixFor(stranded, seen),
+  };
+}
+
+function fixFor(stranded: Stranded[], seen: Observation): Pick<Conclusion, 'remedies' | 'advice'> {
+  const { driver, release, baseline } = seen;
+  const gone = stranded.filter(({ unserved }) => !unserved!.successor);
+  const custom = gone.filter(({ ref }) => !isBuiltInGroup(ref.apiVersion)).map(({ ref }) => ref.kind);
+  const reinstall = custom.length > 0 ? `Install the CRD of ${listOf(unique(custom))} again. Otherwise: ` : '';
+  if (ownsRecord(driver)) {
+    const advice = `Pause ${describeDriver(driver)}, since it owns the record. Correct the chart there, rewrite the record with the helm mapkubeapis plugin, and resume.`;
+    return { advice: reinstall + advice };
+  }
+  if (isPending(release.newest.status)) return { advice: 'Settle the pending revision first, then run migrate-api.' };
+  if (baseline!.status !== 'deployed' || stranded.some(({ obstacle }) => obstacle))
+    return { advice: reinstall + REWRITE_BY_HAND };
+  const inputs: Record<string, boolean> = gone.length > 0 ? { dropUnserved: true } : {};
+  const chart = gone.length > 0 ? 'drop what is gone from the record and the chart' : 'correct the chart too';
+  return {
+    remedies: [{ runbook: 'migrate-api', inputs, label: 'Migrate the record' }],
+    advice: `${reinstall ? reinstall + chart : capitalise(chart)}. Do not roll back to revision ${baseline!.number} or an earlier one: that leaves the release stuck.`,
+  };
+}
+
+export function describeUnserved({ apiVersion, kind, successor }: UnservedType, evidence: string[]): Conclusion {
+  const install = isBuiltInGroup(apiVersion)
+    ? `Take the ${kind} out of the chart.`
+    : "Install its CRD first. Helm installs a chart's crds folder only on a first install, and never waits for a CRD among the templates.";
+  return {
+    code: 'removed-api',
+    severity: 'critical',
+    subject: `${apiVersion}/${kind}`,
+    summary: `The deploy fails: the chart renders ${kind} at ${apiVersion}, which the cluster does not serve.`,
+    cause: successor ? `The cluster serves ${kind} at ${successor}.` : `The cluster serves no version of ${kind}.`,
+    evidence,
+    advice: successor ? `Change the chart to ${successor}, or use a chart version that has.` : install,
+  };
+}

@@ -1,0 +1,83 @@
+import { attempt, KedgeError } from '../../../base/errors.js';
+import { commandLine, formatTime, listOf } from '../../../base/words.js';
+import type { Conclusion } from '../../../model/finding/finding.js';
+import { describeDriver, ownsRecord } from '../../../sources/helm/deployer.js';
+import { runningHooks } from '../../../sources/helm/hooks.js';
+import { isPending } from '../../../sources/helm/record-ref.js';
+import { type Attempt, describeStates, observeAttempt } from '../failures/attempt.js';
+import { perRelease } from '../observation/diagnosis.js';
+import type { Observation } from '../observation/observe.js';
+
+interface Pending extends Attempt {
+  hooks: string[] | KedgeError;
+  /** The Kedge run that wrote the revision. */
+  run: { id: string; hasEnded: boolean } | undefined;
+}
+
+export const stuckPending = perRelease({
+  codes: {
+    'stuck-pending':
+      'The newest revision is pending, so Helm refuses to deploy. Its writer may be at work or dead: age does not tell.',
+  },
+  observe: observePending,
+  diagnose(seen, pending) {
+    if (!pending) return [];
+    const { revision, run } = pending;
+    return [
+      {
+        code: 'stuck-pending',
+        severity: 'warning',
+        subject: 'newest revision',
+        summary: `Helm refuses to deploy while revision ${revision.number} is ${revision.status}.`,
+        evidence: [
+          `It began at ${formatTime(revision.deployedAt)}, and says: ${revision.description}`,
+          ...(run?.hasEnded ? [`Run ${run.id} has no open journal, so Kedge cannot resume it.`] : []),
+          ...describeStates(pending),
+        ],
+        ...judge(pending, seen),
+      },
+    ];
+  },
+});
+
+async function observePending(seen: Observation): Promise<Pending | undefined> {
+  const { cluster, namespace, name, newest } = seen.release;
+  const pending = isPending(newest.status) ? await observeAttempt(seen) : undefined;
+  if (!pending) return undefined;
+  const id = pending.revision.runId;
+  if (!id) return { ...pending, run: undefined, hooks: await attempt(runningHooks(cluster, pending.revision)) };
+  const { unfinishedRuns } = await import('../../../remediation/engine/journal/journals.js');
+  const open = await attempt(unfinishedRuns(cluster, { cluster: cluster.name, namespace, name }));
+  return { ...pending, hooks: [], run: { id, hasEnded: Array.isArray(open) && !open.includes(id) } };
+}
+
+function judge({ run, hooks, driver }: Pending, seen: Observation): Pick<Conclusion, 'cause' | 'remedies' | 'advice'> {
+  if (run && !run.hasEnded) {
+    const kedge = (command: string): string => commandLine(['kedge', command, run.id, '-n', seen.release.namespace]);
+    return {
+      cause: `Kedge run ${run.id} wrote it, and has not ended.`,
+      advice: `Follow it with "${kedge('runs')}". If its process died, finish it with "${kedge('resume')}".`,
+    };
+  }
+  if (Array.isArray(hooks) && hooks.length > 0) {
+    return {
+      cause: `A hook is still running: ${listOf(hooks)}.`,
+      advice: 'Wait for it, and read its logs. Kedge will not unstick the release while a hook runs.',
+    };
+  }
+  const cause = 'Helm is either still at work or was killed. The record looks the same both ways, however old it is.';
+  if (hooks instanceof KedgeError)
+    return { cause, advice: `Kedge cannot tell whether a hook still runs, so unstick would refuse. ${hooks.message}` };
+  if (ownsRecord(driver)) {
+    return {
+      cause,
+      advice: `The release is deployed by ${describeDriver(driver)}. Read that controller's status and logs; Kedge does not edit its record.`,
+    };
+  }
+  return {
+    cause,
+    remedies: [{ runbook: 'unstick', inputs: {}, label: 'Its writer is dead: unstick' }],
+    advice:
+      'First make sure that the job or terminal that started it has ended. Do not delete the record: Helm would forget the objects that only it lists.',
+  };
+}

@@ -1,0 +1,81 @@
+import { formatTime } from '../../../base/words.js';
+import type { Conclusion } from '../../../model/finding/finding.js';
+import { getField } from '../../../model/manifest/fields.js';
+import type { JsonObject } from '../../../model/manifest/json.js';
+import { admits, isDowngrade, isExact } from '../../../model/release/versions.js';
+import { isIntended } from '../../../platform/config/expectations.js';
+import { versionFieldOf } from '../../../sources/pinning/version-field.js';
+import { isRollback, lastVersionChange, revisionsAtThisVersion, type VersionChange } from '../history/chart-history.js';
+import { describeWhen } from '../history/steps.js';
+import { perRelease } from '../observation/diagnosis.js';
+import type { Observation } from '../observation/observe.js';
+import { versionsExpectedOf } from '../versions/expected-versions.js';
+import { fixRelease, versionHolder } from '../versions/pin-remedies.js';
+
+interface Downgrade {
+  change: VersionChange;
+  holder: JsonObject | undefined;
+  /** The config holds the release to a third version, which `version-unexpected` offers. */
+  isOverruled: boolean;
+}
+
+export const versionDowngraded = perRelease<Downgrade | undefined>({
+  codes: {
+    'version-downgraded':
+      'An upgrade lowered the chart version. A rollback, or a move that `expect:` asks for, is not one.',
+  },
+  async observe(seen, survey) {
+    const change = lastVersionChange(seen);
+    if (!change || isRollback(change.after.revision)) return undefined;
+    const [from, to] = [change.before.revision.chart, change.after.revision.chart];
+    if (from.name !== to.name || !isDowngrade(from.version, to.version)) return undefined;
+    const expected = await versionsExpectedOf(seen, survey);
+    const fits = (version: string): boolean => expected.every((constraint) => admits(constraint, version));
+    // A range that admits both versions does not ask for the lower one.
+    if (fits(to.version) && !fits(from.version)) return undefined;
+    const holder = await versionHolder(seen, survey);
+    return holder && asksFor(holder, to.version, seen)
+      ? undefined
+      : { change, holder, isOverruled: !fits(from.version) };
+  },
+  diagnose(seen, downgrade): Conclusion[] {
+    if (!downgrade) return [];
+    const { change, holder, isOverruled } = downgrade;
+    const [before, after] = [change.before.revision, change.after.revision];
+    const [from, to] = [before.chart.version, after.chart.version];
+    const redeploys = revisionsAtThisVersion(seen).filter(
+      ({ revision }) => revision !== after && !revision.description.startsWith('Kedge '),
+    );
+    const fix = isOverruled ? { advice: 'Go to the version that the config expects.' } : fixRelease(seen, holder, from);
+    const accept = isOverruled ? undefined : `If ${to} is meant, say so under expect in Kedge's config.`;
+    return [
+      {
+        code: 'version-downgraded',
+        // Those who have deployed it again since then probably know.
+        severity: redeploys.length > 0 ? 'info' : 'warning',
+        subject: 'chart version',
+        summary: `Chart ${after.chart.name} went down from ${from} to ${to} ${describeWhen(change)}, so older code may be running on newer data.`,
+        cause:
+          'A deploy asked for the lower version, and Helm does not tell that from an upgrade. It was not a rollback.',
+        evidence: [
+          `Revision ${before.number}, of ${formatTime(before.deployedAt)}, has ${from}.`,
+          `Revision ${after.number}, of ${formatTime(after.deployedAt)}, has ${to} and says "${after.description}".`,
+          ...(redeploys.length > 0 ? [`Revision ${redeploys.at(-1)!.revision.number} deployed ${to} again.`] : []),
+        ],
+        remedies: fix.remedies,
+        advice: [accept, fix.advice && (fix.remedies || !accept ? fix.advice : `Otherwise go back up. ${fix.advice}`)]
+          .filter(Boolean)
+          .join(' '),
+      },
+    ];
+  },
+});
+
+/** Whether the config expects just this version of the resource that drives the release. */
+function asksFor(holder: JsonObject, version: string, { config, release }: Observation): boolean {
+  const field = versionFieldOf(holder) ?? ['spec', 'ref', 'tag'];
+  const asked = getField(holder, field);
+  return (
+    isIntended(config, release.cluster.name, holder, field) && isExact(String(asked)) && admits(String(asked), version)
+  );
+}

@@ -1,0 +1,65 @@
+import { attempt, KedgeError } from '../../base/errors.js';
+import { type HelmError, objectOf, parseHelmErrors } from '../../sources/helm/helm-error.js';
+import { isPending } from '../../sources/helm/record-ref.js';
+import type { Release } from '../../sources/helm/release.js';
+import type { Revision } from '../../sources/helm/revision.js';
+import { loadRevisions } from '../../sources/helm/revision-store.js';
+import type { Scope } from '../../sources/releases/scope.js';
+import { isNamed } from './failures/failure-causes.js';
+
+export interface Narrowed {
+  scope: Scope;
+  /** Records that could not be searched. */
+  problems: KedgeError[];
+}
+
+/** Keeps the releases that the errors are about: those that recorded them, or else all that they could mean. */
+export async function narrowToErrors(scope: Scope, errors: readonly HelmError[]): Promise<Narrowed> {
+  const names = errors.flatMap(({ release }) => release ?? []);
+  const candidates = scope.releases.filter(
+    (release) => !release.isUninstalled && (names.length === 0 || names.includes(release.name)),
+  );
+  const recordsOf = ({ baseline, newest }: Release): Release['history'] =>
+    baseline && baseline !== newest ? [newest, baseline] : [newest];
+  const loaded = await loadRevisions(scope.cluster, candidates.flatMap(recordsOf), !scope.namespace);
+  const [recorded, possible, problems]: [Release[], Release[], KedgeError[]] = [[], [], []];
+  for (const release of candidates) {
+    const records = recordsOf(release).map((ref) => loaded.get(ref)!);
+    problems.push(...records.filter((record) => record instanceof KedgeError));
+    const revisions = records.filter((record): record is Revision => !(record instanceof KedgeError));
+    const [newest] = revisions;
+    if (newest?.status === 'failed' && errors.some((error) => isRecordedIn(newest, error))) recorded.push(release);
+    const fits = await attempt(couldMean(errors, release, revisions));
+    if (fits instanceof KedgeError) problems.push(fits);
+    else if (fits || names.length > 0) possible.push(release);
+  }
+  const releases = recorded.length > 0 ? recorded : possible;
+  return { scope: { ...scope, releases }, problems: releases.length > 0 ? [] : problems };
+}
+
+/** Whether the revision's description holds this error, whatever pasting did to its quotes. */
+export function isRecordedIn({ description }: Revision, error: HelmError): boolean {
+  const gist = (each: HelmError): string => {
+    const object = objectOf(each);
+    return `${each.type} ${object ? `${object.kind}/${object.name}` : each.text.replace(/\W/g, '')}`;
+  };
+  return parseHelmErrors(description).some((other) => gist(other) === gist(error));
+}
+
+async function couldMean(errors: readonly HelmError[], release: Release, revisions: Revision[]): Promise<boolean> {
+  for (const error of errors) {
+    if (error.type === 'operation-in-progress' && isPending(release.newest.status)) return true;
+    const object = objectOf(error);
+    const word = object?.name ?? (error.type === 'no-matches' ? error.apiVersion : undefined);
+    // Searching the text first spares parsing every manifest in the cluster.
+    for (const revision of revisions.filter(({ manifest }) => word && manifest.includes(word))) {
+      const listed = (await revision.objects()).some(
+        ({ ref }) =>
+          (!object || isNamed(ref, object, release.namespace)) &&
+          (error.type !== 'no-matches' || (ref.kind === error.kind && ref.apiVersion === error.apiVersion)),
+      );
+      if (listed) return true;
+    }
+  }
+  return false;
+}

@@ -1,0 +1,148 @@
+import { groupBy, remember, unique } from '../../../base/collections.js';
+import { listOf } from '../../../base/words.js';
+import type { ManifestObject } from '../../../model/manifest/documents.js';
+import { formatPath } from '../../../model/manifest/field-path.js';
+import { covers } from '../../../model/manifest/fields.js';
+import type { JsonObject } from '../../../model/manifest/json.js';
+import { formatObject, identityOf, type ObjectRef } from '../../../model/manifest/object-ref.js';
+import { withStoredData } from '../../../model/manifest/secret-data.js';
+import { compareObject, isHarmless } from '../../../model/schema/compare.js';
+import { detectDriver, type Driver } from '../../../sources/helm/deployer.js';
+import { type HelmError, parseHelmErrors } from '../../../sources/helm/helm-error.js';
+import { type LiveObject, readLive } from '../../../sources/helm/live-objects.js';
+import { isPending } from '../../../sources/helm/record-ref.js';
+import type { Revision } from '../../../sources/helm/revision.js';
+import type { Drift } from '../../drift/judge.js';
+import { lastGood, outstanding, revisionsInPlay, touches } from '../../drift/transition.js';
+import type { Observation, ParsedRevision } from '../observation/observe.js';
+
+export interface AttemptedObject extends LiveObject {
+  name: string;
+  /** Its body in the last good revision, and in the attempt. */
+  before: JsonObject | undefined;
+  after: JsonObject | undefined;
+  /** `same` when the two revisions ask nothing different of it. */
+  state: 'old' | 'new' | 'neither' | 'same' | 'unknown';
+  /** The fields in which the live object has yet to follow the attempt. */
+  outstanding: string[];
+}
+
+/** A newest revision that is failed or pending, held against the live objects. */
+export interface Attempt {
+  revision: Revision;
+  /** Undefined when no revision was ever deployed. */
+  good: ParsedRevision | undefined;
+  errors: HelmError[];
+  objects: AttemptedObject[];
+  driver: Driver;
+}
+
+const OBJECTS_SHOWN = 20;
+
+const attempts = new WeakMap<Observation, Promise<Attempt | undefined>>();
+
+/** Several diagnoses ask, and the cluster is read once. */
+export function observeAttempt(seen: Observation): Promise<Attempt | undefined> {
+  return remember(attempts, seen, () => readAttempt(seen));
+}
+
+export async function observeFailure(seen: Observation): Promise<Attempt | undefined> {
+  return seen.release.newest.status === 'failed' ? observeAttempt(seen) : undefined;
+}
+
+/** Whether a failed or pending revision accounts for this drift, so that it is no one's hand edit. */
+export function stemsFromAttempt({ object, path }: Drift, seen: Observation): boolean {
+  if (!isUnsettled(seen)) return false;
+  const { live, shape, recorded } = object;
+  const others = inPlay(seen)
+    .filter(({ revision }) => revision.number !== seen.baseline?.number)
+    .map((other) => bodyIn(other, recorded.ref, seen));
+  if (!live || !path) return !lastGood(seen.release) || others.includes(undefined);
+  return others.some(
+    (wanted) =>
+      wanted &&
+      touches({ wanted, earlier: [withStoredData(recorded.body)], shape }, path) &&
+      compareObject(wanted, live, shape).every(
+        (difference) =>
+          isHarmless(difference) || !(covers(difference.path, path, live) || covers(path, difference.path, live)),
+      ),
+  );
+}
+
+/** One line for each state, the changed objects first. */
+export function describeStates({ revision, good, objects }: Attempt): string[] {
+  const byState = groupBy(objects, ({ state }) => state);
+  const annotated = ({ name, before, after, live, state, outstanding }: AttemptedObject): string => {
+    if (state === 'new' && !(before && after)) return `${name} (${after ? 'created' : 'deleted'})`;
+    if (state === 'old' && !(before && after)) return `${name} (not ${after ? 'created' : 'deleted'})`;
+    return state === 'neither' ? `${name} (${live ? outstanding.join(', ') : 'missing'})` : name;
+  };
+  const headings = {
+    new: `New, as in revision ${revision.number}`,
+    old: good ? `Old, as in revision ${good.revision.number}` : 'Not applied',
+    neither: 'Neither old nor new',
+    unknown: 'Could not be read',
+  };
+  return Object.entries(headings).flatMap(([state, heading]) => {
+    const names = byState.get(state as AttemptedObject['state'])?.map(annotated);
+    return names ? [`${heading}: ${listOf(names, OBJECTS_SHOWN)}.`] : [];
+  });
+}
+
+function isUnsettled({ release: { newest } }: Observation): boolean {
+  return newest.status === 'failed' || isPending(newest.status);
+}
+
+function inPlay({ release, history }: Observation): ParsedRevision[] {
+  const numbers = revisionsInPlay(release).map(({ number }) => number);
+  return history.filter(({ revision }) => numbers.includes(revision.number));
+}
+
+function bodyIn(parsed: ParsedRevision | undefined, ref: ObjectRef, seen: Observation): JsonObject | undefined {
+  const home = seen.release.namespace;
+  const isIt = (other: ManifestObject): boolean =>
+    other.ref.name === ref.name && identityOf(other.ref, home) === identityOf(ref, home);
+  const object = parsed?.objects.findLast(isIt);
+  return object && withStoredData(object.body);
+}
+
+async function readAttempt(seen: Observation): Promise<Attempt | undefined> {
+  if (!isUnsettled(seen)) return undefined;
+  const { release } = seen;
+  const revisions = inPlay(seen);
+  const newest = revisions.at(-1);
+  // A record that cannot be read is already reported as unchecked.
+  if (newest?.revision.number !== release.newest.number) return undefined;
+  const good = revisions.find(({ revision }) => revision.number === lastGood(release)?.number);
+  const lives = await readLive(release.cluster, release.namespace, [...(good?.objects ?? []), ...newest.objects]);
+  seen.masker.learnObjects(lives.map(({ live }) => live));
+  const refs = lives.map(({ ref }) => ref);
+  const objects = lives.map((object): AttemptedObject => {
+    const bodies = revisions.map((parsed) => bodyIn(parsed, object.recorded.ref, seen));
+    const [before, after] = [good && bodies[0], bodies.at(-1)];
+    const name = formatObject(object.ref, release.namespace, refs);
+    return { ...object, name, before, after, ...judgeState(object, before, after, bodies.slice(good ? 1 : 0, -1)) };
+  });
+  const { revision } = newest;
+  const errors = revision.status === 'failed' ? parseHelmErrors(revision.description) : [];
+  return { revision, good, errors, objects, driver: detectDriver(release, lives) };
+}
+
+function judgeState(
+  { live, shape, problem }: LiveObject,
+  before: JsonObject | undefined,
+  after: JsonObject | undefined,
+  between: readonly (JsonObject | undefined)[],
+): Pick<AttemptedObject, 'state' | 'outstanding'> {
+  if (problem) return { state: 'unknown', outstanding: [] };
+  if (!after) return { state: live ? 'old' : 'new', outstanding: [] };
+  if (!live) return { state: before ? 'neither' : 'old', outstanding: [] };
+  const lacking = (wanted: JsonObject, other: JsonObject | undefined): string[] => {
+    const earlier = [other, ...between].filter((body) => body !== undefined);
+    return unique(outstanding({ wanted, earlier, live, shape }).map(({ path }) => formatPath(path)));
+  };
+  const fields = lacking(after, before);
+  const isOld = before !== undefined && lacking(before, after).length === 0;
+  if (fields.length === 0) return { state: isOld ? 'same' : 'new', outstanding: [] };
+  return { state: isOld ? 'old' : 'neither', outstanding: fields };
+}

@@ -1,0 +1,56 @@
+import { listOf } from '../../../base/words.js';
+import type { FieldChange } from '../../../model/manifest/field-diff.js';
+import { describeCause, findCause } from '../../../sources/helm/cause.js';
+import { isPending } from '../../../sources/helm/record-ref.js';
+import type { Revision } from '../../../sources/helm/revision.js';
+import type { ParsedRevision } from '../observation/observe.js';
+
+/** From one revision that took effect to the next. */
+export interface Step {
+  /** Undefined for the oldest. */
+  before: ParsedRevision | undefined;
+  after: ParsedRevision;
+  /** The revisions between the two that failed or never finished. */
+  attempts: ParsedRevision[];
+  /** False when a revision between the two is pruned or unreadable, and so may be the one that made a change. */
+  certain: boolean;
+}
+
+/** The steps that led to `current`, oldest first. */
+export function stepsTo(current: number, history: readonly ParsedRevision[]): Step[] {
+  const steps: Step[] = [];
+  let attempts: ParsedRevision[] = [];
+  for (const after of history.filter(({ revision }) => revision.number <= current)) {
+    const { number, status } = after.revision;
+    if (number < current && (status === 'failed' || isPending(status))) {
+      attempts.push(after);
+      continue;
+    }
+    const before = steps.at(-1)?.after;
+    steps.push({ before, after, attempts, certain: number - (before?.revision.number ?? 0) === attempts.length + 1 });
+    attempts = [];
+  }
+  return steps;
+}
+
+/** "in revision 7", or no more than the retained records show. */
+export function describeWhen({ before, after, certain }: Step): string {
+  const { number } = after.revision;
+  if (certain) return `in revision ${number}`;
+  return `${before ? `after revision ${before.revision.number}, ` : ''}at or before revision ${number}`;
+}
+
+export function describeAttempts(attempts: readonly ParsedRevision[]): string {
+  return listOf(attempts.map(({ revision }) => `revision ${revision.number} (${revision.status})`));
+}
+
+/** Which input made `field` change from `before` to `after`. */
+export function describeInput(before: Revision, after: Revision, field: FieldChange): string {
+  const runbook = /^Kedge ([\w-]+)/.exec(after.description)?.[1];
+  const rollback = /^Rollback to (\d+)$/.exec(after.description)?.[1];
+  const cause = findCause(before, after, field);
+  const copied = runbook ? `Kedge wrote the revision (${runbook})` : rollback && `a rollback to revision ${rollback}`;
+  // Neither renders the chart, so their inputs explain nothing unless one matches the field.
+  if (copied) return cause.kind === 'value' ? `${copied}, in which ${describeCause(cause)}` : copied;
+  return describeCause(cause);
+}

@@ -1,0 +1,86 @@
+import { remember } from '../../../base/collections.js';
+import { attempt, hasCode, KedgeError } from '../../../base/errors.js';
+import type { JsonObject } from '../../../model/manifest/json.js';
+import type { ReleaseName } from '../../../model/release/marks.js';
+import { formatLink, linkAddress, linkTo, ScopeReader } from '../../../platform/kube/scope-reader.js';
+import { type Lineage, traceLineage } from '../../../sources/flux/deliveries.js';
+import { helmReleases, recordOf } from '../../../sources/flux/links.js';
+import type { Observation, Survey } from './observe.js';
+
+/** A HelmRelease, and all that decides what it deploys. */
+export interface FluxRelease extends Lineage {
+  /** Undefined when its Helm record does not exist, or is out of scope. */
+  observation: Observation | undefined;
+}
+
+export interface FluxSurvey {
+  releases: FluxRelease[];
+  of: Map<Observation, FluxRelease>;
+  /** HelmReleases that could not be read. */
+  problems: KedgeError[];
+}
+
+const readers = new WeakMap<Survey, ScopeReader>();
+const fluxSurveys = new WeakMap<Survey, Promise<FluxSurvey>>();
+
+/** One reader for all the diagnoses of a survey. */
+export function readerOf(survey: Survey): ScopeReader {
+  return remember(readers, survey, () => new ScopeReader(survey.scope));
+}
+
+/** The HelmReleases that drive the survey's releases and, unless one release was named, those that lie in its scope. */
+export function fluxOf(survey: Survey): Promise<FluxSurvey> {
+  return remember(fluxSurveys, survey, () => surveyFlux(survey));
+}
+
+async function surveyFlux(survey: Survey): Promise<FluxSurvey> {
+  const { scope, observations } = survey;
+  const reader = readerOf(survey);
+  const problems: KedgeError[] = [];
+  const driven = observations.filter(({ driver }) => driver.kind === 'flux');
+  const isUnlabelled = ({ driver }: Observation): boolean => driver.kind === 'flux' && !driver.helmRelease;
+
+  const listing = !scope.single || driven.some(isUnlabelled) ? await attempt(reader.list(helmReleases)) : [];
+  // An account that was never meant for Flux may still check the releases that show no sign of it.
+  const isBesideThePoint = hasCode(listing, 'forbidden') && observations.length > 0 && driven.length === 0;
+  if (listing instanceof KedgeError && !isBesideThePoint) problems.push(listing);
+  const listed = listing instanceof KedgeError ? [] : listing;
+  const keyOf = (record: ReleaseName | undefined): string => `${record?.namespace}/${record?.name}`;
+  const byRecord = new Map(listed.map((helmRelease) => [keyOf(recordOf(helmRelease)), helmRelease]));
+
+  const driverOf = async (observation: Observation): Promise<JsonObject | undefined> => {
+    const { driver, release } = observation;
+    if (driver.kind !== 'flux') return byRecord.get(keyOf(release));
+    // A HelmRelease on another cluster can deploy to one that has no Flux.
+    if (!(await reader.resource(helmReleases))) return undefined;
+    const link = driver.helmRelease && { ...helmReleases, ...driver.helmRelease };
+    const helmRelease = link ? await reader.get(link) : byRecord.get(keyOf(release));
+    if (helmRelease) return helmRelease;
+    throw new KedgeError(
+      'not-found',
+      link
+        ? `Its objects name ${formatLink(link)}, which does not exist on this cluster.`
+        : 'Flux wrote its record, but no HelmRelease in scope claims it.',
+    );
+  };
+  const drivers = await Promise.all(observations.map((observation) => attempt(driverOf(observation))));
+
+  const found = new Map<string, { helmRelease: JsonObject; observation?: Observation }>(
+    scope.single ? [] : listed.map((helmRelease) => [linkAddress(linkTo(helmRelease)), { helmRelease }]),
+  );
+  for (const [index, helmRelease] of drivers.entries()) {
+    const observation = observations[index]!;
+    if (helmRelease instanceof KedgeError) {
+      const problem = `${observation.release.label}: its source is unknown. ${helmRelease.message}`;
+      problems.push(new KedgeError(helmRelease.code, problem, { hint: helmRelease.hint }));
+    } else if (helmRelease) found.set(linkAddress(linkTo(helmRelease)), { helmRelease, observation });
+  }
+  const releases = await Promise.all(
+    [...found.values()].map(async ({ helmRelease, observation }) => ({
+      ...(await traceLineage(reader, helmRelease)),
+      observation,
+    })),
+  );
+  const of = new Map(releases.flatMap((each) => (each.observation ? [[each.observation, each] as const] : [])));
+  return { releases, of, problems };
+}

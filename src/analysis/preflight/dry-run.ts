@@ -1,0 +1,115 @@
+import { attempt, KedgeError } from '../../base/errors.js';
+import { setField } from '../../model/manifest/fields.js';
+import { dig, type JsonObject, listAt, same, textAt } from '../../model/manifest/json.js';
+import { groupOf } from '../../model/manifest/object-ref.js';
+import { ApiError } from '../../platform/kube/api-client.js';
+import { persist } from '../../platform/kube/retry-write.js';
+import { isPatchedThreeWay } from '../../sources/helm/client-side.js';
+import { threeWayPatch, twoWayPatch } from './client-patch.js';
+import type { Deploy, Target } from './deploy.js';
+
+/** What the server says to the request that Helm would send for one object. */
+export interface Answer {
+  /** The object afterwards. With `conflicts`, after they are settled. */
+  result?: JsonObject;
+  /** The server's spelling of the fields that other managers hold against the apply. */
+  conflicts?: string[];
+  rejection?: ApiError;
+  /** Why the dry run could not be made. */
+  untested?: KedgeError;
+  /** What a dry run cannot do without, and the deploy itself would create first. */
+  awaits?: string;
+}
+
+export interface Rehearsal extends Answer {
+  target: Target;
+  /** Under force, the answer to an ordinary client-side upgrade. */
+  unforced?: Answer;
+  /** A first install may be Helm 3's, which lets through some of what an apply rejects. */
+  installsClientSide?: boolean;
+}
+
+/** Sends dry runs only. */
+export async function rehearse(target: Target, deploy: Deploy): Promise<Rehearsal> {
+  // Helm 4 forces only together with --server-side=false.
+  const serverSide = deploy.serverSide && !deploy.force;
+  const ask = async (request: Promise<JsonObject>): Promise<Answer> => toAnswer(await attempt(request), target, deploy);
+  const options = { dryRun: true, manager: deploy.manager };
+  const { cluster } = deploy;
+  const { ref, sent, live } = target;
+  if (serverSide && textAt(sent, 'metadata', 'name')) {
+    const first = await ask(cluster.apply(ref, sent, { ...options, strict: true }));
+    if (first.rejection && !deploy.seen && !live) {
+      const { result } = await ask(cluster.create(ref, sent, options));
+      return { target, ...first, installsClientSide: result !== undefined };
+    }
+    if (!first.conflicts) return { target, ...first };
+    // Validation comes after conflicts, so what else is wrong shows only once they are out of the way.
+    return { target, ...(await ask(cluster.apply(ref, sent, { ...options, strict: true, force: true }))), ...first };
+  }
+  if (!live) return { target, ...(await ask(cluster.create(ref, sent, options))) };
+  const patched = await ask(patchAsHelm(target, live, deploy));
+  return deploy.force
+    ? { target, ...(await ask(replaceAsHelm(target, deploy))), unforced: patched }
+    : { target, ...patched };
+}
+
+async function patchAsHelm(target: Target, live: JsonObject, { cluster, manager }: Deploy): Promise<JsonObject> {
+  const { ref, sent, shape, earlier } = target;
+  // Helm takes an adopted object's new manifest for its old one too.
+  const original = earlier?.recorded.body ?? sent;
+  const isCompiledIn = isPatchedThreeWay(ref, shape);
+  const patch = isCompiledIn ? threeWayPatch(original, sent, live, shape) : twoWayPatch(original, sent);
+  if (same(patch, {})) return live;
+  return cluster.patch(ref, isCompiledIn ? 'strategic-merge' : 'merge', patch, { dryRun: true, manager });
+}
+
+/** A controller may write between the read and the replacement, which says nothing about the deploy. */
+function replaceAsHelm({ ref, sent }: Target, { cluster, manager }: Deploy): Promise<JsonObject> {
+  return persist(async () => {
+    const value = dig(await cluster.get(ref), 'metadata', 'resourceVersion');
+    return cluster.replace(ref, setField(sent, { path: ['metadata', 'resourceVersion'], value }), {
+      dryRun: true,
+      manager,
+    });
+  });
+}
+
+function toAnswer(answer: JsonObject | KedgeError, target: Target, deploy: Deploy): Answer {
+  if (!(answer instanceof KedgeError)) return { result: answer };
+  if (!(answer instanceof ApiError) || !isAboutTheObject(answer)) return { untested: answer };
+  const conflicts = listAt(answer.details, 'details', 'causes').flatMap((cause) =>
+    textAt(cause, 'reason') === 'FieldManagerConflict' ? [textAt(cause, 'field') ?? ''] : [],
+  );
+  if (conflicts.length > 0) return { conflicts };
+  if (answer.status === 409) return { untested: answer };
+  const awaits = prerequisiteOf(answer, target, deploy);
+  return awaits ? { awaits } : { rejection: answer };
+}
+
+/** False where the answer is about this account or the server's health, and Helm might get another. */
+function isAboutTheObject({ status, message }: ApiError): boolean {
+  if (status >= 500) return message.includes('failed to create typed patch object');
+  if (status === 403) return !/^Missing permission|attempting to grant RBAC permissions/.test(message);
+  return status !== 401 && status !== 429 && !/does not support dry.?run/.test(message);
+}
+
+function prerequisiteOf({ message, details }: ApiError, { ref }: Target, deploy: Deploy): string | undefined {
+  const { targets, seen, release } = deploy;
+  // helm install --create-namespace makes it.
+  const lacksHome = textAt(details, 'details', 'kind') === 'namespaces' && ref.namespace === release.namespace;
+  if (lacksHome && !seen) return `Namespace/${release.namespace}`;
+  const words = message.split(/[\s"/]+/);
+  const isMissing = (other: Target): boolean =>
+    !other.live &&
+    other.ref !== ref &&
+    words.includes(other.ref.name) &&
+    message.toLowerCase().includes(other.ref.kind.toLowerCase()) &&
+    /not found|was found/.test(message);
+  const redefinesIt = ({ ref: other, recorded, earlier }: Target): boolean =>
+    other.kind === 'CustomResourceDefinition' &&
+    textAt(recorded.body, 'spec', 'group') === groupOf(ref.apiVersion) &&
+    textAt(recorded.body, 'spec', 'names', 'kind') === ref.kind &&
+    !same(recorded.body.spec, earlier?.recorded.body.spec);
+  return targets.find((other) => isMissing(other) || redefinesIt(other))?.name;
+}

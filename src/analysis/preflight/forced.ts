@@ -1,0 +1,93 @@
+import { firstLines, listOf } from '../../base/words.js';
+import type { Conclusion } from '../../model/finding/finding.js';
+import { diffFields, type FieldChange } from '../../model/manifest/field-diff.js';
+import { formatPath } from '../../model/manifest/field-path.js';
+import { getField } from '../../model/manifest/fields.js';
+import { type JsonObject, same } from '../../model/manifest/json.js';
+import { isKind } from '../../model/manifest/object-ref.js';
+import { formatValue } from '../../model/manifest/show.js';
+import { withoutChurn } from '../../remediation/engine/plan/reach.js';
+import { harmOfDropping } from '../diff/load-bearing.js';
+import { stampReason } from '../drift/controllers.js';
+import type { Deploy, Target } from './deploy.js';
+import type { Rehearsal } from './dry-run.js';
+import { describeRejection } from './refused-writes.js';
+
+const LISTED = 8;
+const CAUSE = 'Force replaces the whole object with the manifest, which blanks what the server and others had set.';
+const ADVICE = 'Turn force off: --force-replace, --force, force_update in Terraform, or upgrade.force in Flux.';
+
+export function findForceWithApply({ force, serverSide, seen }: Deploy): Conclusion[] {
+  if (!force || !serverSide || !seen) return [];
+  return [
+    {
+      code: 'force-replace',
+      severity: 'critical',
+      subject: 'server-side',
+      summary: 'Helm 4 refuses this upgrade, and records a failed revision: it cannot force a server-side release.',
+      cause: `Revision ${seen.release.newest.number} was applied server-side, and Helm 4 keeps to that method.`,
+      evidence: ['The other findings are for force with --server-side=false, or from Helm 3.'],
+      advice: 'Leave out --force-replace. For a conflict, run reclaim-fields; force never changes an immutable field.',
+    },
+  ];
+}
+
+/** What force breaks or loses that an ordinary upgrade would not. */
+export function findForceDamage(rehearsal: Rehearsal, deploy: Deploy): Conclusion[] {
+  const { target, result, rejection, untested, unforced } = rehearsal;
+  const { live, ref, sent } = target;
+  if (!unforced || !live) return [];
+  if (rejection) return unforced.rejection ? [] : [describeBreak(target, describeRejection(rejection, target, deploy))];
+  const volume = ['spec', 'volumeName'];
+  if (untested && isKind(ref, 'PersistentVolumeClaim') && getField(live, volume) && !getField(sent, volume))
+    return [describeBreak(target, ['It is bound, and the manifest does not name its volume. No dry run was made.'])];
+  const losses = result ? lossesBetween(unforced.result ?? live, result, live) : foreseeLosses(target, deploy);
+  const worth = losses.filter(({ path }) => path[0] !== 'metadata' || !stampReason(path));
+  return worth.length > 0 ? [describeLosses(target, worth, deploy)] : [];
+}
+
+function lossesBetween(patched: JsonObject, replaced: JsonObject, live: JsonObject): FieldChange[] {
+  return diffFields(withoutChurn(patched), withoutChurn(replaced)).filter(
+    ({ path, before }) => before !== undefined && same(before, getField(live, path)),
+  );
+}
+
+/** What others have added, which no manifest holds. */
+function foreseeLosses({ earlier, sent }: Target, { seen }: Deploy): FieldChange[] {
+  return [...(seen?.drift ?? []), ...(seen?.ignored ?? [])].flatMap(({ object, path, change, by, live }) =>
+    object === earlier && path && change === 'added' && by && getField(sent, path) === undefined
+      ? [{ path, change: 'removed' as const, before: live }]
+      : [],
+  );
+}
+
+function describeBreak({ name }: Target, evidence: string[]): Conclusion {
+  return {
+    code: 'force-replace',
+    severity: 'critical',
+    subject: name,
+    summary: `A forced upgrade fails on ${name}, and changes other objects all the same.`,
+    cause: CAUSE,
+    evidence,
+    advice: `${ADVICE} Do not delete the object to get past this.`,
+  };
+}
+
+function describeLosses({ name, ref, live }: Target, losses: FieldChange[], { masker }: Deploy): Conclusion {
+  const harms = losses.map(({ path, before }) => harmOfDropping(ref, path, before!));
+  const lines = losses.map(({ path, before, after }, index) => {
+    const [old, fresh] = masker.pair(ref.kind, path, before, after, live).map((value) => formatValue(value));
+    const impact = harms[index] ? `: ${harms[index].impact}` : '';
+    return `${formatPath(path)} ${after === undefined ? `is dropped; it is ${old}` : `goes from ${old} to ${fresh}`}${impact}.`;
+  });
+  const paths = losses.map(({ path }) => formatPath(path));
+  return {
+    code: 'force-replace',
+    severity: harms.some((harm) => harm?.severity === 'critical') ? 'critical' : 'warning',
+    subject: name,
+    summary: `A forced upgrade silently takes ${listOf(paths, 2)} from ${name}.`,
+    cause: CAUSE,
+    evidence: firstLines(lines, LISTED),
+    advice: `${ADVICE} An ordinary upgrade keeps all of this.`,
+  };
+}

@@ -1,0 +1,46 @@
+import { readFileSync } from 'node:fs';
+import { KedgeError, messageOf } from '../../base/errors.js';
+import { helpView } from '../../commands/help.js';
+import { parseInvocation } from '../../commands/parse.js';
+import { paragraph } from '../../model/view/view.js';
+import { ignoreClosedPipes, show, write } from './output.js';
+
+/** Runs one command line, and gives its exit status. */
+export async function runCli(words: readonly string[], env: NodeJS.ProcessEnv): Promise<number> {
+  ignoreClosedPipes();
+  try {
+    return await dispatch(words, env);
+  } catch (error) {
+    const expected = error instanceof KedgeError;
+    const hint = expected ? error.hint : 'This is a fault in Kedge. LOG_LEVEL=debug shows where.';
+    const trace = !expected && env.LOG_LEVEL === 'debug' ? (error as Error).stack : undefined;
+    show(
+      process.stderr,
+      [`Error: ${messageOf(error)}`, trace ?? hint].flatMap((line) => (line ? [paragraph(line)] : [])),
+    );
+    return 1;
+  }
+}
+
+async function dispatch(words: readonly string[], env: NodeJS.ProcessEnv): Promise<number> {
+  if (words[0] === '--version' || words[0] === 'version') {
+    const { version } = JSON.parse(readFileSync(new URL('../../../package.json', import.meta.url), 'utf8')) as {
+      version: string;
+    };
+    write(process.stdout, `${version}\n`);
+    return 0;
+  }
+  const invocation = parseInvocation(words, 'terminal');
+  if ('topic' in invocation) {
+    show(process.stdout, helpView(invocation.topic, 'terminal'));
+    return 0;
+  }
+  const { command, input } = invocation;
+  const [handle, { terminalContext }] = await Promise.all([command.load(), import('./terminal-context.js')]);
+  const context = await terminalContext(input.flags, env, command.loadsConfig);
+  const outcome = await handle(input, context).finally(context.close);
+  if (input.flags.output === 'json') write(process.stdout, `${JSON.stringify(outcome.json, null, 2)}\n`);
+  else if (input.flags.output === 'jsonl') write(process.stdout, outcome.jsonLines!());
+  else show(process.stdout, outcome.view(), input.flags);
+  return outcome.exitCode ?? 0;
+}

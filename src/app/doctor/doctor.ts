@@ -1,0 +1,58 @@
+import { attempt, KedgeError } from '../../base/errors.js';
+import type { Handler } from '../../commands/command.js';
+import type { Flags } from '../../commands/flags.js';
+import { loadFleet } from '../../platform/clusters/fleet.js';
+import { type Config, loadConfig, noConfig } from '../../platform/config/config.js';
+import { limitMember } from '../../workflows/access/policy.js';
+import { type Check, failed, unchecked } from './check.js';
+import { checkCluster } from './cluster-checks.js';
+import { checkClusterNames, checkConfig, checkRunbooks } from './config-checks.js';
+import { type AreaCheck, doctorView } from './doctor-view.js';
+import { checkRedis } from './redis-checks.js';
+import { checkSlack } from './slack-checks.js';
+
+export const doctor: Handler = async ({ flags }, { env, progress }) => {
+  progress('Checking');
+  const loaded = await attempt(loadConfig(flags.config ?? env.KEDGE_CONFIG));
+  const config = loaded instanceof KedgeError ? noConfig : loaded;
+  const areas = await Promise.all([
+    within('config', loaded instanceof KedgeError ? invalidConfig(loaded) : checkConfig(config)),
+    within('runbooks', checkRunbooks(config)),
+    within('redis', checkRedis(env)),
+    within('slack', checkSlack(config, env)),
+    loaded instanceof KedgeError ? [] : checkFleet(config, flags, env),
+  ]);
+  const checks = areas.flat();
+  const ok = checks.every(({ status }) => status !== 'failed');
+  return { json: { ok, checks }, view: () => doctorView(checks), exitCode: ok ? 0 : 1 };
+};
+
+async function within(area: string, checks: Check[] | Promise<Check[]>): Promise<AreaCheck[]> {
+  return (await checks).map((check) => ({ area, ...check }));
+}
+
+function invalidConfig({ message, hint }: KedgeError): Check[] {
+  return [
+    failed('file', message, hint ?? 'Mend the file; kedge.example.yaml shows its shape.'),
+    unchecked(
+      'contents',
+      'Its clusters, people, channels and runbook folders are unknown.',
+      'Mend it, and run doctor again.',
+    ),
+  ];
+}
+
+async function checkFleet(config: Config, flags: Flags, env: NodeJS.ProcessEnv): Promise<AreaCheck[]> {
+  const fleet = await attempt(loadFleet(config, { path: flags.kubeconfig, env }, flags['kube-context']));
+  if (fleet instanceof KedgeError)
+    return within('cluster', [failed('kubeconfig', fleet.message, fleet.hint ?? 'Check it with kubectl config view.')]);
+  const configured = Object.keys(config.clusters);
+  const names = configured.length > 0 ? configured : fleet.members.map(({ name }) => name);
+  const areas = await Promise.all([
+    within('config', checkClusterNames(config, names)),
+    ...fleet.members.map((member) =>
+      within(`cluster ${member.name}`, checkCluster(limitMember(config, member), config)),
+    ),
+  ]);
+  return areas.flat();
+}

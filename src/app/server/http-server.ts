@@ -1,0 +1,46 @@
+import { once } from 'node:events';
+import { createServer, type IncomingMessage, type Server, type ServerResponse } from 'node:http';
+import { attempt, KedgeError, messageOf } from '../../base/errors.js';
+import type { SlackDoor } from '../slack/entry-point.js';
+import type { Bot } from './wiring.js';
+
+/** Slack's largest payloads repeat one message. */
+const MOST_BODY_BYTES = 1024 * 1024;
+
+export async function startHttpServer(
+  bot: Bot,
+  door: SlackDoor | undefined,
+  host: string,
+  port: number,
+): Promise<Server> {
+  const respond = async (request: IncomingMessage, response: ServerResponse): Promise<unknown> => {
+    const answer = (status: number, text: string, type: string = 'text/plain'): unknown =>
+      response.writeHead(status, { 'content-type': type }).end(text);
+    const route = `${request.method === 'HEAD' ? 'GET' : request.method} ${request.url?.split('?')[0]}`;
+    if (route === 'POST /slack/events' && door?.requestListener) {
+      // The body is read whole before its signature can be checked.
+      const size = Number(request.headers['content-length'] ?? Infinity);
+      return size <= MOST_BODY_BYTES
+        ? door.requestListener(request, response)
+        : answer(413, 'The request is too large, or has no length.\n');
+    }
+    if (route === 'GET /healthz') return answer(200, 'ok\n');
+    if (route === 'GET /metrics')
+      return answer(200, await bot.metrics.registry.metrics(), bot.metrics.registry.contentType);
+    if (route !== 'GET /readyz') return answer(404, 'Not found.\n');
+    // A cluster that is down does not count: the bot must stay up to say so.
+    const redis = await attempt(bot.store.database.call((client) => client.ping()));
+    const problems = [
+      ...(redis instanceof KedgeError ? ['Redis is unavailable.'] : []),
+      ...(door?.isConnected() === false ? ['Slack is not connected.'] : []),
+    ];
+    return answer(problems.length > 0 ? 503 : 200, `${problems.join(' ') || 'ok'}\n`);
+  };
+  const server = createServer((request, response) => void respond(request, response).catch(() => response.destroy()));
+  await once(server.listen(port, host), 'listening').catch((error: unknown) => {
+    throw new KedgeError('usage', `Cannot listen on ${host}:${port}: ${messageOf(error)}.`, {
+      hint: 'Set PORT or HOST to something else.',
+    });
+  });
+  return server;
+}

@@ -1,0 +1,112 @@
+import type { App, BlockButtonAction, ViewSubmitAction } from '@slack/bolt';
+import { attempt, KedgeError, messageOf } from '../../base/errors.js';
+import type { Person } from '../../model/run/run.js';
+import { paragraph } from '../../model/view/view.js';
+import { slackRefusal } from '../../platform/slack-api/api.js';
+import type { Origin } from '../../platform/slack-api/messenger.js';
+import type { Bot } from '../server/wiring.js';
+import { splitCommand } from './command-text.js';
+import { answerTo, form, subjectOf } from './forms.js';
+import { publishHome } from './home.js';
+import { DOUBLE_CLICK_SECONDS, runButtons, submitReason } from './run-buttons.js';
+import { runCommand } from './run-command.js';
+
+const REDELIVERY_SECONDS = 3600;
+
+/** Every listener acknowledges first, and then works. */
+export function listen(app: App, bot: Bot): void {
+  const { directory, store, messenger } = bot;
+  const personOf = ({ user, team }: Origin): Promise<Person> => directory.person(user, team, 'recent');
+
+  // Any name, since a team may have to call the command something else.
+  app.command(/.*/, async ({ ack, command }) => {
+    await ack();
+    const origin = {
+      user: command.user_id,
+      team: command.team_id,
+      channel: command.channel_id,
+      responseUrl: command.response_url,
+    };
+    await handle(bot, origin, command.trigger_id, async () =>
+      runCommand(bot, origin, await personOf(origin), splitCommand(command.text)),
+    );
+  });
+
+  app.action<BlockButtonAction>(/.*/, async ({ ack, action, body }) => {
+    await ack();
+    const origin = {
+      user: body.user.id,
+      team: body.user.team_id,
+      channel: body.channel?.id,
+      responseUrl: body.response_url,
+    };
+    const id = action.value ?? '';
+    await handle(bot, origin, body.trigger_id, async () => {
+      if (Object.hasOwn(runButtons, action.action_id))
+        return runButtons[action.action_id]!(bot, origin, id, body.trigger_id);
+      if (!action.action_id.startsWith('offer:') || !origin.channel) return;
+      const [person, { label, command, asks }] = await Promise.all([personOf(origin), store.offers.get(id)]);
+      if (asks)
+        return messenger.client.views.open({
+          trigger_id: body.trigger_id,
+          view: form('offer', label, asks, { id, channel: origin.channel }),
+        });
+      if (await store.database.isFirst(`click:${id}:${person.id}`, DOUBLE_CLICK_SECONDS))
+        await runCommand(bot, origin, person, command);
+    });
+  });
+
+  app.event('app_home_opened', async ({ event: { tab, user }, body }) => {
+    const origin = { user, team: undefined, channel: undefined };
+    if (tab === 'home') await handle(bot, origin, body.event_id, () => publishHome(bot, user));
+  });
+
+  app.view<ViewSubmitAction>(/^(reason|offer)$/, async ({ ack, view, body }) => {
+    await ack();
+    const { id, channel } = subjectOf(view);
+    const origin = { user: body.user.id, team: body.user.team_id, channel };
+    await handle(bot, origin, `${view.id}:${view.hash}`, async () => {
+      if (view.callback_id === 'reason') return submitReason(bot, origin, id, answerTo(view, 'reason'));
+      const [person, { command, asks = [] }] = await Promise.all([personOf(origin), store.offers.get(id)]);
+      await runCommand(bot, origin, person, [
+        ...command,
+        ...asks.map(({ flag }) => `--${flag}=${answerTo(view, flag)}`),
+      ]);
+    });
+  });
+}
+
+/** Drops a redelivery, enforces the rate limit, and tells the person what went wrong. */
+function handle(bot: Bot, origin: Origin, delivery: string | undefined, work: () => Promise<unknown>): Promise<void> {
+  const { config, store, messenger, log } = bot;
+  const guarded = async (): Promise<void> => {
+    // With Redis down, reading goes on without these two. Whatever writes is refused where it needs Redis.
+    const isFirst = !delivery || (await attempt(store.database.isFirst(delivery, REDELIVERY_SECONDS)));
+    if (isFirst === false) return;
+    const requests = isFirst === true ? await attempt(store.database.countInMinute(origin.user)) : 0;
+    if (typeof requests === 'number' && requests > config.requestsPerMinute) {
+      throw new KedgeError('limit', `You have passed the limit of ${config.requestsPerMinute} requests a minute.`, {
+        hint: 'Wait a minute.',
+      });
+    }
+    await work();
+  };
+  const report = (error: unknown): Promise<void> => {
+    if (error instanceof KedgeError)
+      return messenger.whisper(origin, [paragraph({ strong: error.message }), paragraph(error.hint ?? '')]);
+    log.error({ user: origin.user, stack: (error as Error).stack }, 'A request failed');
+    const refused = slackRefusal(error);
+    return messenger.whisper(origin, [
+      paragraph(
+        refused
+          ? `Slack refused Kedge's answer: ${refused}. Run kedge doctor.`
+          : 'Kedge failed on this request. Its log says why.',
+      ),
+    ]);
+  };
+  return bot.tasks.track(
+    guarded()
+      .catch(report)
+      .catch((error: unknown) => log.warn({ user: origin.user, reason: messageOf(error) }, 'Could not answer')),
+  );
+}

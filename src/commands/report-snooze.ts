@@ -1,0 +1,150 @@
+import { unique } from '../base/collections.js';
+import { attempt, KedgeError, suggest } from '../base/errors.js';
+import { count, formatTime, listOf } from '../base/words.js';
+import { placeOf } from '../model/finding/finding.js';
+import { targetOf } from '../model/finding/report-scope.js';
+import { matchesAddress, parseAddress } from '../model/release/address.js';
+import { addressOf, FORMAT } from '../model/run/run.js';
+import { type Block, heading, offers, paragraph } from '../model/view/view.js';
+import { auditEntry } from '../workflows/audit/audit-entry.js';
+import { type Sighting, sightingOf } from '../workflows/reports/finding-summary.js';
+import { currentFindings } from '../workflows/reports/latest.js';
+import { isInForce, parseEnd, type Snooze } from '../workflows/reports/snooze.js';
+import { visibility } from '../workflows/runs/find-runs.js';
+import type { Store } from '../workflows/store.js';
+import type { Context, Handler } from './command.js';
+import { readSettings, reportStore } from './report-input.js';
+
+const REASON_CHARACTERS = 500;
+
+export const snooze: Handler = async (input, context) => {
+  const isSetting = (word: string): boolean => /^(reason|until)=/.test(word);
+  const given = readSettings(['reason', 'until'], input.args.filter(isSetting), input);
+  const reason = given.reason?.trim();
+  if (!reason || !given.until)
+    throw new KedgeError('usage', 'A snooze needs a reason and an end.', { hint: 'Add --reason "why" --until 7d.' });
+  if (reason.length > REASON_CHARACTERS)
+    throw new KedgeError('limit', `The reason is longer than the limit of ${REASON_CHARACTERS} characters.`);
+  const until = parseEnd(given.until, new Date()).toISOString();
+  const store = await reportStore(context);
+  const current = await readable(context, currentFindings(await store.reports.latest()));
+  const words = input.args.filter((word) => !isSetting(word));
+  const snoozes = (await select(context, current, words, 'finding in the latest reports')).map((finding): Snooze => ({
+    format: FORMAT,
+    ...sightingOf(finding),
+    by: context.person,
+    reason,
+    until,
+  }));
+  await save(context, store, snoozes, (what) => `snoozed until ${formatTime(until)}: ${reason} (${what})`);
+  return {
+    json: { snoozes },
+    view: () => [heading(`Snoozed ${count(snoozes.length, 'finding')} in every report`), ...snoozesView(snoozes)],
+  };
+};
+
+export const unsnooze: Handler = async ({ args }, context) => {
+  const store = await reportStore(context);
+  const until = new Date().toISOString();
+  const lifted = (await select(context, await snoozesInForce(context, store), args, 'snooze')).map((each) => ({
+    ...each,
+    until,
+  }));
+  await save(context, store, lifted, (what) => `lifted the snooze of ${what}`);
+  return {
+    json: { lifted },
+    view: () => [
+      paragraph(
+        `Lifted ${count(lifted.length, 'snooze')} on ${placeOf(lifted[0]!)}. The next report shows what still stands.`,
+      ),
+    ],
+  };
+};
+
+export async function snoozesInForce(context: Context, store: Store): Promise<Snooze[]> {
+  const now = new Date();
+  const snoozes = (await store.reports.snoozes()).filter((each) => isInForce(each, now));
+  const shown = await attempt(readable(context, snoozes));
+  if (shown instanceof KedgeError && shown.code !== 'forbidden') throw shown;
+  return shown instanceof KedgeError ? [] : shown.sort((a, b) => a.until.localeCompare(b.until));
+}
+
+export function snoozesView(snoozes: readonly Snooze[]): Block[] {
+  return snoozes.flatMap((each) => [
+    paragraph({ code: placeOf(each) }, ` ${each.summary}`),
+    paragraph(`Until ${formatTime(each.until)}, by ${each.by.name}: ${each.reason}`),
+    offers({
+      label: 'Lift snooze',
+      command: ['report', 'unsnooze', addressOf(targetOf(each)), each.code, each.subject],
+    }),
+  ]);
+}
+
+async function readable<Item extends Sighting>(context: Context, items: Item[]): Promise<Item[]> {
+  const visible = await visibility(context, {});
+  return items.filter((item) => visible(targetOf(item)));
+}
+
+/** Those that RELEASE [CODE [SUBJECT]] names, all in one release, where the person may ask for fixes. */
+async function select<Item extends Sighting>(
+  { slack, person }: Context,
+  items: Item[],
+  [release = '', code, subject, ...extra]: readonly string[],
+  noun: string,
+): Promise<Item[]> {
+  if (extra.length > 0)
+    throw new KedgeError('usage', 'There are too many arguments.', { hint: 'Put quotes around text with spaces.' });
+  parseAddress(release);
+  const addresses = (among: Item[]): string[] => unique(among.map((item) => addressOf(targetOf(item))));
+  const narrow = (
+    among: Item[],
+    typed: string | undefined,
+    fits: (item: Item) => boolean,
+    choices: string[],
+  ): Item[] => {
+    if (typed === undefined || among.some(fits)) return typed === undefined ? among : among.filter(fits);
+    throw new KedgeError('not-found', `There is no ${noun} for ${typed}.`, {
+      hint: suggest(typed, choices) ?? 'See: report list',
+    });
+  };
+  const there = narrow(items, release, (item) => matchesAddress(release, targetOf(item)), addresses(items));
+  if (addresses(there).length > 1)
+    throw new KedgeError('ambiguous', `${release} could be ${listOf(addresses(there))}.`, {
+      hint: 'Name one in full.',
+    });
+  if (slack) {
+    await slack.bot.directory.person(person.id);
+    const problem = await attempt(slack.bot.policy.assertMayRequest(person.id, targetOf(there[0]!), undefined));
+    if (problem?.code === 'forbidden') {
+      throw new KedgeError(
+        'forbidden',
+        `Only those who may ask for fixes on ${there[0]!.cluster} can set or lift a snooze there.`,
+        {
+          hint: "They are listed in Kedge's config.",
+        },
+      );
+    }
+    if (problem) throw problem;
+  }
+  const ofCode = narrow(
+    there,
+    code,
+    (item) => item.code === code,
+    there.map((item) => item.code),
+  );
+  return narrow(
+    ofCode,
+    subject,
+    (item) => item.subject === subject,
+    ofCode.map((item) => item.subject),
+  );
+}
+
+function save({ person }: Context, store: Store, snoozes: Snooze[], describe: (what: string) => string): Promise<void> {
+  return store.reports.saveSnoozes(
+    snoozes.map((each) => ({
+      snooze: each,
+      audit: auditEntry('report', { person, target: targetOf(each), detail: describe(`${each.code} ${each.subject}`) }),
+    })),
+  );
+}

@@ -1,0 +1,21 @@
+import { type Block, heading, labelled, list, note, type Offer, offers } from '../view/view.js';
+import { type Finding, placeOf, type Remedy } from './finding.js';
+
+export function remedyOffer({ runbook, target, inputs, label }: Remedy, release: string): Offer {
+  const pairs = Object.entries(inputs).map(([key, value]) => `${key}=${value}`);
+  return { label, command: ['run', runbook, target ?? release, ...pairs] };
+}
+
+/** Impact first, then cause, evidence and the fix. */
+export function findingView(finding: Finding): Block[] {
+  const { code, severity, summary, cause, evidence, remedy, alternatives, advice, driver } = finding;
+  const remedies = [...(remedy ? [remedy] : []), ...alternatives];
+  return [
+    heading(summary, severity),
+    note([severity, code, placeOf(finding), ...(driver ? [`deployed by ${driver}`] : [])].join(' · ')),
+    labelled('Cause', cause),
+    ...(evidence.length > 0 ? [labelled('Evidence'), list(evidence)] : []),
+    ...(advice ? [labelled(remedy ? 'Note' : 'Fix', advice)] : []),
+    offers(...remedies.map((each) => ({ ...remedyOffer(each, placeOf(finding)), primary: each === remedy }))),
+  ];
+}

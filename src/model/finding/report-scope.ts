@@ -1,0 +1,29 @@
+import { matchesGlob } from '../../base/collections.js';
+import type { TargetName } from '../run/run.js';
+import type { Finding } from './finding.js';
+
+export type Place = Pick<Finding, 'cluster' | 'namespace' | 'release'>;
+
+/** The three patterns of `cluster[/namespace[/glob]]`. `*` is a wildcard in each. */
+export function parseScope(scope: string): TargetName {
+  const [cluster = '*', namespace = '*', name = '*'] = scope.split('/');
+  return { cluster, namespace, name };
+}
+
+export function clustersIn(scope: string, clusters: readonly string[]): string[] {
+  return clusters.filter((name) => matchesGlob(parseScope(scope).cluster, name));
+}
+
+export function isInScope(scope: string, { cluster, namespace, release }: Place): boolean {
+  const pattern = parseScope(scope);
+  return (
+    matchesGlob(pattern.cluster, cluster) &&
+    matchesGlob(pattern.namespace, namespace ?? '') &&
+    matchesGlob(pattern.name, release ?? '')
+  );
+}
+
+/** A finding's place as an address, with a dash for a part that it lacks. */
+export function targetOf({ cluster, namespace, release }: Place): TargetName {
+  return { cluster, namespace: namespace ?? '-', name: release ?? '-' };
+}

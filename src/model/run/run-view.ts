@@ -1,0 +1,125 @@
+import { groupBy } from '../../base/collections.js';
+import { formatTime } from '../../base/words.js';
+import { formatValue } from '../manifest/show.js';
+import { toYaml } from '../manifest/yaml.js';
+import { type Block, codeBlock, heading, labelled, list, note, paragraph, type Span, type Tone } from '../view/view.js';
+import {
+  addressOf,
+  type Person,
+  type Run,
+  type RunState,
+  type ShownChange,
+  type ShownPlan,
+  type ShownStep,
+  titleOf,
+} from './run.js';
+
+const STATES: Record<RunState, [string, Tone | undefined]> = {
+  planned: ['Plan', undefined],
+  'awaiting-approval': ['Awaiting approval', 'info'],
+  queued: ['Queued', 'info'],
+  running: ['Running', 'info'],
+  succeeded: ['Succeeded', 'good'],
+  reverted: ['Reverted', 'warning'],
+  'needs-attention': ['Needs attention', 'critical'],
+  stale: ['Stale', 'warning'],
+  rejected: ['Rejected', undefined],
+  expired: ['Expired', undefined],
+  cancelled: ['Cancelled', undefined],
+};
+
+export function runHeading(run: Run): Block {
+  const [label, tone] = STATES[run.state];
+  return heading(`${label}: ${titleOf(run)} on ${addressOf(run.target)}`, tone);
+}
+
+export function resultView({ result }: Run): Block[] {
+  if (!result) return [];
+  return [
+    paragraph(result.message),
+    list(result.details),
+    ...(result.commands.length > 0 ? [codeBlock(result.commands.join('\n'))] : []),
+  ];
+}
+
+/** Only a run's own message mentions its people: a journal is text from the cluster. */
+export function peopleView({ requester, approvers, breakGlass, createdAt }: Run, mentions: boolean = false): Block {
+  const personSpan = ({ id, name }: Person): Span => (mentions ? { user: id, name } : name);
+  const approved = approvers.flatMap((person, index) => [index === 0 ? ' Approved by ' : ' and ', personSpan(person)]);
+  return paragraph(
+    'Asked by ',
+    personSpan(requester),
+    ` at ${formatTime(createdAt)}.`,
+    ...approved,
+    approved.length > 0 ? '.' : '',
+    breakGlass ? ` Break-glass: ${breakGlass}` : '',
+  );
+}
+
+export function footerView({ id, plan, state }: Run): Block {
+  return note(`${state === 'planned' ? '' : `Run ${id} · `}plan ${plan.digest.slice(0, 19)}`);
+}
+
+export function runView(run: Run): Block[] {
+  return [
+    runHeading(run),
+    ...resultView(run),
+    ...(run.state === 'planned' ? [] : [peopleView(run)]),
+    ...planView(run.plan),
+    footerView(run),
+  ];
+}
+
+export function planView({ steps, checks, warnings }: ShownPlan): Block[] {
+  return [
+    ...steps.flatMap(stepView),
+    ...(checks.length > 0 ? [labelled('Then check', `that ${checks.join(', and that ')}. If not, revert.`)] : []),
+    ...(warnings.length > 0 ? [labelled('Mind'), list(warnings)] : []),
+  ];
+}
+
+export function flagsOf({ restartsPods, irreversible }: Pick<ShownStep, 'restartsPods' | 'irreversible'>): string[] {
+  return [...(restartsPods ? ['restarts pods'] : []), ...(irreversible ? ['irreversible'] : [])];
+}
+
+function stepView(step: ShownStep, index: number): Block[] {
+  const lines = [...groupBy(step.changes, ({ object }) => object)].flatMap(([object, changes]) => [
+    ...(object && changes[0].path !== null ? [`@ ${object}`] : []),
+    ...changes.flatMap(changeLines),
+  ]);
+  return [
+    paragraph({
+      strong: `${index + 1}. ${step.title}${flagsOf(step)
+        .map((flag) => ` (${flag})`)
+        .join('')}`,
+    }),
+    ...(lines.length > 0 ? [codeBlock(lines.join('\n'), true)] : []),
+    ...step.notes.map((text) => note(text)),
+  ];
+}
+
+/** Values are never cut short: an approver must be able to read all that will be written. */
+function changeLines({ object, path, change, before, after }: ShownChange): string[] {
+  const side = (sign: string, value: ShownChange['after']): string[] => {
+    if (value === undefined) return [];
+    if (typeof value === 'string' && value.includes('\n'))
+      return [
+        `${sign} ${path}: |`,
+        ...value
+          .trimEnd()
+          .split('\n')
+          .map((line) => `${sign}   ${line}`),
+      ];
+    return [`${sign} ${path}: ${formatValue(value, Infinity)}`];
+  };
+  if (path !== null) {
+    if (change !== 'unchanged') return [...side('-', before), ...side('+', after)];
+    return after === undefined ? [`  ${path} stays absent`] : side(' ', after);
+  }
+  return after === undefined
+    ? [`${change === 'added' ? '+' : '-'} ${object}`]
+    : toYaml(after)
+        .trimEnd()
+        .split('\n')
+        .map((line) => `+ ${line}`);
+}

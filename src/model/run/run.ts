@@ -1,0 +1,142 @@
+import { randomInt } from 'node:crypto';
+import { KedgeError } from '../../base/errors.js';
+import type { Json } from '../manifest/json.js';
+
+/** The version of everything that Kedge stores: runs, audit entries and journals. */
+export const FORMAT = 1;
+
+export type RunState =
+  | 'planned'
+  | 'awaiting-approval'
+  | 'queued'
+  | 'running'
+  | 'succeeded'
+  | 'reverted'
+  | 'needs-attention'
+  | 'stale'
+  | 'rejected'
+  | 'expired'
+  | 'cancelled';
+
+export interface Person {
+  /** A Slack user ID, or `terminal:NAME`. */
+  id: string;
+  name: string;
+}
+
+/** A release, or for runbooks that need none, one object. */
+export interface TargetName {
+  cluster: string;
+  namespace: string;
+  /** The release's name, or `Kind[.group]/name`. */
+  name: string;
+}
+
+export type Inputs = Record<string, Json>;
+
+export interface ShownChange {
+  /** Set within a new revision: an object, `values` or `chart`. */
+  object?: string;
+  /** Null when the whole object comes or goes. */
+  path: string | null;
+  change: 'changed' | 'added' | 'removed' | 'unchanged';
+  before?: Json;
+  after?: Json;
+}
+
+export interface ShownStep {
+  verb: 'record' | 'update' | 'create' | 'delete' | 'status' | 'wait';
+  title: string;
+  object: string | null;
+  changes: ShownChange[];
+  notes: string[];
+  restartsPods: boolean;
+  irreversible: boolean;
+}
+
+/** A plan as people see it and Redis stores it: masked. */
+export interface ShownPlan {
+  digest: string;
+  /** The newest revision when it was planned. */
+  revision: number | null;
+  newRevision: number | null;
+  steps: ShownStep[];
+  checks: string[];
+  warnings: string[];
+  /** It writes a cluster-scoped or RBAC object. */
+  privileged: boolean;
+}
+
+export interface RunResult {
+  message: string;
+  /** What is left as it is, and why. */
+  details: string[];
+  /** To finish by hand. */
+  commands: string[];
+}
+
+/** It holds no secret value. */
+export interface Run {
+  format: typeof FORMAT;
+  id: string;
+  state: RunState;
+  door: 'terminal' | 'slack';
+  runbook: { name: string; version: string; digest: string };
+  /** The run that this one reverses. */
+  undoes?: string;
+  target: TargetName;
+  inputs: Inputs;
+  plan: ShownPlan;
+  requester: Person;
+  approvers: Person[];
+  breakGlass?: string;
+  createdAt: string;
+  finishedAt?: string;
+  /** Each write that was made or taken back. */
+  log: { at: string; text: string }[];
+  result?: RunResult;
+}
+
+const ID_ALPHABET = '23456789abcdefghjkmnpqrstuvwxyz';
+
+export function newRunId(): string {
+  return `r${Array.from({ length: 9 }, () => ID_ALPHABET[randomInt(ID_ALPHABET.length)]).join('')}`;
+}
+
+export function addressOf({ cluster, namespace, name }: TargetName): string {
+  return `${cluster}/${namespace}/${name}`;
+}
+
+export function titleOf({ undoes, runbook }: Pick<Run, 'undoes' | 'runbook'>): string {
+  return undoes ? `undo of ${undoes} (${runbook.name})` : `${runbook.name}@${runbook.version}`;
+}
+
+export function isFinished(state: RunState): boolean {
+  return !['planned', 'awaiting-approval', 'queued', 'running'].includes(state);
+}
+
+export function isReversible({ state, plan }: Run): boolean {
+  return state === 'succeeded' && plan.steps.every(({ verb }) => verb !== 'delete' && verb !== 'status');
+}
+
+export function resultOf(message: string): RunResult {
+  return { message, details: [], commands: [] };
+}
+
+/** Opens something that Kedge stored. A later format's migration belongs here. */
+export function parseStored<T extends { format: number }>(text: string, what: string): T {
+  let stored: T | null;
+  try {
+    stored = JSON.parse(text) as T | null;
+  } catch {
+    throw new KedgeError('corrupt-record', `${what} is corrupt: it is not JSON.`);
+  }
+  if (stored?.format === FORMAT) return stored;
+  throw new KedgeError(
+    'corrupt-record',
+    `${what} has format ${stored?.format}, and this Kedge reads format ${FORMAT}.`,
+    {
+      hint: 'Use the version of Kedge that wrote it, or a later one.',
+    },
+  );
+}

@@ -1,0 +1,172 @@
+import http, { type IncomingMessage } from 'node:http';
+import https from 'node:https';
+import { setTimeout as sleep } from 'node:timers/promises';
+import pLimit from 'p-limit';
+import { type ErrorCode, KedgeError, messageOf } from '../../base/errors.js';
+import { breathe } from '../../base/event-loop.js';
+import { truncate } from '../../base/words.js';
+import { type Json, type JsonObject, textAt } from '../../model/manifest/json.js';
+import { createAgent } from './agent.js';
+import { type Credential, Credentials } from './credentials.js';
+import type { KubeContext } from './kubeconfig.js';
+
+export interface ApiRequest {
+  method?: 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';
+  path: string;
+  query?: Record<string, string | number | undefined>;
+  body?: unknown;
+  contentType?: string;
+  accept?: string;
+  signal?: AbortSignal;
+}
+
+/** The API server's answer was an error. `details` is its Status object. */
+export class ApiError extends KedgeError {
+  constructor(
+    readonly status: number,
+    readonly details: Json,
+    message: string,
+    hint?: string,
+  ) {
+    super(codeFor(status), message, { hint });
+  }
+}
+
+interface Answer {
+  status: number;
+  retryAfterMs: number;
+  /** Left as they came, since decoding megabytes must wait its turn. */
+  chunks: Buffer[];
+  credential: Credential;
+}
+
+const ATTEMPTS = 4;
+const LONGEST_BACKOFF_MS = 5000;
+const CONNECTIONS = 16;
+
+/** Raw JSON over kept-alive connections: the library's typed models drop fields that they do not know. */
+export class ApiClient {
+  private readonly credentials: Credentials;
+  private readonly slots = pLimit(CONNECTIONS);
+  private agent: Promise<http.Agent> | undefined;
+
+  constructor(
+    readonly context: KubeContext,
+    private readonly deadlineMs: number,
+  ) {
+    this.credentials = new Credentials(context, deadlineMs);
+  }
+
+  /**
+   * Reads and dry runs are retried. A real write is retried only when the server turned it away
+   * unread (401, 429). After any other failure it may have landed: the caller must look.
+   */
+  async request(request: ApiRequest): Promise<JsonObject> {
+    const repeatable = (request.method ?? 'GET') === 'GET' || request.query?.dryRun !== undefined;
+    let renewed = false;
+    for (let attempt = 1; ; attempt++) {
+      // Waiting here first lets all requests share one login, and so one failure of it.
+      await this.credentials.get();
+      const answer = await this.slots(() => this.send(request)).catch((error: unknown) => {
+        if (error instanceof KedgeError) throw error;
+        // The server may close a kept-alive connection just as it is reused.
+        const reset = ['ECONNRESET', 'EPIPE'].includes((error as NodeJS.ErrnoException).code ?? '');
+        if (repeatable && reset && attempt < ATTEMPTS) return undefined;
+        throw this.unreachable(error);
+      });
+      if (!answer) continue;
+      if (answer.status < 300) {
+        await breathe();
+        return this.parse(Buffer.concat(answer.chunks).toString());
+      }
+      if (answer.status === 401 && !renewed) {
+        this.credentials.discard(answer.credential);
+        renewed = true;
+      } else if (attempt < ATTEMPTS && (answer.status === 429 || (answer.status >= 500 && repeatable))) {
+        await sleep(Math.min(LONGEST_BACKOFF_MS, answer.retryAfterMs || 100 * 2 ** attempt), undefined, {
+          signal: request.signal,
+        }).catch((error: unknown) => {
+          throw this.unreachable(error);
+        });
+      } else throw this.toError(answer);
+    }
+  }
+
+  private async send(request: ApiRequest): Promise<Answer> {
+    // A credential can expire while a request waits for its turn.
+    const credential = await this.credentials.get();
+    const { tls, headers } = credential;
+    const url = new URL(this.context.cluster.server + request.path);
+    for (const [key, value] of Object.entries(request.query ?? {})) {
+      if (value !== undefined) url.searchParams.set(key, String(value));
+    }
+    const body = request.body === undefined ? undefined : Buffer.from(JSON.stringify(request.body));
+    const options: https.RequestOptions = {
+      ...tls,
+      method: request.method,
+      agent: await (this.agent ??= createAgent(this.context, this.deadlineMs)),
+      signal: request.signal,
+      headers: {
+        ...headers,
+        'user-agent': 'kedge',
+        accept: request.accept ?? 'application/json',
+        ...(body && { 'content-type': request.contentType ?? 'application/json', 'content-length': body.length }),
+      },
+    };
+    let timer: NodeJS.Timeout | undefined;
+    return new Promise<Answer>((resolve, reject) => {
+      const outgoing = (url.protocol === 'http:' ? http : https).request(url, options, (response: IncomingMessage) => {
+        const chunks: Buffer[] = [];
+        const retryAfterMs = Number(response.headers['retry-after']) * 1000;
+        response.on('data', (chunk: Buffer) => chunks.push(chunk)).on('error', reject);
+        response.on('end', () => resolve({ status: response.statusCode!, retryAfterMs, chunks, credential }));
+      });
+      timer = setTimeout(() => {
+        reject(new Error(`no answer within ${this.deadlineMs / 1000} s`));
+        outgoing.destroy();
+      }, this.deadlineMs);
+      outgoing.on('proxyConnect', ({ statusCode }: { statusCode: number }) => {
+        // Passed on as an answer, a proxy's 404 would read as a missing object.
+        if (statusCode !== 200) reject(new Error(`the proxy answered ${statusCode}`));
+      });
+      outgoing.on('error', reject).end(body);
+    }).finally(() => clearTimeout(timer));
+  }
+
+  private parse(text: string): JsonObject {
+    try {
+      return JSON.parse(text) as JsonObject;
+    } catch {
+      throw this.unreachable('its answer is not JSON');
+    }
+  }
+
+  private unreachable(cause: unknown): KedgeError {
+    const { name, cluster } = this.context;
+    const reason = messageOf(cause) || (cause as NodeJS.ErrnoException).code;
+    const route = cluster.proxyUrl ? ` through the proxy ${new URL(cluster.proxyUrl).host}` : '';
+    const hint = /CERT|SIGNATURE|_O?SSL_/.test((cause as NodeJS.ErrnoException).code ?? '')
+      ? "Check the kubeconfig's certificates and its tls-server-name."
+      : 'Check the network or VPN, and that the context is the right one.';
+    const problem = `Cannot reach the cluster of context "${name}" at ${cluster.server}${route}: ${reason}.`;
+    return new KedgeError('unreachable', problem, { hint });
+  }
+
+  private toError({ status, chunks }: Answer): ApiError {
+    const text = Buffer.concat(chunks).toString();
+    const details = text.startsWith('{') ? this.parse(text) : null;
+    if (status === 401) {
+      const problem = `The cluster does not accept the credentials of context "${this.context.name}".`;
+      return new ApiError(status, details, problem, 'Log in again, or renew the token.');
+    }
+    const message = textAt(details, 'message') ?? `The API server answered ${status}: ${truncate(text.trim(), 200)}`;
+    return new ApiError(status, details, message.replace(/\.?$/, '.'));
+  }
+}
+
+function codeFor(status: number): ErrorCode {
+  if (status === 401 || status === 403) return 'forbidden';
+  if (status === 404) return 'not-found';
+  if (status === 409) return 'conflict';
+  return status === 429 || status >= 500 ? 'unreachable' : 'rejected';
+}

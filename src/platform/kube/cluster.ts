@@ -1,0 +1,221 @@
+import { hasCode, KedgeError } from '../../base/errors.js';
+import { type JsonObject, listAt, textAt } from '../../model/manifest/json.js';
+import { groupOf, type ObjectRef } from '../../model/manifest/object-ref.js';
+import { type Access, allowsNamespace, assertMayRead, assertMayWrite, fullAccess } from './access.js';
+import { ApiClient, ApiError, type ApiRequest } from './api-client.js';
+import { apiPath, Discovery, type Resource } from './discovery.js';
+import type { KubeContext } from './kubeconfig.js';
+import { Schemas } from './schemas.js';
+
+export interface ListOptions {
+  /** Absent means every namespace; items outside the caller's access are left out. */
+  namespace?: string;
+  labelSelector?: string;
+  fieldSelector?: string;
+  metadataOnly?: boolean;
+  pageSize?: number;
+}
+
+export interface WriteOptions {
+  dryRun?: boolean;
+  manager?: string;
+  /** Has the server reject unknown fields. One older than 1.25 ignores this. */
+  strict?: boolean;
+}
+
+export interface Preconditions {
+  uid: string;
+  resourceVersion?: string;
+}
+
+/** One cluster's connections and caches, shared by every view of it. */
+export class Connection {
+  readonly client: ApiClient;
+  readonly discovery: Discovery;
+  readonly schemas: Schemas;
+
+  constructor(context: KubeContext, deadlineMs: number = 30_000) {
+    this.client = new ApiClient(context, deadlineMs);
+    this.discovery = new Discovery(this.client);
+    this.schemas = new Schemas(this.client);
+  }
+}
+
+export interface ClusterView {
+  access?: Access;
+  /** Refuses any write but a dry run. */
+  readOnly?: boolean;
+  signal?: AbortSignal;
+}
+
+export const secrets: Resource = { apiVersion: 'v1', kind: 'Secret', plural: 'secrets', namespaced: true };
+export const configMaps: Resource = { apiVersion: 'v1', kind: 'ConfigMap', plural: 'configmaps', namespaced: true };
+
+const METADATA_LIST = 'application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json';
+
+/** The one doorway to a cluster's objects. Every call is checked against the caller's access. */
+export class Cluster {
+  readonly access: Access;
+
+  constructor(
+    readonly name: string,
+    readonly connection: Connection,
+    private readonly view: ClusterView = {},
+  ) {
+    this.access = view.access ?? fullAccess;
+  }
+
+  with(view: ClusterView): Cluster {
+    return new Cluster(this.name, this.connection, { ...this.view, ...view });
+  }
+
+  get discovery(): Discovery {
+    return this.connection.discovery;
+  }
+
+  get context(): KubeContext {
+    return this.connection.client.context;
+  }
+
+  async resourceOf({ apiVersion, kind }: Pick<ObjectRef, 'apiVersion' | 'kind'>): Promise<Resource> {
+    const resource =
+      [secrets, configMaps].find((known) => known.kind === kind && apiVersion === 'v1') ??
+      (await this.discovery.resource(apiVersion, kind));
+    if (resource) return resource;
+    throw new KedgeError('rejected', `Cluster ${this.name} does not serve ${kind} at ${apiVersion}.`, {
+      hint: 'Run explain on the release.',
+    });
+  }
+
+  /** `ref` where the server keeps it: in `home` unless it names a namespace, and in none if it is cluster-scoped. */
+  async place(ref: ObjectRef, home: string): Promise<ObjectRef> {
+    return placed(ref, await this.resourceOf(ref), home);
+  }
+
+  /** Undefined when there is no such object. */
+  async get(ref: ObjectRef): Promise<JsonObject | undefined> {
+    return this.call('get', ref, {}).catch((error: unknown) => {
+      if (hasCode(error, 'not-found')) return undefined;
+      throw error;
+    });
+  }
+
+  async *pages(resource: Resource, options: ListOptions = {}): AsyncGenerator<JsonObject[]> {
+    const { labelSelector, fieldSelector, metadataOnly, pageSize = metadataOnly ? 1000 : 250 } = options;
+    const namespace = resource.namespaced ? options.namespace : undefined;
+    if (namespace !== undefined || !resource.namespaced) assertMayRead(this.access, namespace);
+    const allowed = (item: JsonObject): boolean =>
+      !resource.namespaced || allowsNamespace(this.access, textAt(item, 'metadata', 'namespace') ?? '');
+    const pageFrom = (next?: string): Promise<JsonObject> =>
+      this.send('list', resource, namespace, {
+        path: collectionPath(resource, namespace),
+        query: { labelSelector, fieldSelector, limit: pageSize, continue: next },
+        accept: metadataOnly ? METADATA_LIST : undefined,
+      });
+    for (let coming: Promise<JsonObject> | undefined = pageFrom(); coming;) {
+      const page: JsonObject = await coming;
+      const next = textAt(page, 'metadata', 'continue');
+      // The server prepares the next page while the caller works on this one. A failure surfaces in its turn.
+      coming = next ? pageFrom(next) : undefined;
+      coming?.catch(() => {});
+      const items = (listAt(page, 'items') as JsonObject[]).filter(allowed);
+      // List items come without their type.
+      yield items.map((item) => Object.assign(item, { apiVersion: resource.apiVersion, kind: resource.kind }));
+    }
+  }
+
+  async list(resource: Resource, options: ListOptions = {}): Promise<JsonObject[]> {
+    const pages: JsonObject[][] = [];
+    for await (const page of this.pages(resource, options)) pages.push(page);
+    return pages.flat();
+  }
+
+  create(ref: ObjectRef, body: JsonObject, options: WriteOptions = {}): Promise<JsonObject> {
+    return this.write('create', ref, { method: 'POST', body }, options);
+  }
+
+  replace(ref: ObjectRef, body: JsonObject, options: WriteOptions = {}): Promise<JsonObject> {
+    return this.write('update', ref, { method: 'PUT', body }, options);
+  }
+
+  patch(
+    ref: ObjectRef,
+    type: 'json' | 'merge' | 'strategic-merge',
+    body: unknown,
+    options: WriteOptions = {},
+  ): Promise<JsonObject> {
+    return this.write('patch', ref, { method: 'PATCH', body, contentType: `application/${type}-patch+json` }, options);
+  }
+
+  /** Server-side apply. */
+  apply(ref: ObjectRef, body: JsonObject, options: WriteOptions & { force?: boolean }): Promise<JsonObject> {
+    const query = { force: options.force ? 'true' : undefined };
+    return this.write(
+      'patch',
+      ref,
+      { method: 'PATCH', body, contentType: 'application/apply-patch+yaml', query },
+      options,
+    );
+  }
+
+  delete(ref: ObjectRef, preconditions: Preconditions, options: WriteOptions = {}): Promise<JsonObject> {
+    const body = { preconditions, propagationPolicy: 'Background', dryRun: options.dryRun ? ['All'] : undefined };
+    return this.write('delete', ref, { method: 'DELETE', body }, options);
+  }
+
+  private async write(
+    verb: string,
+    ref: ObjectRef,
+    request: Partial<ApiRequest>,
+    options: WriteOptions,
+  ): Promise<JsonObject> {
+    if (this.view.readOnly && !options.dryRun) throw new Error(`A read-only view was asked to ${verb} ${ref.kind}`);
+    const fieldManager = verb === 'delete' ? undefined : (options.manager ?? 'kedge');
+    const fieldValidation = options.strict ? 'Strict' : undefined;
+    const query = { ...request.query, fieldManager, fieldValidation, dryRun: options.dryRun ? 'All' : undefined };
+    return this.call(verb, ref, { ...request, query });
+  }
+
+  private async call(verb: string, ref: ObjectRef, request: Partial<ApiRequest>): Promise<JsonObject> {
+    const resource = await this.resourceOf(ref);
+    // Scope comes from discovery: a record can claim any namespace for a cluster-scoped object.
+    const namespace = resource.namespaced ? (ref.namespace ?? '') : undefined;
+    if (verb === 'get') assertMayRead(this.access, namespace);
+    else assertMayWrite(this.access, { ...ref, namespace });
+    const collection = collectionPath(resource, namespace);
+    const path = verb === 'create' ? collection : `${collection}/${pathSegment(ref.name)}`;
+    return this.send(verb, resource, namespace, { ...request, path });
+  }
+
+  private async send(
+    verb: string,
+    resource: Resource,
+    namespace: string | undefined,
+    request: ApiRequest,
+  ): Promise<JsonObject> {
+    try {
+      return await this.connection.client.request({ ...request, signal: this.view.signal });
+    } catch (error) {
+      // Admission answers 403 too; only the authoriser names the user.
+      if (!(error instanceof ApiError && error.status === 403 && / User "[^"]*" cannot /.test(error.message)))
+        throw error;
+      const what = [resource.plural, groupOf(resource.apiVersion)].filter(Boolean).join('.');
+      const where = namespace ? `in namespace ${namespace}` : 'across the cluster';
+      const problem = `Missing permission on cluster ${this.name}: ${verb} ${what} ${where}.`;
+      throw new ApiError(403, error.details, problem, `Grant it to ${/User "([^"]*)"/.exec(error.message)![1]}.`);
+    }
+  }
+}
+
+export function placed(ref: ObjectRef, resource: Resource, home: string): ObjectRef {
+  return { ...ref, namespace: resource.namespaced ? (ref.namespace ?? home) : undefined };
+}
+
+function collectionPath({ apiVersion, plural }: Resource, namespace: string | undefined): string {
+  return `${apiPath(apiVersion)}${namespace === undefined ? '' : `/namespaces/${pathSegment(namespace)}`}/${plural}`;
+}
+
+function pathSegment(name: string): string {
+  if (/^\.{0,2}$|[/%]/.test(name)) throw new KedgeError('rejected', `"${name}" is not a valid Kubernetes name.`);
+  return encodeURIComponent(name);
+}

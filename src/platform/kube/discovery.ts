@@ -1,0 +1,88 @@
+import { attempt, hasCode, KedgeError } from '../../base/errors.js';
+import { ExpiringCache } from '../../base/expiring-cache.js';
+import { child, listAt, textAt } from '../../model/manifest/json.js';
+import { groupOf } from '../../model/manifest/object-ref.js';
+import type { ApiClient } from './api-client.js';
+
+export interface Resource {
+  apiVersion: string;
+  kind: string;
+  plural: string;
+  namespaced: boolean;
+}
+
+const KEEP_MS = 60_000;
+/** A kind that is not listed may have been installed a moment ago. */
+const KEEP_ABSENCE_MS = 250;
+const API_VERSION = /^([a-z\d][a-z\d.-]*\/)?[a-z\d][a-z\d-]*$/;
+
+export function apiPath(apiVersion: string): string {
+  return `${apiVersion.includes('/') ? '/apis' : '/api'}/${apiVersion}`;
+}
+
+/** Which kinds a cluster serves. */
+export class Discovery {
+  private readonly resources = new ExpiringCache<Resource[]>();
+  private readonly versions = new ExpiringCache<string[]>();
+
+  constructor(private readonly client: ApiClient) {}
+
+  /** Undefined when the cluster does not serve this kind at this version. */
+  async resource(apiVersion: string, kind: string): Promise<Resource | undefined> {
+    // It comes from a record, and becomes part of a URL.
+    if (!API_VERSION.test(apiVersion)) return undefined;
+    const find = async (maxAgeMs: number): Promise<Resource | undefined> =>
+      (await this.resourcesOf(apiVersion, maxAgeMs)).find((resource) => resource.kind === kind);
+    return (await find(KEEP_MS)) ?? find(KEEP_ABSENCE_MS);
+  }
+
+  /** The kind, in any letter case, at its preferred version in each group that has it. */
+  async find(kind: string, group?: string): Promise<Resource[]> {
+    const versions = (await this.apiVersions()).filter((version) => group === undefined || groupOf(version) === group);
+    const lists = await Promise.all(
+      versions.map(async (version) => {
+        const list = await attempt(this.resourcesOf(version, group === undefined ? KEEP_ABSENCE_MS : KEEP_MS));
+        // One broken aggregated API must not hide every other group.
+        if (list instanceof KedgeError && group !== undefined) throw list;
+        return list instanceof KedgeError ? [] : list;
+      }),
+    );
+    const matches = lists.flat().filter((resource) => resource.kind.toLowerCase() === kind.toLowerCase());
+    return matches.filter(
+      (match, index) =>
+        matches.findIndex(({ apiVersion }) => groupOf(apiVersion) === groupOf(match.apiVersion)) === index,
+    );
+  }
+
+  /** A group's kinds. One that is served at several versions comes once for each. */
+  async kindsIn(group: string): Promise<Resource[]> {
+    const versions = (await this.apiVersions()).filter((version) => groupOf(version) === group);
+    return (await Promise.all(versions.map((version) => this.resourcesOf(version, KEEP_ABSENCE_MS)))).flat();
+  }
+
+  /** Every served group version, each group's preferred one first. */
+  private apiVersions(): Promise<string[]> {
+    return this.versions.get('', KEEP_ABSENCE_MS, async () => {
+      const groups = listAt(await this.client.request({ path: '/apis' }), 'groups');
+      const versions = groups.flatMap((group) => [child(group, 'preferredVersion'), ...listAt(group, 'versions')]);
+      return [...new Set(['v1', ...versions.flatMap((version) => textAt(version, 'groupVersion') ?? [])])];
+    });
+  }
+
+  private resourcesOf(apiVersion: string, maxAgeMs: number): Promise<Resource[]> {
+    return this.resources.get(apiVersion, maxAgeMs, async () => {
+      const list = await this.client.request({ path: apiPath(apiVersion) }).catch((error: unknown) => {
+        if (hasCode(error, 'not-found')) return {};
+        throw error;
+      });
+      return listAt(list, 'resources')
+        .map((entry) => ({
+          apiVersion,
+          kind: textAt(entry, 'kind') ?? '',
+          plural: textAt(entry, 'name') ?? '',
+          namespaced: child(entry, 'namespaced') === true,
+        }))
+        .filter(({ plural }) => !plural.includes('/'));
+    });
+  }
+}

@@ -1,0 +1,28 @@
+import { KedgeError } from '../../base/errors.js';
+import { groupOf, type ObjectRef, parseObject } from '../../model/manifest/object-ref.js';
+import { kindAbbreviatedAs } from '../../model/manifest/short-names.js';
+import { type Cluster, placed } from './cluster.js';
+
+/** Where the cluster would keep `[namespace/]Kind[.group]/name`. The object itself may not exist. */
+export async function resolveObject(cluster: Cluster, home: string, text: string): Promise<ObjectRef> {
+  const { namespace, kind, group, name } = parseObject(text);
+  let served = await cluster.discovery.find(kind, group);
+  const spelledOut = kindAbbreviatedAs(kind);
+  if (served.length === 0 && spelledOut) served = await cluster.discovery.find(spelledOut, group);
+  const resource = served.length > 1 ? served.find(({ apiVersion }) => groupOf(apiVersion) === '') : served[0];
+  if (resource)
+    return placed({ apiVersion: resource.apiVersion, kind: resource.kind, name, namespace }, resource, home);
+  if (served.length === 0) {
+    throw new KedgeError(
+      'not-found',
+      `Cluster ${cluster.name} serves no kind ${[kind, group].filter(Boolean).join('.')}.`,
+      {
+        hint: 'List the kinds with kubectl api-resources.',
+      },
+    );
+  }
+  const choices = served.map((each) => `${each.kind}.${groupOf(each.apiVersion)}/${name}`);
+  throw new KedgeError('ambiguous', `Several API groups have a kind ${kind}.`, {
+    hint: `Choose from: ${choices.join(', ')}.`,
+  });
+}

@@ -1,0 +1,97 @@
+import { remember } from '../../base/collections.js';
+import { attempt, hasCode, KedgeError } from '../../base/errors.js';
+import { type JsonObject, textAt } from '../../model/manifest/json.js';
+import { groupOf, refOf } from '../../model/manifest/object-ref.js';
+import { namespacesWithin } from '../../sources/helm/list-releases.js';
+import type { Scope } from '../../sources/releases/scope.js';
+import type { Cluster } from './cluster.js';
+import type { Resource } from './discovery.js';
+
+/** An object as another one names it: without an API version. */
+export interface Link {
+  group: string;
+  kind: string;
+  namespace: string;
+  name: string;
+}
+
+export function linkTo(object: JsonObject): Link {
+  const { apiVersion, kind, namespace = '', name } = refOf(object);
+  return { group: groupOf(apiVersion), kind, namespace, name };
+}
+
+export function formatLink({ namespace, kind, name }: Link): string {
+  return [namespace, kind, name].filter(Boolean).join('/');
+}
+
+/** Tells it from every other object, and is what a runbook with `target: object` takes after the cluster. */
+export function linkAddress({ group, kind, ...place }: Link): string {
+  return formatLink({ ...place, group, kind: group ? `${kind}.${group}` : kind });
+}
+
+export function isSameLink(a: Link, b: Link): boolean {
+  return linkAddress(a) === linkAddress(b);
+}
+
+/**
+ * Reads the objects around a scope's releases, each once, at the version that the cluster prefers.
+ * A wide scope costs one list per kind; a single release is never the cause of one.
+ */
+export class ScopeReader {
+  readonly cluster: Cluster;
+  private readonly resources = new Map<string, Promise<Resource | undefined>>();
+  private readonly listings = new Map<string, Promise<Map<string, JsonObject>>>();
+  private readonly objects = new Map<string, Promise<JsonObject | undefined>>();
+
+  constructor(private readonly scope: Pick<Scope, 'cluster' | 'namespace' | 'single'>) {
+    this.cluster = scope.cluster;
+  }
+
+  /** Undefined when the cluster does not serve the kind. */
+  resource({ group, kind }: Pick<Link, 'group' | 'kind'>): Promise<Resource | undefined> {
+    return remember(
+      this.resources,
+      `${kind}.${group}`,
+      async () => (await this.cluster.discovery.find(kind, group))[0],
+    );
+  }
+
+  /** All of a kind in the scope's namespaces. */
+  async list(kind: Pick<Link, 'group' | 'kind'>): Promise<JsonObject[]> {
+    const resource = await this.resource(kind);
+    return resource ? [...(await this.listing(resource, this.scope.namespace)).values()] : [];
+  }
+
+  /** All of a kind in one of the scope's namespaces. */
+  async listIn(resource: Resource, namespace: string): Promise<JsonObject[]> {
+    return [...(await this.listing(resource, namespace)).values()];
+  }
+
+  /** Undefined when there is no such object, or no such kind. */
+  get(link: Link): Promise<JsonObject | undefined> {
+    return remember(this.objects, linkAddress(link), async () => {
+      const resource = await this.resource(link);
+      if (!resource) return undefined;
+      const { single, namespace } = this.scope;
+      const isListed = !single && resource.namespaced && (namespace ?? link.namespace) === link.namespace;
+      const listing = isListed && (await attempt(this.listing(resource, namespace)));
+      // A listing leaves out what the caller may not read, so only a get can show that something is absent.
+      const listed = listing instanceof Map ? listing.get(`${link.namespace}/${link.name}`) : undefined;
+      return listed ?? this.cluster.get({ ...resource, namespace: link.namespace, name: link.name });
+    });
+  }
+
+  private listing(resource: Resource, namespace: string | undefined): Promise<Map<string, JsonObject>> {
+    return remember(this.listings, `${resource.apiVersion}/${resource.kind}/${namespace ?? ''}`, async () => {
+      let objects = await attempt(this.cluster.list(resource, { namespace }));
+      if (hasCode(objects, 'forbidden') && namespace === undefined && this.cluster.access.namespaces) {
+        const namespaces = await namespacesWithin(this.cluster);
+        objects = (await Promise.all(namespaces.map((each) => this.listIn(resource, each)))).flat();
+      }
+      if (objects instanceof KedgeError) throw objects;
+      const keyOf = (object: JsonObject): string =>
+        `${textAt(object, 'metadata', 'namespace')}/${textAt(object, 'metadata', 'name')}`;
+      return new Map(objects.map((object) => [keyOf(object), object]));
+    });
+  }
+}

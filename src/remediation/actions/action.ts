@@ -1,0 +1,11 @@
+import type { Parameterised } from '../engine/parameters.js';
+import type { Planner } from '../engine/plan/planner.js';
+
+/** A step of a runbook. It only plans: the writes that it asks of the planner are applied, resumed and reverted for it. */
+export interface Action<Parameters = unknown> extends Parameterised<Parameters> {
+  plan(parameters: Parameters, planner: Planner): Promise<void>;
+}
+
+export function defineAction<Parameters>(action: Action<Parameters>): Action {
+  return action;
+}

@@ -1,0 +1,28 @@
+import { z } from 'zod';
+import { listOf } from '../../base/words.js';
+import { formatPath } from '../../model/manifest/field-path.js';
+import { covers } from '../../model/manifest/fields.js';
+import { storedPath } from '../../model/manifest/secret-data.js';
+import { driftAt } from '../actions/edits/drift-edits.js';
+import { defineCheck } from '../engine/check.js';
+import { fieldParameter, objectParameter } from '../engine/parameters.js';
+
+export const inSync = defineCheck({
+  name: 'in-sync',
+  summary: "`drift` finds nothing in one of the release's objects, or in one field of it.",
+  parameters: z.strictObject({ object: objectParameter, field: fieldParameter.optional() }),
+  describe: ({ field }, object) => `${object}${field ? ` ${formatPath(field)}` : ''} matches the record`,
+  async findProblem({ object, field: typed }, scene) {
+    const subject = await scene.object(object);
+    const { ref, live } = subject;
+    if (!live) return `${scene.name(ref)} is not in the cluster`;
+    const field = typed && storedPath(ref.kind, typed);
+    const bodies = [live, subject.recorded!.body];
+    const drifts = driftAt(await scene.driftOf(subject), field, bodies).filter(
+      ({ path, ignored, reordered }) => !ignored && !(reordered && field && !covers(field, path, ...bodies)),
+    );
+    return drifts.length === 0
+      ? undefined
+      : `${scene.name(ref)} differs from the record in ${listOf(drifts.map(({ path }) => formatPath(path)))}`;
+  },
+});

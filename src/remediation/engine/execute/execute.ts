@@ -1,0 +1,119 @@
+import { attempt, describeError, hasCode, KedgeError } from '../../../base/errors.js';
+import { commandLine } from '../../../base/words.js';
+import { isFinished, resultOf, type Run, type RunResult, type RunState } from '../../../model/run/run.js';
+import type { Cluster } from '../../../platform/kube/cluster.js';
+import { persist } from '../../../platform/kube/retry-write.js';
+import { Journal, JournalLost } from '../journal/journal.js';
+import { expireJournals, unfinishedRuns } from '../journal/journals.js';
+import type { Plan } from '../plan.js';
+import { applyPlan } from './apply-plan.js';
+import { leaveEvent } from './event.js';
+import { type ExecuteOptions, Execution, HandedOver } from './execution.js';
+import { takeBackLateWrite } from './late-write.js';
+import { Moved } from './live-writes.js';
+import { revertPlan } from './revert-plan.js';
+import { learnFromCluster, maskerOfPlan } from './run-masker.js';
+import { describeUnfinished } from './unfinished.js';
+
+export interface Ending {
+  run: Run;
+  /** The cluster stopped answering midway. The journal is still open, and resuming it finishes the run. */
+  resumable: boolean;
+}
+
+/** Journals the plan and carries it out. If this throws before the journal exists, nothing was written. */
+export async function startRun(cluster: Cluster, run: Run, plan: Plan, options: ExecuteOptions): Promise<Ending> {
+  return drive(new Execution(await Journal.create(cluster, run, plan), options), 'holds');
+}
+
+/** Finishes or reverts a run from its journal alone. It never plans again. */
+export async function resumeRun(journal: Journal, options: ExecuteOptions): Promise<Ending> {
+  if (isFinished(journal.run.state)) return { run: journal.run, resumable: false };
+  return drive(new Execution(journal, options), 'takes-over');
+}
+
+async function drive(execution: Execution, role: 'holds' | 'takes-over'): Promise<Ending> {
+  const { journal } = execution;
+  const masker = await maskerOfPlan(journal.plan);
+  const reasonOf = (error: unknown): string => {
+    if (error instanceof JournalLost || error instanceof HandedOver) throw error;
+    return masker.text(describeError(error));
+  };
+  try {
+    if (role === 'takes-over') await journal.takeOver();
+    if (isFinished(journal.run.state)) return { run: journal.run, resumable: false };
+    await learnFromCluster(masker, execution);
+    const [state, result] = await conclude(execution, reasonOf);
+    const unlogged = state === 'stale' ? undefined : await attempt(leaveEvent(journal, state));
+    if (unlogged) result.details.push(`No Kubernetes Event was left: ${reasonOf(unlogged)}`);
+    await journal.save({}, { state, result, finishedAt: new Date().toISOString() });
+  } catch (error) {
+    if (error instanceof JournalLost) await attempt(takeBackLateWrite(execution));
+    const result = await describeUnfinished(execution, reasonOf(error));
+    return { run: { ...journal.run, state: 'needs-attention', result }, resumable: true };
+  }
+  await attempt(expireJournals(journal.cluster, journal.run.target.namespace));
+  return { run: journal.run, resumable: false };
+}
+
+async function conclude(execution: Execution, reasonOf: (error: unknown) => string): Promise<[RunState, RunResult]> {
+  const { journal, watch } = execution;
+  const { revision, writes } = journal.plan;
+  const isUntouched = (): boolean =>
+    !journal.progress.opened && journal.progress.started === 0 && journal.run.log.length === 0;
+  let wasMoved = false;
+  if (journal.progress.revertReason === undefined && !(await watch?.isCommitted())) {
+    try {
+      if (isUntouched()) await assertAlone(journal);
+      await applyPlan(execution);
+    } catch (error) {
+      // A deletion cannot be taken back, so from there on a failing cluster is waited for.
+      const isDeleting = writes.slice(0, journal.progress.started).some(({ verb }) => verb === 'delete');
+      if (isDeleting && hasCode(error, 'unreachable', 'conflict')) throw error;
+      wasMoved = error instanceof Moved;
+      await journal.save({ revertReason: reasonOf(error) });
+    }
+  }
+  // The write that marks the revision deployed may have landed although it seemed to fail.
+  if (journal.progress.revertReason === undefined || (await watch?.isCommitted())) {
+    if (!revision) return ['succeeded', resultOf('Applied and verified. No revision was written.')];
+    const later = await attempt(watch!.complete());
+    if (!(later instanceof KedgeError)) {
+      await execution.report(`Marked revision ${revision.number} deployed`);
+      return ['succeeded', resultOf(`Applied and verified as revision ${revision.number}.${later ? ` ${later}` : ''}`)];
+    }
+    if (!(later instanceof Moved)) throw later;
+    await journal.save({ revertReason: later.message, committing: false });
+  }
+  // If that write lands now, a resumed run must not take a half-reverted one for applied.
+  if (journal.progress.committing) await journal.save({ committing: false });
+  const untouched = isUntouched();
+  await revertPlan(execution);
+  const { revertReason, leftovers, keptForHelm, notes = [] } = journal.progress;
+  if (untouched) return [wasMoved ? 'stale' : 'reverted', resultOf(`${revertReason} Nothing was changed.`)];
+  const except = keptForHelm ? ', except where the deployed revision has the same' : '';
+  if (leftovers.length === 0)
+    return [
+      'reverted',
+      { ...resultOf(`${revertReason} What the run wrote was taken back${except}.`), details: [...notes] },
+    ];
+  const { name, namespace } = journal.run.target;
+  const commands = [
+    ...new Set(leftovers.map(({ command }) => command)),
+    ...(journal.plan.newest ? [commandLine(['kedge', 'explain', name, '-n', namespace])] : []),
+  ];
+  return [
+    'needs-attention',
+    {
+      message: `${revertReason} Not all of the run could be taken back.`,
+      details: [...leftovers.map(({ text }) => text), ...notes],
+      commands,
+    },
+  ];
+}
+
+/** Looking only after its own journal exists, a run cannot miss another that starts at the same moment. */
+async function assertAlone({ cluster, run }: Journal): Promise<void> {
+  const other = (await persist(() => unfinishedRuns(cluster, run.target))).find((id) => id !== run.id);
+  if (other) throw new Moved(`Run ${other} is at work on the same target.`);
+}

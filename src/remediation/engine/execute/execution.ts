@@ -1,0 +1,71 @@
+import { KedgeError } from '../../../base/errors.js';
+import { type ManifestObject, parseManifestGently } from '../../../model/manifest/documents.js';
+import { type JsonObject, textAt } from '../../../model/manifest/json.js';
+import type { Run } from '../../../model/run/run.js';
+import type { Config } from '../../../platform/config/config.js';
+import { resolveObject } from '../../../platform/kube/resolve-object.js';
+import type { Journal } from '../journal/journal.js';
+import { Scene } from '../target-reader.js';
+import { ReleaseWatch } from './revision-transaction.js';
+
+export interface ExecuteOptions {
+  config: Config;
+  /** Told of each write. A failure of its own never stops the run. */
+  onStep?(text: string, log: Run['log']): Promise<void> | void;
+  /** Stops between two writes and leaves the journal for another process. */
+  handOver?: AbortSignal;
+  /** Stops between two writes and reverts. Its reason says why. */
+  cancel?: AbortSignal;
+}
+
+/** The run stopped cleanly, for another process to resume. */
+export class HandedOver extends Error {}
+
+/** One process's work on one journal. */
+export class Execution {
+  readonly config: Config;
+  readonly watch: ReleaseWatch | undefined;
+  /** What this process deleted, by index of the write. */
+  readonly deleted = new Map<number, JsonObject | undefined>();
+
+  constructor(
+    readonly journal: Journal,
+    private readonly options: ExecuteOptions,
+  ) {
+    this.config = options.config;
+    this.watch = journal.plan.newest && new ReleaseWatch(journal, journal.plan.newest);
+  }
+
+  checkSignals(): void {
+    const { handOver, cancel } = this.options;
+    if (cancel?.aborted) throw new KedgeError('refused', String(cancel.reason));
+    if (handOver?.aborted) throw new HandedOver();
+  }
+
+  titleOf(writeIndex: number): string {
+    const { steps } = this.journal.run.plan;
+    return steps.filter(({ verb }) => verb !== 'record')[writeIndex]?.title ?? '';
+  }
+
+  async report(text: string): Promise<void> {
+    this.journal.log(text);
+    await Promise.resolve(this.options.onStep?.(text, this.journal.run.log)).catch(() => {});
+  }
+
+  /** The target as checks see it: against the record that the run leaves. */
+  async scene(): Promise<Scene> {
+    const { cluster, run, plan } = this.journal;
+    const release = (await this.watch?.look())?.release;
+    if (this.watch && !release) throw new KedgeError('refused', 'The run was overtaken: the release was uninstalled.');
+    const object = release ? undefined : await resolveObject(cluster, run.target.namespace, run.target.name);
+    const recorded = async (): Promise<ManifestObject[]> =>
+      plan.revision
+        ? parseManifestGently(
+            textAt(JSON.parse(plan.revision.record) as JsonObject, 'manifest') ?? '',
+            'The new manifest',
+          )
+        : (await release!.revision(release!.baseline ?? release!.newest)).objects();
+    let objects: Promise<ManifestObject[]> | undefined;
+    return new Scene({ cluster, name: run.target, release, object }, this.config, () => (objects ??= recorded()));
+  }
+}

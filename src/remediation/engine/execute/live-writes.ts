@@ -1,0 +1,159 @@
+import { isDeepStrictEqual } from 'node:util';
+import { hasCode, KedgeError } from '../../../base/errors.js';
+import { managersOf } from '../../../model/field-ownership/managed-fields.js';
+import {
+  applierOf,
+  type ClaimsWrite,
+  INTERIM_MANAGER,
+  isSameManager,
+  settleClaims,
+} from '../../../model/field-ownership/ownership-change.js';
+import { formatPath } from '../../../model/manifest/field-path.js';
+import { setField } from '../../../model/manifest/fields.js';
+import { type JsonObject, textAt } from '../../../model/manifest/json.js';
+import { formatObject, type ObjectRef } from '../../../model/manifest/object-ref.js';
+import { withStoredData } from '../../../model/manifest/secret-data.js';
+import { releaseOf } from '../../../model/release/marks.js';
+import { compareObject, isHarmless } from '../../../model/schema/compare.js';
+import type { Shape } from '../../../model/schema/shape.js';
+import type { Cluster } from '../../../platform/kube/cluster.js';
+import { guardedPatch, type PatchOperation } from '../../../platform/kube/json-patch.js';
+import { persist } from '../../../platform/kube/retry-write.js';
+import { type FieldWrite, holds, withFields } from '../field-writes.js';
+import type { Creation, Update } from '../plan.js';
+import { createAsHeir, updateAsHeir } from './server-side-apply.js';
+
+// Every function here looks before it writes, so repeating one is safe.
+
+/** The cluster is no longer as the plan found it. `untouched` is true if this attempt sent no write. */
+export class Moved extends KedgeError {
+  constructor(
+    message: string,
+    readonly untouched: boolean = false,
+  ) {
+    super('refused', message);
+  }
+}
+
+export const uidOf = (object: JsonObject | undefined): string | undefined => textAt(object, 'metadata', 'uid');
+
+export function isInterim(object: JsonObject): boolean {
+  return managersOf(object).some(({ manager }) => manager === INTERIM_MANAGER);
+}
+
+/** For a creation whose answer never came. Only Helm writes the same marks, and the release's watch tells of Helm. */
+export function looksCreatedBy({ body, claims }: Creation, live: JsonObject): boolean {
+  const heir = applierOf(claims);
+  const isApplied = heir !== undefined && managersOf(live).some((entry) => isSameManager(entry, heir));
+  return isInterim(live) || (isApplied && isDeepStrictEqual(releaseOf(live), releaseOf(body)));
+}
+
+/** Sets the values, and where one write can do both, the claims. `patchClaims` settles what is left. */
+export async function writeFields(
+  cluster: Cluster,
+  ref: ObjectRef,
+  live: JsonObject,
+  fields: readonly FieldWrite[],
+  claims: ClaimsWrite,
+): Promise<JsonObject> {
+  const wanted = withFields(live, fields);
+  return (
+    (await updateAsHeir(cluster, ref, live, wanted, claims)) ??
+    patchUnchanged(cluster, ref, live, guardedPatch(live, wanted), INTERIM_MANAGER)
+  );
+}
+
+/** `guard`, with its verdict saying whether the attempt has sent a write. */
+function guardUntouched(guard: () => Promise<void>, untouched: boolean): Promise<void> {
+  return guard().catch((error: unknown) => {
+    throw error instanceof Moved ? new Moved(error.message, untouched) : error;
+  });
+}
+
+/** On an object that has changed or gone, a JSON patch can fail before its guards are looked at. That is a conflict too. */
+async function patchUnchanged(
+  cluster: Cluster,
+  ref: ObjectRef,
+  live: JsonObject,
+  patch: PatchOperation[],
+  manager?: string,
+): Promise<JsonObject> {
+  try {
+    return await cluster.patch(ref, 'json', patch, { manager });
+  } catch (error) {
+    if (!hasCode(error, 'rejected', 'not-found')) throw error;
+    const [then, now] = [live, await cluster.get(ref)].map((object) => textAt(object, 'metadata', 'resourceVersion'));
+    throw then === now ? error : new KedgeError('conflict', error.message);
+  }
+}
+
+export async function patchClaims(
+  cluster: Cluster,
+  ref: ObjectRef,
+  live: JsonObject,
+  claims: ClaimsWrite,
+): Promise<JsonObject> {
+  const value = settleClaims(live, claims);
+  if (!value) return live;
+  // Replaced whole: the server sorts the entries, so their indexes mean nothing.
+  const path = ['metadata', 'managedFields'];
+  return patchUnchanged(cluster, ref, live, guardedPatch(setField(live, { path }), setField(live, { path, value })));
+}
+
+/** Retries while the touched fields still match. `guard` runs before each write. */
+export function applyUpdate(
+  cluster: Cluster,
+  { ref, uid, fields, claims }: Update,
+  guard: () => Promise<void>,
+): Promise<void> {
+  let untouched = true;
+  return persist(async () => {
+    let live = await cluster.get(ref);
+    if (!live || uidOf(live) !== uid)
+      throw new Moved(`${formatObject(ref)} was deleted after it was planned.`, untouched);
+    const found = live;
+    const pending = fields.filter(({ path, after }) => !holds(found, path, after));
+    const moved = pending.find(({ path, before }) => !holds(found, path, before));
+    if (moved)
+      throw new Moved(
+        `Someone changed ${formatObject(ref)} ${formatPath(moved.path)} after it was planned.`,
+        untouched,
+      );
+    await guardUntouched(guard, untouched);
+    untouched = false;
+    if (pending.length > 0) live = await writeFields(cluster, ref, live, pending, claims);
+    await patchClaims(cluster, ref, live, claims);
+  });
+}
+
+/** `created` must store the UID: after the hand-over, nothing else proves that the object is this run's. */
+export function applyCreation(
+  cluster: Cluster,
+  write: Creation,
+  known: { uid: string | undefined; created(uid: string): Promise<void> },
+  guard: () => Promise<void>,
+): Promise<void> {
+  const { ref, body, claims } = write;
+  let { uid } = known;
+  let untouched = uid === undefined;
+  return persist(async () => {
+    let live = await cluster.get(ref);
+    if (uid !== undefined && uidOf(live) !== uid)
+      throw new Moved(`${formatObject(ref)} was deleted right after it was created.`);
+    if (uid === undefined && live && !looksCreatedBy(write, live))
+      throw new Moved(`Someone created ${formatObject(ref)} after it was planned.`, untouched);
+    await guardUntouched(guard, untouched);
+    untouched = false;
+    live ??= await createAsHeir(cluster, ref, body, claims);
+    live ??= await cluster.create(ref, body, { manager: INTERIM_MANAGER });
+    if (uid === undefined) await known.created((uid = uidOf(live)!));
+    await patchClaims(cluster, ref, live, claims);
+  });
+}
+
+/** Whether a value that the creation set has changed. What the server and controllers add does not count. */
+export function changedSinceCreation({ body }: Creation, live: JsonObject, shape: Shape): boolean {
+  return compareObject(withStoredData(body), live, shape).some(
+    (difference) => !isHarmless(difference) && !['added', 'extended'].includes(difference.kind),
+  );
+}

@@ -1,0 +1,115 @@
+import { invertClaims, settleClaims } from '../../../model/field-ownership/ownership-change.js';
+import { formatPath } from '../../../model/manifest/field-path.js';
+import { covers } from '../../../model/manifest/fields.js';
+import { type JsonObject, same, textAt } from '../../../model/manifest/json.js';
+import { formatObject } from '../../../model/manifest/object-ref.js';
+import { withStoredData } from '../../../model/manifest/secret-data.js';
+import { compareObject, isHarmless } from '../../../model/schema/compare.js';
+import type { Cluster } from '../../../platform/kube/cluster.js';
+import { persist } from '../../../platform/kube/retry-write.js';
+import { type FieldWrite, holds, invertFields } from '../field-writes.js';
+import type { Creation, Deletion, Update } from '../plan.js';
+import type { Subject } from '../target-reader.js';
+import { applyDeletion, recallDeletion, replaceDeleted } from './deletion.js';
+import { changedSinceCreation, isInterim, looksCreatedBy, patchClaims, uidOf, writeFields } from './live-writes.js';
+
+/** The object now. `recorded` is from the revision that stays deployed: Helm's, if it has overtaken the run. */
+export type Look = () => Promise<Subject & { overtaken: boolean }>;
+
+export interface Reversal {
+  /** `kept` is what the revision that Helm deployed has too. `nothing` means that the write was not in effect. */
+  outcome: 'taken-back' | 'replaced' | 'kept' | 'nothing';
+  /** What had to be left, in words. */
+  left: string[];
+  /** How it was taken back, where the result must tell. */
+  note?: string;
+  /** The object is gone, and the record has it. */
+  missing?: boolean;
+}
+
+/** Takes back what still holds the run's value. */
+export function revertUpdate(cluster: Cluster, { ref, uid, fields, claims }: Update, look: Look): Promise<Reversal> {
+  let wrote = false;
+  return persist(async (): Promise<Reversal> => {
+    const { live, shape, recorded, overtaken } = await look();
+    if (!live || uidOf(live) !== uid)
+      return {
+        outcome: 'nothing',
+        left: overtaken ? [] : [`${formatObject(ref)} was deleted during the run.`],
+        missing: !live && !!recorded,
+      };
+    // What agrees with the winning revision is Helm's now, whoever wrote it.
+    const disagreements =
+      overtaken &&
+      recorded &&
+      compareObject(withStoredData(recorded.body), live, shape).filter((each) => !isHarmless(each));
+    const isHelms = ({ path }: FieldWrite): boolean =>
+      Array.isArray(disagreements) &&
+      !disagreements.some((each) => covers(path, each.path, live) || covers(each.path, path, live));
+    const ours = fields.filter((field) => holds(live, field.path, field.after) && !isHelms(field));
+    const theirs = fields.filter((field) => !ours.includes(field) && !holds(live, field.path, field.before));
+    const changed = ours.filter(({ before, after }) => !same(before, after));
+    wrote ||= changed.length > 0 || (ours.length > 0 && settleClaims(live, invertClaims(claims)) !== undefined);
+    const restoresClaims = theirs.length === 0 && (!overtaken || ours.length > 0);
+    const restored = restoresClaims ? invertClaims(claims) : { before: [], after: [] };
+    const result = changed.length > 0 ? await writeFields(cluster, ref, live, invertFields(changed), restored) : live;
+    const handsOver =
+      !restoresClaims && isInterim(result) && fields.every(({ path, after }) => holds(result, path, after));
+    await patchClaims(cluster, ref, result, handsOver ? claims : restored);
+    const kept = fields.some((field) => holds(live, field.path, field.after) && isHelms(field));
+    const left = overtaken
+      ? []
+      : theirs.map(
+          ({ path }) => `${formatObject(ref)} ${formatPath(path)} now holds someone else's value, and was left.`,
+        );
+    if (kept) return { outcome: 'kept', left };
+    return { outcome: wrote ? 'taken-back' : 'nothing', left };
+  });
+}
+
+export async function revertCreation(
+  cluster: Cluster,
+  write: Creation,
+  uid: string | undefined,
+  look: Look,
+): Promise<Reversal> {
+  const { ref, claims } = write;
+  const { live, shape, recorded, overtaken } = await persist(look);
+  if (!live || (uid === undefined ? !looksCreatedBy(write, live) : uidOf(live) !== uid))
+    return { outcome: 'nothing', left: [] };
+  const isHelms = overtaken && recorded !== undefined;
+  if (!isHelms && !changedSinceCreation(write, live, shape))
+    return applyDeletion(cluster, { ref, uid: uidOf(live)! }).then(() => ({ outcome: 'taken-back', left: [] }));
+  await persist(async () => {
+    const now = await cluster.get(ref);
+    if (now && isInterim(now)) await patchClaims(cluster, ref, now, claims);
+  });
+  return isHelms
+    ? { outcome: 'kept', left: [] }
+    : {
+        outcome: 'nothing',
+        left: [`${formatObject(ref)} was created by this run and then changed by someone else, and was left.`],
+      };
+}
+
+export async function revertDeletion(
+  cluster: Cluster,
+  { ref, uid }: Deletion,
+  deleted: JsonObject | undefined,
+  look: Look,
+): Promise<Reversal> {
+  await recallDeletion(cluster, ref);
+  const { live, recorded, overtaken } = await persist(look);
+  const stays = live !== undefined && !textAt(live, 'metadata', 'deletionTimestamp');
+  if (overtaken ? stays || !recorded : stays && uidOf(live) === uid) return { outcome: 'nothing', left: [] };
+  // Helm found the object in place while the deletion was in flight, and counts on it.
+  if (overtaken && !live && deleted && (await replaceDeleted(cluster, ref, deleted))) {
+    const note = `${formatObject(ref)} was deleted, and then created anew as it had been, because the deployed revision has it.`;
+    return { outcome: 'replaced', left: [], note };
+  }
+  return {
+    outcome: 'nothing',
+    left: [`${formatObject(ref)} was deleted, which cannot be taken back.`],
+    missing: !!recorded,
+  };
+}

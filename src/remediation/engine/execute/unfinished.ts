@@ -1,0 +1,76 @@
+import { attempt, KedgeError } from '../../../base/errors.js';
+import { commandLine } from '../../../base/words.js';
+import { INTERIM_MANAGER } from '../../../model/field-ownership/ownership-change.js';
+import { textAt } from '../../../model/manifest/json.js';
+import type { Run, RunResult } from '../../../model/run/run.js';
+import { holds } from '../field-writes.js';
+import type { Write } from '../plan.js';
+import type { Execution } from './execution.js';
+import { isInterim, uidOf } from './live-writes.js';
+
+/** The state of a run whose journal is still open: as the cluster shows it, or where that cannot be read, as the journal does. */
+export async function describeUnfinished(execution: Execution, reason: string): Promise<RunResult> {
+  const { run, plan, progress } = execution.journal;
+  const [revision, writes] = await Promise.all([
+    describeRevision(execution),
+    Promise.all(plan.writes.map((write, index) => describeWrite(execution, write, index))),
+  ]);
+  return {
+    message: `The run could not be finished or taken back: ${reason}`,
+    details: [
+      ...(progress.revertReason ? [`It was reverting: ${progress.revertReason}`] : []),
+      ...revision,
+      ...writes.flat(),
+    ],
+    commands: waysOut(run),
+  };
+}
+
+/** It needs no cluster, so it serves when the journal is out of reach. */
+export function waysOut({ id, target, plan }: Run): string[] {
+  const spans = plan.privileged || plan.steps.some(({ object }) => object?.split('/').length === 3);
+  const kedge = (verb: string): string =>
+    commandLine(['kedge', verb, id, ...(spans ? ['-A'] : ['-n', target.namespace])]);
+  // By label, so that it cannot delete a revision that has become the deployed one.
+  const pending = `owner=helm,name=${target.name},version=${plan.newRevision},status=pending-upgrade`;
+  const unlock = commandLine(['kubectl', '-n', target.namespace, 'delete', 'secret,configmap', '-l', pending]);
+  return [
+    `${kedge('resume')}  # carries on from its journal`,
+    `${kedge('cancel')}  # or takes it back`,
+    ...(plan.newRevision ? [`${unlock}  # or, without Kedge, only unblocks helm upgrade`] : []),
+  ];
+}
+
+async function describeRevision({ journal, watch }: Execution): Promise<string[]> {
+  const number = journal.plan.revision?.number;
+  if (!number) return [];
+  const standing = await attempt(watch!.look());
+  if (standing instanceof KedgeError) return [`Revision ${number} may be pending, which blocks helm upgrade.`];
+  const { ours, release } = standing;
+  if (!ours) return [`Revision ${number} is not there as this run's.`];
+  const stale = release!.history.find((ref) => ref.status === 'deployed' && ref.number < number);
+  const consequence =
+    ours.status === 'pending-upgrade'
+      ? ', which blocks helm upgrade'
+      : ours.status === 'deployed' && stale
+        ? `, and revision ${stale.number} is yet to be superseded`
+        : '';
+  return [`Revision ${number} is ${ours.status}${consequence}.`];
+}
+
+async function describeWrite(execution: Execution, write: Write, index: number): Promise<string[]> {
+  const { cluster, progress } = execution.journal;
+  const title = execution.titleOf(index);
+  const line = (inEffect: boolean): string => `${inEffect ? 'In effect' : 'Not in effect'}: ${title}`;
+  if (write.verb === 'wait') return [];
+  if (index >= progress.started) return [line(false)];
+  const live = write.verb === 'status' ? undefined : await attempt(cluster.get(write.ref));
+  if (write.verb === 'status' || live instanceof KedgeError)
+    return [index < progress.started - 1 ? line(true) : `In effect or not, unknown: ${title}`];
+  if (write.verb === 'delete')
+    return [line(uidOf(live) !== write.uid || textAt(live, 'metadata', 'deletionTimestamp') !== undefined)];
+  if (!live) return [line(false)];
+  const inEffect = write.verb === 'create' || write.fields.every(({ path, after }) => holds(live, path, after));
+  const claim = ` (${INTERIM_MANAGER} still manages its fields, so Helm 4 needs --force-conflicts to change them)`;
+  return [line(inEffect) + (isInterim(live) ? claim : '')];
+}

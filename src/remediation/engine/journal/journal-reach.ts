@@ -1,0 +1,32 @@
+import { attempt, KedgeError, refusal } from '../../../base/errors.js';
+import { listOf } from '../../../base/words.js';
+import { formatObject } from '../../../model/manifest/object-ref.js';
+import { isRbac } from '../../../platform/kube/access.js';
+import type { Journal } from './journal.js';
+
+/**
+ * A terminal resumes with its operator's rights, and whoever can write a Secret can forge a journal. So the
+ * objects must be those that the operator is shown, and beyond the journal's namespace only with `everywhere`.
+ */
+export async function assertSafeToResume({ cluster, run, plan }: Journal, everywhere: boolean): Promise<void> {
+  const { namespace } = run.target;
+  const steps = run.plan.steps.filter(({ verb }) => verb !== 'record');
+  const beyond = new Set<string>();
+  for (const [index, write] of plan.writes.entries()) {
+    const object = 'ref' in write ? formatObject(write.ref, namespace) : '';
+    if (steps[index]?.verb !== write.verb || !steps[index].title.includes(object)) {
+      throw new KedgeError('corrupt-record', `The journal of run ${run.id} does not show what it would write.`, {
+        hint: `Find out who wrote Secret ${namespace}/kedge.journal.${run.id}, and delete it.`,
+      });
+    }
+    if (!('ref' in write)) continue;
+    const place = await attempt(cluster.place(write.ref, ''));
+    if ((place instanceof KedgeError ? undefined : place.namespace) !== namespace || isRbac(write.ref))
+      beyond.add(object);
+  }
+  if (beyond.size === 0 || everywhere) return;
+  throw refusal(
+    `Run ${run.id} writes ${listOf([...beyond], Infinity)}, which reaches beyond the workloads of ${namespace}. Anyone who can write a Secret there could have made its journal.`,
+    'If you know the run, repeat the command with -A in place of -n.',
+  );
+}

@@ -1,0 +1,84 @@
+import { createHash } from 'node:crypto';
+import type { ClaimsWrite } from '../../model/field-ownership/ownership-change.js';
+import { canonicalJson, type JsonObject } from '../../model/manifest/json.js';
+import type { ObjectRef } from '../../model/manifest/object-ref.js';
+import type { Inputs, Run, TargetName } from '../../model/run/run.js';
+import type { RecordRef } from '../../sources/helm/record-ref.js';
+import type { FieldWrite } from './field-writes.js';
+
+export interface Update {
+  verb: 'update';
+  ref: ObjectRef;
+  uid: string;
+  fields: FieldWrite[];
+  claims: ClaimsWrite;
+}
+
+export interface Creation {
+  verb: 'create';
+  ref: ObjectRef;
+  body: JsonObject;
+  claims: ClaimsWrite;
+}
+
+export interface Deletion {
+  verb: 'delete';
+  ref: ObjectRef;
+  uid: string;
+}
+
+/** Changes the status of the newest record in place. */
+export interface StatusChange {
+  verb: 'status';
+  from: string;
+  to: string;
+}
+
+/** A check of the registry, with its values filled in. */
+export interface CheckCall {
+  check: string;
+  with: JsonObject;
+}
+
+export interface Wait extends CheckCall {
+  verb: 'wait';
+  timeoutMs: number;
+}
+
+/** Every action comes down to these, so applying, resuming and reverting are written once. */
+export type Write = Update | Creation | Deletion | StatusChange | Wait;
+
+/** Both records are whole JSON texts, since Helm may prune the old one before anyone asks to undo. */
+export interface NewRevision {
+  number: number;
+  copies: number;
+  record: string;
+  /** The revision that Helm would have upgraded from. */
+  previous: { number: number; status: string; record: string };
+}
+
+/** Not masked: it lives only in memory and in the journal. */
+export interface Plan {
+  runbook: Run['runbook'];
+  undoes?: string;
+  target: TargetName;
+  server: string;
+  inputs: Inputs;
+  /** The release's newest record when this was planned. */
+  newest?: Pick<RecordRef, 'namespace' | 'release' | 'number' | 'status' | 'storage' | 'uid' | 'resourceVersion'>;
+  revision?: NewRevision;
+  /** Deletions are last. */
+  writes: Write[];
+  checks: CheckCall[];
+}
+
+export function sha256(text: string): string {
+  return createHash('sha256').update(text).digest('hex');
+}
+
+/** What an approval covers. Status churn, resource versions and managedFields do not move it. */
+export function digestOf(plan: Plan): string {
+  const writes = plan.writes.map((write) => ({ ...write, claims: undefined }));
+  const newest = plan.newest && { ...plan.newest, resourceVersion: undefined };
+  return `sha256:${sha256(canonicalJson({ ...plan, newest, writes }))}`;
+}

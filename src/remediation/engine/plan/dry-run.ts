@@ -1,0 +1,111 @@
+import { hasCode, KedgeError, refusal } from '../../../base/errors.js';
+import { type ClaimsWrite, INTERIM_MANAGER, settleClaims } from '../../../model/field-ownership/ownership-change.js';
+import { type Heir, planHandOver } from '../../../model/field-ownership/transfer.js';
+import type { Path } from '../../../model/manifest/field-path.js';
+import { covers, type FieldEdit, getField, setField } from '../../../model/manifest/fields.js';
+import { type JsonObject, objectAt, textAt } from '../../../model/manifest/json.js';
+import { formatObject, type ObjectRef } from '../../../model/manifest/object-ref.js';
+import type { Shape } from '../../../model/schema/shape.js';
+import type { Cluster } from '../../../platform/kube/cluster.js';
+import { guardedPatch } from '../../../platform/kube/json-patch.js';
+import { persist } from '../../../platform/kube/retry-write.js';
+import { fieldWritesBetween, withFields } from '../field-writes.js';
+import type { Creation, Deletion, Update } from '../plan.js';
+import { assertWithinReach, companionsOf, withoutChurn, withoutPlaceholders } from './reach.js';
+
+export interface UpdateRequest {
+  ref: ObjectRef;
+  shape: Shape;
+  /** The object as the plan's earlier writes leave it. */
+  current: JsonObject;
+  earlier: readonly Update[];
+  edits: readonly FieldEdit[];
+  claimed: readonly Path[];
+  /** Who gets the claims, or for an undo, the claims themselves. */
+  ownership: Heir | ClaimsWrite;
+}
+
+const dryRun = { dryRun: true, manager: INTERIM_MANAGER };
+
+/** The write, and the object that it leaves. Undefined when it would change nothing. */
+export async function dryRunUpdate(
+  cluster: Cluster,
+  request: UpdateRequest,
+): Promise<{ write: Update; result: JsonObject } | undefined> {
+  const { ref, shape, current, earlier, claimed, ownership } = request;
+  const uid = textAt(current, 'metadata', 'uid')!;
+  const edits = [...request.edits, ...companionsOf(request.edits, shape)];
+  const { before, sent, answer } = await persist(async () => {
+    const live = await cluster.get(ref);
+    if (!live || textAt(live, 'metadata', 'uid') !== uid)
+      throw refusal(`${formatObject(ref)} was deleted while Kedge was planning.`, 'Plan again.');
+    const before = earlier.reduce((object, { fields }) => withFields(object, fields), live);
+    const sent = edits.reduce(setField, before);
+    return { before, sent, answer: await explained(ref, cluster.patch(ref, 'json', guardedPatch(live, sent), dryRun)) };
+  });
+  const after = withoutPlaceholders(answer, sent, before);
+  assertWithinReach(sent, after, edits, shape);
+
+  const changed = fieldWritesBetween(withoutChurn(before), withoutChurn(after));
+  const edited = edits.map(({ path }) => path);
+  const holder = earlier.length > 0 ? current : before;
+  const claims =
+    'entry' in ownership ? planHandOver({ before: holder, after, shape, heir: ownership, edited, claimed }) : ownership;
+  const managedFields = settleClaims(after, claims);
+  if (changed.length === 0 && !managedFields) return undefined;
+  // A field that only changes hands is part of the plan too: it must still hold this value when it does.
+  const kept = [...request.edits.map(({ path }) => path), ...claimed]
+    .filter(
+      (path) =>
+        path.length > 0 &&
+        !changed.some((field) => covers(path, field.path, before, after) || covers(field.path, path, before, after)),
+    )
+    .map((path) => ({ path, before: getField(before, path), after: getField(before, path) }));
+  const result = managedFields ? setField(after, { path: ['metadata', 'managedFields'], value: managedFields }) : after;
+  return { write: { verb: 'update', ref, uid, fields: [...changed, ...kept], claims }, result };
+}
+
+export async function dryRunCreation(
+  cluster: Cluster,
+  ref: ObjectRef,
+  body: JsonObject,
+  shape: Shape,
+  heir: Heir,
+  /** Where to rehearse, under another name, when the object's namespace does not exist yet. */
+  standIn?: string,
+): Promise<Creation> {
+  const placed = setField(body, { path: ['metadata', 'namespace'], value: ref.namespace });
+  const rehearsed = standIn === undefined ? ref : { ...ref, namespace: standIn, name: 'kedge-dry-run' };
+  const sent = {
+    ...placed,
+    metadata: { ...objectAt(placed, 'metadata'), name: rehearsed.name, namespace: rehearsed.namespace },
+  } as JsonObject;
+  const after = await explained(ref, cluster.create(rehearsed, sent, dryRun));
+  return {
+    verb: 'create',
+    ref,
+    body: placed,
+    claims: planHandOver({ before: undefined, after, shape, heir, edited: [], claimed: [] }),
+  };
+}
+
+export async function dryRunDeletion(cluster: Cluster, ref: ObjectRef, live: JsonObject): Promise<Deletion> {
+  const uid = textAt(live, 'metadata', 'uid')!;
+  await explained(ref, cluster.delete(ref, { uid }, dryRun));
+  return { verb: 'delete', ref, uid };
+}
+
+async function explained<T>(ref: ObjectRef, answer: Promise<T>): Promise<T> {
+  try {
+    return await answer;
+  } catch (error) {
+    if (!hasCode(error, 'rejected')) throw error;
+    throw new KedgeError(
+      'rejected',
+      `The server rejects this change to ${formatObject(ref, ref.namespace)}: ${error.message}`,
+      {
+        hint: 'Nothing was written. Fields that depend on each other must change together, and an immutable one cannot change.',
+      },
+    );
+  }
+}

@@ -1,0 +1,136 @@
+import { refusal } from '../../../base/errors.js';
+import { commandLine } from '../../../base/words.js';
+import { same } from '../../../model/manifest/json.js';
+import { MASK } from '../../../model/masking/masker.js';
+import { releaseOf } from '../../../model/release/marks.js';
+import { FORMAT, type Inputs, newRunId, type Person, type Run } from '../../../model/run/run.js';
+import { describeDriver, ownsRecord } from '../../../sources/helm/deployer.js';
+import { parseRecord } from '../../../sources/helm/record-draft.js';
+import { createPendingRecord, rewriteRecord } from '../../../sources/helm/record-writes.js';
+import type { NewRevision, Plan } from '../plan.js';
+import type { Planner } from './planner.js';
+import { showPlan } from './show-plan.js';
+
+export interface Asker {
+  door: Run['door'];
+  requester: Person;
+  /** When it was first asked for, if this plans it again. */
+  createdAt?: string;
+}
+
+/** The plan to execute, and the run that shows it. */
+export interface Planned {
+  plan: Plan;
+  run: Run;
+}
+
+/** Turns what the actions asked for into a plan, and a run in state `planned`. */
+export async function finishPlan(
+  planner: Planner,
+  heading: Pick<Plan, 'runbook' | 'inputs' | 'checks' | 'undoes'>,
+  asker: Asker,
+): Promise<Planned> {
+  const { target, cluster, draft } = planner;
+  if (!draft && planner.writes.every(({ verb }) => verb === 'wait')) {
+    throw refusal(
+      ['There is nothing to do: the plan would change nothing.', ...planner.warnings].join(' '),
+      'Run explain to see what is left.',
+    );
+  }
+  const inputs = maskInputs(planner, heading.inputs);
+  if (asker.door === 'slack' && !same(inputs, heading.inputs)) {
+    throw refusal(
+      'One of the inputs is a secret value, and Slack is no place for it.',
+      'Run this from a terminal, and rotate the value that you typed.',
+    );
+  }
+  const revision = draft && (await planRevision(planner));
+  warnOfSurroundings(planner, revision);
+  const { modifiedAt, managers, ownerReferences, ...newest } = target.release?.newest ?? {};
+  const plan: Plan = {
+    ...heading,
+    target: target.name,
+    server: cluster.context.cluster.server,
+    newest: target.release && (newest as Plan['newest']),
+    revision,
+    writes: planner.writes.toSorted((a, b) => Number(a.verb === 'delete') - Number(b.verb === 'delete')),
+  };
+  const { runbook, undoes } = heading;
+  const identity = {
+    format: FORMAT,
+    id: newRunId(),
+    state: 'planned',
+    runbook,
+    undoes,
+    target: target.name,
+    inputs,
+  } as const;
+  return {
+    plan,
+    run: {
+      ...identity,
+      plan: await showPlan(plan, planner),
+      ...asker,
+      approvers: [],
+      createdAt: planner.plannedAt.toISOString(),
+      log: [],
+    },
+  };
+}
+
+function maskInputs({ secretLiterals, masker }: Planner, inputs: Inputs): Inputs {
+  const entries = Object.entries(inputs).map(([name, value]) => {
+    if (secretLiterals.some((literal) => same(literal, value))) return [name, MASK];
+    // An object or a field may be named like the content of some Secret, and is no secret for that.
+    return [name, name === 'object' || name === 'field' ? value : masker.value('', [], value)];
+  });
+  return Object.fromEntries(entries) as Inputs;
+}
+
+async function planRevision(planner: Planner): Promise<NewRevision> {
+  const { release, cluster, draft } = planner;
+  const [baseline, newest] = [await planner.baseline(), await release.revision(release.newest)];
+  const number = newest.number + 1;
+  // The record's own idea of whose it is counts for nothing, and the method stays what the next upgrade would use.
+  const record = draft!.toJson({
+    name: release.name,
+    namespace: release.namespace,
+    version: number,
+    apply_method: parseRecord(newest.json()).apply_method,
+  });
+  await createPendingRecord(cluster, release.newest, record, 'Kedge dry run', true);
+  await rewriteRecord(cluster, baseline.ref, baseline.json(), { status: 'superseded' }, true);
+  return {
+    number,
+    copies: draft!.copies,
+    record,
+    previous: { number: baseline.number, status: baseline.status, record: baseline.json() },
+  };
+}
+
+function warnOfSurroundings(planner: Planner, revision: NewRevision | undefined): void {
+  const { driver, target } = planner;
+  if (!target.release || !driver) return;
+  // An object that is created beside the release is no concern of its driver's.
+  if (!revision && planner.writes.every((write) => write.verb === 'create' && !releaseOf(write.body))) return;
+  const { name, namespace, history, newest } = target.release;
+  if (driver.kind === 'terraform')
+    planner.warn(
+      'Terraform deploys this release. Make the same change in its helm_release, or the next apply takes it back.',
+    );
+  if (ownsRecord(driver))
+    planner.warn(`This release is deployed by ${describeDriver(driver)}, which may write these objects again.`);
+  if (!revision) {
+    if (newest.status === 'failed')
+      planner.warn(
+        `Revision ${newest.number} failed, and may have changed live objects. This plan follows the deployed revision.`,
+      );
+    return;
+  }
+  const earlier = history.findLast(({ number, status }) => number < revision.copies && status !== 'failed');
+  const effect = newest.status === 'failed' ? `apply failed revision ${newest.number}` : 'undo only this repair';
+  const numbered =
+    earlier &&
+    ` To go back to the deploy before it: ${commandLine(['helm', 'rollback', name, earlier.number, '-n', namespace])}`;
+  planner.warn(`After this, a bare helm rollback will ${effect}.${numbered ?? ''}`);
+}

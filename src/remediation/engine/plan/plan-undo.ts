@@ -1,0 +1,121 @@
+import { type KedgeError, refusal } from '../../../base/errors.js';
+import { invertClaims } from '../../../model/field-ownership/ownership-change.js';
+import { parseManifest } from '../../../model/manifest/documents.js';
+import { diffFields } from '../../../model/manifest/field-diff.js';
+import { formatPath } from '../../../model/manifest/field-path.js';
+import { copyField, getField } from '../../../model/manifest/fields.js';
+import { dig, type JsonObject, objectAt, same, textAt } from '../../../model/manifest/json.js';
+import { diffObjects } from '../../../model/manifest/object-diff.js';
+import { objectIn } from '../../../model/manifest/object-ref.js';
+import type { Config } from '../../../platform/config/config.js';
+import { changedSinceCreation } from '../execute/live-writes.js';
+import { holds, invertFields, withFields } from '../field-writes.js';
+import type { Journal } from '../journal/journal.js';
+import type { Creation, NewRevision, Update } from '../plan.js';
+import type { Target } from '../target.js';
+import { type Asker, finishPlan, type Planned } from './finish-plan.js';
+import { readSetting } from './plan-context.js';
+import { Planner } from './planner.js';
+
+/** Plans the reverse of a run from its journal. It is refused if anything that the run wrote has moved on. */
+export async function planUndo(journal: Journal, target: Target, config: Config, asker: Asker): Promise<Planned> {
+  const { run, plan, progress } = journal;
+  if (run.state !== 'succeeded')
+    throw refusal(`Run ${run.id} is ${run.state}; only a run that succeeded can be undone.`, `See: runs ${run.id}`);
+  if (plan.writes.some(({ verb }) => verb === 'delete')) {
+    throw refusal(
+      `Run ${run.id} deleted objects, which cannot be undone.`,
+      'Use the rollback runbook, or deploy again.',
+    );
+  }
+  if (plan.writes.some(({ verb }) => verb === 'status')) {
+    throw refusal(
+      `Undoing run ${run.id} would only lock the release again.`,
+      'Deploy again, or run finish-upgrade or rollback.',
+    );
+  }
+  const planner = new Planner(target, config, await readSetting(target), new Date(asker.createdAt ?? Date.now()));
+  try {
+    if (plan.revision) await undoRevision(planner, plan.revision, run.id);
+    for (const [index, write] of [...plan.writes.entries()].reverse()) {
+      if (write.verb === 'update') await undoUpdate(planner, write);
+      if (write.verb === 'create') await undoCreation(planner, write, progress.createdUids[index]);
+    }
+    return await finishPlan(planner, { runbook: plan.runbook, undoes: run.id, inputs: {}, checks: [] }, asker);
+  } catch (error) {
+    throw planner.masker.error(error);
+  }
+}
+
+function movedOn(what: string): KedgeError {
+  return refusal(
+    `${what} has moved on since that run, so undoing it would overwrite a later change.`,
+    'See diff and drift, and fix forward.',
+  );
+}
+
+async function undoUpdate(planner: Planner, { ref, uid, fields, claims }: Update): Promise<void> {
+  const subject = await planner.read(ref);
+  const { live } = subject;
+  if (!live || textAt(live, 'metadata', 'uid') !== uid) throw movedOn(planner.name(ref));
+  const moved = fields.find(({ path, after }) => !holds(live, path, after));
+  if (moved) throw movedOn(`${planner.name(ref)} ${formatPath(moved.path)}`);
+  const wanted = withFields(live, invertFields(fields));
+  const edits = invertFields(fields)
+    .toSorted((a, b) => (a.position ?? -1) - (b.position ?? -1))
+    .map(({ path, after, position, lackingFrom }) => {
+      const emptied = path.slice(0, lackingFrom);
+      return {
+        path: after === undefined && getField(wanted, emptied) === undefined ? emptied : path,
+        value: after,
+        position,
+      };
+    });
+  await planner.update(subject, edits, { claims: invertClaims(claims), adopts: true });
+}
+
+async function undoCreation(planner: Planner, write: Creation, uid: string | undefined): Promise<void> {
+  const subject = await planner.read(write.ref);
+  const { live, shape } = subject;
+  if (!live || textAt(live, 'metadata', 'uid') !== uid || changedSinceCreation(write, live, shape))
+    throw movedOn(planner.name(write.ref));
+  await planner.delete(subject);
+}
+
+async function undoRevision(
+  planner: Planner,
+  { number, copies, record, previous }: NewRevision,
+  id: string,
+): Promise<void> {
+  if (previous.status !== 'deployed')
+    throw refusal('No revision was deployed before that run, so there is none to return to.', 'Deploy again.');
+  const { release } = planner;
+  if (release.newest.number === number && (await planner.baseline()).description.includes(id)) {
+    if (copies > previous.number)
+      planner.warn('The live objects return to how the failed upgrade left them. To return all of them, use rollback.');
+    planner.copyRecord(previous.number, previous.record);
+    return;
+  }
+  // Later revisions stay as they are, but for the fields that the run changed.
+  if (copies !== previous.number) throw movedOn(release.label);
+  const draft = await planner.repairRecord();
+  const [old, repaired] = [previous.record, record].map((json) => JSON.parse(json) as JsonObject);
+  const [before, after] = [old, repaired].map((side) =>
+    parseManifest(textAt(side, 'manifest') ?? '', 'The journalled manifest'),
+  );
+  for (const change of await diffObjects(before!, after!, release.namespace)) {
+    const ref = (change.after ?? change.before)!.ref;
+    if (change.change !== 'changed') throw movedOn(release.label);
+    for (const { path, after: value } of change.fields) {
+      const now = objectIn(await draft.objects(), ref, release.namespace);
+      if (!now || !same(getField(now.body, path), value))
+        throw movedOn(`The record of ${planner.name(ref)} ${formatPath(path)}`);
+      await draft.edit(ref, copyField(change.before!.body, now.body, path), change.before);
+    }
+  }
+  const { values } = await planner.baseline();
+  for (const { path, after: value } of diffFields(objectAt(old, 'config'), dig(repaired, 'config') ?? {})) {
+    if (!same(getField(values, path), value)) throw movedOn(`The supplied value ${formatPath(path)}`);
+    draft.copyValue(previous.record, path);
+  }
+}

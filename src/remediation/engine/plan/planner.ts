@@ -1,0 +1,232 @@
+import { KedgeError, refusal } from '../../../base/errors.js';
+import type { ClaimsWrite } from '../../../model/field-ownership/ownership-change.js';
+import { formatPath, type Path } from '../../../model/manifest/field-path.js';
+import { type FieldEdit, setField } from '../../../model/manifest/fields.js';
+import type { Json, JsonObject } from '../../../model/manifest/json.js';
+import { formatObject, identityOf, type ObjectRef } from '../../../model/manifest/object-ref.js';
+import { withStoredData } from '../../../model/manifest/secret-data.js';
+import type { Masker } from '../../../model/masking/masker.js';
+import { isKept, releaseOf, withOwnershipMarks } from '../../../model/release/marks.js';
+import type { Config } from '../../../platform/config/config.js';
+import type { Cluster } from '../../../platform/kube/cluster.js';
+import { isSameRelease } from '../../../sources/helm/adoption.js';
+import type { Driver } from '../../../sources/helm/deployer.js';
+import { RecordDraft } from '../../../sources/helm/record-draft.js';
+import { rewriteRecord } from '../../../sources/helm/record-writes.js';
+import type { Release } from '../../../sources/helm/release.js';
+import { maskerFor, type Revision } from '../../../sources/helm/revision.js';
+import type { CheckCall, Update, Write } from '../plan.js';
+import type { Target } from '../target.js';
+import { Scene, type Subject } from '../target-reader.js';
+import { dryRunCreation, dryRunDeletion, dryRunUpdate } from './dry-run.js';
+import { heirEntry, type Setting } from './plan-context.js';
+import { assertIdle, assertRecordIsHelms, assertRepairable } from './release-guards.js';
+
+export interface UpdateOptions {
+  /** Where Helm also takes over fields that already hold the recorded value. `[[]]` is the whole object. */
+  claim?: Path[];
+  /** The edits depart from the record, as a hotfix does. */
+  override?: boolean;
+  /** The object's annotations may name another release. */
+  adopts?: boolean;
+  /** For an undo: the claims to restore. */
+  claims?: ClaimsWrite;
+}
+
+/** An object's identity, and what the server keeps. */
+const RESERVED_FIELD =
+  /^(apiVersion|kind|status|metadata(\.(name|namespace|uid|resourceVersion|managedFields|deletionTimestamp)\b.*)?)$|^status\./;
+
+const LOST_WITH: Record<string, string> = {
+  PersistentVolumeClaim: 'can destroy its data',
+  Service: 'gives up its IPs and node ports',
+  Namespace: 'deletes everything in it',
+  CustomResourceDefinition: 'deletes every object of its kind',
+};
+
+/**
+ * What an action plans with. Its cluster can persist nothing, every write is dry-run as it is
+ * added, and the safety rules hold whatever the runbook says.
+ */
+export class Planner extends Scene {
+  readonly writes: Write[] = [];
+  readonly warnings: string[] = [];
+  /** Literal values that were given for masked fields. */
+  readonly secretLiterals: Json[] = [];
+  readonly masker: Masker;
+  readonly driver: Driver | undefined;
+  draft: RecordDraft | undefined;
+  private readonly projected = new Map<string, JsonObject>();
+  private readonly kept: ObjectRef[] = [];
+
+  constructor(
+    target: Target,
+    config: Config,
+    private readonly setting: Setting,
+    /** The only time that an action may use: it stays the same when the run is planned again. */
+    readonly plannedAt: Date,
+  ) {
+    const cluster: Cluster = target.cluster.with({ readOnly: true });
+    super({ ...target, cluster }, config, async () => this.draft?.objects() ?? (await this.baseline()).objects());
+    ({ masker: this.masker, driver: this.driver } = setting);
+  }
+
+  /** How the release's next upgrade will write, and under which manager's name. */
+  get helm(): Setting['helm'] {
+    return this.setting.helm;
+  }
+
+  warn(text: string): void {
+    if (!this.warnings.includes(text)) this.warnings.push(text);
+  }
+
+  /** The revision that the next `helm upgrade` starts from. */
+  async baseline(): Promise<Revision> {
+    const { release } = this;
+    if (!release.baseline) assertIdle(release);
+    return this.revision((release.baseline ?? release.newest).number);
+  }
+
+  /** A retained revision. Its secrets are masked from here on. */
+  async revision(number: number): Promise<Revision> {
+    const revision = await this.release.revision(number);
+    await maskerFor([revision], this.masker);
+    return revision;
+  }
+
+  /** The new revision, to edit: a copy of the deployed one. */
+  async repairRecord(): Promise<RecordDraft> {
+    if (this.draft) return this.draft;
+    this.assertMayWriteRecord();
+    assertRepairable(this.release);
+    const baseline = await this.baseline();
+    return this.copyRecord(baseline.number, baseline.json());
+  }
+
+  /** Makes the new revision a copy of another, as a rollback does. */
+  copyRecord(number: number, json: string): RecordDraft {
+    this.assertMayWriteRecord();
+    if (this.draft)
+      throw refusal('This runbook would start the new revision twice.', 'Put the step that copies a revision first.');
+    return (this.draft = new RecordDraft(number, json, this.release.namespace));
+  }
+
+  /** As the plan's earlier writes leave it. */
+  override async read(ref: ObjectRef): Promise<Subject> {
+    const subject = await super.read(ref);
+    this.masker.learnObjects([subject.live]);
+    return { ...subject, live: this.projected.get(identityOf(subject.ref)) ?? subject.live };
+  }
+
+  /** Notes that a value was given as it is, so that one for a masked field is never stored or shown. */
+  literal({ ref, live }: Subject, path: Path, value: Json): void {
+    if (this.masker.hides(ref.kind, path, value, live)) this.secretLiterals.push(value);
+  }
+
+  /** Changes fields of a live object, which are given as the server stores them. False if nothing would change. */
+  async update(subject: Subject, edits: readonly FieldEdit[], options: UpdateOptions = {}): Promise<boolean> {
+    const { ref, shape, recorded } = subject;
+    const current = this.writable(subject, options.adopts);
+    const reserved = edits.find(({ path }) => RESERVED_FIELD.test(formatPath(path)));
+    if (reserved)
+      throw refusal(
+        `${formatPath(reserved.path)} is not a field that Kedge writes.`,
+        'Name a field of the spec, the data, the labels or the annotations.',
+      );
+    this.masker.learnObjects([edits.reduce(setField, current)]);
+
+    const intended = recorded && withOwnershipMarks(withStoredData(recorded.body), this.release);
+    const body = intended && !options.override ? intended : edits.reduce(setField, intended ?? current);
+    const entry = heirEntry(this.setting, subject, options.override === true);
+    const earlier = this.writes.filter(
+      (write): write is Update => write.verb === 'update' && identityOf(write.ref) === identityOf(ref),
+    );
+    const ownership = options.claims ?? { entry, body };
+    const planned = await dryRunUpdate(this.cluster, {
+      ref,
+      shape,
+      current,
+      earlier,
+      edits,
+      claimed: options.claim ?? [],
+      ownership,
+    });
+    if (!planned) return false;
+    this.writes.push(planned.write);
+    this.projected.set(identityOf(ref), planned.result);
+    return true;
+  }
+
+  /** Creates a missing object: the recorded one as Helm would, or else `body` as Kedge's own. */
+  async create(subject: Subject, body?: JsonObject): Promise<void> {
+    const { ref, shape, recorded, live } = subject;
+    if (this.target.release) assertIdle(this.target.release);
+    if (live) throw refusal(`${this.name(ref)} already exists.`, 'Choose another name, or change the existing object.');
+    const whole = body ?? withOwnershipMarks(recorded!.body, this.release);
+    this.masker.learnObjects([whole]);
+    const heir = {
+      entry: heirEntry(this.setting, body ? { ...subject, recorded: undefined } : subject, false),
+      body: withStoredData(whole),
+    };
+    const awaitsNamespace = this.writes.some(
+      (write) => write.verb === 'create' && write.ref.kind === 'Namespace' && write.ref.name === ref.namespace,
+    );
+    const standIn = awaitsNamespace ? this.release.namespace : undefined;
+    if (standIn) this.warn(`Namespace ${ref.namespace} does not exist yet, so its objects were dry-run in ${standIn}.`);
+    this.writes.push(await dryRunCreation(this.cluster, ref, whole, shape, heir, standIn));
+  }
+
+  /** Deletions run last, and cannot be taken back. */
+  async delete(subject: Subject): Promise<void> {
+    const live = this.writable(subject);
+    if (isKept(live) || isKept(subject.recorded?.body)) {
+      this.kept.push(subject.ref);
+      return this.warn(`${this.name(subject.ref)} stays, because its helm.sh/resource-policy is keep.`);
+    }
+    const { ref } = subject;
+    const content = this.kept.find(({ namespace }) => ref.kind === 'Namespace' && namespace === ref.name);
+    if (content) return this.warn(`${this.name(ref)} stays, because it holds ${this.name(content)}.`);
+    if (ref.kind === 'Namespace' && ref.name === this.target.name.namespace)
+      return this.warn(`${this.name(ref)} stays, because it holds the release's records.`);
+    this.writes.push(await dryRunDeletion(this.cluster, ref, live));
+    if (LOST_WITH[ref.kind]) this.warn(`Deleting ${this.name(ref)} ${LOST_WITH[ref.kind]}.`);
+  }
+
+  /** Changes the newest revision's status in place. It is the one write that a pending revision allows. */
+  async setStatus(to: string): Promise<void> {
+    const { release } = this;
+    assertRecordIsHelms(release, this.driver!);
+    const newest = await this.revision(release.newest.number);
+    await rewriteRecord(this.cluster, release.newest, newest.json(), { status: to }, true);
+    this.writes.push({ verb: 'status', from: release.newest.status, to });
+  }
+
+  wait(call: CheckCall, timeoutMs: number): void {
+    this.writes.push({ verb: 'wait', ...call, timeoutMs });
+  }
+
+  private assertMayWriteRecord(): void {
+    assertRecordIsHelms(this.release, this.driver!);
+    assertIdle(this.release);
+  }
+
+  /** The live object, or an error if it is missing or not this run's to write. */
+  writable({ ref, live }: Subject, adopts: boolean = false): JsonObject {
+    const release: Release | undefined = this.target.release;
+    if (release) assertIdle(release);
+    if (!live) {
+      const hint = release
+        ? 'To create it from the record, run reapply without a field.'
+        : 'Check its name and namespace.';
+      throw new KedgeError('not-found', `${this.name(ref)} is not in the cluster.`, { hint });
+    }
+    const owner = releaseOf(live);
+    if (release && owner && !adopts && !isSameRelease(owner, release)) {
+      throw refusal(
+        `${formatObject(ref)} says that it belongs to release ${owner.namespace}/${owner.name}.`,
+        'Fix it through that release.',
+      );
+    }
+    return live;
+  }
+}

@@ -1,0 +1,116 @@
+import { unique } from '../../../base/collections.js';
+import { listOf } from '../../../base/words.js';
+import { parseManifestGently } from '../../../model/manifest/documents.js';
+import { changeKind, diffFields } from '../../../model/manifest/field-diff.js';
+import { formatPath, type Path } from '../../../model/manifest/field-path.js';
+import { type Json, type JsonObject, objectAt, same, textAt, type Value } from '../../../model/manifest/json.js';
+import { diffObjects } from '../../../model/manifest/object-diff.js';
+import type { ShownChange, ShownPlan, ShownStep } from '../../../model/run/run.js';
+import { isRbac } from '../../../platform/kube/access.js';
+import { describeCheck } from '../../checks/index.js';
+import { digestOf, type NewRevision, type Plan, type Update, type Write } from '../plan.js';
+import type { Planner } from './planner.js';
+
+const plainStep = { object: null, changes: [], notes: [], restartsPods: false, irreversible: false };
+
+/** The only way from a plan to anything that is stored outside the cluster or shown. Steps are in the order of execution. */
+export async function showPlan(plan: Plan, planner: Planner): Promise<ShownPlan> {
+  const { masker } = planner;
+  const steps = plan.revision ? [await showRevision(plan.revision, planner)] : [];
+  for (const write of plan.writes) steps.push(await showWrite(write, plan, planner));
+  return {
+    digest: digestOf(plan),
+    revision: plan.newest?.number ?? null,
+    newRevision: plan.revision?.number ?? null,
+    steps,
+    checks: plan.checks.map((call) => describeCheck(call, planner)),
+    warnings: planner.warnings.map((warning) => masker.text(warning)),
+    privileged: plan.writes.some((write) => 'ref' in write && (write.ref.namespace === undefined || isRbac(write.ref))),
+  };
+}
+
+function showChange(
+  { masker }: Planner,
+  kind: string,
+  field: { path: Path; before?: Json; after?: Json },
+  root: Value,
+): ShownChange {
+  const [before, after] = masker.pair(kind, field.path, field.before, field.after, root);
+  const change = same(field.before, field.after) ? 'unchanged' : changeKind(field.before, field.after);
+  return { path: formatPath(field.path), change, before, after };
+}
+
+async function showRevision({ number, copies, record, previous }: NewRevision, planner: Planner): Promise<ShownStep> {
+  const [old, fresh] = [previous.record, record].map((json) => JSON.parse(json) as JsonObject);
+  const before = await parseManifestGently(
+    textAt(old, 'manifest') ?? '',
+    `The manifest of revision ${previous.number}`,
+  );
+  const after = await parseManifestGently(textAt(fresh, 'manifest') ?? '', 'The new manifest', before);
+  planner.masker.learnObjects(after.map(({ body }) => body)).learnValues(objectAt(fresh, 'config'));
+  const inManifest = (await diffObjects(before, after, planner.release.namespace)).flatMap(
+    (difference): ShownChange[] => {
+      const { ref, body } = (difference.after ?? difference.before)!;
+      const object = planner.name(ref);
+      if (difference.change === 'added' || difference.change === 'removed')
+        return [{ object, path: null, change: difference.change }];
+      return difference.fields.map((field) => ({ object, ...showChange(planner, ref.kind, field, body) }));
+    },
+  );
+  const inSection = (object: string, pick: (record: Value) => JsonObject): ShownChange[] =>
+    diffFields(pick(old), pick(fresh)).map((field) => ({ object, ...showChange(planner, '', field, pick(fresh)) }));
+  return {
+    ...plainStep,
+    verb: 'record',
+    title: `Write revision ${number}, a copy of revision ${copies}`,
+    changes: [
+      ...inSection('chart', (side) => ({ version: textAt(side, 'chart', 'metadata', 'version') })),
+      ...inManifest,
+      ...inSection('values', (side) => objectAt(side, 'config')),
+    ],
+    notes: copies === previous.number ? [] : [`The changes are those from revision ${previous.number}.`],
+  };
+}
+
+async function showWrite(write: Write, { newest }: Plan, planner: Planner): Promise<ShownStep> {
+  const step = { ...plainStep, verb: write.verb };
+  if (write.verb === 'wait')
+    return { ...step, title: `Wait up to ${write.timeoutMs / 1000} s until ${describeCheck(write, planner)}` };
+  if (write.verb === 'status') {
+    const changes: ShownChange[] = [{ path: 'status', change: 'changed', before: write.from, after: write.to }];
+    return { ...step, title: `Mark revision ${newest?.number} as ${write.to}`, changes };
+  }
+  const object = planner.name(write.ref);
+  if (write.verb === 'delete') return { ...step, object, title: `Delete ${object}`, irreversible: true };
+  if (write.verb === 'create') {
+    const after = planner.masker.field(write.body, []);
+    return { ...step, object, title: `Create ${object}`, changes: [{ path: null, change: 'added', after }] };
+  }
+  const { live } = await planner.read(write.ref);
+  const changes = write.fields.map((field) => showChange(planner, write.ref.kind, field, live));
+  const inTemplate = write.fields.some(
+    ({ path, before, after }) => path[0] === 'spec' && path[1] === 'template' && !same(before, after),
+  );
+  const onlyClaims = changes.every(({ change }) => change === 'unchanged');
+  return {
+    ...step,
+    object,
+    title: onlyClaims ? `Change who manages fields of ${object}` : `Update ${object}`,
+    changes,
+    notes: describeClaims(write),
+    restartsPods: inTemplate && write.ref.kind !== 'Job',
+  };
+}
+
+function describeClaims({ claims: { before, after } }: Update): string[] {
+  const [old, fresh] = [before, after].map((holders) =>
+    unique(holders.filter(({ members }) => members.length > 0).map(({ entry }) => entry.manager)),
+  );
+  const size = (holders: typeof before, manager: string): number =>
+    holders.flatMap(({ entry, members }) => (entry.manager === manager ? members : [])).length;
+  const losers = old!.filter((manager) => size(after, manager) < size(before, manager));
+  const winners = fresh!.filter((manager) => size(after, manager) > size(before, manager));
+  return losers.length > 0 && winners.length > 0
+    ? [`Field ownership passes from ${listOf(losers)} to ${listOf(winners)}.`]
+    : [];
+}

@@ -1,0 +1,92 @@
+import { readdir, stat } from 'node:fs/promises';
+import { basename, join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import compareVersions from 'semver/functions/compare.js';
+import { unique } from '../../base/collections.js';
+import { attempt, describeError, KedgeError, messageOf, suggest } from '../../base/errors.js';
+import { limits } from '../../base/limits.js';
+import { canonicalJson } from '../../model/manifest/json.js';
+import type { Config } from '../../platform/config/config.js';
+import { type FileProblem, formatProblem, InvalidFile, readYamlFile } from '../../platform/config/yaml-file.js';
+import { sha256 } from '../engine/plan.js';
+import { type RunbookFile, runbookSchema } from './schema.js';
+
+export interface Runbook extends RunbookFile {
+  file: string;
+  /** Of its content, however the file is laid out. */
+  digest: string;
+}
+
+/** One broken file must not take the other runbooks away during an incident. */
+export interface Catalogue {
+  /** By name, then oldest version first. */
+  runbooks: Runbook[];
+  problems: FileProblem[];
+}
+
+const builtInFolder = fileURLToPath(new URL('../../../runbooks', import.meta.url));
+
+/** Reads the files anew each time, so that a worker sees a runbook that changed after it was approved. */
+export function loadCatalogue({ runbookFolders }: Config): Promise<Catalogue> {
+  return readRunbooks([builtInFolder, ...runbookFolders]);
+}
+
+export async function readRunbooks(places: readonly string[]): Promise<Catalogue> {
+  const { runbooks, problems }: Catalogue = { runbooks: [], problems: [] };
+  const complain = (file: string, message: string, key: string = ''): void =>
+    void problems.push({ file, line: 1, key, message });
+  for (const place of unique(places)) {
+    const files = await filesIn(place).catch((error: unknown) =>
+      complain(place, `cannot be read: ${messageOf(error)}`),
+    );
+    for (const file of files ?? []) {
+      const content = await attempt(readYamlFile(file, runbookSchema, limits.runbookBytes));
+      if (content instanceof InvalidFile) problems.push(...content.problems);
+      else if (content instanceof KedgeError) complain(file, describeError(content));
+      else {
+        const twin = runbooks.find(({ name, version }) => name === content.name && version === content.version);
+        if (twin) complain(file, `${content.name}@${content.version} is also in ${twin.file}`, 'version');
+        else runbooks.push({ ...content, file, digest: `sha256:${sha256(canonicalJson(content))}` });
+      }
+    }
+  }
+  return {
+    runbooks: runbooks.sort((a, b) => a.name.localeCompare(b.name) || compareVersions(a.version, b.version)),
+    problems,
+  };
+}
+
+/** `name` is its highest version, and `name@version` that one. */
+export function selectRunbook({ runbooks, problems }: Catalogue, text: string): Runbook {
+  const [name = '', version] = text.split('@');
+  const versions = runbooks.filter((runbook) => runbook.name === name);
+  const match = versions.findLast((runbook) => version === undefined || runbook.version === version);
+  // The broken file may be the version that is meant.
+  const broken = problems.filter(
+    ({ file, message }) => basename(file).split(/[.@]|-v?\d/)[0] === name || message.startsWith(`${name}@`),
+  );
+  if (broken.length > 0 && (version === undefined || !match)) {
+    throw new KedgeError('invalid-file', broken.map(formatProblem).join('\n'), {
+      hint: 'Mend that file, or name another version as name@version.',
+    });
+  }
+  if (match) return match;
+  const others = problems.length > 0 ? ' Some runbook files are invalid; runbooks lists them.' : '';
+  const hint =
+    versions.length > 0
+      ? `Its versions: ${versions.map((runbook) => runbook.version).join(', ')}.`
+      : suggest(
+          name,
+          runbooks.map((runbook) => runbook.name),
+        );
+  throw new KedgeError('not-found', `There is no runbook ${text}.`, { hint: `${hint ?? ''}${others}` });
+}
+
+async function filesIn(place: string): Promise<string[]> {
+  if ((await stat(place)).isFile()) return [place];
+  // Hidden files are editors' leftovers, and the internals of a mounted ConfigMap.
+  return (await readdir(place))
+    .filter((name) => /^[^.].*\.ya?ml$/i.test(name))
+    .sort()
+    .map((name) => join(place, name));
+}

@@ -1,0 +1,49 @@
+import { refusal } from '../../base/errors.js';
+import type { Inputs } from '../../model/run/run.js';
+import type { Config } from '../../platform/config/config.js';
+import { actions } from '../actions/index.js';
+import { findProblem } from '../checks/index.js';
+import { parseParameters, substitute } from '../engine/parameters.js';
+import type { CheckCall } from '../engine/plan.js';
+import { type Asker, finishPlan, type Planned } from '../engine/plan/finish-plan.js';
+import { readSetting } from '../engine/plan/plan-context.js';
+import { Planner } from '../engine/plan/planner.js';
+import type { Target } from '../engine/target.js';
+import type { Runbook } from './catalogue.js';
+
+/** Persists nothing. A refusal is thrown, masked. */
+export async function planRunbook(
+  runbook: Runbook,
+  target: Target,
+  inputs: Inputs,
+  config: Config,
+  asker: Asker,
+): Promise<Planned> {
+  const planner = new Planner(target, config, await readSetting(target), new Date(asker.createdAt ?? Date.now()));
+  const filled = (call: Runbook['checks'][number]): CheckCall => ({
+    check: call.check,
+    with: substitute(call.with, inputs),
+  });
+  const { name, version, digest } = runbook;
+  try {
+    for (const precondition of runbook.preconditions) {
+      const problem = await findProblem(filled(precondition), planner);
+      if (problem)
+        throw refusal(
+          `${name} does not apply: ${problem}.`,
+          precondition.otherwise ?? `See when to use it: runbooks ${name}`,
+        );
+    }
+    for (const step of runbook.steps) {
+      const action = actions.find((candidate) => candidate.name === step.action)!;
+      await action.plan(parseParameters(action, substitute(step.with, inputs)), planner);
+    }
+    return await finishPlan(
+      planner,
+      { runbook: { name, version, digest }, inputs, checks: runbook.checks.map(filled) },
+      asker,
+    );
+  } catch (error) {
+    throw planner.masker.error(error);
+  }
+}

@@ -1,0 +1,139 @@
+import { createHash } from 'node:crypto';
+import { KedgeError } from '../../base/errors.js';
+import { limits } from '../../base/limits.js';
+import { type ManifestObject, parseManifest, parseManifestGently } from '../../model/manifest/documents.js';
+import { isObject, type JsonObject, listAt, nestsDeeperThan, objectAt, textAt } from '../../model/manifest/json.js';
+import { Masker } from '../../model/masking/masker.js';
+import { corruptRecord, describeRecord, inflateRecord } from './record-codec.js';
+import type { RecordRef } from './record-ref.js';
+
+export interface Hook {
+  kind: string;
+  name: string;
+  events: string[];
+  /** Helm's word for its last run: Succeeded, Failed, Running, Unknown, or empty if it never ran. */
+  phase: string;
+  manifest: string;
+}
+
+/** What a record stores of its chart. Subcharts are not stored. */
+export interface ChartContent {
+  /** A digest of each template and file, by name. */
+  files: Map<string, string>;
+  defaults: JsonObject;
+  /** The subchart versions that Chart.yaml and its lock name. */
+  dependencies: JsonObject;
+  /** The subcharts in use that a condition or tag can switch off. Helm stores nothing of those that are off. */
+  switchable: string[];
+}
+
+/** One decoded record. Everything in it is untrusted, and nothing in it is masked. */
+export class Revision {
+  readonly manifest: string;
+  /** The values that were supplied, without the chart's defaults. */
+  readonly values: JsonObject;
+  readonly chart: { name: string; version: string; appVersion: string };
+  readonly description: string;
+  readonly deployedAt: string | undefined;
+  readonly applyMethod: 'ssa' | 'csa';
+  readonly hooks: Hook[];
+  private parsed: Promise<ManifestObject[]> | undefined;
+  private content: ChartContent | undefined;
+
+  constructor(
+    readonly ref: RecordRef,
+    readonly bytes: Buffer,
+  ) {
+    const record = this.decode();
+    const chart = (key: string): string => textAt(record, 'chart', 'metadata', key) ?? '';
+    this.manifest = textAt(record, 'manifest') ?? '';
+    this.values = objectAt(record, 'config');
+    this.chart = { name: chart('name'), version: chart('version'), appVersion: chart('appVersion') };
+    this.description = textAt(record, 'info', 'description') ?? '';
+    this.deployedAt = textAt(record, 'info', 'last_deployed');
+    this.applyMethod = record.apply_method === 'ssa' ? 'ssa' : 'csa';
+    this.hooks = listAt(record, 'hooks').map((hook) => ({
+      kind: textAt(hook, 'kind') ?? '',
+      name: textAt(hook, 'name') ?? '',
+      events: listAt(hook, 'events').map(String),
+      phase: textAt(hook, 'last_run', 'phase') ?? '',
+      manifest: textAt(hook, 'manifest') ?? '',
+    }));
+  }
+
+  get number(): number {
+    return this.ref.number;
+  }
+
+  get status(): string {
+    return this.ref.status;
+  }
+
+  /** The Kedge run that its description names. */
+  get runId(): string | undefined {
+    return /^Kedge .*?, run ([a-z\d]+),/.exec(this.description)?.[1];
+  }
+
+  /** The manifest's objects, hooks aside. A neighbouring revision's objects spare parsing what they share. */
+  objects(neighbour?: readonly ManifestObject[]): Promise<ManifestObject[]> {
+    const name = `The manifest of ${describeRecord(this.ref)}`;
+    return (this.parsed ??= parseManifestGently(this.manifest, name, neighbour).catch((error: unknown) => {
+      if (!(error instanceof KedgeError && error.code === 'invalid-file')) throw error;
+      throw corruptRecord(this.ref, error.message.replace(name, 'its manifest').replace(/\.$/, ''));
+    }));
+  }
+
+  hookObjects(): ManifestObject[] {
+    return this.hooks.flatMap(({ manifest, name }) =>
+      parseManifest(manifest, `Hook ${name} of ${describeRecord(this.ref)}`),
+    );
+  }
+
+  /** The whole record as stored. Charts are large and seldom needed, so they are not kept decoded. */
+  json(): string {
+    return inflateRecord(this.bytes, this.ref);
+  }
+
+  chartContent(): ChartContent {
+    if (this.content) return this.content;
+    const chart = objectAt(this.decode(), 'chart');
+    const digest = (data: string = ''): string => createHash('sha256').update(data).digest('base64');
+    const files = [...listAt(chart, 'templates'), ...listAt(chart, 'files')];
+    const dependencies = [...listAt(chart, 'metadata', 'dependencies'), ...listAt(chart, 'lock', 'dependencies')];
+    return (this.content = {
+      files: new Map(files.map((file) => [textAt(file, 'name') ?? '', digest(textAt(file, 'data'))])),
+      defaults: objectAt(chart, 'values'),
+      dependencies: Object.fromEntries(
+        dependencies.map((entry) => [textAt(entry, 'name'), textAt(entry, 'version')]),
+      ) as JsonObject,
+      switchable: listAt(chart, 'metadata', 'dependencies')
+        .filter((entry) => textAt(entry, 'condition') || listAt(entry, 'tags').length > 0)
+        .map((entry) => textAt(entry, 'name') ?? ''),
+    });
+  }
+
+  private decode(): JsonObject {
+    const json = this.json();
+    let record: unknown;
+    try {
+      record = JSON.parse(json);
+    } catch {
+      throw corruptRecord(this.ref, 'it is not JSON');
+    }
+    if (!isObject(record) || !isObject(record.info)) throw corruptRecord(this.ref, 'it is not a Helm release');
+    if (nestsDeeperThan(limits.yamlDepth, record))
+      throw corruptRecord(this.ref, `it nests past ${limits.yamlDepth} levels`);
+    return record;
+  }
+}
+
+/** A masker that knows the secrets of these revisions. */
+export async function maskerFor(revisions: readonly Revision[], masker: Masker = new Masker()): Promise<Masker> {
+  let neighbour: ManifestObject[] | undefined;
+  for (const revision of revisions) {
+    neighbour = await revision.objects(neighbour);
+    const hooks = revision.hooks.some(({ kind }) => kind === 'Secret') ? revision.hookObjects() : [];
+    masker.learnValues(revision.values).learnObjects([...neighbour, ...hooks].map(({ body }) => body));
+  }
+  return masker;
+}

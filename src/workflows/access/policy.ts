@@ -1,0 +1,198 @@
+import { unique } from '../../base/collections.js';
+import { attempt, hasCode, KedgeError } from '../../base/errors.js';
+import { count } from '../../base/words.js';
+import type { Person, TargetName } from '../../model/run/run.js';
+import { Fleet, type Member } from '../../platform/clusters/fleet.js';
+import type { Config } from '../../platform/config/config.js';
+import type { Environment } from '../../platform/config/schema.js';
+import { type Access, allowsNamespace, assertMayRead } from '../../platform/kube/access.js';
+import type { Directory } from '../../platform/slack-api/directory.js';
+import type { StoredRun } from '../runs/run-store.js';
+import { requestersOf, requiredApprovals, ruleFor } from './rules.js';
+
+/** An environment that the config does not describe: everyone reads, and nobody fixes. */
+const unstated: Environment = {
+  approvals: 1,
+  approvers: [],
+  expires: '30m',
+  allowClusterScopedWrites: false,
+  allowRbacWrites: false,
+  runbooks: {},
+};
+
+const denial = (message: string, hint: string): KedgeError => new KedgeError('forbidden', message, { hint });
+
+/** Who may do what from Slack. Whatever cannot be checked is refused. */
+export class Policy {
+  constructor(
+    private readonly config: Config,
+    private readonly fleet: Fleet,
+    private readonly directory: Directory,
+  ) {}
+
+  environmentOf(cluster: string): Environment {
+    return environmentFor(this.config, this.fleet.member(cluster));
+  }
+
+  /** Every cluster, within its environment's limits on namespaces and kinds. */
+  limitedFleet(): Fleet {
+    return new Fleet(this.fleet.members.map((member) => limitMember(this.config, member)));
+  }
+
+  /** What may be shown in this channel, and with a `user`, to this person. No channel means the App Home. */
+  async readableFleet(channel: string | undefined, user?: string): Promise<Fleet> {
+    const withheld = new Map<string, KedgeError>();
+    for (const { name } of this.fleet.members) {
+      const problem = await attempt(this.assertMayRead(name, channel, user));
+      if (problem) withheld.set(name, problem);
+    }
+    const members = this.limitedFleet().members.filter(({ name }) => !withheld.has(name));
+    if (members.length === 0) throw [...withheld.values()][0]!;
+    return new Fleet(members, withheld);
+  }
+
+  async assertMayRequest(user: string, { cluster, namespace }: TargetName, runbook: string | undefined): Promise<void> {
+    const environment = this.environmentOf(cluster);
+    const rule = runbook === undefined ? {} : ruleFor(environment, runbook);
+    const requesters = requestersOf(environment);
+    if (requesters.length === 0) {
+      throw denial(
+        `Nobody may fix ${cluster} from Slack: its environment lists no approvers or requesters.`,
+        "List them in Kedge's config, or use the CLI.",
+      );
+    }
+    if (rule.disabled)
+      throw denial(`${runbook} is disabled on ${cluster}.`, 'Follow its steps by hand, or use the CLI.');
+    assertMayRead(accessIn(environment, undefined), namespace);
+    if (!(await this.isInAll(user, requesters, rule.requesters))) {
+      throw denial(
+        `You may not ask for ${runbook ?? 'this'} on ${cluster}.`,
+        "Ask one of its requesters, who are listed in Kedge's config.",
+      );
+    }
+  }
+
+  /** Refuses a plan that could never gather its approvals. */
+  approversFor({
+    requester,
+    target,
+    runbook,
+    plan,
+  }: Pick<StoredRun, 'requester' | 'target' | 'runbook' | 'plan'>): Pick<StoredRun, 'approvalsNeeded' | 'approverIds'> {
+    const environment = this.environmentOf(target.cluster);
+    const approvalsNeeded = requiredApprovals(environment, runbook.name, plan.privileged);
+    const others = (ids: string[]): string[] => ids.filter((id) => id !== requester.id);
+    const lists = [environment.approvers, ruleFor(environment, runbook.name).approvers]
+      .filter((ids) => ids !== undefined)
+      .map(others);
+    if (lists.some((ids) => ids.length < approvalsNeeded && !ids.some(isGroup))) {
+      throw denial(
+        `This plan needs ${count(approvalsNeeded, 'approver')} besides you, and the config lists too few for ${target.cluster}.`,
+        'Add approvers, or use the CLI.',
+      );
+    }
+    return { approvalsNeeded, approverIds: lists.at(-1)! };
+  }
+
+  async assertMayApprove(user: string, run: StoredRun): Promise<void> {
+    if (run.approvalsNeeded > 0) return this.assertIsApprover(user, run);
+    if (user !== run.requester.id)
+      throw denial(`Only ${run.requester.name}, who asked for this plan, can confirm it.`, 'Ask for it yourself.');
+  }
+
+  async assertIsApprover(user: string, { requester, target, runbook }: StoredRun): Promise<void> {
+    if (user === requester.id)
+      throw denial(
+        'You asked for this plan, so you cannot approve or reject it.',
+        'Another approver must. You can cancel it.',
+      );
+    const environment = this.environmentOf(target.cluster);
+    if (!(await this.isInAll(user, environment.approvers, ruleFor(environment, runbook.name).approvers))) {
+      throw denial(
+        `You are not an approver of ${runbook.name} on ${target.cluster}.`,
+        "The approvers are listed in Kedge's config.",
+      );
+    }
+  }
+
+  async assertMayCancel(user: string, run: Pick<StoredRun, 'requester' | 'target'>): Promise<void> {
+    if (
+      user === run.requester.id ||
+      (await this.directory.isIn(user, this.environmentOf(run.target.cluster).approvers))
+    )
+      return;
+    throw denial(`Only ${run.requester.name} or an approver can cancel this run.`, 'Ask one of them.');
+  }
+
+  /** Just before the first write: the people and the config may have changed since the clicks. */
+  async recheck(run: StoredRun): Promise<void> {
+    const { requester, approvers, target, runbook, plan, message } = run;
+    const stillMay = async ({ id, name }: Person, check: () => Promise<void>): Promise<void> => {
+      // With Slack down, someone who is listed by ID stands on the check made at their click. Groups cannot.
+      const account = await attempt(this.directory.person(id));
+      const problem = hasCode(account, 'forbidden') ? account : await attempt(check());
+      if (!problem) return;
+      throw problem.code === 'forbidden'
+        ? new KedgeError('forbidden', `${name} no longer has the right to ask for or approve this run.`)
+        : problem;
+    };
+    await this.assertMayRead(target.cluster, message.channel, undefined);
+    await stillMay(requester, () => this.assertMayRequest(requester.id, target, runbook.name));
+    for (const approver of approvers) await stillMay(approver, () => this.assertIsApprover(approver.id, run));
+    const needed = requiredApprovals(this.environmentOf(target.cluster), runbook.name, plan.privileged);
+    if (approvers.length < needed)
+      throw new KedgeError('forbidden', `The config now requires ${count(needed, 'approval')}.`);
+  }
+
+  private async assertMayRead(cluster: string, channel: string | undefined, user: string | undefined): Promise<void> {
+    const { channels, readers, requesters = [], approvers } = this.environmentOf(cluster);
+    if (channels && !channels.includes(channel ?? ''))
+      throw denial(`Kedge does not answer about ${cluster} here.`, `Its channels are: ${channels.join(', ')}.`);
+    if (
+      readers &&
+      user !== undefined &&
+      !(await this.directory.isIn(user, [...readers, ...requesters, ...approvers], 'recent'))
+    ) {
+      throw denial(`You may not read ${cluster}.`, "Its readers are listed in Kedge's config.");
+    }
+  }
+
+  private async isInAll(user: string, ...lists: (string[] | undefined)[]): Promise<boolean> {
+    for (const ids of lists) if (ids && !(await this.directory.isIn(user, ids))) return false;
+    return true;
+  }
+}
+
+function environmentFor({ environments }: Config, { environment }: Member): Environment {
+  return Object.hasOwn(environments, environment) ? environments[environment]! : unstated;
+}
+
+/** The cluster within its environment's limits on namespaces and kinds. */
+export function limitMember(config: Config, member: Member): Member {
+  const environment = environmentFor(config, member);
+  return {
+    ...member,
+    open: () => member.open().then((cluster) => cluster.with({ access: accessIn(environment, cluster.access) })),
+  };
+}
+
+export function isGroup(id: string): boolean {
+  return id.startsWith('S');
+}
+
+function accessIn(environment: Environment, account: Access | undefined): Access {
+  const { namespaces, allowClusterScopedReads, allowClusterScopedWrites, allowRbacWrites } = environment;
+  const access = {
+    namespaces,
+    readsClusterScoped: allowClusterScopedReads ?? (!namespaces || allowClusterScopedWrites),
+    writesClusterScoped: allowClusterScopedWrites,
+    writesRbac: allowRbacWrites,
+  };
+  if (!account?.namespaces) return access;
+  const within = (names: readonly string[] = [], other: Access): string[] =>
+    names.filter((name) => allowsNamespace(other, name));
+  return {
+    ...access,
+    namespaces: unique([...within(account.namespaces, access), ...within(namespaces, account)]),
+  };
+}

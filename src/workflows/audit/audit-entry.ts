@@ -1,0 +1,62 @@
+import {
+  FORMAT,
+  type Inputs,
+  type Person,
+  type Run,
+  type RunState,
+  type ShownStep,
+  type TargetName,
+} from '../../model/run/run.js';
+
+export type AuditEvent =
+  'requested' | 'approved' | 'confirmed' | 'refused' | 'started' | 'step' | 'reason' | 'report' | RunState;
+
+/** One line of the audit trail. It holds no secret value. */
+export interface AuditEntry {
+  format: typeof FORMAT;
+  at: string;
+  event: AuditEvent;
+  /** Who did it. Absent when Kedge did. */
+  person?: Person;
+  target?: TargetName;
+  run?: string;
+  requester?: Person;
+  runbook?: Run['runbook'];
+  digest?: string;
+  detail?: string;
+  /** On `requested`, so that the trail stands without the run. */
+  inputs?: Inputs;
+  steps?: ShownStep[];
+}
+
+export function auditEntry(event: AuditEvent, facts: Partial<AuditEntry>): AuditEntry {
+  return { format: FORMAT, at: new Date().toISOString(), event, ...facts };
+}
+
+export function entryFor(run: Run, event: AuditEvent, facts: Partial<AuditEntry> = {}): AuditEntry {
+  const { id, target, requester, runbook, plan } = run;
+  return auditEntry(event, { run: id, target, requester, runbook, digest: plan.digest, ...facts });
+}
+
+export function requestEntry(run: Run): AuditEntry {
+  const detail = [run.undoes && `undo of ${run.undoes}`, run.breakGlass && `break-glass: ${run.breakGlass}`]
+    .filter(Boolean)
+    .join('; ');
+  return entryFor(run, 'requested', {
+    at: run.createdAt,
+    person: run.requester,
+    inputs: run.inputs,
+    steps: run.plan.steps,
+    detail: detail || undefined,
+  });
+}
+
+/** The trail of a run that only its journal knows. */
+export function trailOf(run: Run): AuditEntry[] {
+  return [
+    requestEntry(run),
+    ...run.approvers.map((person) => entryFor(run, 'approved', { at: run.log[0]?.at ?? run.createdAt, person })),
+    ...run.log.map(({ at, text }) => entryFor(run, 'step', { at, detail: text })),
+    ...(run.finishedAt ? [entryFor(run, run.state, { at: run.finishedAt, detail: run.result?.message })] : []),
+  ];
+}

@@ -1,0 +1,26 @@
+import { parseStored } from '../../model/run/run.js';
+import type { Database } from '../../platform/redis/database.js';
+import type { AuditEntry } from './audit-entry.js';
+
+export const AUDIT_KEY = 'kedge:audit';
+const PAGE = 1000;
+
+/** A Redis stream that Kedge appends to and never trims or edits. */
+export class AuditTrail {
+  constructor(private readonly database: Database) {}
+
+  async append(entry: AuditEntry): Promise<void> {
+    await this.database.call((redis) => redis.xadd(AUDIT_KEY, '*', 'entry', JSON.stringify(entry)));
+  }
+
+  /** Oldest first. */
+  async search(matches: (entry: AuditEntry) => boolean): Promise<AuditEntry[]> {
+    const found: AuditEntry[] = [];
+    for (let start = '-'; ;) {
+      const page = await this.database.call((redis) => redis.xrange(AUDIT_KEY, start, '+', 'COUNT', PAGE));
+      found.push(...page.map(([id, [, text]]) => parseStored<AuditEntry>(text!, `Audit entry ${id}`)).filter(matches));
+      if (page.length < PAGE) return found;
+      start = `(${page.at(-1)![0]}`;
+    }
+  }
+}

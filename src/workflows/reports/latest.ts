@@ -1,0 +1,37 @@
+import { isInScope } from '../../model/finding/report-scope.js';
+import { FORMAT } from '../../model/run/run.js';
+import { byKey, type Sighting, sightingOf } from './finding-summary.js';
+import { type Coverage, covers, type Scan } from './scan.js';
+
+export interface CurrentFinding extends Sighting {
+  /** When a scan last found it. */
+  foundAt: string;
+}
+
+/** One report's latest scan of one cluster, whether or not it was posted. It keeps what that scan could not check. */
+export interface LatestScan extends Coverage {
+  format: typeof FORMAT;
+  /** When a scan last got through. */
+  reachedAt: string | undefined;
+  findings: CurrentFinding[];
+}
+
+export function toLatest(scan: Scan, before: LatestScan | undefined): LatestScan {
+  const kept = before?.findings.filter((finding) => isInScope(scan.scope, finding) && !covers(scan, finding)) ?? [];
+  const found = scan.findings.map((finding) => ({ ...sightingOf(finding), foundAt: scan.at }));
+  return {
+    ...scan,
+    format: FORMAT,
+    reachedAt: scan.releases === null ? before?.reachedAt : scan.at,
+    findings: [...byKey([...kept, ...found]).values()],
+  };
+}
+
+/** Each finding once. Where reports overlap, the later scan counts. */
+export function currentFindings(scans: readonly LatestScan[]): CurrentFinding[] {
+  const standing = scans
+    .flatMap(({ findings }) => findings)
+    .filter((finding) => !scans.some((scan) => scan.at > finding.foundAt && covers(scan, finding)))
+    .sort((a, b) => a.foundAt.localeCompare(b.foundAt));
+  return [...byKey(standing).values()];
+}

@@ -1,0 +1,112 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { webApi } from '@slack/bolt';
+import type { Bot } from '../../app/server/wiring.js';
+import { messageOf } from '../../base/errors.js';
+import { fitView } from '../../model/view/fit.js';
+import { createClient, isOutsideChannel, slackRefusal } from '../../platform/slack-api/api.js';
+import { Messenger } from '../../platform/slack-api/messenger.js';
+import type { Part } from './compose.js';
+import { afterTelling, type Seen } from './seen.js';
+
+/** Slack takes one message a second in a channel. */
+const PACE_MS = 1100;
+
+export interface Delivery {
+  report: string;
+  tick: string;
+  channel: string;
+  parts: Part[];
+}
+
+/**
+ * Posts each part of a report at most once, however often its job runs: a part is claimed in Redis before it is sent,
+ * and given up again only when Slack has plainly not taken it. What may have been lost is not marked as seen, so the
+ * next report tells it.
+ */
+export class Courier {
+  private readonly messenger: Messenger;
+
+  constructor(
+    private readonly bot: Bot,
+    private readonly stopping: AbortSignal,
+  ) {
+    // The client's own retries would resend a message that Slack has already posted.
+    const options = { retryConfig: { retries: 0 }, rejectRateLimitedCalls: true };
+    this.messenger = new Messenger(createClient(bot.env, bot.log, options), bot.store);
+  }
+
+  /** It throws when the job should be tried again. */
+  async deliver(delivery: Delivery): Promise<void> {
+    const { tick, parts } = delivery;
+    const { outbox } = this.bot.store.reports;
+    for (const index of parts.keys()) {
+      const claims = await outbox.claims(tick);
+      if (index in claims) continue;
+      if (index > 0 && !claims[0]) break;
+      if (index > 0) await sleep(PACE_MS, undefined, { signal: this.stopping });
+      await this.deliverPart(delivery, index, claims[0]);
+    }
+    await outbox.close(tick);
+  }
+
+  private async deliverPart(delivery: Delivery, index: number, thread: string | undefined): Promise<void> {
+    const { report, tick, channel, parts } = delivery;
+    const { messenger } = this;
+    const { outbox } = this.bot.store.reports;
+    const part = parts[index]!;
+    const content = 'view' in part ? await messenger.render(fitView(part.view).shown) : undefined;
+    // An outage is found out here, where trying again is safe.
+    await messenger.client.auth.test();
+    if (!(await outbox.claim(tick, index))) return;
+    let ts: string | void;
+    try {
+      ts = await ('file' in part
+        ? messenger.upload({ channel, thread: thread! }, part.file)
+        : messenger.send({ channel, thread }, content!));
+    } catch (error) {
+      if (wasTurnedAway(error)) {
+        await outbox.release(tick, index);
+        if (!(error instanceof webApi.WebAPIRateLimitedError)) throw error;
+        await sleep(error.retryAfter * 1000, undefined, { signal: this.stopping });
+        return this.deliverPart(delivery, index, thread);
+      }
+      this.bot.log.warn({ report, channel, part: index, reason: messageOf(error) }, 'Could not post a report');
+      return this.record(
+        delivery,
+        `${index > 0 ? 'posted, but not all of its thread' : 'not posted'}: ${explainFailure(error)}`,
+      );
+    }
+    if (ts) await outbox.confirm(tick, index, ts);
+    await this.record(delivery, index === 0 ? 'posted' : undefined, (seen) => afterTelling(seen, part.told));
+  }
+
+  private async record(
+    { report, tick }: Delivery,
+    outcome: string | undefined,
+    change: (seen: Seen) => Seen = (seen) => seen,
+  ): Promise<void> {
+    const { reports } = this.bot.store;
+    const seen = await reports.seen(report);
+    // The late end of one report must not undo what a later one told.
+    if (seen?.last?.tick === tick)
+      await reports.saveSeen(report, {
+        ...change(seen),
+        last: { ...seen.last, outcome: outcome ?? seen.last.outcome },
+      });
+  }
+}
+
+/** After any other failure that may pass, such as a timeout or a 500, the message may be in the channel. */
+function wasTurnedAway(error: unknown): boolean {
+  return (
+    error instanceof webApi.WebAPIRateLimitedError ||
+    (error instanceof webApi.WebAPIHTTPError && error.statusCode === 503) ||
+    (error instanceof webApi.WebAPIPlatformError && /^(ratelimited|service_unavailable)$/.test(error.data.error))
+  );
+}
+
+function explainFailure(error: unknown): string {
+  if (isOutsideChannel(error)) return 'Kedge is not in the channel, or it is archived';
+  const refusal = slackRefusal(error);
+  return refusal ? `Slack refused it with ${refusal}` : 'Slack did not confirm it, so the next report repeats it';
+}

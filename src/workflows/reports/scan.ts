@@ -1,0 +1,61 @@
+import { matchesGlob } from '../../base/collections.js';
+import type { Finding } from '../../model/finding/finding.js';
+import { isInScope } from '../../model/finding/report-scope.js';
+import type { Identity } from './finding-summary.js';
+
+/** Where a scan could not look. An absent key means any. */
+export interface Gap {
+  /** `namespace/name`. */
+  release?: string;
+  codes?: string[];
+}
+
+/** What one scan of one cluster did and did not look at. */
+export interface Coverage {
+  cluster: string;
+  scope: string;
+  at: string;
+  /** The namespaces that Kedge may read there. Absent means all. */
+  namespaces?: readonly string[];
+  gaps: Gap[];
+  /** Set when only these releases could be listed, so that another's absence shows nothing. */
+  listedOnly?: string[];
+  /** Why, in words. */
+  unchecked: string[];
+  /** How many were examined. Null when the scan failed. */
+  releases: number | null;
+}
+
+export interface Scan extends Coverage {
+  findings: Finding[];
+}
+
+export function failedScan(cluster: string, scope: string, reason: string): Scan {
+  return {
+    cluster,
+    scope,
+    at: new Date().toISOString(),
+    gaps: [{}],
+    unchecked: [reason],
+    releases: null,
+    findings: [],
+  };
+}
+
+/** Whether the scan would have found this, were it still so. */
+export function covers({ cluster, scope, namespaces, gaps, listedOnly }: Coverage, finding: Identity): boolean {
+  const label = `${finding.namespace}/${finding.release}`;
+  const hides = ({ release, codes }: Gap): boolean =>
+    // A finding without a release may rest on any release of its namespace.
+    (!release ||
+      release === label ||
+      (!finding.release && release.startsWith(finding.namespace ? `${finding.namespace}/` : ''))) &&
+    (codes?.includes(finding.code) ?? true);
+  return (
+    finding.cluster === cluster &&
+    isInScope(scope, finding) &&
+    (finding.namespace === null || (namespaces?.some((pattern) => matchesGlob(pattern, finding.namespace!)) ?? true)) &&
+    (listedOnly?.includes(label) ?? true) &&
+    !gaps.some(hides)
+  );
+}

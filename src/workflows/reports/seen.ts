@@ -1,0 +1,42 @@
+import { isInScope } from '../../model/finding/report-scope.js';
+import { FORMAT } from '../../model/run/run.js';
+import { byKey, type Sighting } from './finding-summary.js';
+import type { Schedule } from './schedule.js';
+
+export interface SeenFinding extends Sighting {
+  /** When a report first told of it. */
+  since: string;
+  /** When a report last led with it. */
+  announcedAt: string;
+}
+
+/** What one report has told its channel. */
+export interface Seen {
+  format: typeof FORMAT;
+  channel: string;
+  findings: SeenFinding[];
+  /** The clusters and releases that it last named as unchecked. */
+  unchecked: string[];
+  /** The latest tick to have begun, and what came of it. */
+  last?: { tick: string; at: string; outcome: string };
+}
+
+/** What one message tells the channel. */
+export interface Told {
+  findings: SeenFinding[];
+  /** Keys. */
+  resolved: string[];
+  unchecked?: string[];
+}
+
+/** Another channel has seen nothing, and what has left the scope is forgotten rather than resolved. */
+export function seenBy({ channel, scope }: Schedule, stored: Seen | undefined): Seen {
+  if (stored?.channel !== channel) return { format: FORMAT, channel, findings: [], unchecked: [] };
+  return { ...stored, findings: stored.findings.filter((finding) => isInScope(scope, finding)) };
+}
+
+export function afterTelling(seen: Seen, { findings, resolved, unchecked = seen.unchecked }: Told): Seen {
+  const known = byKey([...seen.findings, ...findings]);
+  for (const key of resolved) known.delete(key);
+  return { ...seen, findings: [...known.values()], unchecked };
+}

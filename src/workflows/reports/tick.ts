@@ -1,0 +1,80 @@
+import type { Bot } from '../../app/server/wiring.js';
+import { attempt, describeError } from '../../base/errors.js';
+import { clustersIn, parseScope } from '../../model/finding/report-scope.js';
+import { assertMayReport, clusterNames, noSuchCluster } from './admit-report.js';
+import { compare } from './compare.js';
+import { composeReport } from './compose.js';
+import { toLatest } from './latest.js';
+import type { Courier, Delivery } from './report-sender.js';
+import { failedScan, type Scan } from './scan.js';
+import { requestScan } from './scan-worker.js';
+import type { Schedule } from './schedule.js';
+import { seenBy } from './seen.js';
+
+export interface Tick {
+  id: string;
+  report: string;
+  dueAt: number;
+  asked: boolean;
+}
+
+/** Safe to repeat. The caller holds the report's lock. */
+export async function workOnTick(bot: Bot, courier: Courier, tick: Tick, signal: AbortSignal): Promise<void> {
+  const { outbox } = bot.store.reports;
+  const hasBegun = 0 in (await outbox.claims(tick.id));
+  const delivery = hasBegun ? await outbox.get(tick.id) : await prepare(bot, tick, signal);
+  if (delivery) await courier.deliver(delivery);
+}
+
+async function prepare(bot: Bot, tick: Tick, signal: AbortSignal): Promise<Delivery | undefined> {
+  const { reports } = bot.store;
+  const { id, report, dueAt, asked } = tick;
+  const schedule = await reports.schedule(report);
+  if (!schedule) return undefined;
+  const seen = seenBy(schedule, await reports.seen(report));
+  const at = new Date().toISOString();
+  // A report that began after this one was due has said it all. So ticks cannot pile up behind a slow scan.
+  if (!asked && seen.last && seen.last.tick !== id && Date.parse(seen.last.at) > dueAt) return undefined;
+
+  const scans = await scanAll(bot, schedule, signal);
+  // It may have been removed or changed meanwhile.
+  const now = await reports.schedule(report);
+  if (now?.channel !== schedule.channel || now.scope !== schedule.scope) return undefined;
+  const before = await reports.latestOf(report);
+  await reports.saveLatest(
+    report,
+    scans.map((scan) =>
+      toLatest(
+        scan,
+        before.find(({ cluster }) => cluster === scan.cluster),
+      ),
+    ),
+  );
+
+  const comparison = compare(seen, scans, await reports.snoozes(), new Date());
+  const isSilent = schedule.quiet && !asked && !comparison.changed;
+  await reports.saveSeen(report, {
+    ...seen,
+    last: { tick: id, at, outcome: isSilent ? 'nothing changed' : 'not posted yet' },
+  });
+  bot.log.info({ report, tick: id, new: comparison.fresh.length, silent: isSilent }, 'Report');
+  if (isSilent) return undefined;
+  const delivery = { report, tick: id, channel: schedule.channel, parts: composeReport(schedule, dueAt, comparison) };
+  await reports.outbox.open(delivery);
+  return delivery;
+}
+
+async function scanAll(bot: Bot, schedule: Schedule, signal: AbortSignal): Promise<Scan[]> {
+  const { scope } = schedule;
+  const clusters = clustersIn(scope, clusterNames(bot));
+  if (clusters.length === 0) return [failedScan(parseScope(scope).cluster, scope, noSuchCluster(scope, []).message)];
+  return Promise.all(
+    clusters.map(async (cluster) => {
+      const problem = await attempt(assertMayReport(bot, schedule, cluster));
+      if (!problem) return requestScan(bot, { cluster, scope }, signal);
+      if (problem.code === 'forbidden') return failedScan(cluster, scope, describeError(problem));
+      // Slack could not say who the author is, so the tick is tried again.
+      throw problem;
+    }),
+  );
+}
