@@ -1,10 +1,10 @@
 import { expect, it } from 'vitest';
-import { breathe } from '../src/base/event-loop.js';
+import { yieldToEventLoop } from '../src/base/event-loop.js';
 
 it('lets the event loop run between heavy pieces of work that were started together', async () => {
   const events = [];
   const work = async () => {
-    await breathe();
+    await yieldToEventLoop();
     events.push('work');
     setImmediate(() => events.push('loop'));
     // Blocks for longer than a slice.

@@ -9,7 +9,7 @@ let lastTurn: Promise<void> = Promise.resolve();
  * run, so that a scan never holds up Slack's acknowledgements or a job's lock renewal.
  * Callers take turns: let through together, they would all see a slice that none had spent yet.
  */
-export function breathe(): Promise<void> {
+export function yieldToEventLoop(): Promise<void> {
   return (lastTurn = lastTurn.then(() => (performance.now() - sliceStart > SLICE_MS ? startSlice() : undefined)));
 }
 

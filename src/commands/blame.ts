@@ -1,4 +1,4 @@
-import { blameFields, type Lineage } from '../analysis/blame/blame.js';
+import { blameFields, type ObjectHistory } from '../analysis/blame/blame.js';
 import { blameView } from '../analysis/blame/blame-view.js';
 import { describeAttempts, stepsTo } from '../analysis/explain/history/steps.js';
 import type { ParsedRevision } from '../analysis/explain/observation/observe.js';
@@ -35,7 +35,7 @@ export const blame: Handler = async (input, context) => {
   );
   const identity = identityOf(ref, home);
   const bodies = new Map<ParsedRevision | undefined, JsonObject | undefined>();
-  const bodyIn: Lineage['bodyIn'] = (revision) =>
+  const bodyIn: ObjectHistory['bodyIn'] = (revision) =>
     remember(
       bodies,
       revision,

@@ -6,7 +6,7 @@ import type { Config } from '../platform/config/config.js';
 import type { Where } from '../sources/releases/find-release.js';
 import type { Store } from '../workflows/store.js';
 import type { FlagName, Flags } from './flags.js';
-import type { Desk } from './run-submitter.js';
+import type { RunSubmitter } from './run-submitter.js';
 
 /** One row of the command table. It holds no code, so that help needs to import nothing. */
 export interface Command {
@@ -40,7 +40,7 @@ export interface Context {
   /** Set in Slack. */
   slack?: { bot: Bot; channel: string };
   fleet(): Promise<Fleet>;
-  desk(): Promise<Desk>;
+  desk(): Promise<RunSubmitter>;
   /** Undefined in a terminal without `REDIS_URL`. */
   store(): Promise<Store | undefined>;
   /** Says what a slow command is doing. */

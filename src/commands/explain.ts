@@ -27,8 +27,8 @@ export const explain: Handler = async (input, context) => {
   const listed = await resolveScopes(await context.fleet(), release, whereOf(input, context));
   const resolved = errors && !release ? await narrow(listed, errors) : listed;
   context.progress(`Examining ${count(resolved.scopes.flatMap(({ releases }) => releases).length, 'release')}`);
-  const question = { config: context.config, pastedError, candidate, now: new Date() };
-  const explanations = await Promise.all(resolved.scopes.map((scope) => explainScope(scope, question)));
+  const request = { config: context.config, pastedError, candidate, now: new Date() };
+  const explanations = await Promise.all(resolved.scopes.map((scope) => explainScope(scope, request)));
   const findings = worstFirst(
     errors ? answerErrors(errors, explanations) : explanations.flatMap((explanation) => explanation.findings),
   );

@@ -19,8 +19,8 @@ export const preflight: Handler = async (input, context) => {
   const hooks = rendered?.filter(({ body }) => hookEvents(body).length > 0) ?? [];
   const { scope, release } = await locate(await context.fleet(), input.args[0]!, whereOf(input, context), !!against);
   context.progress('Rehearsing the deploy');
-  const question = { config: context.config, candidate, now: new Date() };
-  const { findings, unchecked, notes } = await predictDeploy(scope, question, { release, force, hooks });
+  const request = { config: context.config, candidate, now: new Date() };
+  const { findings, unchecked, notes } = await predictDeploy(scope, request, { release, force, hooks });
   const verdict =
     unchecked.length > 0
       ? paragraph('No findings in what could be checked.')

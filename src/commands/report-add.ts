@@ -10,7 +10,7 @@ import { type Schedule, scheduleView } from '../workflows/reports/schedule.js';
 import { scheduleEntries, syncSchedulers } from '../workflows/reports/schedulers.js';
 import type { Store } from '../workflows/store.js';
 import type { Context, Handler, Input } from './command.js';
-import { readSettings, reportStore } from './report-input.js';
+import { readOptions, reportStore } from './report-input.js';
 
 const BOT_ANSWER_MS = 15_000;
 
@@ -49,7 +49,7 @@ export const addReport: Handler = async (input, context) => {
 
 function readSchedule(input: Input, { slack, person }: Context, clusters: readonly string[]): Schedule {
   const [name, ...words] = input.args;
-  const given = readSettings(['cron', 'timezone', 'channel', 'scope', 'quiet'], words, input);
+  const given = readOptions(['cron', 'timezone', 'channel', 'scope', 'quiet'], words, input);
   const { cron, timezone, channel = slack?.channel, scope = clusters.length === 1 ? clusters[0] : undefined } = given;
   const usage = (problem: string, hint: string = 'See: help report add'): KedgeError =>
     new KedgeError('usage', problem, { hint });

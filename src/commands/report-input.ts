@@ -12,7 +12,7 @@ export async function reportStore(context: Context): Promise<Store> {
 }
 
 /** Settings given as flags or as `key=value` words. */
-export function readSettings<Name extends FlagName>(
+export function readOptions<Name extends FlagName>(
   names: readonly Name[],
   words: readonly string[],
   { flags }: Input,

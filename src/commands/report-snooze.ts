@@ -5,21 +5,21 @@ import { placeOf } from '../model/finding/finding.js';
 import { targetOf } from '../model/finding/report-scope.js';
 import { matchesAddress, parseAddress } from '../model/release/address.js';
 import { addressOf, FORMAT } from '../model/run/run.js';
-import { type Block, heading, offers, paragraph } from '../model/view/view.js';
+import { type Block, heading, suggestions, paragraph } from '../model/view/view.js';
 import { auditEntry } from '../workflows/audit/audit-entry.js';
-import { type Sighting, sightingOf } from '../workflows/reports/finding-summary.js';
+import { type FindingSummary, summaryOf } from '../workflows/reports/finding-summary.js';
 import { currentFindings } from '../workflows/reports/latest.js';
 import { isInForce, parseEnd, type Snooze } from '../workflows/reports/snooze.js';
 import { visibility } from '../workflows/runs/find-runs.js';
 import type { Store } from '../workflows/store.js';
 import type { Context, Handler } from './command.js';
-import { readSettings, reportStore } from './report-input.js';
+import { readOptions, reportStore } from './report-input.js';
 
 const REASON_CHARACTERS = 500;
 
 export const snooze: Handler = async (input, context) => {
   const isSetting = (word: string): boolean => /^(reason|until)=/.test(word);
-  const given = readSettings(['reason', 'until'], input.args.filter(isSetting), input);
+  const given = readOptions(['reason', 'until'], input.args.filter(isSetting), input);
   const reason = given.reason?.trim();
   if (!reason || !given.until)
     throw new KedgeError('usage', 'A snooze needs a reason and an end.', { hint: 'Add --reason "why" --until 7d.' });
@@ -31,7 +31,7 @@ export const snooze: Handler = async (input, context) => {
   const words = input.args.filter((word) => !isSetting(word));
   const snoozes = (await select(context, current, words, 'finding in the latest reports')).map((finding): Snooze => ({
     format: FORMAT,
-    ...sightingOf(finding),
+    ...summaryOf(finding),
     by: context.person,
     reason,
     until,
@@ -73,20 +73,20 @@ export function snoozesView(snoozes: readonly Snooze[]): Block[] {
   return snoozes.flatMap((each) => [
     paragraph({ code: placeOf(each) }, ` ${each.summary}`),
     paragraph(`Until ${formatTime(each.until)}, by ${each.by.name}: ${each.reason}`),
-    offers({
+    suggestions({
       label: 'Lift snooze',
       command: ['report', 'unsnooze', addressOf(targetOf(each)), each.code, each.subject],
     }),
   ]);
 }
 
-async function readable<Item extends Sighting>(context: Context, items: Item[]): Promise<Item[]> {
+async function readable<Item extends FindingSummary>(context: Context, items: Item[]): Promise<Item[]> {
   const visible = await visibility(context, {});
   return items.filter((item) => visible(targetOf(item)));
 }
 
 /** Those that RELEASE [CODE [SUBJECT]] names, all in one release, where the person may ask for fixes. */
-async function select<Item extends Sighting>(
+async function select<Item extends FindingSummary>(
   { slack, person }: Context,
   items: Item[],
   [release = '', code, subject, ...extra]: readonly string[],

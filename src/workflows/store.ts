@@ -1,5 +1,5 @@
 import { connectRedis, Database } from '../platform/redis/database.js';
-import { OfferStore } from '../platform/slack-api/button-store.js';
+import { ButtonStore } from '../platform/slack-api/button-store.js';
 import { AuditTrail } from './audit/audit-trail.js';
 import { ReportStore } from './reports/report-store.js';
 import { RunStore } from './runs/run-store.js';
@@ -8,13 +8,13 @@ import { RunStore } from './runs/run-store.js';
 export class Store {
   readonly runs: RunStore;
   readonly audit: AuditTrail;
-  readonly offers: OfferStore;
+  readonly offers: ButtonStore;
   readonly reports: ReportStore;
 
   private constructor(readonly database: Database) {
     this.runs = new RunStore(database);
     this.audit = new AuditTrail(database);
-    this.offers = new OfferStore(database);
+    this.offers = new ButtonStore(database);
     this.reports = new ReportStore(database);
   }
 

@@ -9,9 +9,9 @@ import { uidSuffix } from '../../src/sources/operator/generated-name.js';
 import { admin, newNamespace } from '../drift/support.js';
 import { createAll, reportStatus } from '../support/flux-objects.js';
 import { lab } from '../support/lab.js';
-import { operatorDesk } from '../support/operator-desk.js';
+import { terminalUser } from '../support/terminal-user.js';
 
-const desk = operatorDesk();
+const user = terminalUser();
 const serviceIn = (namespace, name) => admin.get({ apiVersion: 'v1', kind: 'Service', namespace, name });
 
 describe.each([
@@ -26,9 +26,9 @@ describe.each([
   });
 
   it("is found, and held to an expectation, by its owner's name", async () => {
-    expect((await desk.command('drift', byOwner)).releases).toMatchObject([{ name: staged.release, state: 'in-sync' }]);
-    expect(JSON.stringify(await desk.command('history', 'sessions', '-n', namespace))).toContain(staged.release);
-    const expecting = operatorDesk({ expect: [{ release: byOwner, chartVersion: '1.6.0' }] });
+    expect((await user.command('drift', byOwner)).releases).toMatchObject([{ name: staged.release, state: 'in-sync' }]);
+    expect(JSON.stringify(await user.command('history', 'sessions', '-n', namespace))).toContain(staged.release);
+    const expecting = terminalUser({ expect: [{ release: byOwner, chartVersion: '1.6.0' }] });
     expect((await expecting.explain('-n', namespace)).findings).toMatchObject([
       { code: 'version-unexpected', release: staged.release, advice: expect.stringContaining('Memcached/sessions') },
       { code: 'generated-name' },
@@ -37,23 +37,23 @@ describe.each([
 
   it('never has its record written', async () => {
     for (const runbook of ['restore-field', 'keep-live']) {
-      const refusal = await desk.refusalOf(runbook, byOwner, `object=${staged.service}`, 'field=spec.type');
+      const refusal = await user.refusalOf(runbook, byOwner, `object=${staged.service}`, 'field=spec.type');
       expect(refusal).toContain(`an operator, through ${namespace}/Memcached/sessions`);
     }
   });
 
   it('is never renamed', async () => {
-    const refusalOf = (...inputs) => desk.refusalOf('stable-alias', byOwner, ...inputs);
+    const refusalOf = (...inputs) => user.refusalOf('stable-alias', byOwner, ...inputs);
     expect(await refusalOf(`object=PersistentVolumeClaim/${staged.release}`)).toMatch(/does not rename.*volume claims/);
     expect(await refusalOf(`name=${staged.release}`)).toContain("one of the release's own objects");
     expect(await refusalOf('name=My.Cache')).toContain('cannot be the name of a Service');
   });
 
   it('gets an alias that outlasts an upgrade and ends the finding, until it is undone', async () => {
-    const { findings } = await desk.explain(byOwner);
+    const { findings } = await user.explain(byOwner);
     expect(findings).toMatchObject([{ code: 'generated-name', severity: 'warning', release: staged.release }]);
     expect(findings[0].evidence[0]).toContain(staged.ownerUid);
-    const run = await desk.fix(findings[0]);
+    const run = await user.fix(findings[0]);
     expect(run.warnings).not.toContain('write these objects again');
 
     const [alias, original] = [await serviceIn(namespace, 'sessions'), await serviceIn(namespace, staged.release)];
@@ -62,13 +62,13 @@ describe.each([
     expect(alias.metadata.ownerReferences).toEqual([{ ...memcached, name: 'sessions', uid: staged.ownerUid }]);
     expect(alias.metadata.labels).toEqual({ 'app.kubernetes.io/managed-by': 'kedge' });
     expect(alias.metadata.annotations).toBeUndefined();
-    expect(await desk.refusalOf('stable-alias', byOwner)).toContain('already leads to these pods');
+    expect(await user.refusalOf('stable-alias', byOwner)).toContain('already leads to these pods');
 
     expect((await staged.upgrade(['--disable-openapi-validation'])).code).toBe(0);
-    expect(await desk.explain(byOwner)).toMatchObject({ exitCode: 0, findings: [] });
-    await desk.undo(run);
+    expect(await user.explain(byOwner)).toMatchObject({ exitCode: 0, findings: [] });
+    await user.undo(run);
     expect(await serviceIn(namespace, 'sessions')).toBeUndefined();
-    expect((await desk.explain(byOwner)).codes).toEqual(['generated-name']);
+    expect((await user.explain(byOwner)).codes).toEqual(['generated-name']);
   });
 });
 
@@ -90,9 +90,9 @@ describe('other releases of an operator', () => {
       () => 'web-eniduuzz7apmkuy4s9kpn37od',
       (metadata, name) => [service(metadata(name))],
     );
-    expect((await desk.explain(`${namespace}/${release}`)).findings).toEqual([]);
-    await expect(desk.explain(`${namespace}/web`)).rejects.toThrow('There is no release named web');
-    expect(await desk.refusalOf('stable-alias', `${namespace}/${release}`)).toContain('Add name=NAME');
+    expect((await user.explain(`${namespace}/${release}`)).findings).toEqual([]);
+    await expect(user.explain(`${namespace}/web`)).rejects.toThrow('There is no release named web');
+    expect(await user.refusalOf('stable-alias', `${namespace}/${release}`)).toContain('Add name=NAME');
   });
 
   it('asks which Service is meant, refuses a taken name, and makes no second load balancer', async () => {
@@ -107,14 +107,14 @@ describe('other releases of an operator', () => {
     const ports = [{ port: 1 }];
     await createAll(namespace, [{ apiVersion: 'v1', kind: 'Service', metadata: { name: 'web' }, spec: { ports } }]);
     const [target, object] = [`${namespace}/web`, `object=Service/${release}`];
-    expect((await desk.explain(target)).findings).toMatchObject([
+    expect((await user.explain(target)).findings).toMatchObject([
       { remedy: { inputs: { name: 'web-metrics' } }, alternatives: [] },
     ]);
-    expect(await desk.refusalOf('stable-alias', target)).toContain('Choose one with object=');
-    expect(await desk.refusalOf('stable-alias', target, object)).toMatch(/The name is taken.*Choose another/);
-    expect(await desk.refusalOf('stable-alias', target, `${object}-db`)).toContain('selects no pods');
+    expect(await user.refusalOf('stable-alias', target)).toContain('Choose one with object=');
+    expect(await user.refusalOf('stable-alias', target, object)).toMatch(/The name is taken.*Choose another/);
+    expect(await user.refusalOf('stable-alias', target, `${object}-db`)).toContain('selects no pods');
 
-    const run = await desk.run('stable-alias', target, object, 'name=front');
+    const run = await user.run('stable-alias', target, object, 'name=front');
     expect(run.warnings).toContain('serves only inside the cluster');
     const { spec, metadata } = await serviceIn(namespace, 'front');
     expect(spec.type).toBe('ClusterIP');
@@ -127,17 +127,17 @@ describe('other releases of an operator', () => {
     await stageNameCollision(lab, { helm: 3, namespace });
     const subject = `${namespace}/Redis/cache`;
     for (const scope of [[`${namespace}/cache`], ['-n', namespace]]) {
-      expect((await desk.explain(...scope)).findings).toMatchObject([
+      expect((await user.explain(...scope)).findings).toMatchObject([
         { code: 'name-collision', severity: 'warning', subject, remedy: null },
       ]);
     }
     const rival = { apiVersion: memcached.apiVersion, kind: 'Redis', metadata: { name: 'cache', namespace } };
     await reportStatus(rival, { phase: 'Running' });
-    expect((await desk.explain('-n', namespace)).findings).toEqual([]);
+    expect((await user.explain('-n', namespace)).findings).toEqual([]);
     await reportStatus(rival, { conditions: [{ type: 'Irreconcilable', message: 'duplicate release name: found' }] });
-    expect((await desk.explain('-n', namespace)).findings).toMatchObject([{ severity: 'critical', subject }]);
+    expect((await user.explain('-n', namespace)).findings).toMatchObject([{ severity: 'critical', subject }]);
     await reportStatus(rival, { conditions: null, deployedRelease: { name: 'cache' } });
-    expect((await desk.explain('-n', namespace)).findings[0].summary).toContain('both claim release cache');
+    expect((await user.explain('-n', namespace)).findings[0].summary).toContain('both claim release cache');
   });
 });
 
@@ -152,9 +152,9 @@ it('names Terraform as the driver, also after a repair, and says what to change 
 
   const settings = { apiVersion: 'v1', kind: 'ConfigMap', namespace, name: 'settings' };
   await admin.patch(settings, 'merge', { data: { mode: 'b' } }, { manager: 'kubectl-edit' });
-  const run = await desk.run('keep-live', `${namespace}/app`, 'object=ConfigMap/settings', 'field=data.mode');
+  const run = await user.run('keep-live', `${namespace}/app`, 'object=ConfigMap/settings', 'field=data.mode');
   expect(run.warnings).toContain('Terraform deploys this release');
-  const expecting = operatorDesk({ expect: [{ release: `${namespace}/app`, chartVersion: '1.1.0' }] });
+  const expecting = terminalUser({ expect: [{ release: `${namespace}/app`, chartVersion: '1.1.0' }] });
   expect((await expecting.explain(`${namespace}/app`)).findings).toMatchObject([
     { driver: 'Terraform', advice: expect.stringContaining('version = "1.1.0" on its helm_release') },
   ]);

@@ -20,9 +20,9 @@ import {
   source,
 } from '../support/flux-objects.js';
 import { lab } from '../support/lab.js';
-import { operatorDesk } from '../support/operator-desk.js';
+import { terminalUser } from '../support/terminal-user.js';
 
-const desk = operatorDesk();
+const user = terminalUser();
 const refIn = async (live, cluster = admin) => (await cluster.get(refOf(live))).spec.ref;
 
 beforeAll(() => installFluxCrds(lab));
@@ -42,16 +42,16 @@ describe.each([
 
   it('is one finding, seen from the parent, the child or the namespace', async () => {
     const subject = `${namespace}/GitRepository/bigbang`;
-    const fromParent = await desk.explain(parent);
+    const fromParent = await user.explain(parent);
     expect(fromParent).toMatchObject({ codes: ['source-mismatch', 'chart-changed-in-place'], unchecked: [] });
     expect(fromParent.findings[0]).toMatchObject({ subject, severity: 'critical' });
     expect(fromParent.findings[0].summary).toContain(says);
     expect(fromParent.findings[1].evidence).toContain('Default values that differ: monitoring.tag.');
 
-    const fromChild = await desk.explain(`${namespace}/monitoring`);
+    const fromChild = await user.explain(`${namespace}/monitoring`);
     expect(fromChild.findings).toMatchObject([{ code: 'source-mismatch', subject, release: 'monitoring' }]);
     expect(fromChild.findings[0].evidence.at(-1)).toContain(`through the parent ${namespace}/HelmRelease/bigbang`);
-    expect((await desk.explain('-n', namespace)).findings).toMatchObject([
+    expect((await user.explain('-n', namespace)).findings).toMatchObject([
       { code: 'source-mismatch', release: 'bigbang' },
       { code: 'chart-changed-in-place', release: 'bigbang' },
     ]);
@@ -60,15 +60,15 @@ describe.each([
   it('never has its record written', async () => {
     const inputs = ['object=GitRepository/monitoring', 'field=spec.ref.tag'];
     for (const runbook of ['restore-field', 'keep-live'])
-      expect(await desk.refusalOf(runbook, parent, ...inputs)).toMatch(/Flux, through \S+\/bigbang.*in Git/);
+      expect(await user.refusalOf(runbook, parent, ...inputs)).toMatch(/Flux, through \S+\/bigbang.*in Git/);
   });
 
   it('goes from the finding to a source at its tag, and back', async () => {
-    const run = await desk.fix((await desk.explain(parent)).findings[0]);
+    const run = await user.fix((await user.explain(parent)).findings[0]);
     expect(await refIn(gitRepository('bigbang'))).toEqual({ tag: '1.12.0' });
     expect(run.warnings).toContain('Going back to tag 1.12.0 is a downgrade');
     expect(run.warnings).toContain('in Git too: spec.ref: {tag: "1.12.0"}');
-    expect((await desk.explain(parent)).find('source-mismatch')).toMatchObject({
+    expect((await user.explain(parent)).find('source-mismatch')).toMatchObject({
       severity: 'warning',
       cause: expect.stringContaining('not acted'),
       remedy: null,
@@ -76,14 +76,14 @@ describe.each([
 
     await staged.setArtifact(staged.tagRevision);
     await lab.helm(helm, ['rollback', 'bigbang', '1', '-n', namespace]);
-    expect(await desk.explain(parent)).toMatchObject({ exitCode: 0, findings: [] });
+    expect(await user.explain(parent)).toMatchObject({ exitCode: 0, findings: [] });
 
-    await desk.undo(run);
+    await user.undo(run);
     expect(await refIn(gitRepository('bigbang'))).toEqual(ref);
   });
 
   it('pins a source that a chart renders so that the next upgrade can move it', async () => {
-    const run = await desk.run('pin-source', `${namespace}/GitRepository/monitoring`, 'tag=13.0.0');
+    const run = await user.run('pin-source', `${namespace}/GitRepository/monitoring`, 'tag=13.0.0');
     expect(run.warnings).toContain('Going from 14.2.0 to 13.0.0 is a downgrade');
     expect(run.warnings).toContain(`through ${namespace}/HelmRelease/bigbang`);
     const labels = fluxLabels('helm', namespace, 'bigbang');
@@ -95,7 +95,7 @@ describe.each([
   });
 
   it("leaves the child unchecked once that upgrade has removed the child's HelmRelease", async () => {
-    const { exitCode, unchecked } = await desk.explain(`${namespace}/monitoring`);
+    const { exitCode, unchecked } = await user.explain(`${namespace}/monitoring`);
     expect(exitCode).toBe(1);
     expect(unchecked[0].reason).toContain(`${namespace}/HelmRelease/monitoring, which does not exist`);
   });
@@ -112,19 +112,19 @@ describe('HelmReleases with no Helm record', () => {
       helmRelease({ name: 'c' }, { chartRef: { kind: 'OCIRepository', name: 'oci' } }),
     ]);
     await Promise.all([reportArtifact(git, `master@sha1:${SHA}`), reportArtifact(oci, `latest@${DIGEST}`)]);
-    const { findings } = await desk.explain('-n', namespace);
+    const { findings } = await user.explain('-n', namespace);
     expect(findings).toMatchObject([
       { code: 'source-unpinned', release: null, cause: 'It names no ref, which to Flux means branch master.' },
       { code: 'source-unpinned', subject: `${namespace}/OCIRepository/oci` },
     ]);
     const intended = { namespace, object: 'OCIRepository/oci', field: 'spec.ref.tag', equals: 'latest' };
-    expect((await operatorDesk({ expect: [intended] }).explain('-n', namespace)).findings).toHaveLength(1);
+    expect((await terminalUser({ expect: [intended] }).explain('-n', namespace)).findings).toHaveLength(1);
 
-    const runs = [await desk.fix(findings[0]), await desk.fix(findings[1])];
+    const runs = [await user.fix(findings[0]), await user.fix(findings[1])];
     expect(runs[0].warnings).not.toContain('downgrade');
     expect([await refIn(git), await refIn(oci)]).toEqual([{ commit: SHA }, { digest: DIGEST }]);
-    expect(await desk.explain('-n', namespace)).toMatchObject({ exitCode: 0, findings: [] });
-    for (const run of runs) await desk.undo(run);
+    expect(await user.explain('-n', namespace)).toMatchObject({ exitCode: 0, findings: [] });
+    for (const run of runs) await user.undo(run);
     expect([await refIn(git), await refIn(oci)]).toEqual([undefined, { tag: 'latest' }]);
   });
 
@@ -140,9 +140,9 @@ describe('HelmReleases with no Helm record', () => {
       helmRelease(under('apps', 'shop'), chartFrom('HelmRepository', 'charts', { version: '1.0.0' })),
     ]);
     await Promise.all([reportArtifact(fleet, `main@sha1:${SHA}`), reportArtifact(apps, `v2.0.0@sha1:${SHA}`)]);
-    expect(await desk.explain('-n', namespace)).toMatchObject({ exitCode: 0, findings: [] });
+    expect(await user.explain('-n', namespace)).toMatchObject({ exitCode: 0, findings: [] });
     await reportArtifact(apps, `main@sha1:${SHA}`);
-    const { findings } = await desk.explain('-n', namespace);
+    const { findings } = await user.explain('-n', namespace);
     expect(findings).toMatchObject([{ code: 'source-mismatch', subject: `${namespace}/GitRepository/apps` }]);
     expect(findings[0].advice).toContain(`flux reconcile source git apps -n ${namespace}`);
   });
@@ -154,7 +154,7 @@ describe('HelmReleases with no Helm record', () => {
       helmRelease({ name: 'a' }, chartFrom('GitRepository', 'empty')),
       helmRelease({ name: 'b' }, chartFrom('GitRepository', 'missing')),
     ]);
-    const result = await desk.explain('-n', namespace);
+    const result = await user.explain('-n', namespace);
     expect(result).toMatchObject({ exitCode: 1, findings: [] });
     expect(result.unchecked.map(({ reason }) => reason).sort()).toEqual([
       expect.stringContaining('GitRepository/empty has no artifact'),
@@ -162,7 +162,7 @@ describe('HelmReleases with no Helm record', () => {
     ]);
 
     const rules = [{ apiGroups: ['', 'helm.toolkit.fluxcd.io'], resources: ['*'], verbs: ['get', 'list'] }];
-    const limited = await operatorDesk({ kubeconfig: await lab.account(rules) }).explain('-n', namespace);
+    const limited = await terminalUser({ kubeconfig: await lab.account(rules) }).explain('-n', namespace);
     expect(limited.exitCode).toBe(1);
     expect(limited.unchecked[0].reason).toContain('get gitrepositories.source.toolkit.fluxcd.io');
   });
@@ -175,8 +175,8 @@ it('only notes a chart that changes in place under plain Helm, unless its versio
     await pipelineFor(lab, { helm: 3, namespace }, 'app').deploy(chart);
   }
   const code = 'chart-changed-in-place';
-  expect(await desk.explain('-n', namespace)).toMatchObject({ exitCode: 0, findings: [{ code, severity: 'info' }] });
-  const expecting = operatorDesk({ expect: [{ release: `${namespace}/app`, chartVersion: '0.1.0' }] });
+  expect(await user.explain('-n', namespace)).toMatchObject({ exitCode: 0, findings: [{ code, severity: 'info' }] });
+  const expecting = terminalUser({ expect: [{ release: `${namespace}/app`, chartVersion: '0.1.0' }] });
   expect(await expecting.explain('-n', namespace)).toMatchObject({ exitCode: 2, codes: [code] });
 });
 
@@ -209,7 +209,7 @@ describe('pin-source', () => {
     ['HelmRelease/app', ['tag=1.0.0'], /Its source is \S+\/GitRepository\/git/],
     ['GitRepository/gone', ['tag=1.0.0'], 'is not in the cluster'],
   ])('refuses %s %j', async (object, inputs, reason) => {
-    expect(await desk.refusalOf('pin-source', `${namespace}/${object}`, ...inputs)).toMatch(reason);
+    expect(await user.refusalOf('pin-source', `${namespace}/${object}`, ...inputs)).toMatch(reason);
   });
 });
 
@@ -222,7 +222,7 @@ describe('a cluster with no Flux, and then with an old one', () => {
 
   it('is no error; old APIs and artifacts are read, and the branch that they add is left alone', async () => {
     const old = new Lab(plane);
-    const oldDesk = operatorDesk({ kubeconfig: plane.kubeconfig });
+    const oldDesk = terminalUser({ kubeconfig: plane.kubeconfig });
     const settings = configMap({ name: 'settings', labels: fluxLabels('helm', 'default', 'app') }, { a: 'b' });
     await pipelineFor(old, { helm: 3, namespace: 'default' }, 'app').deploy(
       await chartOf(old, 'app', '1.12.0', [settings]),
@@ -247,7 +247,7 @@ describe('a cluster with no Flux, and then with an old one', () => {
     const [git] = await createAll('default', objects, cluster);
     await reportArtifact(git, `master/${SHA}`, cluster);
 
-    const withFlux = operatorDesk({ kubeconfig: plane.kubeconfig });
+    const withFlux = terminalUser({ kubeconfig: plane.kubeconfig });
     const { findings } = await withFlux.explain('-A');
     expect(findings).toMatchObject([{ code: 'source-mismatch', release: 'app' }]);
     const run = await withFlux.fix(findings[0]);

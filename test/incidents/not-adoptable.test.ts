@@ -2,10 +2,10 @@ import { describe, expect, it } from 'vitest';
 import { stageNotAdoptable } from '../../lab/incidents/not-adoptable.js';
 import { helmMajors } from '../../lab/lab.js';
 import { chartOf, configMap, deployment, newNamespace } from '../drift/support.js';
-import { desk, expectRefusal, explain, findingOf, quickly, releaseOf, summarise } from '../preflight/support.js';
+import { user, expectRefusal, explain, findingOf, quickly, releaseOf, summarise } from '../preflight/support.js';
 import { runCommand } from '../support/in-process.js';
 import { lab } from '../support/lab.js';
-import { operatorDesk } from '../support/operator-desk.js';
+import { terminalUser } from '../support/terminal-user.js';
 
 const base = configMap('base', {});
 const flags = (data) => configMap('flags', data);
@@ -13,8 +13,8 @@ const marksOf = (name, namespace) => ({
   metadata: { annotations: { 'meta.helm.sh/release-name': name, 'meta.helm.sh/release-namespace': namespace } },
 });
 const adoption = ({ namespace }, object) => ['adopt-object', `${namespace}/app`, `object=${object}`];
-const adopt = (app, object) => desk.run(...adoption(app, object));
-const refusalOf = (app, object, by = desk) => by.refusalOf(...adoption(app, object));
+const adopt = (app, object) => user.run(...adoption(app, object));
+const refusalOf = (app, object, by = user) => by.refusalOf(...adoption(app, object));
 
 describe.concurrent.each(helmMajors)('an object that Helm %i cannot import', (helm) => {
   it('goes from the finding to an upgrade that succeeds, and a rollback that deletes it', async () => {
@@ -30,7 +30,7 @@ describe.concurrent.each(helmMajors)('an object that Helm %i cannot import', (he
     ])
       expect(findingOf(await runCommand(words), 'not-adoptable')).toMatchObject({ release, remedy });
 
-    const { plan } = await desk.fix(findingOf(found, 'not-adoptable'));
+    const { plan } = await user.fix(findingOf(found, 'not-adoptable'));
     expect(plan.warnings.join()).toContain(`a rollback to an earlier revision deletes ${object}`);
     expect(await staged.upgrade(quickly)).toMatchObject({ code: 0 });
     expect((await explain(namespace, release)).json.findings).toEqual([]);
@@ -44,11 +44,11 @@ describe.concurrent.each(helmMajors)('an object that Helm %i cannot import', (he
     const created = await Promise.all(made.map(app.create));
     const next = (image) => [base, flags({ mode: 'new' }), deployment('web', { replicas: 3 }, { image })];
 
-    await desk.undo(await adopt(app, 'configmap/flags'));
+    await user.undo(await adopt(app, 'configmap/flags'));
     const { labels, annotations, managedFields } = (await app.live(made[0])).metadata;
     expect({ labels, annotations, managedFields }).toEqual({ managedFields: created[0].metadata.managedFields });
 
-    for (const finding of (await app.preflight(next('web:2'))).json.findings) await desk.fix(finding);
+    for (const finding of (await app.preflight(next('web:2'))).json.findings) await user.fix(finding);
     expect((await app.live(made[0])).data).toEqual(made[0].data);
     expect((await app.preflight(next('web:2'))).json.findings).toEqual([]);
     expect(await app.upgrade(next('web:2'))).toMatchObject({ code: 0 });
@@ -63,7 +63,7 @@ describe.concurrent.each(helmMajors)('an object that Helm %i cannot import', (he
     await app.edit(flags({}), marksOf('gone', app.namespace), 'kubectl-annotate');
     const found = await explain(app.namespace, 'app');
     expect(summarise(found)).toEqual(['not-adoptable ConfigMap/flags']);
-    await desk.fix(findingOf(found, 'not-adoptable'));
+    await user.fix(findingOf(found, 'not-adoptable'));
     expect((await explain(app.namespace, 'app')).json.findings).toEqual([]);
     expect(await app.upgrade([flags({ mode: 'b' })])).toMatchObject({ code: 0 });
   });
@@ -81,7 +81,7 @@ describe.concurrent('adopt-object', () => {
     await expectRefusal(refusalOf(app, 'ConfigMap/flags'), `${elsewhere}/other lists`, 'resource-policy=keep');
     const limited = await lab.account([{ apiGroups: ['*'], resources: ['*'], verbs: ['*'] }], [app.namespace]);
     await expectRefusal(
-      refusalOf(app, 'ConfigMap/flags', operatorDesk({ kubeconfig: limited })),
+      refusalOf(app, 'ConfigMap/flags', terminalUser({ kubeconfig: limited })),
       'cannot tell whether',
     );
     await app.edit(flags({}), { metadata: { annotations: null } });

@@ -2,7 +2,7 @@ import { describe, expect, it } from 'vitest';
 import { prepareOwnershipConflict, stageOwnershipConflict } from '../../lab/incidents/ownership-conflict.js';
 import { liveImage } from '../../lab/incidents/staging.js';
 import { configMap, deployment, edit, newNamespace } from '../drift/support.js';
-import { desk, expectRefusal, explain, findingOf, quickly, releaseOf, summarise } from '../preflight/support.js';
+import { user, expectRefusal, explain, findingOf, quickly, releaseOf, summarise } from '../preflight/support.js';
 import { runCommand } from '../support/in-process.js';
 import { lab } from '../support/lab.js';
 import { service } from '../support/written-records.js';
@@ -12,7 +12,7 @@ const settings = (data) => configMap('settings', data);
 const conflictOf = async ({ namespace, release = 'app' }, ...flags) =>
   findingOf(await explain(namespace, release, ...flags), CODE);
 const refusalOf = ({ namespace }, inputs) =>
-  desk.refusalOf('reclaim-fields', `${namespace}/app`, ...Object.entries(inputs).map((input) => input.join('=')));
+  user.refusalOf('reclaim-fields', `${namespace}/app`, ...Object.entries(inputs).map((input) => input.join('=')));
 
 describe.concurrent('an ownership conflict', () => {
   it('goes from the failed upgrade to one that succeeds, and names the hotfix first', async () => {
@@ -24,7 +24,7 @@ describe.concurrent('an ownership conflict', () => {
     ]);
     expect(found.text).toContain('kubectl-set');
 
-    const { plan } = await desk.fix(findingOf(found, CODE));
+    const { plan } = await user.fix(findingOf(found, CODE));
     expect(plan.warnings.join()).toMatch(new RegExp(`stays ${hotfixImage}.*replaces it.*${newImage}`));
     expect(await liveImage(lab, namespace, release)).toBe(hotfixImage);
     expect(await conflictOf(staged)).toBeUndefined();
@@ -39,7 +39,7 @@ describe.concurrent('an ownership conflict', () => {
     const staged = await prepareOwnershipConflict(lab, { namespace: await newNamespace('conflict') });
     const finding = await conflictOf(staged);
     expect(finding).toMatchObject({ severity: 'warning', summary: expect.stringContaining(staged.field) });
-    await desk.undo(await desk.fix(finding));
+    await user.undo(await user.fix(finding));
     expect(await conflictOf(staged)).toEqual(finding);
     expect((await staged.upgrade(quickly)).stderr).toContain('conflict with "kubectl-set"');
   });
@@ -52,7 +52,7 @@ describe.concurrent('an ownership conflict', () => {
     expect(finding.summary).toContain('An upgrade that changes data.mode');
     expect((await app.preflight()).code).toBe(0);
     expect(summarise(await app.preflight([settings({ mode: 'c' })]))).toEqual([`${CODE} ConfigMap/settings`]);
-    await desk.fix(finding);
+    await user.fix(finding);
     expect(await app.upgrade([settings({ mode: 'c' })])).toMatchObject({ code: 0 });
   });
 
@@ -62,10 +62,10 @@ describe.concurrent('an ownership conflict', () => {
     await app.edit(chart[0], {
       spec: { selector: { track: 'blue' }, ports: [{ name: 'http', port: 80, targetPort: 9 }] },
     });
-    await desk.run('reclaim-fields', `${app.namespace}/app`, 'object=Service/web', 'field=spec.selector.track');
+    await user.run('reclaim-fields', `${app.namespace}/app`, 'object=Service/web', 'field=spec.selector.track');
     const finding = await conflictOf(app);
     expect(finding.evidence).toEqual([expect.stringMatching(/^spec\.ports\[.*\.targetPort is 9 live/)]);
-    await desk.fix(finding);
+    await user.fix(finding);
     expect(await app.upgrade(chart)).toMatchObject({ code: 0 });
   });
 
@@ -80,7 +80,7 @@ describe.concurrent('an ownership conflict', () => {
       source === 'preflight'
         ? findingOf(await app.preflight(next), CODE)
         : await conflictOf(app, ...(source === 'failure' ? [] : ['--error', stderr]));
-    expect((await desk.fix(finding)).plan.warnings.join()).toContain('data.b stays "by hand"');
+    expect((await user.fix(finding)).plan.warnings.join()).toContain('data.b stays "by hand"');
     expect(await app.upgrade(next)).toMatchObject({ code: 0 });
   });
 
@@ -99,7 +99,7 @@ describe.concurrent('an ownership conflict', () => {
     await app.create({ ...settings({ a: '1' }), metadata: { name: 'settings', labels, annotations } });
     const next = [configMap('base', {}), settings({ a: '2' })];
     expect((await app.upgrade(next)).stderr).toContain('conflict with "kubectl-create"');
-    await desk.fix(await conflictOf(app));
+    await user.fix(await conflictOf(app));
     expect(await app.upgrade(next)).toMatchObject({ code: 0 });
   });
 

@@ -2,7 +2,7 @@ import { describe, expect, it } from 'vitest';
 import { stageRemovedApi } from '../../lab/incidents/removed-api.js';
 import { helmMajors } from '../../lab/lab.js';
 import { configMap, deployment, newNamespace } from '../drift/support.js';
-import { desk, expectRefusal, explain, findingOf, quickly, summarise } from '../preflight/support.js';
+import { user, expectRefusal, explain, findingOf, quickly, summarise } from '../preflight/support.js';
 import { runCommand } from '../support/in-process.js';
 import { lab } from '../support/lab.js';
 import { writeRecords } from '../support/written-records.js';
@@ -30,7 +30,7 @@ describe.concurrent.each(helmMajors)('a removed API on Helm %i', (helm) => {
 
     const manifest = () => lab.helm(helm, ['get', 'manifest', release, '-n', namespace]);
     const before = await manifest();
-    const { plan } = await desk.fix(findingOf(found, 'removed-api'));
+    const { plan } = await user.fix(findingOf(found, 'removed-api'));
     expect(plan.warnings.join()).toContain('Do not roll back to revision 1');
     expect(await manifest()).toBe(before.replace('batch/v1beta1', 'batch/v1'));
     expect((await explain(namespace, release)).code).toBe(0);
@@ -42,9 +42,9 @@ describe.concurrent.each(helmMajors)('a removed API on Helm %i', (helm) => {
     const { namespace, release, upgrade } = await stage();
     expect((await lab.tryHelm(helm, ['rollback', release, '1', '-n', namespace])).code).toBe(1);
     expect((await upgrade(quickly)).stderr).toContain('another operation');
-    await expectRefusal(desk.refusalOf('migrate-api', `${namespace}/${release}`), 'pending-rollback', 'unstick');
-    await desk.fix(findingOf(await explain(namespace, release), 'stuck-pending'));
-    await desk.fix(findingOf(await explain(namespace, release), 'removed-api'));
+    await expectRefusal(user.refusalOf('migrate-api', `${namespace}/${release}`), 'pending-rollback', 'unstick');
+    await user.fix(findingOf(await explain(namespace, release), 'stuck-pending'));
+    await user.fix(findingOf(await explain(namespace, release), 'removed-api'));
     expect(await upgrade(quickly)).toMatchObject({ code: 0 });
   });
 });
@@ -62,13 +62,13 @@ describe.concurrent('migrate-api', () => {
     const finding = findingOf(await explain(namespace, 'app'), 'removed-api');
     expect(finding).toMatchObject({ remedy: null, advice: expect.stringContaining('mapkubeapis') });
     expect(finding.evidence.join()).toContain(reason);
-    await expectRefusal(desk.refusalOf('migrate-api', `${namespace}/app`), reason, 'mapkubeapis');
+    await expectRefusal(user.refusalOf('migrate-api', `${namespace}/app`), reason, 'mapkubeapis');
     expect((await runCommand(['history', `${namespace}/app`])).text).not.toContain('Kedge');
   });
 
   it("refuses what fits the schema but not the server's validation", async () => {
     const namespace = await recorded([{ objects: [budget(selector, { maxUnavailable: 1 })] }]);
-    await expectRefusal(desk.refusalOf('migrate-api', `${namespace}/app`), 'cannot be both set');
+    await expectRefusal(user.refusalOf('migrate-api', `${namespace}/app`), 'cannot be both set');
   });
 
   it('drops a kind that is gone only when told to, and moves the rest across groups', async () => {
@@ -77,8 +77,8 @@ describe.concurrent('migrate-api', () => {
     const namespace = await recorded([{ objects: [policy, daemons, sound] }]);
     const found = await explain(namespace, 'app');
     expect(summarise(found)).toEqual(['removed-api record']);
-    await expectRefusal(desk.refusalOf('migrate-api', `${namespace}/app`), 'dropUnserved=true');
-    const { plan } = await desk.fix(findingOf(found, 'removed-api'));
+    await expectRefusal(user.refusalOf('migrate-api', `${namespace}/app`), 'dropUnserved=true');
+    const { plan } = await user.fix(findingOf(found, 'removed-api'));
     expect(plan.warnings.join()).toContain('now defaults to RollingUpdate');
     const manifest = await lab.helm(4, ['get', 'manifest', 'app', '-n', namespace]);
     expect(manifest.match(/apiVersion"?: ?"?[\w/]+/g).map((line) => /[\w/]+$/.exec(line)[0])).toEqual([
@@ -94,7 +94,7 @@ describe.concurrent('migrate-api', () => {
   ])('refuses, and is not offered: %s', async (reason, revisions, manager) => {
     const namespace = await recorded(revisions, manager);
     expect(findingOf(await explain(namespace, 'app'), 'removed-api')?.remedy ?? null).toBeNull();
-    await expectRefusal(desk.refusalOf('migrate-api', `${namespace}/app`), reason);
+    await expectRefusal(user.refusalOf('migrate-api', `${namespace}/app`), reason);
   });
 
   it('blames the chart when the pasted error is about the new manifest', async () => {

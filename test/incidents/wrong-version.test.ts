@@ -11,17 +11,17 @@ import { admin, newNamespace } from '../drift/support.js';
 import { chartFrom, createAll, fluxLabels, helmRelease, reportStatus, source } from '../support/flux-objects.js';
 import { kedge } from '../support/kedge.js';
 import { lab } from '../support/lab.js';
-import { operatorDesk } from '../support/operator-desk.js';
+import { terminalUser } from '../support/terminal-user.js';
 
 describe("an operator's resource, with no Helm record", () => {
-  let staged, namespace, expectation, desk, target;
+  let staged, namespace, expectation, user, target;
   const live = () => admin.get({ apiVersion: 'apps.gitlab.com/v1beta1', kind: 'GitLab', name: 'gitlab', namespace });
 
   beforeAll(async () => {
     namespace = await newNamespace('version');
     staged = await stageWrongVersion(lab, { namespace });
     expectation = { namespace, object: staged.object, field: staged.field, equals: staged.intendedVersion };
-    desk = operatorDesk({ expect: [expectation] });
+    user = terminalUser({ expect: [expectation] });
     target = `${namespace}/${staged.object}`;
   });
 
@@ -37,21 +37,21 @@ describe("an operator's resource, with no Helm record", () => {
   it('is judged only where the scope covers it, and only against an expectation', async () => {
     const account = await lab.account([{ apiGroups: ['*'], resources: ['*'], verbs: ['get', 'list'] }], [namespace]);
     const clusters = { lab: { namespaces: [namespace] } };
-    const everywhere = await operatorDesk({ kubeconfig: account, clusters, expect: [expectation] }).explain('-A');
+    const everywhere = await terminalUser({ kubeconfig: account, clusters, expect: [expectation] }).explain('-A');
     expect(everywhere.unchecked).toEqual([]);
     expect(everywhere.findings).toMatchObject([{ code: 'version-unexpected', namespace, release: null }]);
-    expect((await desk.explain('-n', await newNamespace('other'))).findings).toEqual([]);
-    expect((await operatorDesk().explain('-n', namespace)).findings).toEqual([]);
-    const elsewhere = operatorDesk({ expect: [{ ...expectation, cluster: 'prod' }] });
+    expect((await user.explain('-n', await newNamespace('other'))).findings).toEqual([]);
+    expect((await terminalUser().explain('-n', namespace)).findings).toEqual([]);
+    const elsewhere = terminalUser({ expect: [{ ...expectation, cluster: 'prod' }] });
     expect((await elsewhere.explain('-n', namespace)).findings).toEqual([]);
-    expect(() => operatorDesk({ clusters, expect: [{ ...expectation, cluster: 'prod' }] })).toThrow(
+    expect(() => terminalUser({ clusters, expect: [{ ...expectation, cluster: 'prod' }] })).toThrow(
       'none of the clusters',
     );
   });
 
   it('is unchecked when it cannot be read', async () => {
     const kubeconfig = await lab.account([{ apiGroups: [''], resources: ['*'], verbs: ['get', 'list'] }]);
-    const result = await operatorDesk({ kubeconfig, expect: [expectation] }).explain('-n', namespace);
+    const result = await terminalUser({ kubeconfig, expect: [expectation] }).explain('-n', namespace);
     expect(result).toMatchObject({ exitCode: 1, findings: [] });
     expect(JSON.stringify(result.unchecked)).toContain('get gitlabs.apps.gitlab.com');
   });
@@ -64,7 +64,7 @@ describe("an operator's resource, with no Helm record", () => {
       { ...expectation, object: 'Nonesuch/gitlab' },
       { ...expectation, field: 'spec.chart.verison' },
     ];
-    const { findings } = await operatorDesk({ expect: absent }).explain('-n', namespace);
+    const { findings } = await terminalUser({ expect: absent }).explain('-n', namespace);
     expect(findings.map(({ summary, remedy }) => [summary, remedy])).toEqual([
       ['GitLab/other is expected at 4.9.1, but does not exist.', null],
       ['Nonesuch/gitlab is expected at 4.9.1, but does not exist.', null],
@@ -84,27 +84,27 @@ describe("an operator's resource, with no Helm record", () => {
     ['GitLab/other', ['version=4.9.1'], 'is not in the cluster'],
     ['Deployment/gitlab-webservice', ['version=4.9.1'], /is a child of \S+\/GitLab\/gitlab.*Pin the version on/],
   ])('refuses %s %j', async (object, inputs, reason) => {
-    expect(await desk.refusalOf('pin-version', `${namespace}/${object}`, ...inputs)).toMatch(reason);
+    expect(await user.refusalOf('pin-version', `${namespace}/${object}`, ...inputs)).toMatch(reason);
     expect((await live()).metadata.generation).toBe(1);
   });
 
   it('says when a pin is a downgrade, or not what the config expects', async () => {
-    const lower = await desk.warningsOf('pin-version', target, 'version=4.7.0');
+    const lower = await user.warningsOf('pin-version', target, 'version=4.7.0');
     expect(lower).toContain('from 4.8.4 to 4.7.0 is a downgrade');
     expect(lower).toContain('expects 4.9.1');
-    expect(await operatorDesk().warningsOf('pin-version', target, 'version=4.10.0')).not.toContain('downgrade');
+    expect(await terminalUser().warningsOf('pin-version', target, 'version=4.10.0')).not.toContain('downgrade');
   });
 
   it('goes from the finding to the corrected resource, and back', async () => {
     const { spec } = await live();
-    const run = await desk.fix((await desk.explain('-n', namespace)).findings[0]);
+    const run = await user.fix((await user.explain('-n', namespace)).findings[0]);
     expect((await live()).spec).toEqual({ chart: { ...spec.chart, version: '4.9.1' } });
-    expect((await desk.explain('-n', namespace)).findings).toMatchObject([
+    expect((await user.explain('-n', namespace)).findings).toMatchObject([
       { severity: 'warning', summary: expect.stringContaining('still at another version'), remedy: null },
     ]);
     await staged.reconcile();
-    expect(await desk.explain('-n', namespace)).toMatchObject({ exitCode: 0, findings: [] });
-    await desk.undo(run);
+    expect(await user.explain('-n', namespace)).toMatchObject({ exitCode: 0, findings: [] });
+    await user.undo(run);
     expect((await live()).spec).toEqual(spec);
   });
 });
@@ -114,9 +114,9 @@ describe.each(helmMajors)('a downgrade on Helm %i', (helm) => {
     const namespace = await newNamespace('downgrade');
     const staged = await stageDowngrade(lab, { helm, namespace });
     const release = `${namespace}/registry`;
-    const expecting = (chartVersion) => operatorDesk({ expect: [{ release, chartVersion }] }).explain(release);
+    const expecting = (chartVersion) => terminalUser({ expect: [{ release, chartVersion }] }).explain(release);
 
-    const { findings } = await operatorDesk().explain(release);
+    const { findings } = await terminalUser().explain(release);
     expect(findings).toMatchObject([{ code: 'version-downgraded', severity: 'warning', remedy: null }]);
     expect(findings[0].summary).toContain('from 4.10.0 to 4.9.1 in revision 2');
     expect(findings[0].advice).toContain('--version 4.10.0');
@@ -126,16 +126,16 @@ describe.each(helmMajors)('a downgrade on Helm %i', (helm) => {
 
     expect((await staged.upgrade(['--disable-openapi-validation'])).code).toBe(0);
     expect((await expecting('4.10.0')).codes).toEqual([]);
-    const run = await operatorDesk().run('rollback', release, 'to=2');
-    expect((await operatorDesk().explain(release)).codes).toEqual([]);
-    await operatorDesk().undo(run);
+    const run = await terminalUser().run('rollback', release, 'to=2');
+    expect((await terminalUser().explain(release)).codes).toEqual([]);
+    await terminalUser().undo(run);
     await lab.helm(helm, ['rollback', 'registry', '2', '-n', namespace]);
-    expect((await operatorDesk().explain(release)).codes).toEqual([]);
+    expect((await terminalUser().explain(release)).codes).toEqual([]);
   });
 });
 
 describe('a chart from a Helm repository, under Flux', () => {
-  const desk = operatorDesk();
+  const user = terminalUser();
   beforeAll(() => installFluxCrds(lab));
 
   it('is pinned at what runs, wherever the record is kept and whatever it is called', async () => {
@@ -150,24 +150,24 @@ describe('a chart from a Helm repository, under Flux', () => {
     const chart = await chartOf(lab, 'app', '2.1.0', [settings]);
     await pipelineFor(lab, { helm: 3, namespace: storage }, 'store').deploy(chart);
 
-    const { findings } = await desk.explain(`${storage}/store`);
+    const { findings } = await user.explain(`${storage}/store`);
     expect(findings).toMatchObject([{ code: 'version-unpinned', release: 'store' }]);
-    const accepting = operatorDesk({ expect: [{ release: 'store', chartVersion: '*' }] });
+    const accepting = terminalUser({ expect: [{ release: 'store', chartVersion: '*' }] });
     expect((await accepting.explain(`${storage}/store`)).codes).toEqual([]);
-    expect(await desk.refusalOf('pin-version', `${storage}/ConfigMap/settings`, 'version=2.1.0')).toContain(
+    expect(await user.refusalOf('pin-version', `${storage}/ConfigMap/settings`, 'version=2.1.0')).toContain(
       `is a child of ${namespace}/HelmRelease/shop`,
     );
 
-    const run = await desk.fix(findings[0]);
+    const run = await user.fix(findings[0]);
     expect(run.warnings).toMatch(/Kustomization\/apps .* in Git too: spec.chart.spec.version: 2.1.0/);
     expect((await admin.get(refOf(resource))).spec.chart.spec.version).toBe('2.1.0');
-    expect(await desk.explain(`${storage}/store`)).toMatchObject({ exitCode: 0, findings: [] });
+    expect(await user.explain(`${storage}/store`)).toMatchObject({ exitCode: 0, findings: [] });
 
-    const expecting = operatorDesk({ expect: [{ release: 'store', chartVersion: '2.2.0' }] });
+    const expecting = terminalUser({ expect: [{ release: 'store', chartVersion: '2.2.0' }] });
     expect((await expecting.explain(`${storage}/store`)).findings).toMatchObject([
       { code: 'version-unexpected', remedy: { runbook: 'pin-version', inputs: { version: '2.2.0' } } },
     ]);
-    await desk.undo(run);
+    await user.undo(run);
     expect((await admin.get(refOf(resource))).spec).toEqual(resource.spec);
   });
 
@@ -185,16 +185,16 @@ describe('a chart from a Helm repository, under Flux', () => {
     await reportStatus(byRef, {
       history: [{ ...snapshot, ...times, status: 'deployed', digest: 'a', configDigest: 'a' }],
     });
-    const { findings } = await desk.explain('-n', namespace);
+    const { findings } = await user.explain('-n', namespace);
     expect(findings).toMatchObject([{ subject: `${namespace}/HelmChart/app`, release: null }]);
-    await desk.fix(findings[0]);
-    expect((await desk.explain('-n', namespace)).codes).toEqual([]);
+    await user.fix(findings[0]);
+    expect((await user.explain('-n', namespace)).codes).toEqual([]);
 
     await createAll(namespace, [
       helmRelease({ name: 'from-git' }, chartFrom('GitRepository', 'git')),
       source('GitRepository', { name: 'git' }),
     ]);
-    const refusalOn = (object) => desk.refusalOf('pin-version', `${namespace}/${object}`, 'version=1.0.0');
+    const refusalOn = (object) => user.refusalOf('pin-version', `${namespace}/${object}`, 'version=1.0.0');
     expect(await refusalOn('HelmRelease/by-ref')).toContain(`Run pin-version on ${namespace}/HelmChart/app`);
     expect(await refusalOn('HelmRelease/from-git')).toContain(`Run pin-source on ${namespace}/GitRepository/git`);
     expect(await refusalOn('GitRepository/git')).toContain('Run pin-source');

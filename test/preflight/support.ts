@@ -4,7 +4,7 @@ import { refOf } from '../../src/model/manifest/object-ref.js';
 import { admin, chartOf, deployArgs, newNamespace } from '../drift/support.js';
 import { runCommand } from '../support/in-process.js';
 import { lab } from '../support/lab.js';
-import { operatorDesk } from '../support/operator-desk.js';
+import { terminalUser } from '../support/terminal-user.js';
 
 /** Validation downloads every schema of the cluster, and the server checks the objects anyway. */
 export const quickly = ['--disable-openapi-validation'];
@@ -35,7 +35,7 @@ export async function releaseOf(major, objects) {
   return app;
 }
 
-export const desk = operatorDesk();
+export const user = terminalUser();
 
 export async function expectRefusal(refusal, ...words) {
   for (const each of words) expect(await refusal).toContain(each);

@@ -5,7 +5,7 @@ import { activeMarkup, textOf } from '../../lab/slack/index.js';
 import { renderBlockKit } from '../../src/model/view/block-kit.js';
 import { fitView } from '../../src/model/view/fit.js';
 import { renderTerminal } from '../../src/model/view/terminal.js';
-import { codeBlock, heading, list, note, offers, paragraph, table } from '../../src/model/view/view.js';
+import { codeBlock, heading, list, note, suggestions, paragraph, table } from '../../src/model/view/view.js';
 
 const hostile =
   '<!channel> <@U0APPROVER> @here <https://evil.example|click> https://evil.example *bold* ``` :smile: &amp;';
@@ -16,7 +16,7 @@ const everywhere = (text) => [
   list([text]),
   codeBlock(text),
   table([text], [[text]]),
-  offers({ label: text, command: [text] }),
+  suggestions({ label: text, command: [text] }),
 ];
 
 it('keeps text as text in every kind of block', () => {
@@ -46,7 +46,9 @@ it('fits any view into one message that Slack accepts, and says if it cut', () =
         cells.map((cell) => [cell]),
       ),
     ),
-    fc.nat(30).map((amount) => offers(...Array.from({ length: amount }, () => ({ label: 'Fix', command: ['run'] })))),
+    fc
+      .nat(30)
+      .map((amount) => suggestions(...Array.from({ length: amount }, () => ({ label: 'Fix', command: ['run'] })))),
   );
   fc.assert(
     fc.property(fc.array(block, { maxLength: 80, size: 'max' }), (view) => {

@@ -5,7 +5,7 @@ import { waitFor } from '../../lab/processes.js';
 import { managersOf } from '../../src/model/field-ownership/managed-fields.js';
 import { setField } from '../../src/model/manifest/fields.js';
 import { refOf } from '../../src/model/manifest/object-ref.js';
-import { createAsHeir, updateAsHeir } from '../../src/remediation/engine/execute/server-side-apply.js';
+import { createByApply, updateByApply } from '../../src/remediation/engine/execute/server-side-apply.js';
 import {
   admin,
   chartOf,
@@ -186,8 +186,8 @@ describe.each(['1.18', '1.34'])('an apply on Kubernetes %s', (kubernetes) => {
     const ref = { ...refOf(configMap('racing')), namespace: 'default' };
     const entry = { manager: 'helm', operation: 'Apply', apiVersion: 'v1' };
     const claims = { before: [], after: [{ entry, members: ['["f:data","f:mode"]'] }] };
-    const create = (mode) => createAsHeir(cluster, ref, configMap('racing', { mode }), claims);
-    const update = (live, mode) => updateAsHeir(cluster, ref, live, { ...live, data: { mode } }, claims);
+    const create = (mode) => createByApply(cluster, ref, configMap('racing', { mode }), claims);
+    const update = (live, mode) => updateByApply(cluster, ref, live, { ...live, data: { mode } }, claims);
 
     const created = await create('one');
     expect(await create('other')).toBeUndefined();

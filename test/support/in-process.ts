@@ -1,4 +1,4 @@
-import { TerminalDesk } from '../../src/app/cli/terminal-submitter.js';
+import { TerminalSubmitter } from '../../src/app/cli/terminal-submitter.js';
 import { parseInvocation } from '../../src/commands/parse.js';
 import { renderTerminal } from '../../src/model/view/terminal.js';
 import { loadFleet } from '../../src/platform/clusters/fleet.js';
@@ -17,7 +17,7 @@ export async function callCommand(words, { config, env, fleet }) {
     env,
     fleet,
     store: async () => undefined,
-    desk: async () => new TerminalDesk(context, input.flags),
+    user: async () => new TerminalSubmitter(context, input.flags),
     progress() {},
   };
   return { exitCode: 0, ...(await (await command.load())(input, context)) };

@@ -1,4 +1,4 @@
-import { breathe } from '../../base/event-loop.js';
+import { yieldToEventLoop } from '../../base/event-loop.js';
 import { type ChangeKind, changeKind, diffFields, fieldsOf } from '../../model/manifest/field-diff.js';
 import { formatPath, type Path } from '../../model/manifest/field-path.js';
 import { covers, getField } from '../../model/manifest/fields.js';
@@ -26,7 +26,7 @@ export interface BlameEntry {
 }
 
 /** One object through a release's history. */
-export interface Lineage {
+export interface ObjectHistory {
   kind: string;
   steps: readonly Step[];
   bodyIn(revision: ParsedRevision | undefined): JsonObject | undefined;
@@ -37,10 +37,10 @@ export interface Lineage {
 const IDENTITY = ['kind', 'metadata.name'];
 
 /** Each field within `scope` that the object has, or once had. Newest change first. */
-export async function blameFields(lineage: Lineage, scope: Path): Promise<BlameEntry[]> {
+export async function blameFields(lineage: ObjectHistory, scope: Path): Promise<BlameEntry[]> {
   const entries: BlameEntry[] = [];
   for (const path of fieldsToBlame(lineage, scope)) {
-    await breathe();
+    await yieldToEventLoop();
     const valueIn = (revision: ParsedRevision | undefined): Value => getField(lineage.bodyIn(revision), path);
     const step = lineage.steps.findLast(({ before, after }) => !same(valueIn(before), valueIn(after)));
     if (step) entries.push(toEntry(lineage, step, path, valueIn));
@@ -48,7 +48,7 @@ export async function blameFields(lineage: Lineage, scope: Path): Promise<BlameE
   return entries.sort((a, b) => b.revision - a.revision);
 }
 
-function fieldsToBlame({ steps, bodyIn }: Lineage, scope: Path): Path[] {
+function fieldsToBlame({ steps, bodyIn }: ObjectHistory, scope: Path): Path[] {
   const bodies = steps.flatMap(({ after }) => bodyIn(after) ?? []);
   const current = bodyIn(steps.at(-1)?.after);
   const present = fieldsOf(getField(current, scope), scope);
@@ -63,7 +63,7 @@ function fieldsToBlame({ steps, bodyIn }: Lineage, scope: Path): Path[] {
 }
 
 function toEntry(
-  { kind, masker, bodyIn }: Lineage,
+  { kind, masker, bodyIn }: ObjectHistory,
   step: Step,
   path: Path,
   valueIn: (revision: ParsedRevision | undefined) => Value,

@@ -1,6 +1,15 @@
 import { groupBy } from '../../base/collections.js';
 import { count, listOf } from '../../base/words.js';
-import { type Block, codeBlock, heading, list, note, offers, paragraph, type Text } from '../../model/view/view.js';
+import {
+  type Block,
+  codeBlock,
+  heading,
+  list,
+  note,
+  suggestions,
+  paragraph,
+  type Text,
+} from '../../model/view/view.js';
 import { describeFieldChange, type FieldEntry, type ObjectEntry } from './entries.js';
 import type { ReleaseDiff, RevisionSide } from './release-diff.js';
 
@@ -24,7 +33,7 @@ export function diffView(result: ReleaseDiff): Block[] {
     ...section('Chart', chart),
     ...section('Supplied values', values),
     ...objects.flatMap(objectView),
-    ...(hurts ? [heading('Next'), offers({ label: 'Explain the removal', command: ['explain', address] })] : []),
+    ...(hurts ? [heading('Next'), suggestions({ label: 'Explain the removal', command: ['explain', address] })] : []),
   ];
 }
 

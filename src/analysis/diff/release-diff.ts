@@ -1,5 +1,5 @@
 import { groupBy } from '../../base/collections.js';
-import { breathe } from '../../base/event-loop.js';
+import { yieldToEventLoop } from '../../base/event-loop.js';
 import { hookEvents, type ManifestObject } from '../../model/manifest/documents.js';
 import { diffFields } from '../../model/manifest/field-diff.js';
 import { same } from '../../model/manifest/json.js';
@@ -59,7 +59,7 @@ export async function diffRevisions(
   const chart = diffFields(before.chart, after.chart).map((field) => toFieldEntry(field, masker, undefined));
   const values: FieldEntry[] = [];
   for (const field of diffFields(before.values, after.values)) {
-    await breathe();
+    await yieldToEventLoop();
     values.push(toFieldEntry(field, masker, (field.after === undefined ? before : after).values));
   }
   return {
@@ -118,7 +118,7 @@ async function diffContents(
   const presentation = { ...options, masker, home, refs };
   const entries: ObjectEntry[] = [];
   for (const change of changes) {
-    await breathe();
+    await yieldToEventLoop();
     entries.push(toObjectEntry(change, presentation));
   }
   return entries;

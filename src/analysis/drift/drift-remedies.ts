@@ -1,12 +1,12 @@
 import type { Remedy } from '../../model/finding/finding.js';
-import { type Driver, ownsRecord } from '../../sources/helm/deployer.js';
+import { type Deployer, ownsRecord } from '../../sources/helm/deployer.js';
 import { isPending } from '../../sources/helm/record-ref.js';
 import type { DriftEntry } from './drift-report.js';
 
 /** The two ways to end a drift: make live match the record, or the record match live. */
 export function driftRemedies(
   { object, path, change, oneWay }: DriftEntry,
-  driver: Driver,
+  deployer: Deployer,
   newestStatus: string,
 ): Remedy[] {
   // A pending revision allows no write, and a failed one no repair of the record.
@@ -17,5 +17,5 @@ export function driftRemedies(
   const inputs = { object, field: path };
   const reapply = { runbook: 'reapply', inputs, label: change === 'added' ? 'Remove it' : 'Re-apply the record' };
   const keepLive = { runbook: 'keep-live', inputs, label: 'Keep it live' };
-  return [...(oneWay ? [] : [reapply]), ...(ownsRecord(driver) || newestStatus !== 'deployed' ? [] : [keepLive])];
+  return [...(oneWay ? [] : [reapply]), ...(ownsRecord(deployer) || newestStatus !== 'deployed' ? [] : [keepLive])];
 }

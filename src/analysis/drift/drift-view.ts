@@ -1,8 +1,8 @@
 import { groupBy } from '../../base/collections.js';
 import { count, listOf } from '../../base/words.js';
-import { remedyOffer } from '../../model/finding/findings-view.js';
-import { type Block, heading, list, note, offers, paragraph, type Span } from '../../model/view/view.js';
-import { detectDriver } from '../../sources/helm/deployer.js';
+import { remedyCommand } from '../../model/finding/findings-view.js';
+import { type Block, heading, list, note, suggestions, paragraph, type Span } from '../../model/view/view.js';
+import { detectDeployer } from '../../sources/helm/deployer.js';
 import { driftRemedies } from './drift-remedies.js';
 import type { DriftEntry, DriftReport } from './drift-report.js';
 import { describeChange, describeNextUpgrade, describeWriter } from './drift-words.js';
@@ -28,7 +28,7 @@ export function driftView(scans: readonly ReleaseScan[], reports: readonly Drift
 function releaseView(scan: ReleaseScan, report: DriftReport): Block[] {
   const { address } = scan.release;
   const { revision, laterRevision: later, ignored = [] } = report;
-  const driver = detectDriver(scan.release, scan.objects);
+  const deployer = detectDeployer(scan.release, scan.objects);
   const title = {
     'in-sync': heading(
       `${address} is in sync with revision ${revision} (${count(scan.objects.length, 'object')})`,
@@ -53,7 +53,9 @@ function releaseView(scan: ReleaseScan, report: DriftReport): Block[] {
     ...report.drift.flatMap((entry) => [
       paragraph(...subjectOf(entry), ` ${describeChange(entry)}.`),
       note(`${describeWriter(entry)} ${describeNextUpgrade(entry)}`),
-      offers(...driftRemedies(entry, driver, scan.release.newest.status).map((remedy) => remedyOffer(remedy, address))),
+      suggestions(
+        ...driftRemedies(entry, deployer, scan.release.newest.status).map((remedy) => remedyCommand(remedy, address)),
+      ),
     ]),
     ...(ignored.length > 0
       ? [

@@ -1,4 +1,4 @@
-import { type Claim, type ManagerEntry, ownersOf } from '../../model/field-ownership/managed-fields.js';
+import { type FieldOwner, type ManagerEntry, fieldOwnersOf } from '../../model/field-ownership/managed-fields.js';
 import type { JsonObject } from '../../model/manifest/json.js';
 import type { Difference } from '../../model/schema/compare.js';
 import type { LiveObject } from '../../sources/helm/live-objects.js';
@@ -17,13 +17,13 @@ export interface Sides {
 export interface Evidence extends Sides {
   difference: Difference;
   /** Nobody owns a field's absence, or a list's order. */
-  owners: Claim[];
+  owners: FieldOwner[];
   /** The owners who are not Helm. */
-  others: Claim[];
+  others: FieldOwner[];
 }
 
 export function gatherEvidence(sides: Sides, difference: Difference): Evidence {
   const { kind, path } = difference;
-  const owners = kind === 'removed' || kind === 'reordered' ? [] : ownersOf(sides.live, path);
+  const owners = kind === 'removed' || kind === 'reordered' ? [] : fieldOwnersOf(sides.live, path);
   return { ...sides, difference, owners, others: owners.filter(({ entry }) => !sides.helm.includes(entry)) };
 }

@@ -39,7 +39,7 @@ export interface Drift {
   undecided?: KedgeError;
 }
 
-export interface Judging {
+export interface DriftContext {
   release: ReleaseName;
   applyMethod: 'ssa' | 'csa';
   deployedAt: number;
@@ -57,19 +57,19 @@ const HARMLESS_REASONS: Partial<Record<Difference['kind'], string>> = {
 };
 
 /** Everything in which one readable object differs from its record. */
-export async function judgeObject(object: LiveObject, judging: Judging): Promise<Drift[]> {
+export async function judgeObject(object: LiveObject, context: DriftContext): Promise<Drift[]> {
   const { live, shape } = object;
   if (!live) return [judgeMissing(object)];
   const recorded = withStoredData(object.recorded.body);
-  const sides = { object, live, recorded, helm: helmEntries(live, judging.deployedAt) };
+  const sides = { object, live, recorded, helm: helmEntries(live, context.deployedAt) };
   const drifts: Drift[] = [];
   for (const difference of compareObject(recorded, live, shape)) {
-    const evident = evidentReason(difference, judging.release);
-    if (evident && !judging.includeHarmless) continue;
+    const evident = evidentReason(difference, context.release);
+    if (evident && !context.includeHarmless) continue;
     const evidence = gatherEvidence(sides, difference);
-    const reason = evident ?? (await attempt(reasonToSetAside(evidence, judging)));
+    const reason = evident ?? (await attempt(reasonToSetAside(evidence, context)));
     const writer = writerOf(evidence);
-    const expected = difference.recorded ?? (evident ? undefined : markAt(difference.path, judging.release));
+    const expected = difference.recorded ?? (evident ? undefined : markAt(difference.path, context.release));
     drifts.push({
       object,
       path: difference.path,
@@ -80,7 +80,7 @@ export async function judgeObject(object: LiveObject, judging: Judging): Promise
       oneWay: !evident && isOneWay(evidence),
       by: writer?.manager ?? null,
       at: writer?.time ?? null,
-      ...(evident ? { nextUpgrade: 'keep' } : predictUpgrade(evidence, judging)),
+      ...(evident ? { nextUpgrade: 'keep' } : predictUpgrade(evidence, context)),
       ...(reason instanceof KedgeError ? { undecided: reason } : { ignored: reason }),
     });
   }

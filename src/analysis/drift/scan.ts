@@ -1,5 +1,5 @@
 import { attempt, KedgeError } from '../../base/errors.js';
-import { breathe } from '../../base/event-loop.js';
+import { yieldToEventLoop } from '../../base/event-loop.js';
 import type { ManifestObject } from '../../model/manifest/documents.js';
 import type { ObjectRef } from '../../model/manifest/object-ref.js';
 import { Masker } from '../../model/masking/masker.js';
@@ -45,7 +45,7 @@ export async function scanDrift(scope: Scope, options: ScanOptions): Promise<Rel
   const scans: ReleaseScan[] = [];
   const manifests: { home: string; objects: ManifestObject[] }[] = [];
   for (const release of releases) {
-    await breathe();
+    await yieldToEventLoop();
     const revision = release.baseline ? revisions.get(release.baseline)! : noBaseline(release);
     const objects = revision instanceof KedgeError ? revision : await attempt(revision.objects());
     const scan: ReleaseScan = {
@@ -86,7 +86,7 @@ async function judgeRelease(
   await attempt(maskerFor([baseline], scan.masker));
   scan.masker.learnObjects(objects.map(({ live }) => live));
   const { includeHarmless } = options;
-  const judging = {
+  const context = {
     release,
     neighbours: objects,
     applyMethod: baseline.applyMethod,
@@ -95,12 +95,12 @@ async function judgeRelease(
     includeHarmless,
   };
   for (const object of objects) {
-    await breathe();
+    await yieldToEventLoop();
     if (object.problem) {
       scan.unreadable.push({ object: object.ref, problem: object.problem });
       continue;
     }
-    for (const drift of await judgeObject(object, judging)) {
+    for (const drift of await judgeObject(object, context)) {
       const bodies = [object.live, object.recorded.body];
       drift.ignored ??= ignoreReason(options.ignore, {
         release,

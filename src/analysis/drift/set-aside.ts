@@ -1,16 +1,16 @@
-import { claimsOn, managersOf, ownersOf } from '../../model/field-ownership/managed-fields.js';
+import { managersAt, managersOf, fieldOwnersOf } from '../../model/field-ownership/managed-fields.js';
 import { isSelector, lastKey, type Path } from '../../model/manifest/field-path.js';
 import { getField } from '../../model/manifest/fields.js';
 import { isBlank, type JsonObject } from '../../model/manifest/json.js';
 import { RELEASE_NAME } from '../../model/release/marks.js';
 import { isController, routineReason } from './controllers.js';
 import type { Evidence } from './evidence.js';
-import type { Judging } from './judge.js';
+import type { DriftContext } from './judge.js';
 
 const SCALER = /^(kube-controller-manager|k3s|keda.*|vpa-recommender)$/;
 
 /** Why a difference is no drift, by who wrote it. Undefined when it is. */
-export async function reasonToSetAside(evidence: Evidence, judging: Judging): Promise<string | undefined> {
+export async function reasonToSetAside(evidence: Evidence, context: DriftContext): Promise<string | undefined> {
   const { object, difference, others } = evidence;
   const isReplicaCount = difference.path.length === 2 && difference.path.join('.') === 'spec.replicas';
   const scaler = others.find(
@@ -19,7 +19,7 @@ export async function reasonToSetAside(evidence: Evidence, judging: Judging): Pr
   if (scaler) return `scaled by an autoscaler, as ${scaler.entry.manager}`;
   if (!isReplicaCount || typeof difference.live !== 'number') return ownershipReason(evidence);
   // Scaling to zero leaves no owner, so ownership cannot settle this field.
-  const autoscaler = await judging.autoscalers.allowing(object.ref, difference.live, judging.neighbours);
+  const autoscaler = await context.autoscalers.allowing(object.ref, difference.live, context.neighbours);
   if (autoscaler) return `within the bounds of ${autoscaler}`;
   return object.shape.builtIn || difference.live === 0 ? undefined : ownershipReason(evidence);
 }
@@ -51,11 +51,11 @@ function isAllocated({ live, recorded, difference: { path }, others }: Evidence)
     /^(nodePort|storageClassName|ingressClassName|nodeName)$/.test(lastKey(path)) ||
     /^\["kubernetes\.io\/pvc?-protection"]$/.test(JSON.stringify(getField(live, path)));
   if (!assigned) return false;
-  const dumpers = ownersOf(live, RELEASE_NAME).map(({ entry }) => entry);
+  const dumpers = fieldOwnersOf(live, RELEASE_NAME).map(({ entry }) => entry);
   return others.every(({ entry }) => dumpers.includes(entry));
 }
 
-/** Claims cannot be read where there are none, or where they are written for another version of the API. */
+/** Owners cannot be read where there are none, or where they are recorded for another version of the API. */
 function hasUnseenWriter({ live, helm, owners }: Evidence): boolean {
   const entries = managersOf(live);
   return (
@@ -90,8 +90,8 @@ function isAddedByHelmHost(path: Path): boolean {
 }
 
 function removalReason({ object, live, difference, helm }: Evidence): string | undefined {
-  // Removing a field ends every claim on it, so a standing claim means that it was never stored.
-  if (claimsOn(live, difference.path, helm).some(({ exact }) => exact))
+  // Removing a field ends its ownership, so a field that is still owned means that it was never stored.
+  if (managersAt(live, difference.path, helm).some(({ exact }) => exact))
     return 'the server accepted it but did not store it';
   const isZero = !difference.recorded || isBlank(difference.recorded);
   if (object.shape.builtIn || !isZero || difference.path[0] === 'metadata') return undefined;

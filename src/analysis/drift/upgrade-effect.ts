@@ -1,5 +1,5 @@
 import { listOf } from '../../base/words.js';
-import { type Claim, claimsOn } from '../../model/field-ownership/managed-fields.js';
+import { type FieldOwner, managersAt } from '../../model/field-ownership/managed-fields.js';
 import { formatPath, lastKey, type Path } from '../../model/manifest/field-path.js';
 import { getField } from '../../model/manifest/fields.js';
 import { child, textAt } from '../../model/manifest/json.js';
@@ -7,11 +7,11 @@ import { withOwnershipMarks } from '../../model/release/marks.js';
 import type { Shape } from '../../model/schema/shape.js';
 import { isPatchedThreeWay } from '../../sources/helm/client-side.js';
 import type { Evidence } from './evidence.js';
-import type { Judging } from './judge.js';
+import type { DriftContext } from './judge.js';
 
 export type UpgradeEffect = 'revert' | 'keep' | 'fail';
 
-export interface Prediction {
+export interface UpgradePrediction {
   nextUpgrade: UpgradeEffect;
   obstacle?: string;
 }
@@ -32,14 +32,14 @@ export const ONE_WAY: Record<string, RegExp> = {
 };
 
 /** What an upgrade does to this field if the chart and values stay as recorded. */
-export function predictUpgrade(evidence: Evidence, { applyMethod, release }: Judging): Prediction {
+export function predictUpgrade(evidence: Evidence, { applyMethod, release }: DriftContext): UpgradePrediction {
   const asSent = { ...evidence, recorded: withOwnershipMarks(evidence.recorded, release) };
   const prediction = applyMethod === 'ssa' ? predictApply(asSent) : predictPatch(asSent);
   if (prediction.nextUpgrade === 'keep' || !isOneWay(evidence)) return prediction;
   return { nextUpgrade: 'fail', obstacle: 'the server does not let this field change back' };
 }
 
-function predictApply(evidence: Evidence): Prediction {
+function predictApply(evidence: Evidence): UpgradePrediction {
   const { object, live, recorded, helm, difference, owners } = evidence;
   const piece = firstPiece(evidence, (shape, value) => (Array.isArray(value) ? shape.isAtomicList : shape.isAtomicMap));
   if (!piece && object.shape.isItemKey(difference.path)) return besideLiveItem(evidence);
@@ -47,19 +47,19 @@ function predictApply(evidence: Evidence): Prediction {
   if (!piece && difference.kind === 'extended') return { nextUpgrade: 'keep' };
   const target = piece ?? difference.path;
   // To an apply, an update under Helm's own name is another manager's.
-  const isRival = ({ entry }: Claim): boolean => entry.operation !== 'Apply' || !helm.includes(entry);
+  const isOther = ({ entry }: FieldOwner): boolean => entry.operation !== 'Apply' || !helm.includes(entry);
   if (getField(recorded, target) === undefined)
-    return { nextUpgrade: owners.length > 0 && !owners.some(isRival) ? 'revert' : 'keep' };
-  const rivals = claimsOn(live, target).filter((claim) => claim.exact && isRival(claim));
+    return { nextUpgrade: owners.length > 0 && !owners.some(isOther) ? 'revert' : 'keep' };
+  const conflicting = managersAt(live, target).filter((owner) => owner.exact && isOther(owner));
   // The server folds stringData into data only after it has looked for conflicts.
   const viaStringData =
     target[0] === 'data' && getField(object.recorded.body, ['stringData', target[1]!]) !== undefined;
-  if (rivals.length === 0 || viaStringData) return { nextUpgrade: 'revert' };
-  const names = listOf([...new Set(rivals.map(({ entry }) => entry.manager))]);
+  if (conflicting.length === 0 || viaStringData) return { nextUpgrade: 'revert' };
+  const names = listOf([...new Set(conflicting.map(({ entry }) => entry.manager))]);
   return { nextUpgrade: 'fail', obstacle: `it conflicts with ${names}` };
 }
 
-function predictPatch(evidence: Evidence): Prediction {
+function predictPatch(evidence: Evidence): UpgradePrediction {
   const { object, recorded, difference } = evidence;
   if (!isPatchedThreeWay(object.ref, object.shape)) return { nextUpgrade: 'keep' };
   const piece = firstPiece(evidence, (shape, value) => value === null || (Array.isArray(value) && !shape.isMergedList));
@@ -85,7 +85,7 @@ function firstPiece(
 }
 
 /** To a merge, an item with another key is another item: the recorded one comes back beside it. */
-function besideLiveItem({ object, live, difference: { path } }: Evidence): Prediction {
+function besideLiveItem({ object, live, difference: { path } }: Evidence): UpgradePrediction {
   const needsUniqueName = object.ref.kind === 'Service' || textAt(getField(live, path.slice(0, -1)), 'name');
   return object.shape.builtIn && path.at(-3) === 'ports' && needsUniqueName
     ? { nextUpgrade: 'fail', obstacle: 'it adds the recorded port beside this one, under the same name' }

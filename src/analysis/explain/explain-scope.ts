@@ -2,11 +2,11 @@ import { unique } from '../../base/collections.js';
 import { describeError, KedgeError } from '../../base/errors.js';
 import { type Finding, worstFirst } from '../../model/finding/finding.js';
 import { Masker } from '../../model/masking/masker.js';
-import { describeDriver } from '../../sources/helm/deployer.js';
+import { describeDeployer } from '../../sources/helm/deployer.js';
 import type { Scope, Unchecked } from '../../sources/releases/scope.js';
 import { diagnoses } from './diagnoses/index.js';
-import type { Diagnosis, Placed } from './observation/diagnosis.js';
-import { type Question, type Survey, surveyScope } from './observation/observe.js';
+import type { Diagnosis, PlacedConclusion } from './observation/diagnosis.js';
+import { type ExplainRequest, type Survey, surveyScope } from './observation/observe.js';
 
 export interface Explanation {
   findings: Finding[];
@@ -16,10 +16,10 @@ export interface Explanation {
 
 export async function explainScope(
   scope: Scope,
-  question: Question,
+  request: ExplainRequest,
   using: readonly Diagnosis[] = diagnoses,
 ): Promise<Explanation> {
-  const survey = await surveyScope(scope, question);
+  const survey = await surveyScope(scope, request);
   const results = (await Promise.all(using.map((diagnosis) => diagnosis.run(survey)))).flat();
   const cluster = scope.cluster.name;
   const unread = survey.observations.flatMap(({ release, unreadable, objects, masker }) =>
@@ -39,7 +39,7 @@ export async function explainScope(
 }
 
 export function toFinding(
-  { about, code, severity, subject, summary, cause, evidence, remedies = [], advice }: Placed,
+  { about, code, severity, subject, summary, cause, evidence, remedies = [], advice }: PlacedConclusion,
   cluster: string,
 ): Finding {
   const observed = 'release' in about ? about : undefined;
@@ -54,7 +54,7 @@ export function toFinding(
     summary: masker.text(summary),
     cause: masker.text(cause),
     evidence: evidence.map((line) => masker.text(line)),
-    driver: observed ? describeDriver(observed.driver) : null,
+    driver: observed ? describeDeployer(observed.deployer) : null,
     remedy: remedies[0] ?? null,
     alternatives: remedies.slice(1),
     advice: advice ? masker.text(advice) : null,

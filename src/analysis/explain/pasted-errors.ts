@@ -2,7 +2,7 @@ import { groupBy, unique } from '../../base/collections.js';
 import { listOf, truncate } from '../../base/words.js';
 import type { Conclusion, Finding } from '../../model/finding/finding.js';
 import { Masker } from '../../model/masking/masker.js';
-import type { Driver } from '../../sources/helm/deployer.js';
+import type { Deployer } from '../../sources/helm/deployer.js';
 import { describeImmutable, errorsOfType, type HelmError, objectOf } from '../../sources/helm/helm-error.js';
 import { isRecordedIn } from './error-releases.js';
 import { type Explanation, toFinding } from './explain-scope.js';
@@ -47,7 +47,10 @@ export function answerErrors(errors: readonly HelmError[], explanations: readonl
       describeSearch(observations, explanations),
     ];
     const conclusion = { code, severity: 'warning', subject: 'pasted error', evidence } as const;
-    return toFinding({ ...conclusion, ...meaningOf(group, only?.driver), about: only ?? { namespace: null } }, cluster);
+    return toFinding(
+      { ...conclusion, ...meaningOf(group, only?.deployer), about: only ?? { namespace: null } },
+      cluster,
+    );
   });
   return [...meanings, ...found];
 }
@@ -69,7 +72,7 @@ function describeSearch(observations: readonly Observation[], explanations: read
 /** The errors share one code. */
 function meaningOf(
   errors: readonly [HelmError, ...HelmError[]],
-  driver: Driver | undefined,
+  deployer: Deployer | undefined,
 ): Pick<Conclusion, 'summary' | 'cause' | 'advice'> {
   const objects = unique(errors.flatMap((error) => objectOf(error) ?? []).map(spell));
   const where = objects.length > 0 ? ` on ${listOf(objects)}` : '';
@@ -81,7 +84,7 @@ function meaningOf(
       return {
         summary: `That deploy failed${where} because it was forced.`,
         cause: explainForce(errors.filter(isForceError)),
-        advice: [turnForceOff(driver), ...(where ? [DO_NOT_DELETE] : [])].join(' '),
+        advice: [turnForceOff(deployer), ...(where ? [DO_NOT_DELETE] : [])].join(' '),
       };
     case 'immutable-field':
       return {

@@ -1,25 +1,25 @@
 import { listOf } from '../../base/words.js';
-import { type ContestedField, findContested, rivalsOfHelm } from '../../model/field-ownership/contested-fields.js';
+import { type ContestedField, findContested, ownersBesidesHelm } from '../../model/field-ownership/contested-fields.js';
 import type { Conclusion } from '../../model/finding/finding.js';
 import { getField } from '../../model/manifest/fields.js';
 import { otherOwner } from '../../sources/helm/adoption.js';
 import { describeConflict } from '../explain/failures/describe-conflict.js';
 import type { Deploy } from './deploy.js';
-import type { Rehearsal } from './dry-run.js';
+import type { DryRun } from './dry-run.js';
 
 /** The fields on which the apply fails. The server's word counts; without it, managedFields tell. */
-export function conflictingFields({ target, conflicts, untested }: Rehearsal, deploy: Deploy): ContestedField[] {
+export function conflictingFields({ target, conflicts, untested }: DryRun, deploy: Deploy): ContestedField[] {
   const { live, sent, shape } = target;
   if (!live || !deploy.serverSide || deploy.force || !(conflicts ?? untested)) return [];
-  const rivals = rivalsOfHelm(live, deploy.deployedAt, deploy.convertsClaims);
-  return findContested(sent, live, shape, rivals).filter((field) => field.conflicts);
+  const others = ownersBesidesHelm(live, deploy.deployedAt, deploy.convertsOwnership);
+  return findContested(sent, live, shape, others).filter((field) => field.conflicts);
 }
 
-export function findConflicts(rehearsal: Rehearsal, deploy: Deploy): Conclusion[] {
-  const { name, live, earlier } = rehearsal.target;
-  const { conflicts } = rehearsal;
-  const fields = conflictingFields(rehearsal, deploy);
-  if (!live || (fields.length === 0 && (!conflicts || deploy.convertsClaims))) return [];
+export function findConflicts(dryRun: DryRun, deploy: Deploy): Conclusion[] {
+  const { name, live, earlier } = dryRun.target;
+  const { conflicts } = dryRun;
+  const fields = conflictingFields(dryRun, deploy);
+  if (!live || (fields.length === 0 && (!conflicts || deploy.convertsOwnership))) return [];
   const conclusion = describeConflict({
     name,
     live,
@@ -33,7 +33,7 @@ export function findConflicts(rehearsal: Rehearsal, deploy: Deploy): Conclusion[
     const proof = conflicts ? 'A dry run fails on this conflict.' : 'No dry run could confirm this.';
     return [{ ...conclusion, evidence: [...conclusion.evidence, proof] }];
   }
-  // Claims on Helm's own marks, or made under another version of the API.
+  // Owners of Helm's own marks, or owners under another version of the API.
   return [
     {
       ...conclusion,

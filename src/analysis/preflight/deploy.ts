@@ -19,7 +19,7 @@ export interface Intent {
 }
 
 /** An object of the next manifest, which `recorded` holds. */
-export interface Target extends LiveObject {
+export interface DeployedObject extends LiveObject {
   name: string;
   /** What Helm sends. */
   sent: JsonObject;
@@ -35,15 +35,15 @@ export interface Deploy extends Intent {
   seen: Observation | undefined;
   masker: Masker;
   serverSide: boolean;
-  /** Helm first turns its own client-side claims into server-side ones. */
-  convertsClaims: boolean;
+  /** Helm first turns its own client-side field ownership into server-side ownership. */
+  convertsOwnership: boolean;
   manager: string;
   deployedAt: number;
   /** Whether a runbook can run on the release now. */
   repairable: boolean;
   /** What to call the next manifest. */
   source: string;
-  targets: Target[];
+  targets: DeployedObject[];
   /** What Helm deletes, unless it is marked to be kept. */
   leaving: LiveObject[];
 }
@@ -66,7 +66,7 @@ export async function readDeploy({ scope, observations, candidate }: Survey, int
 
   const earlier = new Map(seen?.objects.map((object) => [identityOf(object.ref), object]));
   const refs = objects.map(({ ref }) => ref);
-  const targets = objects.map((object): Target => {
+  const targets = objects.map((object): DeployedObject => {
     const { ref, recorded } = object;
     const sent = setField(withOwnershipMarks(recorded.body, release), {
       path: ['metadata', 'namespace'],
@@ -85,7 +85,7 @@ export async function readDeploy({ scope, observations, candidate }: Survey, int
     masker,
     // Helm 4 takes its method from the newest revision, and installs server-side.
     serverSide: !seen || seen.history.at(-1)?.revision.applyMethod === 'ssa',
-    convertsClaims: seen?.baseline?.applyMethod !== 'ssa',
+    convertsOwnership: seen?.baseline?.applyMethod !== 'ssa',
     manager: writers?.[0]?.manager ?? 'helm',
     deployedAt,
     repairable: seen !== undefined && !isPending(seen.release.newest.status),

@@ -12,10 +12,10 @@ import { isDeliberate } from '../explain/history/deliberate-removal.js';
 import { pathsLost } from '../explain/history/dropped-fields.js';
 import type { Observation } from '../explain/observation/observe.js';
 import type { Deploy } from './deploy.js';
-import type { Rehearsal } from './dry-run.js';
+import type { DryRun } from './dry-run.js';
 
 /** The load-bearing fields that the record has and the new manifest has not. */
-export function findDroppedFields({ target, result }: Rehearsal, { seen, targets, masker }: Deploy): Conclusion[] {
+export function predictDroppedFields({ target, result }: DryRun, { seen, targets, masker }: Deploy): Conclusion[] {
   const { ref, name, recorded } = target;
   const earlier = target.earlier?.recorded.body;
   if (!seen || !earlier || earlier === recorded.body) return [];
@@ -50,7 +50,7 @@ export function findDroppedFields({ target, result }: Rehearsal, { seen, targets
 }
 
 /** The objects that leave the chart, and whose deletion loses more than a deploy can bring back. */
-export function findDeletedObjects({ seen, leaving }: Deploy): Conclusion[] {
+export function predictDeletedObjects({ seen, leaving }: Deploy): Conclusion[] {
   return leaving.flatMap((object): Conclusion[] => {
     const { ref, live } = object;
     // Helm reads the policy from the live object.

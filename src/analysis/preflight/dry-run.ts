@@ -3,13 +3,13 @@ import { setField } from '../../model/manifest/fields.js';
 import { dig, type JsonObject, listAt, same, textAt } from '../../model/manifest/json.js';
 import { groupOf } from '../../model/manifest/object-ref.js';
 import { ApiError } from '../../platform/kube/api-client.js';
-import { persist } from '../../platform/kube/retry-write.js';
+import { retryWrite } from '../../platform/kube/retry-write.js';
 import { isPatchedThreeWay } from '../../sources/helm/client-side.js';
 import { threeWayPatch, twoWayPatch } from './client-patch.js';
-import type { Deploy, Target } from './deploy.js';
+import type { Deploy, DeployedObject } from './deploy.js';
 
 /** What the server says to the request that Helm would send for one object. */
-export interface Answer {
+export interface DryRunAnswer {
   /** The object afterwards. With `conflicts`, after they are settled. */
   result?: JsonObject;
   /** The server's spelling of the fields that other managers hold against the apply. */
@@ -21,19 +21,20 @@ export interface Answer {
   awaits?: string;
 }
 
-export interface Rehearsal extends Answer {
-  target: Target;
+export interface DryRun extends DryRunAnswer {
+  target: DeployedObject;
   /** Under force, the answer to an ordinary client-side upgrade. */
-  unforced?: Answer;
+  unforced?: DryRunAnswer;
   /** A first install may be Helm 3's, which lets through some of what an apply rejects. */
   installsClientSide?: boolean;
 }
 
 /** Sends dry runs only. */
-export async function rehearse(target: Target, deploy: Deploy): Promise<Rehearsal> {
+export async function dryRunObject(target: DeployedObject, deploy: Deploy): Promise<DryRun> {
   // Helm 4 forces only together with --server-side=false.
   const serverSide = deploy.serverSide && !deploy.force;
-  const ask = async (request: Promise<JsonObject>): Promise<Answer> => toAnswer(await attempt(request), target, deploy);
+  const ask = async (request: Promise<JsonObject>): Promise<DryRunAnswer> =>
+    toAnswer(await attempt(request), target, deploy);
   const options = { dryRun: true, manager: deploy.manager };
   const { cluster } = deploy;
   const { ref, sent, live } = target;
@@ -54,7 +55,11 @@ export async function rehearse(target: Target, deploy: Deploy): Promise<Rehearsa
     : { target, ...patched };
 }
 
-async function patchAsHelm(target: Target, live: JsonObject, { cluster, manager }: Deploy): Promise<JsonObject> {
+async function patchAsHelm(
+  target: DeployedObject,
+  live: JsonObject,
+  { cluster, manager }: Deploy,
+): Promise<JsonObject> {
   const { ref, sent, shape, earlier } = target;
   // Helm takes an adopted object's new manifest for its old one too.
   const original = earlier?.recorded.body ?? sent;
@@ -65,8 +70,8 @@ async function patchAsHelm(target: Target, live: JsonObject, { cluster, manager 
 }
 
 /** A controller may write between the read and the replacement, which says nothing about the deploy. */
-function replaceAsHelm({ ref, sent }: Target, { cluster, manager }: Deploy): Promise<JsonObject> {
-  return persist(async () => {
+function replaceAsHelm({ ref, sent }: DeployedObject, { cluster, manager }: Deploy): Promise<JsonObject> {
+  return retryWrite(async () => {
     const value = dig(await cluster.get(ref), 'metadata', 'resourceVersion');
     return cluster.replace(ref, setField(sent, { path: ['metadata', 'resourceVersion'], value }), {
       dryRun: true,
@@ -75,7 +80,7 @@ function replaceAsHelm({ ref, sent }: Target, { cluster, manager }: Deploy): Pro
   });
 }
 
-function toAnswer(answer: JsonObject | KedgeError, target: Target, deploy: Deploy): Answer {
+function toAnswer(answer: JsonObject | KedgeError, target: DeployedObject, deploy: Deploy): DryRunAnswer {
   if (!(answer instanceof KedgeError)) return { result: answer };
   if (!(answer instanceof ApiError) || !isAboutTheObject(answer)) return { untested: answer };
   const conflicts = listAt(answer.details, 'details', 'causes').flatMap((cause) =>
@@ -94,19 +99,19 @@ function isAboutTheObject({ status, message }: ApiError): boolean {
   return status !== 401 && status !== 429 && !/does not support dry.?run/.test(message);
 }
 
-function prerequisiteOf({ message, details }: ApiError, { ref }: Target, deploy: Deploy): string | undefined {
+function prerequisiteOf({ message, details }: ApiError, { ref }: DeployedObject, deploy: Deploy): string | undefined {
   const { targets, seen, release } = deploy;
   // helm install --create-namespace makes it.
   const lacksHome = textAt(details, 'details', 'kind') === 'namespaces' && ref.namespace === release.namespace;
   if (lacksHome && !seen) return `Namespace/${release.namespace}`;
   const words = message.split(/[\s"/]+/);
-  const isMissing = (other: Target): boolean =>
+  const isMissing = (other: DeployedObject): boolean =>
     !other.live &&
     other.ref !== ref &&
     words.includes(other.ref.name) &&
     message.toLowerCase().includes(other.ref.kind.toLowerCase()) &&
     /not found|was found/.test(message);
-  const redefinesIt = ({ ref: other, recorded, earlier }: Target): boolean =>
+  const redefinesIt = ({ ref: other, recorded, earlier }: DeployedObject): boolean =>
     other.kind === 'CustomResourceDefinition' &&
     textAt(recorded.body, 'spec', 'group') === groupOf(ref.apiVersion) &&
     textAt(recorded.body, 'spec', 'names', 'kind') === ref.kind &&

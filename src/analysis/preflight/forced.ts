@@ -9,8 +9,8 @@ import { formatValue } from '../../model/manifest/show.js';
 import { withoutChurn } from '../../remediation/engine/plan/reach.js';
 import { harmOfDropping } from '../diff/load-bearing.js';
 import { stampReason } from '../drift/controllers.js';
-import type { Deploy, Target } from './deploy.js';
-import type { Rehearsal } from './dry-run.js';
+import type { Deploy, DeployedObject } from './deploy.js';
+import type { DryRun } from './dry-run.js';
 import { describeRejection } from './refused-writes.js';
 
 const LISTED = 8;
@@ -33,8 +33,8 @@ export function findForceWithApply({ force, serverSide, seen }: Deploy): Conclus
 }
 
 /** What force breaks or loses that an ordinary upgrade would not. */
-export function findForceDamage(rehearsal: Rehearsal, deploy: Deploy): Conclusion[] {
-  const { target, result, rejection, untested, unforced } = rehearsal;
+export function findForceDamage(dryRun: DryRun, deploy: Deploy): Conclusion[] {
+  const { target, result, rejection, untested, unforced } = dryRun;
   const { live, ref, sent } = target;
   if (!unforced || !live) return [];
   if (rejection) return unforced.rejection ? [] : [describeBreak(target, describeRejection(rejection, target, deploy))];
@@ -53,7 +53,7 @@ function lossesBetween(patched: JsonObject, replaced: JsonObject, live: JsonObje
 }
 
 /** What others have added, which no manifest holds. */
-function foreseeLosses({ earlier, sent }: Target, { seen }: Deploy): FieldChange[] {
+function foreseeLosses({ earlier, sent }: DeployedObject, { seen }: Deploy): FieldChange[] {
   return [...(seen?.drift ?? []), ...(seen?.ignored ?? [])].flatMap(({ object, path, change, by, live }) =>
     object === earlier && path && change === 'added' && by && getField(sent, path) === undefined
       ? [{ path, change: 'removed' as const, before: live }]
@@ -61,7 +61,7 @@ function foreseeLosses({ earlier, sent }: Target, { seen }: Deploy): FieldChange
   );
 }
 
-function describeBreak({ name }: Target, evidence: string[]): Conclusion {
+function describeBreak({ name }: DeployedObject, evidence: string[]): Conclusion {
   return {
     code: 'force-replace',
     severity: 'critical',
@@ -73,7 +73,7 @@ function describeBreak({ name }: Target, evidence: string[]): Conclusion {
   };
 }
 
-function describeLosses({ name, ref, live }: Target, losses: FieldChange[], { masker }: Deploy): Conclusion {
+function describeLosses({ name, ref, live }: DeployedObject, losses: FieldChange[], { masker }: Deploy): Conclusion {
   const harms = losses.map(({ path, before }) => harmOfDropping(ref, path, before!));
   const lines = losses.map(({ path, before, after }, index) => {
     const [old, fresh] = masker.pair(ref.kind, path, before, after, live).map((value) => formatValue(value));

@@ -13,13 +13,13 @@ import type { Drift } from '../drift/judge.js';
 import { stemsFromAttempt } from '../explain/failures/attempt.js';
 import type { Observation } from '../explain/observation/observe.js';
 import { conflictingFields } from './conflicts.js';
-import type { Deploy, Target } from './deploy.js';
-import type { Rehearsal } from './dry-run.js';
+import type { Deploy, DeployedObject } from './deploy.js';
+import type { DryRun } from './dry-run.js';
 
 /** Changes to a live object that the deploy takes back without a word. What only force loses is `findForceDamage`'s. */
-export function findLostHotfixes(rehearsal: Rehearsal, deploy: Deploy): Conclusion[] {
+export function findLostHotfixes(dryRun: DryRun, deploy: Deploy): Conclusion[] {
   const { seen } = deploy;
-  const { target, rejection, awaits } = rehearsal;
+  const { target, rejection, awaits } = dryRun;
   if (!seen || rejection || awaits) return [];
   const { live, sent, shape, earlier } = target;
   const drifts = [...seen.drift, ...seen.ignored.filter((drift) => isAutoscaled(drift, seen))].filter(
@@ -27,10 +27,10 @@ export function findLostHotfixes(rehearsal: Rehearsal, deploy: Deploy): Conclusi
   );
   if (!live || drifts.length === 0) return drifts.map((drift) => describeReturn(drift, target, seen));
 
-  const { result } = rehearsal.unforced ?? rehearsal;
+  const { result } = dryRun.unforced ?? dryRun;
   const after = result ?? withStoredData(sent);
   const changes = compareObject(after, live, shape).filter((difference) => !isHarmless(difference));
-  const blocked = conflictingFields(rehearsal, deploy);
+  const blocked = conflictingFields(dryRun, deploy);
   const overlaps = (left: Path, right: Path): boolean =>
     covers(left, right, live, after) || covers(right, left, live, after);
   return drifts
@@ -49,7 +49,12 @@ function isAutoscaled({ object, path, by, change }: Drift, { config, release, no
   return !ignoreReason(config.ignore, { release, object: object.ref, path, manager: by, bodies: [] }, now);
 }
 
-function describeLoss(drift: Drift, after: JsonObject, { name, ref, live }: Target, seen: Observation): Conclusion {
+function describeLoss(
+  drift: Drift,
+  after: JsonObject,
+  { name, ref, live }: DeployedObject,
+  seen: Observation,
+): Conclusion {
   const path = drift.path!;
   const entry = toDriftEntry(drift, seen);
   const [now, then] = seen.masker
@@ -68,7 +73,7 @@ function describeLoss(drift: Drift, after: JsonObject, { name, ref, live }: Targ
   };
 }
 
-function describeReturn(drift: Drift, { name }: Target, seen: Observation): Conclusion {
+function describeReturn(drift: Drift, { name }: DeployedObject, seen: Observation): Conclusion {
   return {
     code: 'live-drift',
     severity: 'warning',

@@ -9,19 +9,19 @@ import { describeUnadopted, isNewTo } from '../explain/diagnoses/not-adoptable.j
 import { removedApi } from '../explain/diagnoses/removed-api.js';
 import { stuckPending } from '../explain/diagnoses/stuck-pending.js';
 import { explainScope } from '../explain/explain-scope.js';
-import type { Diagnosis, Placed } from '../explain/observation/diagnosis.js';
-import type { Question } from '../explain/observation/observe.js';
+import type { Diagnosis, PlacedConclusion } from '../explain/observation/diagnosis.js';
+import type { ExplainRequest } from '../explain/observation/observe.js';
 import { preflightCodes } from './codes.js';
 import { findConflicts } from './conflicts.js';
-import { type Deploy, type Intent, readDeploy, type Target } from './deploy.js';
-import { findDeletedObjects, findDroppedFields } from './dropped.js';
-import { type Rehearsal, rehearse } from './dry-run.js';
+import { type Deploy, type Intent, readDeploy, type DeployedObject } from './deploy.js';
+import { predictDeletedObjects, predictDroppedFields } from './dropped.js';
+import { type DryRun, dryRunObject } from './dry-run.js';
 import { findForceDamage, findForceWithApply } from './forced.js';
 import { findLostHotfixes } from './lost-hotfixes.js';
 import { findRefusedWrites } from './refused-writes.js';
 import { findUnserved } from './unserved.js';
 
-export interface Prediction {
+export interface DeployPrediction {
   findings: Finding[];
   unchecked: Unchecked[];
   /** What was judged, and what no dry run can judge. */
@@ -29,30 +29,30 @@ export interface Prediction {
 }
 
 /** What the next deploy will fail on or break. `scope` holds the release, or none before its first install. */
-export async function predictDeploy(scope: Scope, question: Question, intent: Intent): Promise<Prediction> {
+export async function predictDeploy(scope: Scope, request: ExplainRequest, intent: Intent): Promise<DeployPrediction> {
   const notes: string[] = [];
-  const rehearsed: Diagnosis = {
+  const dryRunDiagnosis: Diagnosis = {
     codes: preflightCodes,
     async run(survey) {
       const [observed] = survey.observations;
-      // A pending install has no record to rehearse, and its own finding says all.
+      // A pending install has no record to dry-run, and its own finding says all.
       if (!survey.candidate && observed && !observed.baseline && isPending(observed.release.newest.status)) return [];
       const deploy = await attempt(readDeploy(survey, intent));
       if (deploy instanceof KedgeError) return [deploy];
-      const { conclusions, rehearsals } = await examine(deploy);
-      notes.push(describeDeploy(deploy), ...describeAwaited(rehearsals));
+      const { conclusions, dryRuns } = await examine(deploy);
+      notes.push(describeDeploy(deploy), ...describeAwaited(dryRuns));
       const about = observed ?? { namespace: intent.release.namespace };
-      return [...conclusions.map((each): Placed => ({ ...each, about })), ...problemsOf(deploy, rehearsals)];
+      return [...conclusions.map((each): PlacedConclusion => ({ ...each, about })), ...problemsOf(deploy, dryRuns)];
     },
   };
-  const { findings, unchecked } = await explainScope(scope, question, [stuckPending, removedApi, rehearsed]);
+  const { findings, unchecked } = await explainScope(scope, request, [stuckPending, removedApi, dryRunDiagnosis]);
   return { findings: findings.map((finding) => ({ ...finding, release: intent.release.name })), unchecked, notes };
 }
 
-async function examine(deploy: Deploy): Promise<{ conclusions: Conclusion[]; rehearsals: Rehearsal[] }> {
+async function examine(deploy: Deploy): Promise<{ conclusions: Conclusion[]; dryRuns: DryRun[] }> {
   const { cluster, release, seen, repairable } = deploy;
   const isNew = isNewTo(seen?.objects.map(({ recorded }) => recorded) ?? [], release.namespace);
-  const isForeign = ({ live, recorded }: Target): boolean =>
+  const isForeign = ({ live, recorded }: DeployedObject): boolean =>
     live !== undefined && isNew(recorded) && lackingMarks(live, release).length > 0;
   const unadopted = deploy.targets.filter(isForeign).map(async ({ ref, live, name }) => {
     const object = { ref, live: live! };
@@ -60,8 +60,8 @@ async function examine(deploy: Deploy): Promise<{ conclusions: Conclusion[]; reh
     return describeUnadopted({ ...object, verdict }, name, release, repairable);
   });
   const ready = deploy.targets.filter((target) => !target.unserved && !target.problem);
-  const [rehearsals, foreign, unserved] = await Promise.all([
-    Promise.all(ready.map((target) => rehearse(target, deploy))),
+  const [dryRuns, foreign, unserved] = await Promise.all([
+    Promise.all(ready.map((target) => dryRunObject(target, deploy))),
     Promise.all(unadopted),
     findUnserved(deploy),
   ]);
@@ -69,23 +69,23 @@ async function examine(deploy: Deploy): Promise<{ conclusions: Conclusion[]; reh
     ...unserved,
     ...foreign,
     ...findForceWithApply(deploy),
-    // Adopting an object ends the claims on it.
-    ...rehearsals.flatMap((each) => (isForeign(each.target) ? [] : findConflicts(each, deploy))),
-    ...[findRefusedWrites, findForceDamage, findDroppedFields, findLostHotfixes].flatMap((find) =>
-      rehearsals.flatMap((each) => find(each, deploy)),
+    // Adopting an object ends other managers' ownership of it.
+    ...dryRuns.flatMap((each) => (isForeign(each.target) ? [] : findConflicts(each, deploy))),
+    ...[findRefusedWrites, findForceDamage, predictDroppedFields, findLostHotfixes].flatMap((find) =>
+      dryRuns.flatMap((each) => find(each, deploy)),
     ),
-    ...findDeletedObjects(deploy),
+    ...predictDeletedObjects(deploy),
   ];
-  return { conclusions, rehearsals };
+  return { conclusions, dryRuns };
 }
 
-function problemsOf({ targets, masker, release }: Deploy, rehearsals: Rehearsal[]): KedgeError[] {
+function problemsOf({ targets, masker, release }: Deploy, dryRuns: DryRun[]): KedgeError[] {
   const label = `${release.namespace}/${release.name}`;
   const unread = targets.flatMap(({ problem, unserved }) =>
     problem && !unserved ? [new KedgeError(problem.code, `${label}: ${masker.text(describeError(problem))}`)] : [],
   );
   const untested = groupBy(
-    rehearsals.filter((each) => each.untested),
+    dryRuns.filter((each) => each.untested),
     (each) => masker.text(describeError(each.untested)),
   );
   return [
@@ -106,9 +106,9 @@ function describeDeploy({ seen, serverSide, force, release, source }: Deploy): s
   return `Judged as a ${method} upgrade from revision ${seen.baseline!.number} to ${to}.`;
 }
 
-function describeAwaited(rehearsals: Rehearsal[]): string[] {
+function describeAwaited(dryRuns: DryRun[]): string[] {
   const awaiting = groupBy(
-    rehearsals.filter(({ awaits }) => awaits),
+    dryRuns.filter(({ awaits }) => awaits),
     ({ awaits }) => awaits,
   );
   return [...awaiting].map(

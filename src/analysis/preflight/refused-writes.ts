@@ -11,17 +11,17 @@ import type { ApiError } from '../../platform/kube/api-client.js';
 import { errorsOfType, parseHelmErrors } from '../../sources/helm/helm-error.js';
 import { ONE_WAY } from '../drift/upgrade-effect.js';
 import { replacementAdvice } from '../explain/failures/replacement-advice.js';
-import type { Deploy, Target } from './deploy.js';
-import type { Rehearsal } from './dry-run.js';
+import type { Deploy, DeployedObject } from './deploy.js';
+import type { DryRun } from './dry-run.js';
 
 const LISTED = 6;
 const ONLY_GROWS = /can not be less than/;
 
 /** What the server refuses with or without force. */
-export function findRefusedWrites(rehearsal: Rehearsal, deploy: Deploy): Conclusion[] {
-  const { target, unforced, installsClientSide } = rehearsal;
-  if (rehearsal.untested) return foreseeImmutable(target, deploy);
-  const rejection = rehearsal.rejection && (unforced ?? rehearsal).rejection;
+export function findRefusedWrites(dryRun: DryRun, deploy: Deploy): Conclusion[] {
+  const { target, unforced, installsClientSide } = dryRun;
+  if (dryRun.untested) return foreseeImmutable(target, deploy);
+  const rejection = dryRun.rejection && (unforced ?? dryRun).rejection;
   if (!rejection) return [];
   const complaints = describeRejection(rejection, target, deploy);
   const fields = immutableFields(rejection);
@@ -48,7 +48,11 @@ export function findRefusedWrites(rehearsal: Rehearsal, deploy: Deploy): Conclus
 }
 
 /** The server's complaints, masked, and without the values that it quotes: one can be a whole pod template. */
-export function describeRejection({ details, message }: ApiError, target: Target, { masker }: Deploy): string[] {
+export function describeRejection(
+  { details, message }: ApiError,
+  target: DeployedObject,
+  { masker }: Deploy,
+): string[] {
   const causes = listAt(details, 'details', 'causes').flatMap((cause) => {
     const [field, text] = [textAt(cause, 'field'), textAt(cause, 'message')];
     return field && text ? [`${field}: ${withoutValue(text)}`] : [];
@@ -82,7 +86,7 @@ function isWithin(path: Path, field: string): boolean {
 }
 
 /** Where the write asks for something other than what is live. */
-function changedPaths({ sent, live, shape, earlier }: Target): Path[] {
+function changedPaths({ sent, live, shape, earlier }: DeployedObject): Path[] {
   if (!live) return [];
   const before = earlier && withStoredData(earlier.recorded.body);
   return compareObject(withStoredData(sent), live, shape)
@@ -91,14 +95,14 @@ function changedPaths({ sent, live, shape, earlier }: Target): Path[] {
     .map(({ path }) => path);
 }
 
-function isKnownImmutable({ ref, shape, live }: Target, path: Path): boolean {
+function isKnownImmutable({ ref, shape, live }: DeployedObject, path: Path): boolean {
   const field = formatPath(path);
   // A claim can grow.
   if (!shape.builtIn || field.startsWith('spec.resources')) return false;
   return child(live, 'immutable') === true || (ONE_WAY[ref.kind]?.test(field) ?? false);
 }
 
-function foreseeImmutable(target: Target, deploy: Deploy): Conclusion[] {
+function foreseeImmutable(target: DeployedObject, deploy: Deploy): Conclusion[] {
   // The server keeps a cluster IP that an update leaves out.
   const paths = changedPaths(target).filter(
     (path) => isKnownImmutable(target, path) && (target.ref.kind !== 'Service' || getField(target.sent, path)),
@@ -108,7 +112,7 @@ function foreseeImmutable(target: Target, deploy: Deploy): Conclusion[] {
 }
 
 function describeImmutable(
-  target: Target,
+  target: DeployedObject,
   { masker, source }: Deploy,
   changed: Path[],
   named: string[],

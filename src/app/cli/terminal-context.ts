@@ -31,7 +31,7 @@ export async function terminalContext(
     env,
     fleet: () => (fleet ??= loadFleet()),
     store: () => (store ??= openStore()),
-    desk: async () => new (await import('./terminal-submitter.js')).TerminalDesk(context, flags),
+    desk: async () => new (await import('./terminal-submitter.js')).TerminalSubmitter(context, flags),
     progress: showProgress,
     close: async () => (await store?.catch(() => undefined))?.close(),
   } as Context & { close(): Promise<void> };

@@ -3,11 +3,11 @@ import { attempt, describeError, KedgeError, refusal } from '../../base/errors.j
 import { count } from '../../base/words.js';
 import { type Context, type Handler, type Outcome, whereOf } from '../../commands/command.js';
 import type { Flags } from '../../commands/flags.js';
-import type { Desk } from '../../commands/run-submitter.js';
+import type { RunSubmitter } from '../../commands/run-submitter.js';
 import { isFinished, isReversible, resultOf, type Run, type TargetName } from '../../model/run/run.js';
 import { resultView, runHeading, runView } from '../../model/run/run-view.js';
-import { heading, note, offers } from '../../model/view/view.js';
-import { type Ending, resumeRun, startRun } from '../../remediation/engine/execute/execute.js';
+import { heading, note, suggestions } from '../../model/view/view.js';
+import { type RunEnding, resumeRun, startRun } from '../../remediation/engine/execute/execute.js';
 import type { ExecuteOptions } from '../../remediation/engine/execute/execution.js';
 import { assertSafeToResume } from '../../remediation/engine/journal/journal-reach.js';
 import { busyRefusal, unfinishedRuns } from '../../remediation/engine/journal/journals.js';
@@ -18,7 +18,7 @@ import { planAgain } from '../../workflows/runs/plan-run.js';
 import { show } from './output.js';
 
 /** Executes in this process, with the operator's own credentials. */
-export class TerminalDesk implements Desk {
+export class TerminalSubmitter implements RunSubmitter {
   constructor(
     private readonly context: Context,
     private readonly flags: Flags,
@@ -99,7 +99,7 @@ export class TerminalDesk implements Desk {
   }
 
   /** A first Ctrl-C reverts; a second one kills, and leaves the journal to resume from. */
-  private async execute({ id }: Run, start: (options: ExecuteOptions) => Promise<Ending>): Promise<Run> {
+  private async execute({ id }: Run, start: (options: ExecuteOptions) => Promise<RunEnding>): Promise<Run> {
     const say = (text: string): void => show(process.stderr, [note(text)]);
     const interrupted = new AbortController();
     const interrupt = (): void => {
@@ -124,14 +124,14 @@ export class TerminalDesk implements Desk {
 }
 
 export const resume: Handler = async (input, context) =>
-  new TerminalDesk(context, input.flags).resume(await findRun(context, whereOf(input, context), input.args[0]!));
+  new TerminalSubmitter(context, input.flags).resume(await findRun(context, whereOf(input, context), input.args[0]!));
 
 function outcomeOf(run: Run): Outcome {
   const undo = { label: 'To take it back', command: ['undo', run.id, '-n', run.target.namespace] };
 
   return {
     json: run,
-    view: () => [runHeading(run), ...resultView(run), ...(isReversible(run) ? [offers(undo)] : [])],
+    view: () => [runHeading(run), ...resultView(run), ...(isReversible(run) ? [suggestions(undo)] : [])],
     exitCode: run.state === 'succeeded' ? 0 : 1,
   };
 }

@@ -1,7 +1,7 @@
 import { KedgeError } from '../../base/errors.js';
 
 /** One thing that doctor looked at. Only `failed` makes it exit with 1. */
-export interface Check {
+export interface SetupCheck {
   name: string;
   status: 'ok' | 'warning' | 'failed' | 'unchecked';
   detail: string;
@@ -9,18 +9,18 @@ export interface Check {
   fix: string | null;
 }
 
-export const ok = (name: string, detail: string): Check => ({ name, status: 'ok', detail, fix: null });
+export const ok = (name: string, detail: string): SetupCheck => ({ name, status: 'ok', detail, fix: null });
 
 const withFix =
-  (status: Check['status']) =>
-  (name: string, detail: string, fix: string): Check => ({ name, status, detail, fix });
+  (status: SetupCheck['status']) =>
+  (name: string, detail: string, fix: string): SetupCheck => ({ name, status, detail, fix });
 
 export const warning = withFix('warning');
 export const failed = withFix('failed');
 export const unchecked = withFix('unchecked');
 
 /** Gives an expected error as a failed check. Its own hint is the fix, or else `fix`. */
-export async function checking(name: string, fix: string, work: () => Promise<Check[]>): Promise<Check[]> {
+export async function checking(name: string, fix: string, work: () => Promise<SetupCheck[]>): Promise<SetupCheck[]> {
   try {
     return await work();
   } catch (error) {

@@ -2,15 +2,15 @@ import { groupBy, unique } from '../../base/collections.js';
 import { count, listOf } from '../../base/words.js';
 import { textAt } from '../../model/manifest/json.js';
 import { groupOf } from '../../model/manifest/object-ref.js';
-import type { Member } from '../../platform/clusters/fleet.js';
+import type { FleetCluster } from '../../platform/clusters/fleet.js';
 import type { Config } from '../../platform/config/config.js';
 import { type Cluster, secrets } from '../../platform/kube/cluster.js';
 import type { Resource } from '../../platform/kube/discovery.js';
 import { listReleases } from '../../sources/helm/list-releases.js';
 import { requestersOf } from '../../workflows/access/rules.js';
-import { type Check, checking, failed, ok, unchecked, warning } from './check.js';
+import { type SetupCheck, checking, failed, ok, unchecked, warning } from './check.js';
 import { describePermissions, type Permission, Permissions, permissionsOn } from './permissions.js';
-import { consultedResources, findUses, type Use } from './uses.js';
+import { consultedResources, findResourceUses, type ResourceUse } from './uses.js';
 
 const READ = ['get', 'list'];
 const WRITE = ['create', 'patch', 'delete'];
@@ -23,7 +23,7 @@ const GRANT_WRITE =
   'Grant that where fixes should run. In the chart, see rbac.writeNamespaces and rbac.extraApiGroups.';
 
 /** Checks the permissions that this cluster's own releases call for, within what `member` may touch. */
-export function checkCluster(member: Member, config: Config): Promise<Check[]> {
+export function checkCluster(member: FleetCluster, config: Config): Promise<SetupCheck[]> {
   return checking('connection', 'Check that kubectl works with this context.', async () => {
     const cluster = await member.open();
     const { client } = cluster.connection;
@@ -37,7 +37,7 @@ export function checkCluster(member: Member, config: Config): Promise<Check[]> {
   });
 }
 
-async function checkPermissions(cluster: Cluster, config: Config, takesFixes: boolean): Promise<Check[]> {
+async function checkPermissions(cluster: Cluster, config: Config, takesFixes: boolean): Promise<SetupCheck[]> {
   const listing = await listReleases(cluster);
   const releases = listing.releases.filter(({ isUninstalled }) => !isUninstalled);
   const checks = listing.problems.map(({ code, message, hint = AGAIN }) =>
@@ -45,7 +45,7 @@ async function checkPermissions(cluster: Cluster, config: Config, takesFixes: bo
   );
   if (checks.length === 0) checks.push(ok('records', `It sees ${count(releases.length, 'release')}.`));
 
-  const { uses, problems } = await findUses(cluster, releases, config);
+  const { uses, problems } = await findResourceUses(cluster, releases, config);
   if (problems[0]) {
     const detail = `The needs of ${count(problems.length, 'release or expectation', 'releases or expectations')} are unknown.`;
     checks.push(unchecked('objects', `${detail} ${problems[0].message}`, problems[0].hint ?? 'Run kedge explain -A.'));
@@ -65,9 +65,9 @@ async function checkPermissions(cluster: Cluster, config: Config, takesFixes: bo
 async function checkReads(
   cluster: Cluster,
   permissions: Permissions,
-  uses: Use[],
+  uses: ResourceUse[],
   namespaces: string[],
-): Promise<Check> {
+): Promise<SetupCheck> {
   const missing = await permissions.missing(
     uses.flatMap(({ resource, namespace }) => permissionsOn(resource, READ, namespace)),
   );
@@ -86,9 +86,9 @@ async function checkReads(
 async function checkWrites(
   cluster: Cluster,
   permissions: Permissions,
-  uses: Use[],
+  uses: ResourceUse[],
   namespaces: string[],
-): Promise<Check[]> {
+): Promise<SetupCheck[]> {
   const forEveryRun = (namespace: string): Permission[] => [
     ...permissionsOn(secrets, [...READ, ...WRITE], namespace),
     ...permissionsOn(events, ['create'], namespace),

@@ -7,10 +7,10 @@ import { formatProblem } from '../../platform/config/yaml-file.js';
 import { loadCatalogue } from '../../remediation/runbooks/catalogue.js';
 import { isGroup } from '../../workflows/access/policy.js';
 import { requestersOf, requiredApprovals } from '../../workflows/access/rules.js';
-import { type Check, failed, ok, warning } from './check.js';
+import { type SetupCheck, failed, ok, warning } from './check.js';
 
 /** What a valid file can still get wrong. */
-export function checkConfig(config: Config): Check[] {
+export function checkConfig(config: Config): SetupCheck[] {
   const file = config.path
     ? ok('file', `${config.path} is valid.`)
     : warning(
@@ -35,7 +35,7 @@ export function checkConfig(config: Config): Check[] {
   ];
 }
 
-function checkEnvironment(key: string, environment: Environment | undefined): Check {
+function checkEnvironment(key: string, environment: Environment | undefined): SetupCheck {
   const name = `environment ${key}`;
   if (!environment || requestersOf(environment).length === 0)
     return warning(name, 'Nobody may ask for a fix.', `To allow fixes, list people in environments.${key}.approvers.`);
@@ -66,7 +66,7 @@ function findShortage(what: string, needed: number, requesters: string[], approv
 }
 
 /** A rule that names no cluster applies to nothing, in silence. */
-export function checkClusterNames(config: Config, clusters: readonly string[]): Check[] {
+export function checkClusterNames(config: Config, clusters: readonly string[]): SetupCheck[] {
   const mentions = [
     ...config.reports.map(({ name, scope }) => [`report ${name}`, scope.split('/')[0]] as const),
     ...config.expect.map(
@@ -81,7 +81,7 @@ export function checkClusterNames(config: Config, clusters: readonly string[]): 
   );
 }
 
-export async function checkRunbooks(config: Config): Promise<Check[]> {
+export async function checkRunbooks(config: Config): Promise<SetupCheck[]> {
   const { runbooks, problems } = await loadCatalogue(config);
   const names = runbooks.map(({ name }) => name);
   const strayRules = Object.entries(config.environments).flatMap(([key, environment]) =>

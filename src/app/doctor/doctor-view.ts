@@ -1,11 +1,11 @@
 import { groupBy } from '../../base/collections.js';
 import { capitalise, count } from '../../base/words.js';
 import { type Block, heading, list, type Text, type Tone } from '../../model/view/view.js';
-import type { Check } from './check.js';
+import type { SetupCheck } from './check.js';
 
-export type AreaCheck = Check & { area: string };
+export type AreaCheck = SetupCheck & { area: string };
 
-const MARKS: Record<Check['status'], string> = {
+const MARKS: Record<SetupCheck['status'], string> = {
   ok: 'ok',
   warning: 'Warning',
   failed: 'FAILED',
@@ -13,7 +13,7 @@ const MARKS: Record<Check['status'], string> = {
 };
 
 export function doctorView(checks: readonly AreaCheck[]): Block[] {
-  const total = (status: Check['status']): number => checks.filter((check) => check.status === status).length;
+  const total = (status: SetupCheck['status']): number => checks.filter((check) => check.status === status).length;
   const tally = `${total('failed')} failed, ${count(total('warning'), 'warning')}, ${total('unchecked')} not checked, ${total('ok')} ok.`;
   return [
     ...[...groupBy(checks, ({ area }) => area)].flatMap(([area, within]) => [
@@ -24,12 +24,12 @@ export function doctorView(checks: readonly AreaCheck[]): Block[] {
   ];
 }
 
-function lineOf({ name, status, detail, fix }: Check): Text {
+function lineOf({ name, status, detail, fix }: SetupCheck): Text {
   if (!fix) return `${MARKS[status]}: ${name}. ${detail}`;
   return [{ strong: `${MARKS[status]}: ${name}.` }, ` ${detail}\n${status === 'unchecked' ? 'Next' : 'Fix'}: ${fix}`];
 }
 
-function toneOf(checks: readonly Check[]): Tone {
+function toneOf(checks: readonly SetupCheck[]): Tone {
   if (checks.some(({ status }) => status === 'failed')) return 'critical';
   return checks.every(({ status }) => status === 'ok') ? 'good' : 'warning';
 }

@@ -3,8 +3,8 @@ import type { Handler } from '../../commands/command.js';
 import type { Flags } from '../../commands/flags.js';
 import { loadFleet } from '../../platform/clusters/fleet.js';
 import { type Config, loadConfig, noConfig } from '../../platform/config/config.js';
-import { limitMember } from '../../workflows/access/policy.js';
-import { type Check, failed, unchecked } from './check.js';
+import { limitCluster } from '../../workflows/access/policy.js';
+import { type SetupCheck, failed, unchecked } from './check.js';
 import { checkCluster } from './cluster-checks.js';
 import { checkClusterNames, checkConfig, checkRunbooks } from './config-checks.js';
 import { type AreaCheck, doctorView } from './doctor-view.js';
@@ -27,11 +27,11 @@ export const doctor: Handler = async ({ flags }, { env, progress }) => {
   return { json: { ok, checks }, view: () => doctorView(checks), exitCode: ok ? 0 : 1 };
 };
 
-async function within(area: string, checks: Check[] | Promise<Check[]>): Promise<AreaCheck[]> {
+async function within(area: string, checks: SetupCheck[] | Promise<SetupCheck[]>): Promise<AreaCheck[]> {
   return (await checks).map((check) => ({ area, ...check }));
 }
 
-function invalidConfig({ message, hint }: KedgeError): Check[] {
+function invalidConfig({ message, hint }: KedgeError): SetupCheck[] {
   return [
     failed('file', message, hint ?? 'Mend the file; kedge.example.yaml shows its shape.'),
     unchecked(
@@ -51,7 +51,7 @@ async function checkFleet(config: Config, flags: Flags, env: NodeJS.ProcessEnv):
   const areas = await Promise.all([
     within('config', checkClusterNames(config, names)),
     ...fleet.members.map((member) =>
-      within(`cluster ${member.name}`, checkCluster(limitMember(config, member), config)),
+      within(`cluster ${member.name}`, checkCluster(limitCluster(config, member), config)),
     ),
   ]);
   return areas.flat();

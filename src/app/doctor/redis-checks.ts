@@ -4,12 +4,12 @@ import type { Redis } from 'ioredis';
 import { attempt, hasCode, KedgeError, messageOf } from '../../base/errors.js';
 import { Store } from '../../workflows/store.js';
 import { dataFolder, SERVER_PROGRAMS } from '../server/private-redis.js';
-import { type Check, failed, ok, unchecked, warning } from './check.js';
+import { type SetupCheck, failed, ok, unchecked, warning } from './check.js';
 
 /** Stream searches with an exclusive start need it, and BullMQ recommends it. */
 const OLDEST_VERSION = '6.2';
 
-export async function checkRedis(env: NodeJS.ProcessEnv): Promise<Check[]> {
+export async function checkRedis(env: NodeJS.ProcessEnv): Promise<SetupCheck[]> {
   if (!env.REDIS_URL) return [await checkPrivateServer(env)];
   const store = await attempt(Store.open(env.REDIS_URL));
   if (store instanceof KedgeError) {
@@ -26,7 +26,7 @@ export async function checkRedis(env: NodeJS.ProcessEnv): Promise<Check[]> {
   }
 }
 
-async function checkWrites(redis: Redis, host: string): Promise<Check> {
+async function checkWrites(redis: Redis, host: string): Promise<SetupCheck> {
   try {
     await redis.eval(`return redis.call('set', KEYS[1], '', 'PX', 1000)`, 1, 'kedge:doctor');
     return ok('connection', `${host} answers, runs scripts and takes writes.`);
@@ -40,26 +40,26 @@ async function checkWrites(redis: Redis, host: string): Promise<Check> {
 }
 
 /** Judges the text of `INFO`. */
-export function checkInfo(info: string): Check[] {
+export function checkInfo(info: string): SetupCheck[] {
   const field = (key: string): string | undefined => new RegExp(`^${key}:(.*)$`, 'm').exec(info)?.[1];
-  const hidden = (name: string, wanted: string): Check =>
+  const hidden = (name: string, wanted: string): SetupCheck =>
     unchecked(name, 'The server does not say.', `Confirm in its provider's settings that ${wanted}.`);
   const [version, valkey, aof, policy] = ['redis_version', 'valkey_version', 'aof_enabled', 'maxmemory_policy'].map(
     field,
   );
-  const checkVersion = (): Check => {
+  const checkVersion = (): SetupCheck => {
     if (!version) return hidden('version', `it is Valkey, or Redis ${OLDEST_VERSION} or later`);
     if (version.localeCompare(OLDEST_VERSION, 'en', { numeric: true }) < 0)
       return failed('version', `Redis ${version} is too old.`, `Use Valkey, or Redis ${OLDEST_VERSION} or later.`);
     return ok('version', valkey ? `Valkey ${valkey}.` : `Redis ${version}.`);
   };
-  const checkPersistence = (): Check => {
+  const checkPersistence = (): SetupCheck => {
     if (!aof) return hidden('persistence', 'writes survive a restart');
     if (aof === '1') return ok('persistence', 'The append-only file is on.');
     const problem = 'The append-only file is off, so a crash loses recent approvals and audit entries.';
     return failed('persistence', problem, 'Set appendonly yes.');
   };
-  const checkEviction = (): Check => {
+  const checkEviction = (): SetupCheck => {
     if (!policy) return hidden('eviction', 'maxmemory-policy is noeviction');
     if (policy === 'noeviction') return ok('eviction', 'maxmemory-policy is noeviction.');
     const problem = `maxmemory-policy is ${policy}, so a full server drops runs and locks.`;
@@ -69,7 +69,7 @@ export function checkInfo(info: string): Check[] {
   return [checkVersion(), checkPersistence(), checkEviction(), ...(field('cluster_enabled') === '1' ? [sharded] : [])];
 }
 
-async function checkPrivateServer(env: NodeJS.ProcessEnv): Promise<Check> {
+async function checkPrivateServer(env: NodeJS.ProcessEnv): Promise<SetupCheck> {
   const folders = env.PATH?.split(delimiter) ?? [];
   const paths = SERVER_PROGRAMS.flatMap((program) => folders.map((folder) => join(folder, program)));
   const found = await Promise.any(paths.map((path) => access(path, constants.X_OK))).then(

@@ -8,8 +8,8 @@ import type { Config } from '../../platform/config/config.js';
 import { createClient, slackRefusal } from '../../platform/slack-api/api.js';
 import { Directory } from '../../platform/slack-api/directory.js';
 import { isGroup } from '../../workflows/access/policy.js';
-import { readSettings } from '../server/settings.js';
-import { type Check, checking, failed, ok, unchecked, warning } from './check.js';
+import { readServeSettings } from '../server/settings.js';
+import { type SetupCheck, checking, failed, ok, unchecked, warning } from './check.js';
 import { type BotScope, botScopes, essentialScopes } from './slack-scopes.js';
 
 type Client = webApi.WebClient;
@@ -19,7 +19,7 @@ const AGAIN = 'Run doctor again.';
 const addScopes = (scopes: string): string => `Add ${scopes} under OAuth & Permissions, and reinstall the app.`;
 
 /** It only asks: nothing is posted, and no socket is opened. */
-export async function checkSlack(config: Config, env: NodeJS.ProcessEnv): Promise<Check[]> {
+export async function checkSlack(config: Config, env: NodeJS.ProcessEnv): Promise<SetupCheck[]> {
   const [bot, door] = await Promise.all([
     checking('bot token', AGAIN, () => checkBot(config, createClient(env, silent))),
     checking('settings', AGAIN, () => checkDoor(env)),
@@ -27,8 +27,8 @@ export async function checkSlack(config: Config, env: NodeJS.ProcessEnv): Promis
   return [...door, ...bot];
 }
 
-async function checkDoor(env: NodeJS.ProcessEnv): Promise<Check[]> {
-  const { host, port } = readSettings(undefined, env);
+async function checkDoor(env: NodeJS.ProcessEnv): Promise<SetupCheck[]> {
+  const { host, port } = readServeSettings(undefined, env);
   const makeToken = "an app-level token (xapp-…) with connections:write, from the app's Basic Information page";
   if (env.SLACK_APP_TOKEN) {
     await createClient({ ...env, SLACK_BOT_TOKEN: env.SLACK_APP_TOKEN }, silent)
@@ -54,7 +54,7 @@ function rejectToken(variable: string, hint: string): (error: unknown) => never 
   };
 }
 
-async function checkBot(config: Config, client: Client): Promise<Check[]> {
+async function checkBot(config: Config, client: Client): Promise<SetupCheck[]> {
   const copyToken = "Copy the Bot User OAuth Token (xoxb-…) from the app's OAuth & Permissions page.";
   const directory = new Directory(client);
   const self = await directory.self().catch(rejectToken('SLACK_BOT_TOKEN', copyToken));
@@ -86,7 +86,7 @@ async function checkBot(config: Config, client: Client): Promise<Check[]> {
   ];
 }
 
-function checkScopes(granted: string[] | undefined, namesGroups: boolean): Check {
+function checkScopes(granted: string[] | undefined, namesGroups: boolean): SetupCheck {
   if (!granted)
     return unchecked('scopes', 'Slack did not list them.', 'Compare OAuth & Permissions with the app manifest.');
   const missing = (Object.keys(botScopes) as BotScope[]).filter((scope) => !granted.includes(scope));
@@ -97,7 +97,7 @@ function checkScopes(granted: string[] | undefined, namesGroups: boolean): Check
   return (missing.some(isNeeded) ? failed : warning)('scopes', detail, addScopes(listOf(missing, missing.length)));
 }
 
-async function checkUser(directory: Directory, id: string): Promise<Check> {
+async function checkUser(directory: Directory, id: string): Promise<SetupCheck> {
   const name = `user ${id}`;
   const person = await attempt(directory.person(id));
   if (!(person instanceof KedgeError)) return ok(name, `@${person.name} is a full member.`);
@@ -109,7 +109,7 @@ async function checkUser(directory: Directory, id: string): Promise<Check> {
   );
 }
 
-async function checkGroup(client: Client, usergroup: string): Promise<Check> {
+async function checkGroup(client: Client, usergroup: string): Promise<SetupCheck> {
   const name = `group ${usergroup}`;
   try {
     const { users = [] } = await client.usergroups.users.list({ usergroup });
@@ -124,7 +124,7 @@ async function checkGroup(client: Client, usergroup: string): Promise<Check> {
   }
 }
 
-async function checkChannel(client: Client, id: string, invite: string): Promise<Check> {
+async function checkChannel(client: Client, id: string, invite: string): Promise<SetupCheck> {
   const name = `channel ${id}`;
   try {
     const { channel = {} } = await client.conversations.info({ channel: id });
@@ -139,7 +139,7 @@ async function checkChannel(client: Client, id: string, invite: string): Promise
   }
 }
 
-function notFound(name: string, error: unknown, fix: string): Check {
+function notFound(name: string, error: unknown, fix: string): SetupCheck {
   const refusal = slackRefusal(error);
   if (!refusal) return unchecked(name, `Slack did not answer: ${messageOf(error)}.`, AGAIN);
   if (refusal !== 'missing_scope') return failed(name, `Slack answers ${refusal}.`, fix);

@@ -12,7 +12,7 @@ import { storageResources } from '../../sources/helm/record-ref.js';
 import type { Release } from '../../sources/helm/release.js';
 
 /** A kind that Kedge has to read, and may have to fix, in some place. */
-export interface Use {
+export interface ResourceUse {
   resource: Resource;
   /** Undefined for a cluster-scoped kind. */
   namespace: string | undefined;
@@ -33,12 +33,12 @@ export async function consultedResources({ discovery }: Cluster): Promise<Resour
 }
 
 /** What the releases hold and the config's `expect` names, and why some of it is unknown. */
-export async function findUses(
+export async function findResourceUses(
   cluster: Cluster,
   releases: readonly Release[],
   config: Config,
-): Promise<{ uses: Use[]; problems: KedgeError[] }> {
-  const uses = new Map<string, Use>();
+): Promise<{ uses: ResourceUse[]; problems: KedgeError[] }> {
+  const uses = new Map<string, ResourceUse>();
   const add = async (ref: Omit<ObjectRef, 'name'>, home: string): Promise<void> => {
     const resource = await cluster.discovery.resource(ref.apiVersion, ref.kind);
     if (!resource) return;

@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { createServer, type IncomingMessage, type Server, type ServerResponse } from 'node:http';
 import { attempt, KedgeError, messageOf } from '../../base/errors.js';
-import type { SlackDoor } from '../slack/entry-point.js';
+import type { SlackEntryPoint } from '../slack/entry-point.js';
 import type { Bot } from './wiring.js';
 
 /** Slack's largest payloads repeat one message. */
@@ -9,7 +9,7 @@ const MOST_BODY_BYTES = 1024 * 1024;
 
 export async function startHttpServer(
   bot: Bot,
-  door: SlackDoor | undefined,
+  door: SlackEntryPoint | undefined,
   host: string,
   port: number,
 ): Promise<Server> {

@@ -12,10 +12,10 @@ import { loadCatalogue } from '../../remediation/runbooks/catalogue.js';
 import { startReports } from '../../workflows/reports/start-reports.js';
 import { startRunWorker, sweepRuns } from '../../workflows/runs/run-queue.js';
 import { Store } from '../../workflows/store.js';
-import { openSlackDoor } from '../slack/entry-point.js';
+import { openSlackEntryPoint } from '../slack/entry-point.js';
 import { startHttpServer } from './http-server.js';
 import { dataFolder, openPrivateStore } from './private-redis.js';
-import { readSettings, type ServeSettings } from './settings.js';
+import { readServeSettings, type ServeSettings } from './settings.js';
 import { assembleBot, type Bot } from './wiring.js';
 
 type Stop = () => Promise<unknown> | void;
@@ -26,7 +26,7 @@ const JOURNAL_SWEEP_MS = 6 * 3_600_000;
 const SHUTDOWN_MS = 25_000;
 
 export const serve: Handler = async ({ flags }, { config, env, fleet: loadFleet }) => {
-  const settings = readSettings(flags.role, env);
+  const settings = readServeSettings(flags.role, env);
   // By default the heap may quadruple between collections, and so hold the remains of several fleet scans.
   setFlagsFromString('--heap-growing-percent=50');
   const log = pino({
@@ -79,7 +79,7 @@ async function start(bot: Bot, { roles, host, port }: ServeSettings, stops: Stop
   for (const problem of (await loadCatalogue(config)).problems)
     log.warn({ problem: formatProblem(problem) }, 'A runbook is not loaded');
 
-  const door = roles.includes('slack') ? openSlackDoor(bot) : undefined;
+  const door = roles.includes('slack') ? openSlackEntryPoint(bot) : undefined;
   if (door) stops.push(door.stop);
   if (port !== undefined) {
     const server = await startHttpServer(bot, door, host, port);

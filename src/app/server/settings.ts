@@ -11,7 +11,7 @@ export interface ServeSettings {
   leaseMs: number;
 }
 
-export function readSettings(role: string | undefined, env: NodeJS.ProcessEnv): ServeSettings {
+export function readServeSettings(role: string | undefined, env: NodeJS.ProcessEnv): ServeSettings {
   const invalid = (problem: string, hint: string): KedgeError => new KedgeError('usage', problem, { hint });
   if (role !== undefined && role !== 'slack' && role !== 'worker')
     throw invalid(`There is no role "${role}".`, 'Use slack or worker, or leave --role out for both.');

@@ -6,7 +6,7 @@ import type { Bot } from '../server/wiring.js';
 import { listen } from './listeners.js';
 
 /** The bot's way in from Slack. */
-export interface SlackDoor {
+export interface SlackEntryPoint {
   /** Set over HTTP: it serves `/slack/events`. */
   requestListener: RequestListener | undefined;
   /** Resolves once Slack can reach the bot. It keeps trying while Slack is down, and fails on a bad token. */
@@ -15,7 +15,7 @@ export interface SlackDoor {
   stop(): Promise<void>;
 }
 
-export function openSlackDoor(bot: Bot): SlackDoor {
+export function openSlackEntryPoint(bot: Bot): SlackEntryPoint {
   const { env, log } = bot;
   const logger = boltLogger(log);
   const { SLACK_APP_TOKEN: appToken, SLACK_SIGNING_SECRET: signingSecret } = env;

@@ -1,9 +1,9 @@
 import type { types, ViewOutput } from '@slack/bolt';
 import { truncate } from '../../base/words.js';
 import { plain } from '../../model/view/block-kit.js';
-import type { Offer } from '../../model/view/view.js';
+import type { SuggestedCommand } from '../../model/view/view.js';
 
-type Asks = NonNullable<Offer['asks']>;
+type Asks = NonNullable<SuggestedCommand['asks']>;
 
 /** What a form is about. Like a button, it carries only an id. */
 export interface FormSubject {

@@ -8,7 +8,7 @@ import { renderBlockKit } from '../../model/view/block-kit.js';
 import { fitView } from '../../model/view/fit.js';
 import { type Block, heading, list, note, paragraph, type Span } from '../../model/view/view.js';
 import { digest } from '../../workflows/reports/digest.js';
-import { byKey, keyOf } from '../../workflows/reports/finding-summary.js';
+import { byKey, findingKey } from '../../workflows/reports/finding-summary.js';
 import { type CurrentFinding, currentFindings, type LatestScan } from '../../workflows/reports/latest.js';
 import { silences } from '../../workflows/reports/snooze.js';
 import { visibility } from '../../workflows/runs/find-runs.js';
@@ -38,7 +38,7 @@ async function homeView({ directory, policy, store }: Bot, user: string, now: Da
   const waiting = runs.filter(({ state, target }) => state === 'awaiting-approval' && visible(target));
   const scans = latest.filter(({ cluster }) => clusters.includes(cluster));
   const findings = currentFindings(scans).filter((finding) => visible(targetOf(finding)));
-  const awake = findings.filter((finding) => !silences(snoozes.get(keyOf(finding)), finding, now));
+  const awake = findings.filter((finding) => !silences(snoozes.get(findingKey(finding)), finding, now));
   const unscanned = clusters.filter((name) => !scans.some(({ cluster }) => cluster === name));
   return [
     heading('Waiting for approval'),

@@ -3,7 +3,7 @@ import { attempt, KedgeError, messageOf } from '../../base/errors.js';
 import type { Person } from '../../model/run/run.js';
 import { paragraph } from '../../model/view/view.js';
 import { slackRefusal } from '../../platform/slack-api/api.js';
-import type { Origin } from '../../platform/slack-api/messenger.js';
+import type { Interaction } from '../../platform/slack-api/messenger.js';
 import type { Bot } from '../server/wiring.js';
 import { splitCommand } from './command-text.js';
 import { answerTo, form, subjectOf } from './forms.js';
@@ -16,7 +16,7 @@ const REDELIVERY_SECONDS = 3600;
 /** Every listener acknowledges first, and then works. */
 export function listen(app: App, bot: Bot): void {
   const { directory, store, messenger } = bot;
-  const personOf = ({ user, team }: Origin): Promise<Person> => directory.person(user, team, 'recent');
+  const personOf = ({ user, team }: Interaction): Promise<Person> => directory.person(user, team, 'recent');
 
   // Any name, since a team may have to call the command something else.
   app.command(/.*/, async ({ ack, command }) => {
@@ -77,7 +77,12 @@ export function listen(app: App, bot: Bot): void {
 }
 
 /** Drops a redelivery, enforces the rate limit, and tells the person what went wrong. */
-function handle(bot: Bot, origin: Origin, delivery: string | undefined, work: () => Promise<unknown>): Promise<void> {
+function handle(
+  bot: Bot,
+  origin: Interaction,
+  delivery: string | undefined,
+  work: () => Promise<unknown>,
+): Promise<void> {
   const { config, store, messenger, log } = bot;
   const guarded = async (): Promise<void> => {
     // With Redis down, reading goes on without these two. Whatever writes is refused where it needs Redis.
@@ -93,10 +98,10 @@ function handle(bot: Bot, origin: Origin, delivery: string | undefined, work: ()
   };
   const report = (error: unknown): Promise<void> => {
     if (error instanceof KedgeError)
-      return messenger.whisper(origin, [paragraph({ strong: error.message }), paragraph(error.hint ?? '')]);
+      return messenger.postEphemeral(origin, [paragraph({ strong: error.message }), paragraph(error.hint ?? '')]);
     log.error({ user: origin.user, stack: (error as Error).stack }, 'A request failed');
     const refused = slackRefusal(error);
-    return messenger.whisper(origin, [
+    return messenger.postEphemeral(origin, [
       paragraph(
         refused
           ? `Slack refused Kedge's answer: ${refused}. Run kedge doctor.`

@@ -1,6 +1,6 @@
 import { KedgeError, messageOf } from '../../base/errors.js';
 import type { Person } from '../../model/run/run.js';
-import type { Origin } from '../../platform/slack-api/messenger.js';
+import type { Interaction } from '../../platform/slack-api/messenger.js';
 import { entryFor } from '../../workflows/audit/audit-entry.js';
 import type { StoredRun } from '../../workflows/runs/run-store.js';
 import { approveRun, cancelRun, explainRejection, rejectRun } from '../../workflows/runs/transitions.js';
@@ -10,7 +10,7 @@ import { runCommand } from './run-command.js';
 import { audited } from './slack-submitter.js';
 
 /** `id` is all that the button carried. Everything else comes from the store and from Slack's directory. */
-type RunButton = (bot: Bot, origin: Origin, id: string, trigger: string) => Promise<unknown>;
+type RunButton = (bot: Bot, origin: Interaction, id: string, trigger: string) => Promise<unknown>;
 
 export const runButtons: Record<string, RunButton> = {
   async approve(bot, origin, id) {
@@ -51,14 +51,14 @@ export const runButtons: Record<string, RunButton> = {
 
 export const DOUBLE_CLICK_SECONDS = 3;
 
-export async function submitReason(bot: Bot, origin: Origin, id: string, reason: string): Promise<void> {
+export async function submitReason(bot: Bot, origin: Interaction, id: string, reason: string): Promise<void> {
   const { person } = await authorise(bot, origin, id, 'reject', (run) => bot.policy.assertIsApprover(origin.user, run));
   await explainRejection(bot.store, id, person, reason);
 }
 
 async function authorise(
   bot: Bot,
-  origin: Origin,
+  origin: Interaction,
   id: string,
   attempted: string,
   check: (run: StoredRun) => Promise<void>,

@@ -5,15 +5,20 @@ import type { Person } from '../../model/run/run.js';
 import { type Block, codeBlock, note } from '../../model/view/view.js';
 import type { Fleet } from '../../platform/clusters/fleet.js';
 import { isOutsideChannel } from '../../platform/slack-api/api.js';
-import type { Origin } from '../../platform/slack-api/messenger.js';
+import type { Interaction } from '../../platform/slack-api/messenger.js';
 import type { Bot } from '../server/wiring.js';
-import { SlackDesk } from './slack-submitter.js';
+import { SlackSubmitter } from './slack-submitter.js';
 
 /** Runs a command for a person, typed or behind a button, and posts the answer where the channel sees it. */
-export async function runCommand(bot: Bot, origin: Origin, person: Person, words: readonly string[]): Promise<void> {
+export async function runCommand(
+  bot: Bot,
+  origin: Interaction,
+  person: Person,
+  words: readonly string[],
+): Promise<void> {
   const { config, env, policy, store, messenger, log } = bot;
   const invocation = parseInvocation(words, 'slack');
-  if ('topic' in invocation) return messenger.whisper(origin, helpView(invocation.topic, 'slack'));
+  if ('topic' in invocation) return messenger.postEphemeral(origin, helpView(invocation.topic, 'slack'));
   const { command, input } = invocation;
   const channel = origin.channel!;
   // Arguments are left out of the log: they may hold what someone pasted.
@@ -27,7 +32,7 @@ export async function runCommand(bot: Bot, origin: Origin, person: Person, words
     slack: { bot, channel },
     fleet: () => (fleet ??= policy.readableFleet(channel, person.id)),
     store: async () => store,
-    desk: async () => new SlackDesk(bot, person, channel, input),
+    desk: async () => new SlackSubmitter(bot, person, channel, input),
     progress: () => {},
   };
   const outcome = await (await command.load())(input, context);
@@ -45,7 +50,7 @@ export async function runCommand(bot: Bot, origin: Origin, person: Person, words
     );
   } catch (error) {
     if (!isOutsideChannel(error)) throw error;
-    await messenger.whisper(origin, view);
+    await messenger.postEphemeral(origin, view);
   }
 }
 

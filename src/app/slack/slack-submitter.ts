@@ -1,7 +1,7 @@
 import { attempt, KedgeError, refusal } from '../../base/errors.js';
 import { parseSpan } from '../../base/words.js';
 import type { Input, Outcome } from '../../commands/command.js';
-import type { Desk } from '../../commands/run-submitter.js';
+import type { RunSubmitter } from '../../commands/run-submitter.js';
 import { addressOf, type Person, resultOf, type TargetName } from '../../model/run/run.js';
 import { paragraph } from '../../model/view/view.js';
 import { isOutsideChannel } from '../../platform/slack-api/api.js';
@@ -27,7 +27,7 @@ export async function audited<T>(
 }
 
 /** Stores a plan and posts it for approval. A worker executes it. */
-export class SlackDesk implements Desk {
+export class SlackSubmitter implements RunSubmitter {
   constructor(
     private readonly bot: Bot,
     private readonly person: Person,

@@ -4,7 +4,7 @@ import { standsFor } from './managed-fields.js';
 
 /** The part of `value` that a manager must apply to hold exactly the `fieldsV1` set `fields`, and change nothing. */
 export function appliedConfig(value: Value, fields: JsonObject, shape: Shape): Json {
-  // The server drops nulls and zero values but keeps the claim on them, which a null renews.
+  // The server drops nulls and zero values but keeps their ownership, which a null renews.
   if (value === undefined) return null;
   const keys = Object.keys(fields).filter((key) => key !== '.');
   if (Array.isArray(value)) {
@@ -23,7 +23,7 @@ export function appliedConfig(value: Value, fields: JsonObject, shape: Shape): J
   );
 }
 
-/** An item that is claimed with nothing beneath it is one piece, since its key fields would be listed otherwise. */
+/** An item that is owned with nothing beneath it is one piece, since its key fields would be listed otherwise. */
 function appliedItem(item: Json, fields: JsonObject, shape: Shape): Json {
   return Object.keys(fields).length === 0 ? item : appliedConfig(item, fields, shape);
 }

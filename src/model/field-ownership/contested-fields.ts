@@ -6,7 +6,7 @@ import { isBlank, isObject, type JsonObject, same, type Value } from '../manifes
 import { helmEntries, markAt } from '../release/marks.js';
 import type { Shape } from '../schema/shape.js';
 import { managersOf } from './managed-fields.js';
-import { type Holder, holdersOf, keysOf } from './ownership-change.js';
+import { type OwnedFields, ownedFieldsOf, keysOf } from './ownership-change.js';
 
 /** A field of a manifest that someone other than Helm's apply owns. Its values are not masked. */
 export interface ContestedField {
@@ -21,52 +21,52 @@ export interface ContestedField {
 }
 
 /**
- * The claims that a server-side upgrade can conflict with. To an apply, even Helm's own update is another
+ * The owners that a server-side upgrade can conflict with. To an apply, even Helm's own update is another
  * manager's, unless Helm `converts` it, as it does when it installs or leaves client-side upgrades.
  */
-export function rivalsOfHelm(live: JsonObject, deployedAt: number, converts: boolean = false): Holder[] {
+export function ownersBesidesHelm(live: JsonObject, deployedAt: number, converts: boolean = false): OwnedFields[] {
   const helm = helmEntries(live, deployedAt).map(({ manager }) => manager);
   const managedFields = managersOf(live).filter(
     ({ operation, manager, subresource }) =>
       subresource !== 'status' && !(helm.includes(manager) && (converts || operation === 'Apply')),
   );
-  return holdersOf({ metadata: { managedFields } });
+  return ownedFieldsOf({ metadata: { managedFields } });
 }
 
-/** A controller's claim, which it would make again. Helm's hosts, such as helm-controller, only sound like one. */
-export function isRoutineClaim({ entry }: Holder, live: JsonObject): boolean {
+/** A controller would take its fields back. Helm's hosts, such as helm-controller, only sound like one. */
+export function isControllerOwned({ entry }: OwnedFields, live: JsonObject): boolean {
   return isController(entry.manager, live) && !/^helm/.test(entry.manager);
 }
 
-/** The fields of `body`, a manifest's object, that `rivals` hold in `live`. */
+/** The fields of `body`, a manifest's object, that `others` own in `live`. */
 export function findContested(
   body: JsonObject,
   live: JsonObject,
   shape: Shape,
-  rivals: readonly Holder[],
+  others: readonly OwnedFields[],
 ): ContestedField[] {
-  const claims = rivals.flatMap((holder) =>
-    holder.members.flatMap((member) => {
-      const path = pathOfMember(keysOf(member), live);
-      return path && canConflict(path, getField(body, path), shape) ? [{ path, holder }] : [];
+  const owned = others.flatMap((owner) =>
+    owner.members.flatMap((field) => {
+      const path = pathOfFieldKey(keysOf(field), live);
+      return path && canConflict(path, getField(body, path), shape) ? [{ path, owner }] : [];
     }),
   );
-  return [...groupBy(claims, ({ path }) => formatPath(path)).values()].map((group) => {
+  return [...groupBy(owned, ({ path }) => formatPath(path)).values()].map((group) => {
     const { path } = group[0];
     const [wanted, actual] = [getField(body, path), getField(live, path)];
     return {
       path,
-      managers: [...new Set(group.map(({ holder }) => holder.entry.manager))],
+      managers: [...new Set(group.map(({ owner }) => owner.entry.manager))],
       wanted,
       live: actual,
       conflicts: !same(wanted, actual) && !(isBlank(wanted) && isBlank(actual)),
-      isRoutine: group.every(({ holder }) => isRoutineClaim(holder, live)),
+      isRoutine: group.every(({ owner }) => isControllerOwned(owner, live)),
     };
   });
 }
 
 /** Undefined for an item of a set, which has no value to disagree on. */
-export function pathOfMember(keys: readonly string[], live: JsonObject): Path | undefined {
+export function pathOfFieldKey(keys: readonly string[], live: JsonObject): Path | undefined {
   const path: Segment[] = [];
   for (const key of keys) {
     if (key.startsWith('f:')) path.push(key.slice(2));

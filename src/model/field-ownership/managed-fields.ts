@@ -1,5 +1,5 @@
 import type { Path } from '../manifest/field-path.js';
-import { keyOf, step } from '../manifest/fields.js';
+import { itemKey, step } from '../manifest/fields.js';
 import { child, isObject, type Json, type JsonObject, listAt, same, type Value } from '../manifest/json.js';
 
 /** One entry of `metadata.managedFields`. */
@@ -12,9 +12,9 @@ export interface ManagerEntry extends JsonObject {
   fieldsV1?: JsonObject;
 }
 
-export interface Claim {
+export interface FieldOwner {
   entry: ManagerEntry;
-  /** The keys that lead to the claim in `fieldsV1`. */
+  /** The keys that lead to the field in `fieldsV1`. */
   keys: string[];
   /** False when the manager holds an enclosing list or map as one piece. */
   exact: boolean;
@@ -29,12 +29,12 @@ export function standsFor(key: string, item: Value): boolean {
   if (key.startsWith('v:')) return same(JSON.parse(key.slice(2)) as Json, item);
   if (!key.startsWith('k:')) return false;
   const fields = Object.entries(JSON.parse(key.slice(2)) as JsonObject);
-  return fields.every(([name, value]) => (keyOf(item, name) ?? String(value)) === String(value));
+  return fields.every(([name, value]) => (itemKey(item, name) ?? String(value)) === String(value));
 }
 
-/** Each manager's claim on the field at `path` of `object`, or on anything within it. */
-export function claimsOn(object: JsonObject, path: Path, entries: ManagerEntry[] = managersOf(object)): Claim[] {
-  return entries.flatMap((entry): Claim[] => {
+/** Each manager that owns the field at `path` of `object`, or anything within it. */
+export function managersAt(object: JsonObject, path: Path, entries: ManagerEntry[] = managersOf(object)): FieldOwner[] {
+  return entries.flatMap((entry): FieldOwner[] => {
     const keys: string[] = [];
     let node: Value = entry.fieldsV1;
     let value: Value = object;
@@ -55,14 +55,14 @@ export function claimsOn(object: JsonObject, path: Path, entries: ManagerEntry[]
   });
 }
 
-/** Those who own the field, the latest writer first. An exact claim outranks one on an enclosing field. */
-export function ownersOf(object: JsonObject, path: Path): Claim[] {
-  const claims = claimsOn(object, path);
-  const exact = claims.filter((claim) => claim.exact);
+/** Those who own the field, the latest writer first. An owner of the field itself outranks one of an enclosing field. */
+export function fieldOwnersOf(object: JsonObject, path: Path): FieldOwner[] {
+  const found = managersAt(object, path);
+  const exact = found.filter((owner) => owner.exact);
   // An empty map or struct is written just like an atomic one, but does not hold what is added to it later.
   const owners =
     exact.length > 0
       ? exact
-      : claims.filter(({ keys }) => keys.length === Math.max(...claims.map((claim) => claim.keys.length)));
+      : found.filter(({ keys }) => keys.length === Math.max(...found.map((owner) => owner.keys.length)));
   return owners.sort((a, b) => (b.entry.time ?? '').localeCompare(a.entry.time ?? ''));
 }

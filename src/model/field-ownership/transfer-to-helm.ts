@@ -1,23 +1,23 @@
 import type { Planner } from '../../remediation/engine/plan/planner.js';
-import type { Subject } from '../../remediation/engine/target-reader.js';
+import type { TargetObject } from '../../remediation/engine/target-reader.js';
 import type { JsonObject } from '../manifest/json.js';
 import type { ManagerEntry } from './managed-fields.js';
 import {
-  type ClaimsWrite,
-  type Holder,
-  holdersOf,
+  type OwnershipChange,
+  type OwnedFields,
+  ownedFieldsOf,
   isSameManager,
-  type Member,
-  restrictHolders,
+  type FieldKey,
+  restrictOwnedFields,
 } from './ownership-change.js';
 
 /** Leaves `won` with Helm alone, and takes `released` from their holders without giving them to anyone. */
-export function claimsForHelm(
+export function transferToHelm(
   planner: Planner,
-  { ref, live }: Subject & { live: JsonObject },
-  won: readonly Member[],
-  released: readonly Holder[] = [],
-): ClaimsWrite {
+  { ref, live }: TargetObject & { live: JsonObject },
+  won: readonly FieldKey[],
+  released: readonly OwnedFields[] = [],
+): OwnershipChange {
   const { manager, serverSide } = planner.helm!;
   const entry: ManagerEntry = {
     manager,
@@ -27,10 +27,10 @@ export function claimsForHelm(
     time: planner.plannedAt.toISOString().replace(/\.\d+/, ''),
   };
   const touched = new Set([...won, ...released.flatMap(({ members }) => members)]);
-  const before = restrictHolders(holdersOf(live), (member) => touched.has(member));
-  const staying = before.filter((holder) => !released.some((other) => isSameManager(other.entry, holder.entry)));
+  const before = restrictOwnedFields(ownedFieldsOf(live), (field) => touched.has(field));
+  const staying = before.filter((owner) => !released.some((other) => isSameManager(other.entry, owner.entry)));
   return {
     before,
-    after: [...restrictHolders(staying, (member) => !won.includes(member)), { entry, members: [...won] }],
+    after: [...restrictOwnedFields(staying, (field) => !won.includes(field)), { entry, members: [...won] }],
   };
 }

@@ -2,84 +2,98 @@ import type { Path } from '../manifest/field-path.js';
 import { child, type JsonObject, type Value } from '../manifest/json.js';
 import { compareObject, isHarmless } from '../schema/compare.js';
 import type { Shape } from '../schema/shape.js';
-import { claimsOn, type ManagerEntry, ownersOf, standsFor } from './managed-fields.js';
+import { managersAt, type ManagerEntry, fieldOwnersOf, standsFor } from './managed-fields.js';
 import {
-  type ClaimsWrite,
-  type Holder,
-  holdersOf,
+  type OwnershipChange,
+  type OwnedFields,
+  ownedFieldsOf,
   INTERIM_MANAGER,
   isSameManager,
   keysOf,
-  type Member,
-  restrictHolders,
+  type FieldKey,
+  restrictOwnedFields,
 } from './ownership-change.js';
 
-/** Who should hold the written fields: `entry`, for those that `body` has. */
-export interface Heir {
+/** Who should own the written fields: `entry`, for those that `body` has. */
+export interface NewManager {
   entry: ManagerEntry;
   body: JsonObject;
 }
 
-export interface HandOver {
+export interface OwnershipTransfer {
   /** Undefined for an object that is being created. */
   before: JsonObject | undefined;
   /** The dry run's answer. */
   after: JsonObject;
   shape: Shape;
-  heir: Heir;
+  manager: NewManager;
   edited: readonly Path[];
-  /** Where the heir also takes over fields that already hold its value. */
-  claimed: readonly Path[];
+  /** Where the new manager also takes over fields that already hold its value. */
+  alsoTransferred: readonly Path[];
 }
 
-/** Works out the claims that a server-side apply of the heir's own would have left, for these fields alone. */
-export function planHandOver({ before, after, shape, heir, edited, claimed }: HandOver): ClaimsWrite {
-  const [old, fresh] = [holdersOf(before), holdersOf(after)];
+/** Works out the ownership that a server-side apply by the new manager would have left, for these fields alone. */
+export function planOwnershipTransfer({
+  before,
+  after,
+  shape,
+  manager,
+  edited,
+  alsoTransferred,
+}: OwnershipTransfer): OwnershipChange {
+  const [old, fresh] = [ownedFieldsOf(before), ownedFieldsOf(after)];
   const present = new Set(fresh.flatMap(({ members }) => members));
-  const under = (claims: readonly { keys: string[] }[]): Member[] => {
+  const under = (owners: readonly { keys: string[] }[]): FieldKey[] => {
     // Without its closing bracket, a member's JSON is the start of all that lie within it.
-    const prefixes = claims.map(({ keys }) => JSON.stringify(keys).slice(0, -1));
-    return [...present].filter((member) => prefixes.some((prefix) => member.startsWith(prefix)));
+    const prefixes = owners.map(({ keys }) => JSON.stringify(keys).slice(0, -1));
+    return [...present].filter((field) => prefixes.some((prefix) => field.startsWith(prefix)));
   };
 
-  const rewritten = new Set(under(edited.flatMap((path) => claimsOn(after, path)).filter(({ exact }) => exact)));
+  const rewritten = new Set(under(edited.flatMap((path) => managersAt(after, path)).filter(({ exact }) => exact)));
   const touched = new Set([
-    ...under([...edited, ...claimed].flatMap((path) => claimsOn(after, path))),
+    ...under([...edited, ...alsoTransferred].flatMap((path) => managersAt(after, path))),
     ...fresh.flatMap(({ entry, members }) => (entry.manager === INTERIM_MANAGER ? members : [])),
-    ...old.flatMap(({ members }) => members).filter((member) => !present.has(member)),
+    ...old.flatMap(({ members }) => members).filter((field) => !present.has(field)),
   ]);
-  const foreign = foreignMembers(old, after, shape, heir);
+  const foreign = foreignMembers(old, after, shape, manager);
   const containers = containersAmong(present);
-  const inherited = new Set(
+  const transferred = new Set(
     [...touched].filter(
-      (member) =>
-        present.has(member) &&
-        !containers.has(member) &&
-        has(heir.body, keysOf(member)) &&
-        (rewritten.has(member) || !foreign.has(member)),
+      (field) =>
+        present.has(field) &&
+        !containers.has(field) &&
+        has(manager.body, keysOf(field)) &&
+        (rewritten.has(field) || !foreign.has(field)),
     ),
   );
-  const stays = (member: Member): boolean =>
-    touched.has(member) && present.has(member) && !inherited.has(member) && !rewritten.has(member);
+  const stays = (field: FieldKey): boolean =>
+    touched.has(field) && present.has(field) && !transferred.has(field) && !rewritten.has(field);
   return {
-    before: restrictHolders(old, (member) => touched.has(member)),
-    after: [...restrictHolders(old, stays), { entry: heir.entry, members: [...inherited] }],
+    before: restrictOwnedFields(old, (field) => touched.has(field)),
+    after: [...restrictOwnedFields(old, stays), { entry: manager.entry, members: [...transferred] }],
   };
 }
 
 /** Someone else's value stays theirs, also where it shares a list or map that is owned as one piece. */
-function foreignMembers(holders: readonly Holder[], after: JsonObject, shape: Shape, heir: Heir): Set<Member> {
-  const ofOthers = new Set(holders.flatMap(({ entry, members }) => (isSameManager(entry, heir.entry) ? [] : members)));
+function foreignMembers(
+  owners: readonly OwnedFields[],
+  after: JsonObject,
+  shape: Shape,
+  manager: NewManager,
+): Set<FieldKey> {
+  const ofOthers = new Set(
+    owners.flatMap(({ entry, members }) => (isSameManager(entry, manager.entry) ? [] : members)),
+  );
   return new Set(
-    compareObject(heir.body, after, shape)
+    compareObject(manager.body, after, shape)
       .filter((difference) => !isHarmless(difference) && difference.kind !== 'removed')
-      .flatMap(({ path }) => ownersOf(after, path).map(({ keys }) => JSON.stringify(keys)))
-      .filter((member) => ofOthers.has(member)),
+      .flatMap(({ path }) => fieldOwnersOf(after, path).map(({ keys }) => JSON.stringify(keys)))
+      .filter((field) => ofOthers.has(field)),
   );
 }
 
-/** An apply claims fields and list items, but not the maps and lists around them. */
-function containersAmong(members: ReadonlySet<Member>): Set<Member> {
+/** An apply owns fields and list items, but not the maps and lists around them. */
+function containersAmong(members: ReadonlySet<FieldKey>): Set<FieldKey> {
   const parents = [...members].map(keysOf).flatMap((keys) => keys.map((_, depth) => keys.slice(0, depth)));
   return new Set(parents.filter((keys) => keys.at(-1)?.startsWith('f:')).map((keys) => JSON.stringify(keys)));
 }

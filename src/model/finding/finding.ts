@@ -32,7 +32,7 @@ export interface Finding extends Omit<Conclusion, 'remedies' | 'advice'> {
   cluster: string;
   namespace: string | null;
   release: string | null;
-  /** Who runs Helm for the release. */
+  /** The deployer: who runs Helm for the release. */
   driver: string | null;
   remedy: Remedy | null;
   alternatives: Remedy[];

@@ -1,7 +1,7 @@
-import { type Block, heading, labelled, list, note, type Offer, offers } from '../view/view.js';
+import { type Block, heading, labelled, list, note, type SuggestedCommand, suggestions } from '../view/view.js';
 import { type Finding, placeOf, type Remedy } from './finding.js';
 
-export function remedyOffer({ runbook, target, inputs, label }: Remedy, release: string): Offer {
+export function remedyCommand({ runbook, target, inputs, label }: Remedy, release: string): SuggestedCommand {
   const pairs = Object.entries(inputs).map(([key, value]) => `${key}=${value}`);
   return { label, command: ['run', runbook, target ?? release, ...pairs] };
 }
@@ -16,6 +16,6 @@ export function findingView(finding: Finding): Block[] {
     labelled('Cause', cause),
     ...(evidence.length > 0 ? [labelled('Evidence'), list(evidence)] : []),
     ...(advice ? [labelled(remedy ? 'Note' : 'Fix', advice)] : []),
-    offers(...remedies.map((each) => ({ ...remedyOffer(each, placeOf(finding)), primary: each === remedy }))),
+    suggestions(...remedies.map((each) => ({ ...remedyCommand(each, placeOf(finding)), primary: each === remedy }))),
   ];
 }

@@ -2,7 +2,7 @@ import { matchesGlob } from '../../base/collections.js';
 import type { TargetName } from '../run/run.js';
 import type { Finding } from './finding.js';
 
-export type Place = Pick<Finding, 'cluster' | 'namespace' | 'release'>;
+export type FindingLocation = Pick<Finding, 'cluster' | 'namespace' | 'release'>;
 
 /** The three patterns of `cluster[/namespace[/glob]]`. `*` is a wildcard in each. */
 export function parseScope(scope: string): TargetName {
@@ -14,7 +14,7 @@ export function clustersIn(scope: string, clusters: readonly string[]): string[]
   return clusters.filter((name) => matchesGlob(parseScope(scope).cluster, name));
 }
 
-export function isInScope(scope: string, { cluster, namespace, release }: Place): boolean {
+export function isInScope(scope: string, { cluster, namespace, release }: FindingLocation): boolean {
   const pattern = parseScope(scope);
   return (
     matchesGlob(pattern.cluster, cluster) &&
@@ -24,6 +24,6 @@ export function isInScope(scope: string, { cluster, namespace, release }: Place)
 }
 
 /** A finding's place as an address, with a dash for a part that it lacks. */
-export function targetOf({ cluster, namespace, release }: Place): TargetName {
+export function targetOf({ cluster, namespace, release }: FindingLocation): TargetName {
   return { cluster, namespace: namespace ?? '-', name: release ?? '-' };
 }

@@ -1,5 +1,5 @@
 import { KedgeError } from '../../base/errors.js';
-import { breathe } from '../../base/event-loop.js';
+import { yieldToEventLoop } from '../../base/event-loop.js';
 import type { Path } from './field-path.js';
 import { isObject, type Json, type JsonObject, textAt } from './json.js';
 import { type ObjectRef, refOf } from './object-ref.js';
@@ -40,7 +40,7 @@ export function parseManifest(manifest: string, name: string): ManifestObject[] 
  * As `parseManifest`, without holding up the event loop on a large one. Documents that are the
  * same, to the letter, as those of the `known` objects are not parsed again.
  */
-export async function parseManifestGently(
+export async function parseManifestAsync(
   manifest: string,
   name: string,
   known: readonly ManifestObject[] = [],
@@ -51,7 +51,7 @@ export async function parseManifestGently(
   const objects: ManifestObject[][] = [];
   for (const document of splitDocuments(manifest)) {
     const twin = parsed.get(document.text);
-    if (!twin) await breathe();
+    if (!twin) await yieldToEventLoop();
     objects.push(twin ? [{ ...twin, document }] : parseDocument(document, manifest, name));
   }
   return objects.flat();

@@ -11,14 +11,14 @@ export interface FieldEdit {
 }
 
 /** A key field of a list item, as text. A port with no protocol is TCP, and is picked as such. */
-export function keyOf(item: Value, key: string): string | undefined {
+export function itemKey(item: Value, key: string): string | undefined {
   const value = child(item, key);
   if (key === 'protocol' && !value && isObject(item)) return 'TCP';
   return value === undefined || typeof value === 'object' ? undefined : String(value);
 }
 
 export function selects(selector: Selector, item: Value): boolean {
-  return Object.keys(selector).every((key) => (keyOf(item, key) ?? '') === selector[key]);
+  return Object.keys(selector).every((key) => (itemKey(item, key) ?? '') === selector[key]);
 }
 
 /** Of items with the same key the last one counts, as it does for a container's `env`. */
@@ -90,7 +90,7 @@ export function copyField(source: Value, target: Value, path: Path): FieldEdit {
   const keys = isSelector(segment) ? Object.keys(segment) : [];
   const predecessors = siblings
     .slice(0, indexIn(siblings, segment))
-    .map((sibling) => indexIn(present, Object.fromEntries(keys.map((key) => [key, keyOf(sibling, key) ?? '']))));
+    .map((sibling) => indexIn(present, Object.fromEntries(keys.map((key) => [key, itemKey(sibling, key) ?? '']))));
   return { path: itemPath, value: getField(source, itemPath), position: Math.max(-1, ...predecessors) + 1 };
 }
 
@@ -118,7 +118,7 @@ export function assertFieldExists(path: Path, roots: readonly Value[], place: st
 function segmentsIn(value: Value): Segment[] {
   if (!Array.isArray(value)) return isObject(value) ? Object.keys(value) : [];
   return value.map((item, index) => {
-    const name = keyOf(item, 'name');
+    const name = itemKey(item, 'name');
     return name === undefined ? index : { name };
   });
 }

@@ -1,5 +1,5 @@
 import type { Segment, Selector } from './field-path.js';
-import { keyOf } from './fields.js';
+import { itemKey } from './fields.js';
 import { isObject, type Json } from './json.js';
 
 /** The same list item on two sides. A side is absent when only the other has it. */
@@ -18,17 +18,17 @@ export function guessListKeys(left: readonly Json[], right: readonly Json[]): st
 
 /** Pairs items by their keys, in the order of `left` and then of `right`. Of namesakes the last counts. */
 export function pairItems(left: readonly Json[], right: readonly Json[], keys: readonly string[]): ItemPair[] {
-  const identify = (item: Json): string => keys.map((key) => keyOf(item, key) ?? '').join('\n');
+  const identify = (item: Json): string => keys.map((key) => itemKey(item, key) ?? '').join('\n');
   const lefts = new Map(left.map((item) => [identify(item), item]));
   const rights = new Map(right.map((item) => [identify(item), item]));
   const keyedByName = keys.length === 1 && keys[0] === 'name';
   const named = !keyedByName && tellsApart(['name'], left) && tellsApart(['name'], right);
   const select = (item: Json, by: readonly string[]): Selector =>
-    Object.fromEntries(by.map((key) => [key, keyOf(item, key) ?? '']));
+    Object.fromEntries(by.map((key) => [key, itemKey(item, key) ?? '']));
 
   const strangers = new Set([...rights].filter(([identity]) => !lefts.has(identity)).map(([, item]) => item));
   const pairs = [...lefts].map(([identity, item]): ItemPair => {
-    const hasSameName = (other: Json): boolean => named && keyOf(other, 'name') === keyOf(item, 'name');
+    const hasSameName = (other: Json): boolean => named && itemKey(other, 'name') === itemKey(item, 'name');
     const match = rights.get(identity);
     if (match !== undefined) {
       return { segment: select(item, hasSameName(match) ? ['name'] : keys), left: item, right: match };
@@ -54,6 +54,6 @@ export function isReordered(pairs: readonly ItemPair[], right: readonly Json[]):
 }
 
 function tellsApart(keys: readonly string[], items: readonly Json[]): boolean {
-  if (!items.every((item) => isObject(item) && keys.every((key) => keyOf(item, key)))) return false;
-  return new Set(items.map((item) => keys.map((key) => keyOf(item, key)).join('\n'))).size === items.length;
+  if (!items.every((item) => isObject(item) && keys.every((key) => itemKey(item, key)))) return false;
+  return new Set(items.map((item) => keys.map((key) => itemKey(item, key)).join('\n'))).size === items.length;
 }

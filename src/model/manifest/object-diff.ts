@@ -1,4 +1,4 @@
-import { breathe } from '../../base/event-loop.js';
+import { yieldToEventLoop } from '../../base/event-loop.js';
 import type { ManifestObject } from './documents.js';
 import { diffFields, type FieldChange } from './field-diff.js';
 import { isObject, type JsonObject, type Value } from './json.js';
@@ -26,7 +26,7 @@ export async function diffObjects(
   const news = new Map(after.map((object) => [identityOf(object.ref, home), object]));
   const changes: ObjectChange[] = [];
   for (const [identity, object] of news) {
-    await breathe();
+    await yieldToEventLoop();
     const old = olds.get(identity);
     olds.delete(identity);
     const fields = old ? diffBodies(old, object) : [];
@@ -49,7 +49,7 @@ export async function detectRenames(changes: readonly ObjectChange[]): Promise<O
   );
   const candidates: { old: ObjectChange; fresh: ObjectChange; score: number }[] = [];
   for (const old of removed) {
-    await breathe();
+    await yieldToEventLoop();
     for (const fresh of added.filter(({ after }) => after!.ref.kind === old.before!.ref.kind)) {
       candidates.push({ old, fresh, score: similarity(contents.get(old)!, contents.get(fresh)!) });
     }

@@ -11,19 +11,19 @@ const AMPLE_INDENT = ' '.repeat(256);
 const MOST_CHARACTERS_REPARSED = 20_000_000;
 
 /** Where some YAML came from, for error messages. */
-export interface Origin {
+export interface YamlSource {
   name: string;
   firstLine?: () => number;
 }
 
 /** Reads YAML as Helm does. Errors give the line but never quote it: it may hold a secret. */
-export function parseYaml(text: string, origin: Origin): Json[] {
+export function parseYaml(text: string, origin: YamlSource): Json[] {
   const simple = readSimpleYaml(text);
   return simple ? [simple] : parseAnyYaml(text, origin);
 }
 
 /** As `parseYaml`, by the full parser alone. */
-export function parseAnyYaml(text: string, origin: Origin): Json[] {
+export function parseAnyYaml(text: string, origin: YamlSource): Json[] {
   let documents: Json[];
   try {
     documents = load(text);
@@ -65,7 +65,7 @@ function respace(text: string, { reason, mark }: yaml.YAMLException): string | u
   return head.slice(0, lineStart) + AMPLE_INDENT + tail;
 }
 
-function explainFailure({ reason, mark }: yaml.YAMLException, text: string, origin: Origin): KedgeError {
+function explainFailure({ reason, mark }: yaml.YAMLException, text: string, origin: YamlSource): KedgeError {
   const lines = text.split('\n');
   // For a bad key the parser marks the start of the document.
   const template = reason === COLLECTION_AS_KEY ? lines.findIndex((line) => /\{\{/.test(line)) : -1;
@@ -78,7 +78,7 @@ function explainFailure({ reason, mark }: yaml.YAMLException, text: string, orig
 }
 
 /** What a copy from a chat or a web page left in some invalid YAML, where the parser's words would not say. */
-export function describePasting(text: string, origin?: Origin): string | undefined {
+export function describePasting(text: string, origin?: YamlSource): string | undefined {
   const found = /^```|^ *(?:-|[\w./-]+:)?\xa0/m.exec(text);
   if (!found) return undefined;
   const line = text.slice(0, found.index).split('\n').length - 1 + (origin?.firstLine?.() ?? 1);

@@ -1,5 +1,5 @@
 import { KedgeError } from '../../base/errors.js';
-import { breathe } from '../../base/event-loop.js';
+import { yieldToEventLoop } from '../../base/event-loop.js';
 import { isSelector, lastKey, type Path } from '../manifest/field-path.js';
 import { getField, step } from '../manifest/fields.js';
 import { child, isObject, type Json, type JsonObject, objectAt, same, textAt, type Value } from '../manifest/json.js';
@@ -35,7 +35,7 @@ export class Masker {
   /** Learns now, without holding up the event loop, what first use would learn in one go. */
   async settle(): Promise<void> {
     for (const [root, kind] of this.pending) {
-      await breathe();
+      await yieldToEventLoop();
       this.learn(root, kind);
     }
   }

@@ -1,4 +1,4 @@
-import { type ManagerEntry, managersOf, ownersOf } from '../field-ownership/managed-fields.js';
+import { type ManagerEntry, managersOf, fieldOwnersOf } from '../field-ownership/managed-fields.js';
 import { type Path, startsWith } from '../manifest/field-path.js';
 import { setField } from '../manifest/fields.js';
 import { type JsonObject, textAt } from '../manifest/json.js';
@@ -58,6 +58,6 @@ export function helmEntries(live: JsonObject, deployedAt: number): ManagerEntry[
   const entries = managersOf(live);
   const known = entries.filter(({ manager }) => HELM_PROGRAM.test(manager));
   if (known.length > 0 || Date.parse(textAt(live, 'metadata', 'creationTimestamp') ?? '') > deployedAt) return known;
-  const markers = ownersOf(live, RELEASE_NAME).map(({ entry }) => entry.manager);
+  const markers = fieldOwnersOf(live, RELEASE_NAME).map(({ entry }) => entry.manager);
   return entries.filter(({ manager }) => markers.includes(manager) && !isInteractiveTool(manager));
 }

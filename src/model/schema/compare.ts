@@ -1,8 +1,8 @@
 import { lastKey, type Path } from '../manifest/field-path.js';
-import { keyOf } from '../manifest/fields.js';
+import { itemKey } from '../manifest/fields.js';
 import { child, isObject, type Json, type JsonObject, keysOfEither, same, type Value } from '../manifest/json.js';
 import { guessListKeys, pairItems } from '../manifest/list-pairs.js';
-import { meansAbsent, type Place } from './emptiness.js';
+import { meansAbsent, type FieldInParent } from './emptiness.js';
 import { namesOf, orderMatters, reordersKeyedList } from './list-order.js';
 import { isRespelledDuration, sameQuantity } from './quantity.js';
 import { isServerDefault, type Siblings } from './server-defaults.js';
@@ -58,7 +58,7 @@ function compareStruct(recorded: Value, live: Value, shape: Shape, path: Path, f
 function compareField(
   recorded: Value,
   live: Value,
-  place: Place,
+  place: FieldInParent,
   siblings: Siblings,
   path: Path,
   found: Difference[],
@@ -121,7 +121,7 @@ function compareLists(recorded: Json[], live: Json[], shape: Shape, path: Path, 
 function areDistinct(items: Json[], keys: string[]): boolean {
   return (
     items.length < 2 ||
-    new Set(items.map((item) => keys.map((key) => keyOf(item, key)).join('\n'))).size === items.length
+    new Set(items.map((item) => keys.map((key) => itemKey(item, key)).join('\n'))).size === items.length
   );
 }
 

@@ -2,7 +2,7 @@ import { isObject, type Value } from '../manifest/json.js';
 import type { Shape } from './shape.js';
 
 /** A field, seen from the struct or map that holds it. */
-export interface Place {
+export interface FieldInParent {
   key: string;
   parent: Shape;
 }
@@ -33,7 +33,7 @@ const PLAIN_FIELDS = new Set([
 const POINTER_STRINGS = new Set(['storageClassName', 'volumeAttributesClassName']);
 
 /** Whether the server treats this value just as it treats the field's absence. */
-export function meansAbsent(value: Value, { key, parent }: Place): boolean {
+export function meansAbsent(value: Value, { key, parent }: FieldInParent): boolean {
   if (value === undefined || value === null) return true;
   if (Array.isArray(value)) return value.length === 0;
   if (isObject(value)) {

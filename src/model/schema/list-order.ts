@@ -1,4 +1,4 @@
-import { keyOf } from '../manifest/fields.js';
+import { itemKey } from '../manifest/fields.js';
 import { type Json, textAt } from '../manifest/json.js';
 import { isReordered, type ItemPair } from '../manifest/list-pairs.js';
 import type { Shape } from './shape.js';
@@ -37,13 +37,13 @@ export function reordersKeyedList(
 }
 
 export function namesOf(items: readonly Json[]): Json[] {
-  return items.map((item) => keyOf(item, 'name') ?? item);
+  return items.map((item) => itemKey(item, 'name') ?? item);
 }
 
 /** `items`, with those that `model` also has put in its order. The others keep their places. */
 export function inOrderOf(items: readonly Json[], model: readonly Json[]): Json[] {
   const order = namesOf(model);
-  const rank = (item: Json): number => order.lastIndexOf(keyOf(item, 'name') ?? item);
+  const rank = (item: Json): number => order.lastIndexOf(itemKey(item, 'name') ?? item);
   const shared = items.filter((item) => rank(item) >= 0).sort((a, b) => rank(a) - rank(b));
   return items.map((item) => (rank(item) >= 0 ? shared.shift()! : item));
 }

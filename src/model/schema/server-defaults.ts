@@ -1,5 +1,5 @@
 import { child, dig, isObject, type Json, objectAt, same, textAt, type Value } from '../manifest/json.js';
-import { meansAbsent, type Place } from './emptiness.js';
+import { meansAbsent, type FieldInParent } from './emptiness.js';
 
 /** The struct that holds the field, live and in the record. */
 export interface Siblings {
@@ -176,7 +176,7 @@ const DEFAULTS: Record<string, Record<string, Default>> = {
 };
 
 /** Whether the server could have filled in this value by itself. */
-export function isServerDefault(value: Value, place: Place, siblings: Siblings): boolean {
+export function isServerDefault(value: Value, place: FieldInParent, siblings: Siblings): boolean {
   const { key, parent } = place;
   const shape = parent.field(key);
   const known =

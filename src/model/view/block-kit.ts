@@ -1,7 +1,16 @@
 import type { types } from '@slack/bolt';
 import { commandLine, truncate } from '../../base/words.js';
 import { printable } from './terminal.js';
-import { type Block, type Offer, plainText, type Span, spansOf, tableLines, type Text, type Tone } from './view.js';
+import {
+  type Block,
+  type SuggestedCommand,
+  plainText,
+  type Span,
+  spansOf,
+  tableLines,
+  type Text,
+  type Tone,
+} from './view.js';
 
 export interface SlackContent {
   text: string;
@@ -20,11 +29,11 @@ export function button(label: string, action: string, id: string, style?: 'prima
 
 /**
  * Rich text and plain text only. Neither has any syntax, so no text from a person or a cluster can
- * become a mention, a link or markup. An offer without an id in `buttonIds` is shown as a command.
+ * become a mention, a link or markup. A suggestion without an id in `buttonIds` is shown as a command.
  */
 export function renderBlockKit(
   view: readonly Block[],
-  buttonIds: ReadonlyMap<Offer, string> = new Map(),
+  buttonIds: ReadonlyMap<SuggestedCommand, string> = new Map(),
 ): SlackContent {
   const blocks: types.KnownBlock[] = [];
   const addRich = (element: types.RichTextBlockElement, apart: boolean = false): void => {

@@ -1,6 +1,6 @@
 import { styleText } from 'node:util';
 import { commandLine } from '../../base/words.js';
-import { type Block, type Offer, plainText, spansOf, tableLines, type Text, type Tone } from './view.js';
+import { type Block, type SuggestedCommand, plainText, spansOf, tableLines, type Text, type Tone } from './view.js';
 
 type Style = Parameters<typeof styleText>[0];
 
@@ -36,7 +36,7 @@ export function renderTerminal(view: readonly Block[], options: TerminalOptions 
     spansOf(text)
       .map((span) => paint(typeof span === 'object' && 'strong' in span ? 'bold' : undefined, plainText(span)))
       .join('');
-  const offered = ({ label, command, asks = [] }: Offer): string => {
+  const offered = ({ label, command, asks = [] }: SuggestedCommand): string => {
     const asked = asks.flatMap(({ flag, type }) => [`--${flag}`, type.toUpperCase()]);
     return `${printable(label)}:\n  ${paint('cyan', commandLine([...program, ...command, ...asked, ...carried]))}`;
   };

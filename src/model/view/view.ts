@@ -6,7 +6,8 @@ export type Block =
   | { kind: 'list'; items: Text[]; numbered?: boolean }
   | { kind: 'code'; text: string; diff?: boolean }
   | { kind: 'table'; columns: string[]; rows: string[][] }
-  | { kind: 'offers'; offers: Offer[] };
+  // Reports that wait to be posted store their blocks, so these keys keep their spelling.
+  | { kind: 'offers'; offers: SuggestedCommand[] };
 
 export type Tone = 'good' | 'info' | 'warning' | 'critical';
 export type Span =
@@ -14,7 +15,7 @@ export type Span =
 export type Text = Span | Span[];
 
 /** A next step: a command line in a terminal, a button in Slack. */
-export interface Offer {
+export interface SuggestedCommand {
   label: string;
   /** The words after `kedge`. */
   command: string[];
@@ -30,7 +31,7 @@ export const note = (...spans: Span[]): Block => ({ kind: 'note', text: spans })
 export const list = (items: Text[], numbered?: boolean): Block => ({ kind: 'list', items, numbered });
 export const codeBlock = (text: string, diff?: boolean): Block => ({ kind: 'code', text, diff });
 export const table = (columns: string[], rows: string[][]): Block => ({ kind: 'table', columns, rows });
-export const offers = (...items: Offer[]): Block => ({ kind: 'offers', offers: items });
+export const suggestions = (...items: SuggestedCommand[]): Block => ({ kind: 'offers', offers: items });
 
 export function spansOf(text: Text): Span[] {
   return Array.isArray(text) ? text : [text];

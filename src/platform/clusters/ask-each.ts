@@ -1,13 +1,13 @@
 import { setMaxListeners } from 'node:events';
 import { attempt, KedgeError } from '../../base/errors.js';
 import type { Cluster } from '../kube/cluster.js';
-import type { Member } from './fleet.js';
+import type { FleetCluster } from './fleet.js';
 
 const GRACE_MS = 5000;
 
 /** Asks every cluster at once. Once one answer is `enough`, a cluster that hangs gets only a few seconds more. */
 export async function askEach<Answer>(
-  members: readonly Member[],
+  members: readonly FleetCluster[],
   ask: (cluster: Cluster) => Promise<Answer>,
   enough: (answer: Answer) => boolean,
 ): Promise<(Answer | KedgeError)[]> {

@@ -7,7 +7,7 @@ import { Cluster, Connection } from '../kube/cluster.js';
 import { type KubeconfigSource, loadContext } from '../kube/kubeconfig.js';
 
 /** A cluster that commands may name. Opening it can fail without affecting the others. */
-export interface Member {
+export interface FleetCluster {
   name: string;
   environment: string;
   open(): Promise<Cluster>;
@@ -16,12 +16,12 @@ export interface Member {
 /** The clusters that one caller can see. */
 export class Fleet {
   constructor(
-    readonly members: readonly Member[],
+    readonly members: readonly FleetCluster[],
     /** The clusters that this caller may not see, and why. */
     private readonly withheld: ReadonlyMap<string, KedgeError> = new Map(),
   ) {}
 
-  member(name: string): Member {
+  member(name: string): FleetCluster {
     const member = this.members.find((candidate) => candidate.name === name);
     if (member) return member;
     const hint = suggest(
@@ -45,7 +45,7 @@ export async function loadFleet(config: Config, source: KubeconfigSource, contex
   return new Fleet([toMember(name.split('/').at(-1)!, { ...defaults, context }, source)]);
 }
 
-function toMember(name: string, settings: ClusterSettings, source: KubeconfigSource): Member {
+function toMember(name: string, settings: ClusterSettings, source: KubeconfigSource): FleetCluster {
   let opened: Promise<Cluster> | undefined;
   const open = async (): Promise<Cluster> => {
     const context = await loadContext({ ...source, path: settings.kubeconfig ?? source.path }, settings.context);

@@ -3,7 +3,7 @@ import https from 'node:https';
 import { setTimeout as sleep } from 'node:timers/promises';
 import pLimit from 'p-limit';
 import { type ErrorCode, KedgeError, messageOf } from '../../base/errors.js';
-import { breathe } from '../../base/event-loop.js';
+import { yieldToEventLoop } from '../../base/event-loop.js';
 import { truncate } from '../../base/words.js';
 import { type Json, type JsonObject, textAt } from '../../model/manifest/json.js';
 import { createAgent } from './agent.js';
@@ -76,7 +76,7 @@ export class ApiClient {
       });
       if (!answer) continue;
       if (answer.status < 300) {
-        await breathe();
+        await yieldToEventLoop();
         return this.parse(Buffer.concat(answer.chunks).toString());
       }
       if (answer.status === 401 && !renewed) {

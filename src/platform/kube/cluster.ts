@@ -53,7 +53,7 @@ export const configMaps: Resource = { apiVersion: 'v1', kind: 'ConfigMap', plura
 
 const METADATA_LIST = 'application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json';
 
-/** The one doorway to a cluster's objects. Every call is checked against the caller's access. */
+/** The only way to a cluster's objects. Every call is checked against the caller's access. */
 export class Cluster {
   readonly access: Access;
 

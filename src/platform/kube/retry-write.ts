@@ -8,7 +8,7 @@ const FIRST_BACKOFF_MS = 50;
  * Repeats `work` after a conflict, a server error or a lost answer. The failed write may have
  * landed, so `work` must look at the cluster before it writes.
  */
-export async function persist<T>(work: () => Promise<T>): Promise<T> {
+export async function retryWrite<T>(work: () => Promise<T>): Promise<T> {
   for (let attempt = 1; ; attempt++) {
     try {
       return await work();

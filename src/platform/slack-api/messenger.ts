@@ -3,17 +3,17 @@ import { attempt, KedgeError } from '../../base/errors.js';
 import { renderBlockKit, type SlackContent } from '../../model/view/block-kit.js';
 import { fitView } from '../../model/view/fit.js';
 import { renderTerminal } from '../../model/view/terminal.js';
-import { type Block, note, type Offer } from '../../model/view/view.js';
+import { type Block, note, type SuggestedCommand } from '../../model/view/view.js';
 import type { Store } from '../../workflows/store.js';
 import { SLACK_DEADLINE_MS } from './api.js';
 
-export interface Place {
+export interface Destination {
   channel: string;
   thread?: string;
 }
 
 /** Where an interaction came from, and so where its answer goes. */
-export interface Origin {
+export interface Interaction {
   user: string;
   team: string | undefined;
   /** Undefined in the App Home. */
@@ -38,7 +38,7 @@ export class Messenger {
   ) {}
 
   /** What does not fit goes into the thread as a file: the one given, or the view under that name. It gives the message's `ts`. */
-  async post(place: Place, view: readonly Block[], file: TextFile | string = 'kedge'): Promise<string> {
+  async post(place: Destination, view: readonly Block[], file: TextFile | string = 'kedge'): Promise<string> {
     const { shown, cut } = fitView(view);
     const ts = await this.send(
       place,
@@ -52,7 +52,7 @@ export class Messenger {
     return ts;
   }
 
-  async send({ channel, thread }: Place, content: SlackContent): Promise<string> {
+  async send({ channel, thread }: Destination, content: SlackContent): Promise<string> {
     const { ts } = await this.client.chat.postMessage({
       channel,
       thread_ts: thread,
@@ -63,12 +63,12 @@ export class Messenger {
     return ts!;
   }
 
-  async upload({ channel, thread }: Required<Place>, { name, content }: TextFile): Promise<void> {
+  async upload({ channel, thread }: Required<Destination>, { name, content }: TextFile): Promise<void> {
     await this.client.files.uploadV2({ channel_id: channel, thread_ts: thread, filename: name, content });
   }
 
   /** For this person alone. A response URL reaches them even where the bot is no member. */
-  async whisper({ user, channel, responseUrl }: Origin, view: readonly Block[]): Promise<void> {
+  async postEphemeral({ user, channel, responseUrl }: Interaction, view: readonly Block[]): Promise<void> {
     const { shown, cut } = fitView(view);
     const rest = note('This is the start. Invite Kedge to the channel to get all of it as a file.');
     const content = await this.render(cut ? [...shown, rest] : shown);
@@ -82,11 +82,13 @@ export class Messenger {
     if (!response.ok) throw new Error(`Slack answered ${response.status} to a reply`);
   }
 
-  /** Takes a view that fits. With Redis down, its offers are shown as commands. */
+  /** Takes a view that fits. With Redis down, its buttons are shown as commands. */
   async render(view: readonly Block[]): Promise<SlackContent> {
     const offers = view.flatMap((block) => (block.kind === 'offers' ? block.offers : []));
     const kept = await attempt(
-      Promise.all(offers.map(async (offer): Promise<[Offer, string]> => [offer, await this.store.offers.keep(offer)])),
+      Promise.all(
+        offers.map(async (offer): Promise<[SuggestedCommand, string]> => [offer, await this.store.offers.keep(offer)]),
+      ),
     );
     return renderBlockKit(view, new Map(kept instanceof KedgeError ? [] : kept));
   }

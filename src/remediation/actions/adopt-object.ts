@@ -2,16 +2,16 @@ import { z } from 'zod';
 import { unique } from '../../base/collections.js';
 import { KedgeError, refusal } from '../../base/errors.js';
 import { listOf } from '../../base/words.js';
-import { isRoutineClaim, rivalsOfHelm } from '../../model/field-ownership/contested-fields.js';
-import type { Holder } from '../../model/field-ownership/ownership-change.js';
-import { claimsForHelm } from '../../model/field-ownership/transfer-to-helm.js';
+import { isControllerOwned, ownersBesidesHelm } from '../../model/field-ownership/contested-fields.js';
+import type { OwnedFields } from '../../model/field-ownership/ownership-change.js';
+import { transferToHelm } from '../../model/field-ownership/transfer-to-helm.js';
 import { child, type JsonObject, listAt, textAt } from '../../model/manifest/json.js';
 import { ownershipMarks } from '../../model/release/marks.js';
 import { resolveObject } from '../../platform/kube/resolve-object.js';
 import { judgeAdoption, lackingMarks, otherOwner } from '../../sources/helm/adoption.js';
 import { objectParameter } from '../engine/parameters.js';
 import type { Planner } from '../engine/plan/planner.js';
-import type { Subject } from '../engine/target-reader.js';
+import type { TargetObject } from '../engine/target-reader.js';
 import { defineAction } from './action.js';
 
 export const adoptObject = defineAction({
@@ -38,19 +38,23 @@ export const adoptObject = defineAction({
     if (verdict.unsearched)
       planner.warn(`Releases in other namespaces were not all searched for it. ${verdict.unsearched.message}`);
 
-    // Handing these claims to Helm would make its next apply delete each field that the chart lacks.
+    // Transferring these fields to Helm would make its next apply delete each field that the chart lacks.
     const released =
       planner.helm!.serverSide && !recorded
-        ? rivalsOfHelm(live, release.newest.modifiedAt).filter((holder) => !isRoutineClaim(holder, live))
+        ? ownersBesidesHelm(live, release.newest.modifiedAt).filter((owned) => !isControllerOwned(owned, live))
         : [];
     const marks = ownershipMarks(release).map(({ path }) => JSON.stringify(path.map((key) => `f:${key as string}`)));
-    const claims = claimsForHelm(planner, { ...subject, live }, marks, released);
-    await planner.update(subject, edits, { adopts: true, claims });
+    const ownership = transferToHelm(planner, { ...subject, live }, marks, released);
+    await planner.update(subject, edits, { adopts: true, ownership });
     warnOfConsequences(planner, { ...subject, live }, released);
   },
 });
 
-function warnOfConsequences(planner: Planner, subject: Subject & { live: JsonObject }, released: Holder[]): void {
+function warnOfConsequences(
+  planner: Planner,
+  subject: TargetObject & { live: JsonObject },
+  released: OwnedFields[],
+): void {
   const { ref, shape, live, recorded } = subject;
   const name = planner.name(ref);
   const former = otherOwner(live, planner.release);

@@ -44,7 +44,7 @@ export const keepLive = defineAction({
     for (const edit of editsToMatch(live, withStoredData(kept.recorded!.body), exposed)) await draft.edit(ref, edit);
     await planner.update(await planner.read(ref), [], {
       // To the server, an item with another key is another item, and all of it is its editor's.
-      claim: edits.map(({ path }) => (subject.shape.isItemKey(path) ? path.slice(0, -1) : path)),
+      transfer: edits.map(({ path }) => (subject.shape.isItemKey(path) ? path.slice(0, -1) : path)),
     });
     planner.warn(
       "The chart or its values must follow, or the next deploy loses this. Helm's stored values are not changed.",

@@ -6,7 +6,7 @@ import { setField } from '../../model/manifest/fields.js';
 import { placed } from '../../platform/kube/cluster.js';
 import type { Resource } from '../../platform/kube/discovery.js';
 import {
-  changedDefaults,
+  changedApiDefaults,
   isBuiltInGroup,
   obstacleToMigrating,
   REWRITE_BY_HAND,
@@ -74,7 +74,7 @@ async function migrate(planner: Planner, draft: RecordDraft, object: ManifestObj
       REWRITE_BY_HAND,
     );
   draft.manifest = editManifest(draft.manifest, object, { path: ['apiVersion'], value: to.apiVersion });
-  for (const change of changedDefaults(body))
+  for (const change of changedApiDefaults(body))
     planner.warn(`For ${name}, ${change}. Set it in the chart, or it changes when the object is created again.`);
 }
 

@@ -36,6 +36,6 @@ export const reapply = defineAction({
           `Without ${formatPath(path)}, ${harm.impact}. If a deploy dropped it by mistake, use restore-field.`,
         );
     }
-    await planner.update(subject, live ? editsToMatch(recorded, live, drifts, field) : [], { claim: [field ?? []] });
+    await planner.update(subject, live ? editsToMatch(recorded, live, drifts, field) : [], { transfer: [field ?? []] });
   },
 });

@@ -5,11 +5,11 @@ import { listOf } from '../../base/words.js';
 import {
   type ContestedField,
   findContested,
-  pathOfMember,
-  rivalsOfHelm,
+  pathOfFieldKey,
+  ownersBesidesHelm,
 } from '../../model/field-ownership/contested-fields.js';
 import { keysOf } from '../../model/field-ownership/ownership-change.js';
-import { claimsForHelm } from '../../model/field-ownership/transfer-to-helm.js';
+import { transferToHelm } from '../../model/field-ownership/transfer-to-helm.js';
 import { formatPath, type Path } from '../../model/manifest/field-path.js';
 import { assertFieldExists, covers, getField } from '../../model/manifest/fields.js';
 import { type JsonObject, same, type Value } from '../../model/manifest/json.js';
@@ -20,7 +20,7 @@ import { resolveObject } from '../../platform/kube/resolve-object.js';
 import { lackingMarks } from '../../sources/helm/adoption.js';
 import { fieldParameter, objectParameter } from '../engine/parameters.js';
 import type { Planner } from '../engine/plan/planner.js';
-import type { Subject } from '../engine/target-reader.js';
+import type { TargetObject } from '../engine/target-reader.js';
 import { defineAction } from './action.js';
 
 export const reclaimFields = defineAction({
@@ -42,9 +42,9 @@ export const reclaimFields = defineAction({
     if (field) assertFieldExists(field, [live], name);
 
     const charts = await chartsOf(subject, planner);
-    const rivals = rivalsOfHelm(live, release.newest.modifiedAt);
+    const others = ownersBesidesHelm(live, release.newest.modifiedAt);
     // A named field may be one that only the next chart sets.
-    const found = (field ? [live] : charts).flatMap((body) => findContested(body, live, shape, rivals));
+    const found = (field ? [live] : charts).flatMap((body) => findContested(body, live, shape, others));
     const contested = [...new Map(found.map((each) => [formatPath(each.path), each])).values()];
     const wanted = contested.filter(({ path, isRoutine }) =>
       field ? covers(field, path, live) || covers(path, field, live) : !isRoutine,
@@ -53,11 +53,11 @@ export const reclaimFields = defineAction({
 
     const paths = wanted.map(({ path }) => path);
     const names = new Set(paths.map(formatPath));
-    const members = rivals
-      .flatMap((holder) => holder.members)
-      .filter((member) => names.has(formatPath(pathOfMember(keysOf(member), live) ?? [])));
-    const claims = claimsForHelm(planner, { ...subject, live }, unique(members));
-    await planner.update(subject, [], { claim: paths, claims });
+    const members = others
+      .flatMap((owned) => owned.members)
+      .filter((key) => names.has(formatPath(pathOfFieldKey(keysOf(key), live) ?? [])));
+    const ownership = transferToHelm(planner, { ...subject, live }, unique(members));
+    await planner.update(subject, [], { transfer: paths, ownership });
     for (const each of wanted) warnOfLoss(planner, subject, each, charts);
     const left = field ? [] : contested.filter(({ isRoutine, conflicts }) => isRoutine && conflicts);
     if (left.length > 0)
@@ -66,7 +66,7 @@ export const reclaimFields = defineAction({
 });
 
 /** The object may have joined the release only with the upgrade that failed, or be about to. */
-async function findSubject(text: string, planner: Planner): Promise<Subject> {
+async function findSubject(text: string, planner: Planner): Promise<TargetObject> {
   try {
     return await planner.object(text);
   } catch (error) {
@@ -79,7 +79,7 @@ async function findSubject(text: string, planner: Planner): Promise<Subject> {
 }
 
 /** The object in the deployed revision, then in a failed one after it, which is what a retry applies. */
-async function chartsOf({ ref, recorded }: Subject, planner: Planner): Promise<JsonObject[]> {
+async function chartsOf({ ref, recorded }: TargetObject, planner: Planner): Promise<JsonObject[]> {
   const { newest, namespace } = planner.release;
   const failed = newest.status === 'failed' ? await (await planner.revision(newest.number)).objects() : [];
   const attempted = objectIn(failed, ref, namespace);
@@ -102,7 +102,7 @@ function describeRoutine(fields: ContestedField[]): string {
   return `A controller, ${managers}, owns ${listOf(fields.map(({ path }) => formatPath(path)))}, and would claim it again.`;
 }
 
-function warnOfLoss(planner: Planner, { ref, live }: Subject, field: ContestedField, charts: JsonObject[]): void {
+function warnOfLoss(planner: Planner, { ref, live }: TargetObject, field: ContestedField, charts: JsonObject[]): void {
   const { path } = field;
   if (field.isRoutine) planner.warn(describeRoutine([field]));
   const next = getField(withStoredData(charts.at(-1) ?? {}), path);

@@ -16,7 +16,7 @@ import {
 import { proveGeneratedName } from '../../sources/operator/generated-name.js';
 import { objectParameter } from '../engine/parameters.js';
 import type { Planner } from '../engine/plan/planner.js';
-import type { Subject } from '../engine/target-reader.js';
+import type { TargetObject } from '../engine/target-reader.js';
 import { defineAction } from './action.js';
 
 export const stableAlias = defineAction({
@@ -27,7 +27,7 @@ export const stableAlias = defineAction({
     object: objectParameter.optional().describe("Default: the release's only Service, headless ones aside."),
   }),
   async plan({ name: given, object }, planner) {
-    const { cluster, release, driver } = planner;
+    const { cluster, release, deployer } = planner;
     const reader = new ScopeReader({ cluster, namespace: release.namespace, single: true });
     const original = object === undefined ? await onlyService(planner) : await planner.object(object);
     const label = planner.name(original.ref);
@@ -45,7 +45,7 @@ export const stableAlias = defineAction({
       );
     }
 
-    const generated = given === undefined ? await proveGeneratedName(reader, release.name, driver!) : undefined;
+    const generated = given === undefined ? await proveGeneratedName(reader, release.name, deployer!) : undefined;
     const name = given ?? (generated && withoutSuffix(original.ref.name, generated.suffix));
     if (name === undefined)
       throw new KedgeError('usage', `${label} has no generated part to leave out.`, { hint: 'Add name=NAME.' });
@@ -68,7 +68,7 @@ export const stableAlias = defineAction({
   },
 });
 
-async function onlyService(planner: Planner): Promise<Subject> {
+async function onlyService(planner: Planner): Promise<TargetObject> {
   const services = (await planner.recordedObjects()).filter(({ ref }) => isKind(ref, 'Service'));
   const addressed = services.filter(({ body }) => !isHeadless(body));
   const [only, other] = addressed.length > 0 ? addressed : services;
@@ -79,7 +79,7 @@ async function onlyService(planner: Planner): Promise<Subject> {
   });
 }
 
-function assertFree({ ref, live, recorded }: Subject, service: JsonObject, planner: Planner): void {
+function assertFree({ ref, live, recorded }: TargetObject, service: JsonObject, planner: Planner): void {
   const name = planner.name(ref);
   if (recorded) throw refusal(`${name} is one of the release's own objects.`, 'Choose another with name=.');
   if (!live) return;
@@ -89,7 +89,7 @@ function assertFree({ ref, live, recorded }: Subject, service: JsonObject, plann
 }
 
 /** The operator's resource. An owner that is gone or in another namespace would have the alias collected at once. */
-async function ownerFor(service: JsonObject, reader: ScopeReader, { driver }: Planner): Promise<JsonObject> {
-  const owner = driver?.kind === 'operator' ? await reader.get(driver.owner) : undefined;
+async function ownerFor(service: JsonObject, reader: ScopeReader, { deployer }: Planner): Promise<JsonObject> {
+  const owner = deployer?.kind === 'operator' ? await reader.get(deployer.owner) : undefined;
   return owner && ['', linkTo(service).namespace].includes(linkTo(owner).namespace) ? owner : service;
 }

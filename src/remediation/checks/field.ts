@@ -19,13 +19,13 @@ export const field = defineCheck({
     const kind = parseObject(object).kind.replace(/^secret$/i, 'Secret');
     return `${object} ${formatPath(field)} is ${equals === undefined ? 'set' : formatValue(masker.value(kind, field, equals))}`;
   },
-  async findProblem({ object, field, equals }, scene) {
-    const { ref, live } = await scene.object(object);
-    if (!live) return `${scene.name(ref)} is not in the cluster`;
+  async findProblem({ object, field, equals }, reader) {
+    const { ref, live } = await reader.object(object);
+    if (!live) return `${reader.name(ref)} is not in the cluster`;
     const value = getField(live, field);
-    if (value === undefined) return `${scene.name(ref)} has no ${formatPath(field)}`;
+    if (value === undefined) return `${reader.name(ref)} has no ${formatPath(field)}`;
     return equals === undefined || same(value, equals)
       ? undefined
-      : `${scene.name(ref)} ${formatPath(field)} does not hold the expected value`;
+      : `${reader.name(ref)} ${formatPath(field)} does not hold the expected value`;
   },
 });

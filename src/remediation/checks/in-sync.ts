@@ -12,17 +12,17 @@ export const inSync = defineCheck({
   summary: "`drift` finds nothing in one of the release's objects, or in one field of it.",
   parameters: z.strictObject({ object: objectParameter, field: fieldParameter.optional() }),
   describe: ({ field }, object) => `${object}${field ? ` ${formatPath(field)}` : ''} matches the record`,
-  async findProblem({ object, field: typed }, scene) {
-    const subject = await scene.object(object);
+  async findProblem({ object, field: typed }, reader) {
+    const subject = await reader.object(object);
     const { ref, live } = subject;
-    if (!live) return `${scene.name(ref)} is not in the cluster`;
+    if (!live) return `${reader.name(ref)} is not in the cluster`;
     const field = typed && storedPath(ref.kind, typed);
     const bodies = [live, subject.recorded!.body];
-    const drifts = driftAt(await scene.driftOf(subject), field, bodies).filter(
+    const drifts = driftAt(await reader.driftOf(subject), field, bodies).filter(
       ({ path, ignored, reordered }) => !ignored && !(reordered && field && !covers(field, path, ...bodies)),
     );
     return drifts.length === 0
       ? undefined
-      : `${scene.name(ref)} differs from the record in ${listOf(drifts.map(({ path }) => formatPath(path)))}`;
+      : `${reader.name(ref)} differs from the record in ${listOf(drifts.map(({ path }) => formatPath(path)))}`;
   },
 });

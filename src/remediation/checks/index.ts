@@ -4,7 +4,7 @@ import type { Check } from '../engine/check.js';
 import { parseParameters } from '../engine/parameters.js';
 import type { CheckCall } from '../engine/plan.js';
 import type { Planner } from '../engine/plan/planner.js';
-import type { Scene } from '../engine/target-reader.js';
+import type { TargetReader } from '../engine/target-reader.js';
 import { field } from './field.js';
 import { inSync } from './in-sync.js';
 import { rolledOut } from './rolled-out.js';
@@ -12,9 +12,9 @@ import { status } from './status.js';
 
 export const checks: readonly Check[] = [status, field, inSync, rolledOut];
 
-export function findProblem(call: CheckCall, scene: Scene): Promise<string | undefined> {
+export function findProblem(call: CheckCall, reader: TargetReader): Promise<string | undefined> {
   const check = checkOf(call);
-  return check.findProblem(parseParameters(check, call.with), scene);
+  return check.findProblem(parseParameters(check, call.with), reader);
 }
 
 export function describeCheck(call: CheckCall, { target, masker }: Planner): string {

@@ -21,9 +21,9 @@ export const rolledOut = defineCheck({
   summary: 'A Deployment, StatefulSet or DaemonSet has all its pods updated and available, and no old ones.',
   parameters: z.strictObject({ object: objectParameter.optional() }),
   describe: (_parameters, object) => `${object} has rolled out`,
-  async findProblem({ object }, scene) {
-    const { ref, live } = await scene.object(object);
-    const name = scene.name(ref);
+  async findProblem({ object }, reader) {
+    const { ref, live } = await reader.object(object);
+    const name = reader.name(ref);
     const counts = Object.hasOwn(COUNTS, ref.kind) ? COUNTS[ref.kind] : undefined;
     if (!counts) throw refusal(`${name} has no rollout.`, 'Wait for a field of its status.');
     if (!live) return `${name} is not in the cluster`;

@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import type { ClaimsWrite } from '../../model/field-ownership/ownership-change.js';
+import type { OwnershipChange } from '../../model/field-ownership/ownership-change.js';
 import { canonicalJson, type JsonObject } from '../../model/manifest/json.js';
 import type { ObjectRef } from '../../model/manifest/object-ref.js';
 import type { Inputs, Run, TargetName } from '../../model/run/run.js';
@@ -11,14 +11,14 @@ export interface Update {
   ref: ObjectRef;
   uid: string;
   fields: FieldWrite[];
-  claims: ClaimsWrite;
+  claims: OwnershipChange;
 }
 
 export interface Creation {
   verb: 'create';
   ref: ObjectRef;
   body: JsonObject;
-  claims: ClaimsWrite;
+  claims: OwnershipChange;
 }
 
 export interface Deletion {

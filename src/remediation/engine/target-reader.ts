@@ -10,10 +10,10 @@ import type { Config } from '../../platform/config/config.js';
 import { type Cluster, placed } from '../../platform/kube/cluster.js';
 import { resolveObject } from '../../platform/kube/resolve-object.js';
 import type { Release } from '../../sources/helm/release.js';
-import type { Target } from './target.js';
+import type { RunTarget } from './target.js';
 
 /** An object that a step or a check is about. */
-export interface Subject {
+export interface TargetObject {
   /** With its namespace, unless it is cluster-scoped. */
   ref: ObjectRef;
   shape: Shape;
@@ -24,11 +24,11 @@ export interface Subject {
 }
 
 /** A run's target, as actions and checks look at it. */
-export class Scene {
+export class TargetReader {
   readonly cluster: Cluster;
 
   constructor(
-    readonly target: Target,
+    readonly target: RunTarget,
     readonly config: Config,
     /** The release's objects as the run leaves its record. */
     readonly recordedObjects: () => Promise<ManifestObject[]>,
@@ -46,7 +46,7 @@ export class Scene {
   }
 
   /** One of the release's objects. A runbook that runs on an object may leave it out, or name one beside it. */
-  async object(text: string | undefined): Promise<Subject> {
+  async object(text: string | undefined): Promise<TargetObject> {
     const { release, object, name } = this.target;
     if (object) return this.read(text === undefined ? object : await resolveObject(this.cluster, name.namespace, text));
     if (text === undefined)
@@ -56,7 +56,7 @@ export class Scene {
     );
   }
 
-  async read(unplaced: ObjectRef): Promise<Subject> {
+  async read(unplaced: ObjectRef): Promise<TargetObject> {
     const home = this.target.name.namespace;
     const resource = await this.cluster.resourceOf(unplaced);
     const ref = placed(unplaced, resource, home);
@@ -67,16 +67,16 @@ export class Scene {
   }
 
   /** How a release's object differs from the record. What `drift` would set aside has its reason in `ignored`. */
-  async driftOf({ ref, shape, live, recorded }: Subject): Promise<Drift[]> {
+  async driftOf({ ref, shape, live, recorded }: TargetObject): Promise<Drift[]> {
     const { release } = this;
-    const judging = {
+    const context = {
       release,
       neighbours: [],
       applyMethod: 'csa',
       deployedAt: release.newest.modifiedAt,
       autoscalers: new Autoscalers(this.cluster, false),
     } as const;
-    const drifts = await judgeObject({ ref, shape, live, recorded: recorded! }, judging);
+    const drifts = await judgeObject({ ref, shape, live, recorded: recorded! }, context);
     return drifts.map((drift) => {
       const subject = { release, object: ref, path: drift.path, manager: drift.by, bodies: [live, recorded!.body] };
       return {

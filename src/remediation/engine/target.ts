@@ -8,7 +8,7 @@ import type { Release } from '../../sources/helm/release.js';
 import { agreed, findRelease, membersIn, type Where } from '../../sources/releases/find-release.js';
 
 /** What a runbook runs on. It has a release or an object, never both. */
-export interface Target {
+export interface RunTarget {
   cluster: Cluster;
   name: TargetName;
   release?: Release;
@@ -20,7 +20,7 @@ export async function resolveTarget(
   kind: 'release' | 'object',
   text: string,
   where: Where,
-): Promise<Target> {
+): Promise<RunTarget> {
   if (kind === 'release') {
     const release = await findRelease(fleet, text, where, true);
     const { cluster, namespace, name } = release;

@@ -5,21 +5,21 @@ import { actions } from '../actions/index.js';
 import { findProblem } from '../checks/index.js';
 import { parseParameters, substitute } from '../engine/parameters.js';
 import type { CheckCall } from '../engine/plan.js';
-import { type Asker, finishPlan, type Planned } from '../engine/plan/finish-plan.js';
-import { readSetting } from '../engine/plan/plan-context.js';
+import { type RunRequest, finishPlan, type Planned } from '../engine/plan/finish-plan.js';
+import { readPlanContext } from '../engine/plan/plan-context.js';
 import { Planner } from '../engine/plan/planner.js';
-import type { Target } from '../engine/target.js';
+import type { RunTarget } from '../engine/target.js';
 import type { Runbook } from './catalogue.js';
 
 /** Persists nothing. A refusal is thrown, masked. */
 export async function planRunbook(
   runbook: Runbook,
-  target: Target,
+  target: RunTarget,
   inputs: Inputs,
   config: Config,
-  asker: Asker,
+  request: RunRequest,
 ): Promise<Planned> {
-  const planner = new Planner(target, config, await readSetting(target), new Date(asker.createdAt ?? Date.now()));
+  const planner = new Planner(target, config, await readPlanContext(target), new Date(request.createdAt ?? Date.now()));
   const filled = (call: Runbook['checks'][number]): CheckCall => ({
     check: call.check,
     with: substitute(call.with, inputs),
@@ -41,7 +41,7 @@ export async function planRunbook(
     return await finishPlan(
       planner,
       { runbook: { name, version, digest }, inputs, checks: runbook.checks.map(filled) },
-      asker,
+      request,
     );
   } catch (error) {
     throw planner.masker.error(error);

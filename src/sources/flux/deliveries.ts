@@ -19,7 +19,7 @@ export interface Delivery {
   source?: JsonObject;
 }
 
-export interface Lineage {
+export interface FluxLineage {
   /** The first is the HelmRelease itself; the rest apply it, its source, or one another. */
   deliveries: [Delivery, ...Delivery[]];
   /** What could not be followed. */
@@ -27,7 +27,7 @@ export interface Lineage {
 }
 
 /** Follows a HelmRelease to its source, and both to whatever applies them. */
-export async function traceLineage(reader: ScopeReader, helmRelease: JsonObject): Promise<Lineage> {
+export async function traceLineage(reader: ScopeReader, helmRelease: JsonObject): Promise<FluxLineage> {
   const problems: KedgeError[] = [];
   const read = async (link: Link): Promise<JsonObject | undefined | null> => {
     const object = await attempt(reader.get(link));
@@ -62,7 +62,7 @@ export async function traceLineage(reader: ScopeReader, helmRelease: JsonObject)
       if (parent) appliers.push(parent);
     }
   }
-  return { deliveries: deliveries as Lineage['deliveries'], problems };
+  return { deliveries: deliveries as FluxLineage['deliveries'], problems };
 }
 
 export function objectsOf({ applier, chart, source }: Delivery): JsonObject[] {

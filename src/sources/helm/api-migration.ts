@@ -68,7 +68,7 @@ export function obstacleToMigrating(body: JsonObject, shape: Shape): string | un
   return problems.length > 0 ? `the new version ${problems.join(', and ')}` : undefined;
 }
 
-export function changedDefaults(body: JsonObject): string[] {
+export function changedApiDefaults(body: JsonObject): string[] {
   return differencesIn(body, CHANGED_DEFAULTS);
 }
 

@@ -75,14 +75,14 @@ export function chartDifferences(before: Revision, after: Revision): string[] {
   const subcharts = diffFields(old.dependencies, fresh.dependencies)
     .filter(({ path }) => !isSwitched(before, after, lastKey(path)))
     .map(({ path }) => `subchart ${lastKey(path)}`);
-  return [...files, ...(changedDefaults(before, after).length > 0 ? ['values.yaml'] : []), ...subcharts];
+  return [...files, ...(changedChartDefaults(before, after).length > 0 ? ['values.yaml'] : []), ...subcharts];
 }
 
 /**
  * Helm stores more as a chart's defaults than its values.yaml: those of each subchart in use, copies of the
  * globals, and after --reuse-values what was supplied before. None of that is a change of the chart.
  */
-export function changedDefaults(before: Revision, after: Revision): Path[] {
+export function changedChartDefaults(before: Revision, after: Revision): Path[] {
   const supplied = (path: Path): Value[] => [getField(before.values, path), getField(after.values, path)];
   const isOverridden = (path: Path): boolean =>
     prefixesOf(path).some((prefix) => supplied(prefix).some((value) => value !== undefined && !isObject(value)));

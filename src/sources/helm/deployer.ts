@@ -15,13 +15,13 @@ export interface Owner {
 }
 
 /** Who runs Helm for a release. */
-export type Driver =
+export type Deployer =
   | { kind: 'helm' }
   | { kind: 'terraform' }
   | { kind: 'flux'; helmRelease: { namespace: string; name: string } | undefined }
   | { kind: 'operator'; owner: Owner };
 
-export function detectDriver(release: Release, objects: readonly LiveObject[]): Driver {
+export function detectDeployer(release: Release, objects: readonly LiveObject[]): Deployer {
   // Kedge's own revisions say nothing about who deploys. One that it only superseded still does.
   const record =
     release.history.findLast(({ managers }) => managers.some((each) => each !== 'kedge')) ?? release.newest;
@@ -47,36 +47,36 @@ export function detectDriver(release: Release, objects: readonly LiveObject[]): 
   return { kind: isTerraforms ? 'terraform' : 'helm' };
 }
 
-export function describeDriver(driver: Driver): string {
-  switch (driver.kind) {
+export function describeDeployer(deployer: Deployer): string {
+  switch (deployer.kind) {
     case 'helm':
       return 'Helm, run by a person or a pipeline';
     case 'terraform':
       return 'Terraform';
     case 'flux':
-      return driver.helmRelease
-        ? `Flux, through ${driver.helmRelease.namespace}/HelmRelease/${driver.helmRelease.name}`
+      return deployer.helmRelease
+        ? `Flux, through ${deployer.helmRelease.namespace}/HelmRelease/${deployer.helmRelease.name}`
         : 'Flux';
     case 'operator':
-      return `an operator, through ${driver.owner.namespace}/${driver.owner.kind}/${driver.owner.name}`;
+      return `an operator, through ${deployer.owner.namespace}/${deployer.owner.kind}/${deployer.owner.name}`;
   }
 }
 
 /** Flux and operators treat the record as their own, and deploy over any edit of it. */
-export function ownsRecord(driver: Driver): boolean {
-  return driver.kind === 'flux' || driver.kind === 'operator';
+export function ownsRecord(deployer: Deployer): boolean {
+  return deployer.kind === 'flux' || deployer.kind === 'operator';
 }
 
 /** An operator owns all of a release. One Secret that a controller adopted does not make it so. */
 function commonOwner(objects: JsonObject[], home: string): Owner | undefined {
-  const owned = objects.map((object) => ownersOf(object, home));
+  const owned = objects.map((object) => resourceOwnersOf(object, home));
   const owns = (owner: Owner) => (owners: Owner[]) =>
     owners.some(({ kind, name }) => kind === owner.kind && name === owner.name);
   return owned.flat().find((owner) => owned.filter(owns(owner)).length * 2 > owned.length);
 }
 
 /** The custom resources that own an object, by reference or by Operator SDK's annotations. */
-export function ownersOf(live: JsonObject, home: string): Owner[] {
+export function resourceOwnersOf(live: JsonObject, home: string): Owner[] {
   const annotation = (key: string): string => textAt(live, 'metadata', 'annotations', `operator-sdk/${key}`) ?? '';
   const [name, namespace = home] = annotation('primary-resource').split('/').reverse();
   const [kind = '', ...group] = annotation('primary-resource-type').split('.');

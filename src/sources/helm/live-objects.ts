@@ -1,6 +1,6 @@
 import { groupBy } from '../../base/collections.js';
 import { attempt, KedgeError } from '../../base/errors.js';
-import { breathe } from '../../base/event-loop.js';
+import { yieldToEventLoop } from '../../base/event-loop.js';
 import type { ManifestObject } from '../../model/manifest/documents.js';
 import type { JsonObject } from '../../model/manifest/json.js';
 import { groupOf, identityOf, type ObjectRef } from '../../model/manifest/object-ref.js';
@@ -36,7 +36,7 @@ export async function readLiveObjects(
 ): Promise<LiveObject[][]> {
   const results: LiveObject[][] = [];
   for (const manifest of manifests) {
-    await breathe();
+    await yieldToEventLoop();
     results.push(unreadObjectsOf(manifest));
   }
   const kinds = groupBy(results.flat(), ({ ref }) => `${ref.apiVersion}/${ref.kind}`);
@@ -71,7 +71,7 @@ async function readKind(cluster: Cluster, objects: [LiveObject, ...LiveObject[]]
   const { apiVersion, kind } = objects[0].ref;
   const resource = await cluster.discovery.resource(apiVersion, kind);
   if (!resource) return markUnserved(cluster, objects);
-  await breathe();
+  await yieldToEventLoop();
   for (const object of objects) object.ref = placed(object.ref, resource, '');
   const refs = objects.map(({ ref }) => ref);
   const [shape, readings] = await Promise.all([
@@ -82,7 +82,7 @@ async function readKind(cluster: Cluster, objects: [LiveObject, ...LiveObject[]]
       keep: (live) => live,
     }),
   ]);
-  await breathe();
+  await yieldToEventLoop();
   for (const object of objects) {
     const reading = readings.get(identityOf(object.ref));
     object.shape = shape;

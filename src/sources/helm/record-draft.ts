@@ -1,5 +1,5 @@
 import { parse, stringify } from 'lossless-json';
-import { type ManifestObject, parseManifestGently } from '../../model/manifest/documents.js';
+import { type ManifestObject, parseManifestAsync } from '../../model/manifest/documents.js';
 import { editManifest } from '../../model/manifest/edit-text.js';
 import type { Path } from '../../model/manifest/field-path.js';
 import { copyField, type FieldEdit, setField } from '../../model/manifest/fields.js';
@@ -42,7 +42,7 @@ export class RecordDraft {
   }
 
   async objects(): Promise<ManifestObject[]> {
-    return (this.parsed = await parseManifestGently(
+    return (this.parsed = await parseManifestAsync(
       this.manifest,
       `The manifest of revision ${this.copies}`,
       this.parsed,

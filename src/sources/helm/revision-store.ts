@@ -1,7 +1,7 @@
 import { LRUCache } from 'lru-cache';
 import { groupBy, unique } from '../../base/collections.js';
 import { attempt, KedgeError } from '../../base/errors.js';
-import { breathe } from '../../base/event-loop.js';
+import { yieldToEventLoop } from '../../base/event-loop.js';
 import type { JsonObject } from '../../model/manifest/json.js';
 import { identityOf } from '../../model/manifest/object-ref.js';
 import type { Cluster } from '../../platform/kube/cluster.js';
@@ -72,7 +72,7 @@ function selectorFor(refs: readonly RecordRef[]): string {
 }
 
 async function decode(object: JsonObject): Promise<Revision | undefined> {
-  await breathe();
+  await yieldToEventLoop();
   const ref = toRecordRef(object);
   if (!ref) return undefined;
   const revision = new Revision(ref, recordBytes(object, ref.storage));

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { KedgeError } from '../../base/errors.js';
 import { limits } from '../../base/limits.js';
-import { type ManifestObject, parseManifest, parseManifestGently } from '../../model/manifest/documents.js';
+import { type ManifestObject, parseManifest, parseManifestAsync } from '../../model/manifest/documents.js';
 import { isObject, type JsonObject, listAt, nestsDeeperThan, objectAt, textAt } from '../../model/manifest/json.js';
 import { Masker } from '../../model/masking/masker.js';
 import { corruptRecord, describeRecord, inflateRecord } from './record-codec.js';
@@ -77,7 +77,7 @@ export class Revision {
   /** The manifest's objects, hooks aside. A neighbouring revision's objects spare parsing what they share. */
   objects(neighbour?: readonly ManifestObject[]): Promise<ManifestObject[]> {
     const name = `The manifest of ${describeRecord(this.ref)}`;
-    return (this.parsed ??= parseManifestGently(this.manifest, name, neighbour).catch((error: unknown) => {
+    return (this.parsed ??= parseManifestAsync(this.manifest, name, neighbour).catch((error: unknown) => {
       if (!(error instanceof KedgeError && error.code === 'invalid-file')) throw error;
       throw corruptRecord(this.ref, error.message.replace(name, 'its manifest').replace(/\.$/, ''));
     }));

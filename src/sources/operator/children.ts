@@ -6,7 +6,7 @@ import type { Cluster } from '../../platform/kube/cluster.js';
 import type { Resource } from '../../platform/kube/discovery.js';
 import { formatLink, isSameLink, linkTo } from '../../platform/kube/scope-reader.js';
 import { appliedBy, helmCharts, isOfKind } from '../flux/links.js';
-import { ownersOf } from '../helm/deployer.js';
+import { resourceOwnersOf } from '../helm/deployer.js';
 
 /** An object that was rendered from a chart. */
 export interface Child {
@@ -33,7 +33,7 @@ export async function readChildren(cluster: Cluster, owner: JsonObject, namespac
     usualKinds.map((kind) => cluster.list(kind, { namespace, labelSelector: CHART_LABEL, metadataOnly: true })),
   );
   const belongs = (object: JsonObject): boolean =>
-    [...ownersOf(object, namespace), appliedBy(object)].some(
+    [...resourceOwnersOf(object, namespace), appliedBy(object)].some(
       (each) => each && isSameLink({ ...each, namespace: link.namespace && each.namespace }, link),
     );
   return lists
@@ -54,7 +54,7 @@ export function childRefusal(object: JsonObject): KedgeError | undefined {
   const controller = listAt(object, 'metadata', 'ownerReferences').find(
     (reference) => (reference as JsonObject).controller === true,
   );
-  const [named] = ownersOf(object, link.namespace);
+  const [named] = resourceOwnersOf(object, link.namespace);
   const owner = controller ? { ...link, kind: textAt(controller, 'kind')!, name: textAt(controller, 'name')! } : named;
   if (owner) return refuse(formatLink(owner), `Pin the version on ${formatLink(owner)}.`);
 

@@ -1,7 +1,7 @@
 import { attempt, KedgeError } from '../../base/errors.js';
 import { textAt } from '../../model/manifest/json.js';
 import { ScopeReader } from '../../platform/kube/scope-reader.js';
-import { detectDriver, type Driver, type Owner } from '../helm/deployer.js';
+import { detectDeployer, type Deployer, type Owner } from '../helm/deployer.js';
 import { readLive } from '../helm/live-objects.js';
 import type { Release } from '../helm/release.js';
 
@@ -29,10 +29,10 @@ function mayBeGenerated(release: string, ownerName: string): boolean {
 export async function proveGeneratedName(
   reader: ScopeReader,
   release: string,
-  driver: Driver,
+  deployer: Deployer,
 ): Promise<GeneratedName | undefined> {
-  if (driver.kind !== 'operator' || !mayBeGenerated(release, driver.owner.name)) return undefined;
-  const { owner } = driver;
+  if (deployer.kind !== 'operator' || !mayBeGenerated(release, deployer.owner.name)) return undefined;
+  const { owner } = deployer;
   const uid = owner.uid ?? textAt(await reader.get(owner), 'metadata', 'uid') ?? '';
   const suffix = uidSuffix(uid);
   return suffix && release === `${owner.name}-${suffix}` ? { owner, uid, suffix } : undefined;
@@ -46,8 +46,8 @@ export async function releasesNamedAfter(
   const prove = async (release: Release): Promise<Release | undefined> => {
     const { cluster, namespace, name } = release;
     const revision = await release.revision(release.baseline ?? release.newest);
-    const driver = detectDriver(release, await readLive(cluster, namespace, await revision.objects()));
-    const proof = await proveGeneratedName(new ScopeReader({ cluster, namespace, single: true }), name, driver);
+    const deployer = detectDeployer(release, await readLive(cluster, namespace, await revision.objects()));
+    const proof = await proveGeneratedName(new ScopeReader({ cluster, namespace, single: true }), name, deployer);
     return proof?.owner.name === ownerName ? release : undefined;
   };
   const candidates = releases.filter(({ name }) => mayBeGenerated(name, ownerName));

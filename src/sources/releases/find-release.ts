@@ -1,7 +1,7 @@
 import { KedgeError, suggest } from '../../base/errors.js';
 import { parseAddress } from '../../model/release/address.js';
 import { askEach } from '../../platform/clusters/ask-each.js';
-import type { Fleet, Member } from '../../platform/clusters/fleet.js';
+import type { Fleet, FleetCluster } from '../../platform/clusters/fleet.js';
 import type { Cluster } from '../../platform/kube/cluster.js';
 import { listReleases, type ReleaseListing } from '../helm/list-releases.js';
 import type { Release } from '../helm/release.js';
@@ -14,7 +14,7 @@ export interface Where {
   prefersContextNamespace?: boolean;
 }
 
-export function membersIn(fleet: Fleet, cluster: string | undefined): readonly Member[] {
+export function membersIn(fleet: Fleet, cluster: string | undefined): readonly FleetCluster[] {
   return cluster === undefined ? fleet.members : [fleet.member(cluster)];
 }
 
@@ -72,10 +72,10 @@ export async function findRelease(
 
 /** `reached` leaves out the clusters that are not worth asking again. */
 async function search(
-  members: readonly Member[],
+  members: readonly FleetCluster[],
   namespace: string | undefined,
   name?: string,
-): Promise<ReleaseListing & { reached: Member[] }> {
+): Promise<ReleaseListing & { reached: FleetCluster[] }> {
   const list = (cluster: Cluster): Promise<ReleaseListing> => listReleases(cluster, namespace, name);
   const answers = await askEach(members, list, ({ releases }) => releases.length > 0);
   const listings = answers.map((answer) =>

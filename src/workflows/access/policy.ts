@@ -2,7 +2,7 @@ import { unique } from '../../base/collections.js';
 import { attempt, hasCode, KedgeError } from '../../base/errors.js';
 import { count } from '../../base/words.js';
 import type { Person, TargetName } from '../../model/run/run.js';
-import { Fleet, type Member } from '../../platform/clusters/fleet.js';
+import { Fleet, type FleetCluster } from '../../platform/clusters/fleet.js';
 import type { Config } from '../../platform/config/config.js';
 import type { Environment } from '../../platform/config/schema.js';
 import { type Access, allowsNamespace, assertMayRead } from '../../platform/kube/access.js';
@@ -36,7 +36,7 @@ export class Policy {
 
   /** Every cluster, within its environment's limits on namespaces and kinds. */
   limitedFleet(): Fleet {
-    return new Fleet(this.fleet.members.map((member) => limitMember(this.config, member)));
+    return new Fleet(this.fleet.members.map((member) => limitCluster(this.config, member)));
   }
 
   /** What may be shown in this channel, and with a `user`, to this person. No channel means the App Home. */
@@ -163,12 +163,12 @@ export class Policy {
   }
 }
 
-function environmentFor({ environments }: Config, { environment }: Member): Environment {
+function environmentFor({ environments }: Config, { environment }: FleetCluster): Environment {
   return Object.hasOwn(environments, environment) ? environments[environment]! : unstated;
 }
 
 /** The cluster within its environment's limits on namespaces and kinds. */
-export function limitMember(config: Config, member: Member): Member {
+export function limitCluster(config: Config, member: FleetCluster): FleetCluster {
   const environment = environmentFor(config, member);
   return {
     ...member,

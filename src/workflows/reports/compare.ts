@@ -1,7 +1,7 @@
 import { unique } from '../../base/collections.js';
 import { type Finding, worstFirst } from '../../model/finding/finding.js';
-import { byKey, isWorse, keyOf } from './finding-summary.js';
-import { covers, type Scan } from './scan.js';
+import { byKey, isWorse, findingKey } from './finding-summary.js';
+import { scanCovers, type Scan } from './scan.js';
 import type { Seen, SeenFinding } from './seen.js';
 import { isInForce, silences, type Snooze } from './snooze.js';
 
@@ -31,7 +31,7 @@ export function compare(seen: Seen, scans: readonly Scan[], snoozes: readonly Sn
   const at = now.toISOString();
   const [fresh, persisting, snoozed]: [Reported[], Reported[], Snooze[]] = [[], [], []];
   for (const finding of worstFirst([...found.values()])) {
-    const [before, snooze] = [told.get(keyOf(finding)), snoozeOf.get(keyOf(finding))];
+    const [before, snooze] = [told.get(findingKey(finding)), snoozeOf.get(findingKey(finding))];
     const announced = { ...finding, since: before?.since ?? at, announcedAt: at };
     if (snooze && silences(snooze, finding, now)) snoozed.push(snooze);
     else if (!before) fresh.push(announced);
@@ -41,8 +41,8 @@ export function compare(seen: Seen, scans: readonly Scan[], snoozes: readonly Sn
     else persisting.push({ ...announced, announcedAt: before.announcedAt });
   }
 
-  const absent = seen.findings.filter((finding) => !found.has(keyOf(finding)));
-  const resolved = new Set(absent.filter((finding) => scans.some((scan) => covers(scan, finding))));
+  const absent = seen.findings.filter((finding) => !found.has(findingKey(finding)));
+  const resolved = new Set(absent.filter((finding) => scans.some((scan) => scanCovers(scan, finding))));
   const partial = scans.filter((scan) => scan.unchecked.length > 0);
   const unchecked = unique(
     partial.flatMap(({ cluster, gaps, releases }) =>

@@ -5,11 +5,20 @@ import { findingView } from '../../model/finding/findings-view.js';
 import { targetOf } from '../../model/finding/report-scope.js';
 import { addressOf } from '../../model/run/run.js';
 import { fitView } from '../../model/view/fit.js';
-import { type Block, heading, list, note, type Offer, offers, paragraph, type Tone } from '../../model/view/view.js';
+import {
+  type Block,
+  heading,
+  list,
+  note,
+  type SuggestedCommand,
+  suggestions,
+  paragraph,
+  type Tone,
+} from '../../model/view/view.js';
 import { fileOf, type TextFile } from '../../platform/slack-api/messenger.js';
 import type { Comparison, Reported } from './compare.js';
 import { digest } from './digest.js';
-import { keyOf, sightingOf } from './finding-summary.js';
+import { findingKey, summaryOf } from './finding-summary.js';
 import type { Schedule } from './schedule.js';
 import type { SeenFinding, Told } from './seen.js';
 
@@ -47,11 +56,11 @@ export function composeReport(schedule: Schedule, dueAt: number, comparison: Com
 function telling(open: readonly Reported[], resolved: readonly SeenFinding[]): Told {
   return {
     findings: open.map((finding) => ({
-      ...sightingOf(finding),
+      ...summaryOf(finding),
       since: finding.since,
       announcedAt: finding.announcedAt,
     })),
-    resolved: resolved.map(keyOf),
+    resolved: resolved.map(findingKey),
   };
 }
 
@@ -145,8 +154,11 @@ function detailView(finding: Reported): Block[] {
     ],
   });
   const around = ['--cluster', cluster, ...(namespace ? ['-n', namespace] : ['-A'])];
-  const explain: Offer = { label: 'Explain', command: ['explain', ...(release ? [placeOf(finding)] : around)] };
-  const snooze: Offer = {
+  const explain: SuggestedCommand = {
+    label: 'Explain',
+    command: ['explain', ...(release ? [placeOf(finding)] : around)],
+  };
+  const snooze: SuggestedCommand = {
     label: 'Snooze',
     command: ['report', 'snooze', addressOf(targetOf(finding)), code, subject],
     asks: [
@@ -155,7 +167,7 @@ function detailView(finding: Reported): Block[] {
     ],
   };
   const fixes = view.flatMap((block) => (block.kind === 'offers' ? block.offers : []));
-  return [...view.filter(({ kind }) => kind !== 'offers'), offers(...fixes, explain, snooze)];
+  return [...view.filter(({ kind }) => kind !== 'offers'), suggestions(...fixes, explain, snooze)];
 }
 
 function wholeReport(schedule: Schedule, dueAt: number, comparison: Comparison): Block[] {

@@ -2,12 +2,12 @@ import { groupBy } from '../../base/collections.js';
 import { count, truncate } from '../../base/words.js';
 import { placeOf } from '../../model/finding/finding.js';
 import { type Block, list, note, type Span } from '../../model/view/view.js';
-import type { Sighting } from './finding-summary.js';
+import type { FindingSummary } from './finding-summary.js';
 
 const SUMMARY_CHARACTERS = 160;
 
 /** One line for each of the first `most` releases, with its first finding. `named` are the findings that it spells out. */
-export function digest<Item extends Sighting>(
+export function digest<Item extends FindingSummary>(
   findings: readonly Item[],
   most: number,
   remarks: (finding: Item) => (string | false | undefined)[],

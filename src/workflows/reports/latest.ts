@@ -1,9 +1,9 @@
 import { isInScope } from '../../model/finding/report-scope.js';
 import { FORMAT } from '../../model/run/run.js';
-import { byKey, type Sighting, sightingOf } from './finding-summary.js';
-import { type Coverage, covers, type Scan } from './scan.js';
+import { byKey, type FindingSummary, summaryOf } from './finding-summary.js';
+import { type Coverage, scanCovers, type Scan } from './scan.js';
 
-export interface CurrentFinding extends Sighting {
+export interface CurrentFinding extends FindingSummary {
   /** When a scan last found it. */
   foundAt: string;
 }
@@ -17,8 +17,8 @@ export interface LatestScan extends Coverage {
 }
 
 export function toLatest(scan: Scan, before: LatestScan | undefined): LatestScan {
-  const kept = before?.findings.filter((finding) => isInScope(scan.scope, finding) && !covers(scan, finding)) ?? [];
-  const found = scan.findings.map((finding) => ({ ...sightingOf(finding), foundAt: scan.at }));
+  const kept = before?.findings.filter((finding) => isInScope(scan.scope, finding) && !scanCovers(scan, finding)) ?? [];
+  const found = scan.findings.map((finding) => ({ ...summaryOf(finding), foundAt: scan.at }));
   return {
     ...scan,
     format: FORMAT,
@@ -31,7 +31,7 @@ export function toLatest(scan: Scan, before: LatestScan | undefined): LatestScan
 export function currentFindings(scans: readonly LatestScan[]): CurrentFinding[] {
   const standing = scans
     .flatMap(({ findings }) => findings)
-    .filter((finding) => !scans.some((scan) => scan.at > finding.foundAt && covers(scan, finding)))
+    .filter((finding) => !scans.some((scan) => scan.at > finding.foundAt && scanCovers(scan, finding)))
     .sort((a, b) => a.foundAt.localeCompare(b.foundAt));
   return [...byKey(standing).values()];
 }

@@ -1,6 +1,6 @@
 import { FORMAT, parseStored } from '../../model/run/run.js';
 import type { Database } from '../../platform/redis/database.js';
-import type { Delivery } from './report-sender.js';
+import type { OutgoingReport } from './report-sender.js';
 
 const KEPT_SECONDS = 7 * 86_400;
 const partsKey = (tick: string): string => `kedge:report:outbox:${tick}`;
@@ -10,14 +10,14 @@ const claimsKey = (tick: string): string => `kedge:report:sent:${tick}`;
 export class ReportOutbox {
   constructor(private readonly database: Database) {}
 
-  async open(delivery: Delivery): Promise<void> {
+  async open(delivery: OutgoingReport): Promise<void> {
     const text = JSON.stringify({ format: FORMAT, ...delivery });
     await this.database.call((redis) => redis.set(partsKey(delivery.tick), text, 'EX', KEPT_SECONDS));
   }
 
-  async get(tick: string): Promise<Delivery | undefined> {
+  async get(tick: string): Promise<OutgoingReport | undefined> {
     const text = await this.database.call((redis) => redis.get(partsKey(tick)));
-    return text === null ? undefined : parseStored<Delivery & { format: number }>(text, `Report ${tick}`);
+    return text === null ? undefined : parseStored<OutgoingReport & { format: number }>(text, `Report ${tick}`);
   }
 
   /** The claims stay, for a job that runs again. */

@@ -11,7 +11,7 @@ import { afterTelling, type Seen } from './seen.js';
 /** Slack takes one message a second in a channel. */
 const PACE_MS = 1100;
 
-export interface Delivery {
+export interface OutgoingReport {
   report: string;
   tick: string;
   channel: string;
@@ -23,7 +23,7 @@ export interface Delivery {
  * and given up again only when Slack has plainly not taken it. What may have been lost is not marked as seen, so the
  * next report tells it.
  */
-export class Courier {
+export class ReportSender {
   private readonly messenger: Messenger;
 
   constructor(
@@ -36,7 +36,7 @@ export class Courier {
   }
 
   /** It throws when the job should be tried again. */
-  async deliver(delivery: Delivery): Promise<void> {
+  async deliver(delivery: OutgoingReport): Promise<void> {
     const { tick, parts } = delivery;
     const { outbox } = this.bot.store.reports;
     for (const index of parts.keys()) {
@@ -49,7 +49,7 @@ export class Courier {
     await outbox.close(tick);
   }
 
-  private async deliverPart(delivery: Delivery, index: number, thread: string | undefined): Promise<void> {
+  private async deliverPart(delivery: OutgoingReport, index: number, thread: string | undefined): Promise<void> {
     const { report, tick, channel, parts } = delivery;
     const { messenger } = this;
     const { outbox } = this.bot.store.reports;
@@ -81,7 +81,7 @@ export class Courier {
   }
 
   private async record(
-    { report, tick }: Delivery,
+    { report, tick }: OutgoingReport,
     outcome: string | undefined,
     change: (seen: Seen) => Seen = (seen) => seen,
   ): Promise<void> {

@@ -3,7 +3,7 @@ import { FORMAT, parseStored } from '../../model/run/run.js';
 import type { Database } from '../../platform/redis/database.js';
 import type { AuditEntry } from '../audit/audit-entry.js';
 import { AUDIT_KEY } from '../audit/audit-trail.js';
-import { keyOf } from './finding-summary.js';
+import { findingKey } from './finding-summary.js';
 import type { LatestScan } from './latest.js';
 import { ReportOutbox } from './report-outbox.js';
 import type { BotConfig, Schedule } from './schedule.js';
@@ -115,9 +115,9 @@ export class ReportStore {
 
   async saveSnoozes(changes: { snooze: Snooze; audit: AuditEntry }[]): Promise<void> {
     const old = (await this.snoozes()).filter(({ until }) => Date.parse(until) < Date.now() - ENDED_SNOOZE_MS);
-    if (old.length > 0) await this.database.call((redis) => redis.hdel(reportKeys.snoozes, ...old.map(keyOf)));
+    if (old.length > 0) await this.database.call((redis) => redis.hdel(reportKeys.snoozes, ...old.map(findingKey)));
     for (const { snooze, audit } of changes)
-      await this.audited('hset', reportKeys.snoozes, keyOf(snooze), snooze, [audit]);
+      await this.audited('hset', reportKeys.snoozes, findingKey(snooze), snooze, [audit]);
   }
 
   private async audited(

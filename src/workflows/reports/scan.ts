@@ -1,7 +1,7 @@
 import { matchesGlob } from '../../base/collections.js';
 import type { Finding } from '../../model/finding/finding.js';
 import { isInScope } from '../../model/finding/report-scope.js';
-import type { Identity } from './finding-summary.js';
+import type { FindingIdentity } from './finding-summary.js';
 
 /** Where a scan could not look. An absent key means any. */
 export interface Gap {
@@ -43,7 +43,10 @@ export function failedScan(cluster: string, scope: string, reason: string): Scan
 }
 
 /** Whether the scan would have found this, were it still so. */
-export function covers({ cluster, scope, namespaces, gaps, listedOnly }: Coverage, finding: Identity): boolean {
+export function scanCovers(
+  { cluster, scope, namespaces, gaps, listedOnly }: Coverage,
+  finding: FindingIdentity,
+): boolean {
   const label = `${finding.namespace}/${finding.release}`;
   const hides = ({ release, codes }: Gap): boolean =>
     // A finding without a release may rest on any release of its namespace.

@@ -1,9 +1,9 @@
 import { isInScope } from '../../model/finding/report-scope.js';
 import { FORMAT } from '../../model/run/run.js';
-import { byKey, type Sighting } from './finding-summary.js';
+import { byKey, type FindingSummary } from './finding-summary.js';
 import type { Schedule } from './schedule.js';
 
-export interface SeenFinding extends Sighting {
+export interface SeenFinding extends FindingSummary {
   /** When a report first told of it. */
   since: string;
   /** When a report last led with it. */

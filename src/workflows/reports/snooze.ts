@@ -2,12 +2,12 @@ import { z } from 'zod';
 import { KedgeError } from '../../base/errors.js';
 import { DAY_MS, parseSpan } from '../../base/words.js';
 import type { FORMAT, Person } from '../../model/run/run.js';
-import { isWorse, type Sighting } from './finding-summary.js';
+import { isWorse, type FindingSummary } from './finding-summary.js';
 
 const LONGEST_DAYS = 366;
 
 /** One finding, left out of every report for a while. It is kept after its end, so that each report can bring the finding back. */
-export interface Snooze extends Sighting {
+export interface Snooze extends FindingSummary {
   format: typeof FORMAT;
   by: Person;
   reason: string;
@@ -19,7 +19,7 @@ export function isInForce({ until }: Snooze, now: Date): boolean {
 }
 
 /** A finding that has grown worse is no longer the one that was snoozed. */
-export function silences(snooze: Snooze | undefined, finding: Sighting, now: Date): boolean {
+export function silences(snooze: Snooze | undefined, finding: FindingSummary, now: Date): boolean {
   return snooze !== undefined && isInForce(snooze, now) && !isWorse(finding, snooze);
 }
 

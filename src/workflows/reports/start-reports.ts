@@ -5,7 +5,7 @@ import { attempt } from '../../base/errors.js';
 import { startWorker } from '../../platform/redis/queues.js';
 import { type Admission, admitReport, clusterNames } from './admit-report.js';
 import { putOff, REPORT_QUEUE, type ReportJob, reportQueues } from './queues.js';
-import { Courier } from './report-sender.js';
+import { ReportSender } from './report-sender.js';
 import { startScanWorker } from './scan-worker.js';
 import { offerConfig, syncSchedulers } from './schedulers.js';
 import { workOnTick } from './tick.js';
@@ -31,7 +31,7 @@ export async function startReports(bot: Bot, isWorker: boolean): Promise<() => P
   const stopping = new AbortController();
   const { signal } = stopping;
   setMaxListeners(0, signal);
-  const courier = new Courier(bot, signal);
+  const sender = new ReportSender(bot, signal);
   const work = async (job: Job<ReportJob>, token?: string): Promise<Admission | void> => {
     if ('admit' in job.data) {
       const problem = await attempt(admitReport(bot, job.data.admit));
@@ -41,7 +41,7 @@ export async function startReports(bot: Bot, isWorker: boolean): Promise<() => P
     const dueAt = job.opts.prevMillis ?? job.timestamp;
     const tick = { id: `${job.id}:${dueAt}`, report, dueAt, asked };
     const done = await store.database
-      .withLock(`report:${report}`, leaseMs, () => workOnTick(bot, courier, tick, signal))
+      .withLock(`report:${report}`, leaseMs, () => workOnTick(bot, sender, tick, signal))
       .catch((error: unknown) => {
         if (!signal.aborted) throw error;
       });

@@ -5,7 +5,7 @@ import { assertMayReport, clusterNames, noSuchCluster } from './admit-report.js'
 import { compare } from './compare.js';
 import { composeReport } from './compose.js';
 import { toLatest } from './latest.js';
-import type { Courier, Delivery } from './report-sender.js';
+import type { ReportSender, OutgoingReport } from './report-sender.js';
 import { failedScan, type Scan } from './scan.js';
 import { requestScan } from './scan-worker.js';
 import type { Schedule } from './schedule.js';
@@ -19,14 +19,14 @@ export interface Tick {
 }
 
 /** Safe to repeat. The caller holds the report's lock. */
-export async function workOnTick(bot: Bot, courier: Courier, tick: Tick, signal: AbortSignal): Promise<void> {
+export async function workOnTick(bot: Bot, sender: ReportSender, tick: Tick, signal: AbortSignal): Promise<void> {
   const { outbox } = bot.store.reports;
   const hasBegun = 0 in (await outbox.claims(tick.id));
   const delivery = hasBegun ? await outbox.get(tick.id) : await prepare(bot, tick, signal);
-  if (delivery) await courier.deliver(delivery);
+  if (delivery) await sender.deliver(delivery);
 }
 
-async function prepare(bot: Bot, tick: Tick, signal: AbortSignal): Promise<Delivery | undefined> {
+async function prepare(bot: Bot, tick: Tick, signal: AbortSignal): Promise<OutgoingReport | undefined> {
   const { reports } = bot.store;
   const { id, report, dueAt, asked } = tick;
   const schedule = await reports.schedule(report);

@@ -3,14 +3,14 @@ import { addressOf, type Inputs, type Run } from '../../model/run/run.js';
 import type { Fleet } from '../../platform/clusters/fleet.js';
 import type { Config } from '../../platform/config/config.js';
 import { Journal, JOURNAL_DAYS } from '../../remediation/engine/journal/journal.js';
-import type { Asker, Planned } from '../../remediation/engine/plan/finish-plan.js';
+import type { RunRequest, Planned } from '../../remediation/engine/plan/finish-plan.js';
 import { planUndo } from '../../remediation/engine/plan/plan-undo.js';
 import { kindOfTarget, resolveTarget } from '../../remediation/engine/target.js';
 import { loadCatalogue, selectRunbook } from '../../remediation/runbooks/catalogue.js';
 import { planRunbook } from '../../remediation/runbooks/plan-runbook.js';
 import type { Where } from '../../sources/releases/find-release.js';
 
-export interface Planning extends Asker {
+export interface Planning extends RunRequest {
   fleet: Fleet;
   config: Config;
 }
@@ -23,21 +23,21 @@ export async function planAgain(
   inputs: Inputs,
   { fleet, config, door, requester }: Planning,
 ): Promise<Planned> {
-  const asker = { door, requester, createdAt: run.createdAt };
-  if (run.undoes) return planUndoOf(run.undoes, run, { fleet, config, ...asker });
+  const request = { door, requester, createdAt: run.createdAt };
+  if (run.undoes) return planUndoOf(run.undoes, run, { fleet, config, ...request });
   const runbook = selectRunbook(await loadCatalogue(config), `${run.runbook.name}@${run.runbook.version}`);
   const target = await resolveTarget(fleet, runbook.target, addressOf(run.target), anywhere);
-  return planRunbook(runbook, target, inputs, config, asker);
+  return planRunbook(runbook, target, inputs, config, request);
 }
 
 export async function planUndoOf(
   id: string,
   { target: name }: Pick<Run, 'target'>,
-  { fleet, config, ...asker }: Planning,
+  { fleet, config, ...request }: Planning,
 ): Promise<Planned> {
   const target = await resolveTarget(fleet, kindOfTarget(name), addressOf(name), anywhere);
   const journal = await Journal.read(target.cluster, name.namespace, id);
-  if (journal) return planUndo(journal, target, config, asker);
+  if (journal) return planUndo(journal, target, config, request);
   throw new KedgeError('not-found', `Run ${id} has no journal, so there is nothing to undo it from.`, {
     hint: `A run that never started has none, and a journal is kept for ${JOURNAL_DAYS} days.`,
   });

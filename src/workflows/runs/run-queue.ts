@@ -35,7 +35,7 @@ export function startRunWorker(bot: Bot): () => Promise<void> {
     RUN_QUEUE,
     async (job, token) => {
       const { failures } = job.data;
-      const next = await workOnRun(job.id!, { bot, handOver: stopping.signal, isLastTry: failures + 1 >= TRIES });
+      const next = await workOnRun(job.id!, { bot, shutdown: stopping.signal, isLastTry: failures + 1 >= TRIES });
       if (next === 'retry') await job.updateData({ failures: failures + 1 });
       const pauses = { wait: WAIT_MS, retry: 1000 * 2 ** failures };
       const pauseMs = next === 'done' ? await watchForLateUninstall(bot, job.id!) : pauses[next];

@@ -2,9 +2,9 @@ import type { Bot } from '../../app/server/wiring.js';
 import { attempt, describeError, hasCode, KedgeError } from '../../base/errors.js';
 import { resultOf, type Run } from '../../model/run/run.js';
 import type { Cluster } from '../../platform/kube/cluster.js';
-import { type Ending, resumeRun, startRun } from '../../remediation/engine/execute/execute.js';
-import { type ExecuteOptions, HandedOver } from '../../remediation/engine/execute/execution.js';
-import { waysOut } from '../../remediation/engine/execute/unfinished.js';
+import { type RunEnding, resumeRun, startRun } from '../../remediation/engine/execute/execute.js';
+import { type ExecuteOptions, StoppedForShutdown } from '../../remediation/engine/execute/execution.js';
+import { recoveryCommands } from '../../remediation/engine/execute/unfinished.js';
 import { Journal, JournalLost } from '../../remediation/engine/journal/journal.js';
 import { unfinishedRuns } from '../../remediation/engine/journal/journals.js';
 import { entryFor } from '../audit/audit-entry.js';
@@ -15,16 +15,16 @@ import { ending, expiry, hasExpired, recordProgress } from './transitions.js';
 /** `wait`: something else must happen first. `retry`: the cluster failed, which is tried only a few times. */
 export type Next = 'done' | 'wait' | 'retry';
 
-export interface Shift {
+export interface WorkerContext {
   bot: Bot;
-  handOver: AbortSignal;
+  shutdown: AbortSignal;
   /** Whether a failing cluster now ends the run. */
   isLastTry: boolean;
 }
 
 /** Takes an approved run as far as it can go. Calling it again, from any process, is always safe. */
-export async function workOnRun(id: string, shift: Shift): Promise<Next> {
-  const { store, policy, leaseMs, log } = shift.bot;
+export async function workOnRun(id: string, context: WorkerContext): Promise<Next> {
+  const { store, policy, leaseMs, log } = context.bot;
   const seen = await store.runs.get(id);
   if (!seen || !isDue(seen)) return 'done';
   try {
@@ -33,15 +33,15 @@ export async function workOnRun(id: string, shift: Shift): Promise<Next> {
     const lock = `target:${cluster.context.cluster.server}/${seen.target.namespace}/${seen.target.name}`;
     const locked = await store.database.withLock(lock, leaseMs, async () => {
       const run = await store.runs.get(id);
-      return run && isDue(run) ? advance(run, cluster, shift) : 'done';
+      return run && isDue(run) ? advance(run, cluster, context) : 'done';
     });
     return locked?.value ?? 'wait';
   } catch (error) {
-    if (error instanceof HandedOver || error instanceof JournalLost) return 'wait';
+    if (error instanceof StoppedForShutdown || error instanceof JournalLost) return 'wait';
     // This throws if the failure was Redis's, and the job comes back once Redis does.
     await store.database.call((redis) => redis.ping());
     if (!(error instanceof KedgeError)) log.error({ run: id, stack: (error as Error).stack }, 'A run failed');
-    if (hasCode(error, 'unreachable', 'conflict') && !shift.isLastTry) return 'retry';
+    if (hasCode(error, 'unreachable', 'conflict') && !context.isLastTry) return 'retry';
     const reason = error instanceof KedgeError ? describeError(error) : 'Kedge failed; its log says why.';
     await store.runs.change(id, (run) =>
       isDue(run) ? giveUp(run, reason, hasCode(error, 'corrupt-record', 'not-found')) : undefined,
@@ -63,7 +63,7 @@ function giveUp(run: StoredRun, reason: string, lacksJournal: boolean): RunChang
       ...(run.log.length > 0 ? run.log.map(({ text }) => text) : ['If it has no journal, nothing was written.']),
       ...(newRevision ? [`Revision ${newRevision} may be pending, which blocks helm upgrade.`] : []),
     ],
-    commands: waysOut(run).filter((command) => !lacksJournal || !command.startsWith('kedge')),
+    commands: recoveryCommands(run).filter((command) => !lacksJournal || !command.startsWith('kedge')),
   });
 }
 
@@ -73,11 +73,11 @@ function markStarted({ store }: Bot, id: string): Promise<StoredRun> {
   );
 }
 
-async function advance(run: StoredRun, cluster: Cluster, shift: Shift): Promise<Next> {
-  const { config, store, log } = shift.bot;
+async function advance(run: StoredRun, cluster: Cluster, context: WorkerContext): Promise<Next> {
+  const { config, store, log } = context.bot;
   const options: ExecuteOptions = {
     config,
-    handOver: shift.handOver,
+    shutdown: context.shutdown,
     async onStep(text, lines) {
       log.info({ run: run.id }, text);
       await recordProgress(store, run.id, lines);
@@ -90,11 +90,11 @@ async function advance(run: StoredRun, cluster: Cluster, shift: Shift): Promise<
     });
   }
   // After a crash or a failover, Redis may have lost the start that the journal proves.
-  if (journal && (await markStarted(shift.bot, run.id)).state !== 'running') return 'done';
+  if (journal && (await markStarted(context.bot, run.id)).state !== 'running') return 'done';
   if (!journal && run.log.length > 0) throw new KedgeError('not-found', 'Its journal was deleted midway.');
-  const outcome = journal ? await resumeRun(journal, options) : await begin(run, cluster, options, shift);
+  const outcome = journal ? await resumeRun(journal, options) : await begin(run, cluster, options, context);
   if (typeof outcome === 'string') return outcome;
-  if (outcome.resumable && !shift.isLastTry) return 'retry';
+  if (outcome.resumable && !context.isLastTry) return 'retry';
   await recordProgress(store, run.id, outcome.run.log, outcome.run);
   return 'done';
 }
@@ -104,8 +104,8 @@ async function begin(
   run: StoredRun,
   cluster: Cluster,
   options: ExecuteOptions,
-  { bot, isLastTry }: Shift,
-): Promise<Ending | Next> {
+  { bot, isLastTry }: WorkerContext,
+): Promise<RunEnding | Next> {
   const { config, store, policy } = bot;
   const end = (change: (current: StoredRun) => RunChange): Promise<Next> =>
     store.runs.change(run.id, (current) => (isDue(current) ? change(current) : undefined)).then(() => 'done');

@@ -2,7 +2,7 @@ import { commandLine, formatTime, listOf } from '../../../base/words.js';
 import type { Conclusion } from '../../../model/finding/finding.js';
 import { formatPath } from '../../../model/manifest/field-path.js';
 import { expectedVersions } from '../../../platform/config/expectations.js';
-import { changedDefaults, chartDifferences } from '../../../sources/helm/cause.js';
+import { changedChartDefaults, chartDifferences } from '../../../sources/helm/cause.js';
 import { ownsRecord } from '../../../sources/helm/deployer.js';
 import { revisionsAtThisVersion } from '../history/chart-history.js';
 import { perRelease } from '../observation/diagnosis.js';
@@ -10,7 +10,7 @@ import { perRelease } from '../observation/diagnosis.js';
 export const chartChangedInPlace = perRelease({
   codes: { 'chart-changed-in-place': 'The stored chart differs from what was first deployed under the same version.' },
   diagnose(seen): Conclusion[] {
-    const { config, release, driver } = seen;
+    const { config, release, deployer } = seen;
     const revisions = revisionsAtThisVersion(seen).map(({ revision }) => revision);
     const [first, current] = [revisions[0], revisions.at(-1)];
     if (!first || !current || first === current) return [];
@@ -20,9 +20,9 @@ export const chartChangedInPlace = perRelease({
 
     const { name, version } = current.chart;
     const since = revisions[revisions.findLastIndex((each) => chartDifferences(each, current).length > 0) + 1]!;
-    const defaults = changedDefaults(first, current);
+    const defaults = changedChartDefaults(first, current);
     // A chart that lives beside its application is often deployed without ever getting a new version.
-    const isReliedOn = ownsRecord(driver) || expectedVersions(config, release.cluster.name, release).length > 0;
+    const isReliedOn = ownsRecord(deployer) || expectedVersions(config, release.cluster.name, release).length > 0;
     const diff = commandLine(['diff', release.label, first.number, current.number]);
     return [
       {
@@ -37,7 +37,7 @@ export const chartChangedInPlace = perRelease({
           ...(first.manifest === current.manifest ? ['They rendered the same manifest.'] : []),
         ],
         advice:
-          (driver.kind === 'flux'
+          (deployer.kind === 'flux'
             ? 'Pin its source to a tag. Flux goes back to a chart of the same version in Git only with reconcileStrategy: Revision. '
             : '') + `Give each change of the chart a new version. To see what this one did: kedge ${diff}`,
       },

@@ -5,7 +5,7 @@ import { getField } from '../../../model/manifest/fields.js';
 import { isBlank, same, type Value } from '../../../model/manifest/json.js';
 import { identityOf } from '../../../model/manifest/object-ref.js';
 import { formatValue } from '../../../model/manifest/show.js';
-import { describeDriver, type Driver, ownsRecord } from '../../../sources/helm/deployer.js';
+import { describeDeployer, type Deployer, ownsRecord } from '../../../sources/helm/deployer.js';
 import { nameObject } from '../../drift/drift-report.js';
 import { type DroppedField, findDroppedFields } from '../history/dropped-fields.js';
 import { describeAttempts, describeInput, describeWhen } from '../history/steps.js';
@@ -33,8 +33,8 @@ function conclude(dropped: DroppedField, seen: Observation): Conclusion {
     summary: `${object} lost ${field} ${describeWhen(step)}${describeImpact(dropped)}.`,
     cause: `${capitalise(input)}.`,
     evidence: describeEvidence(dropped, seen),
-    remedies: ownsRecord(seen.driver) ? [] : [{ runbook: 'restore-field', inputs, label: 'Restore the field' }],
-    advice: adviseFor(seen.driver, inputs.from),
+    remedies: ownsRecord(seen.deployer) ? [] : [{ runbook: 'restore-field', inputs, label: 'Restore the field' }],
+    advice: adviseFor(seen.deployer, inputs.from),
   };
 }
 
@@ -78,13 +78,13 @@ function describeLive(
   return `The live object has ${isLive ? 'that value' : show(live)}${writer}.`;
 }
 
-function adviseFor(driver: Driver, from: number): string {
-  if (ownsRecord(driver)) {
-    const where = driver.kind === 'flux' ? "the HelmRelease's values or chart, in Git" : "that resource's spec";
-    return `The release is deployed by ${describeDriver(driver)}, which would undo a repair of the record. Put back what revision ${from} had in ${where}.`;
+function adviseFor(deployer: Deployer, from: number): string {
+  if (ownsRecord(deployer)) {
+    const where = deployer.kind === 'flux' ? "the HelmRelease's values or chart, in Git" : "that resource's spec";
+    return `The release is deployed by ${describeDeployer(deployer)}, which would undo a repair of the record. Put back what revision ${from} had in ${where}.`;
   }
   const inputs =
-    driver.kind === 'terraform'
+    deployer.kind === 'terraform'
       ? 'the values or chart of its helm_release in Terraform'
       : "the pipeline's values or chart";
   return `Make sure that ${inputs} render the field too, or the next deploy drops it again.`;

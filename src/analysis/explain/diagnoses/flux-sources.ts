@@ -20,7 +20,7 @@ import {
 import { type Artifact, artifactOf, failureOf, isBehind, isSuspended } from '../../../sources/flux/status.js';
 import { describeLastingChange } from '../../../sources/pinning/declared-in.js';
 import { describeDowngrade, type Pin, pinInPlace } from '../../../sources/pinning/pin.js';
-import { perScope, type Placed } from '../observation/diagnosis.js';
+import { perScope, type PlacedConclusion } from '../observation/diagnosis.js';
 import { fluxOf } from '../observation/flux.js';
 import type { Survey } from '../observation/observe.js';
 import { describeReach, distinctDeliveries, type Reached } from '../versions/flux-reach.js';
@@ -48,7 +48,7 @@ export const fluxSources = perScope({
   ],
 });
 
-function diagnoseSource(reached: Reached, survey: Survey): Placed | KedgeError | undefined {
+function diagnoseSource(reached: Reached, survey: Survey): PlacedConclusion | KedgeError | undefined {
   const { object: source, own, about } = reached;
   const name = formatLink(linkTo(source));
   const verdict = judgeSource(source, own?.baseline?.chart.version);

@@ -9,7 +9,7 @@ import {
   spell,
   turnForceOff,
 } from '../failures/failure-causes.js';
-import { quoteDescription, waysOut } from '../failures/recovery.js';
+import { quoteDescription, recoveryOptions } from '../failures/recovery.js';
 import { perRelease } from '../observation/diagnosis.js';
 
 export const forceReplace = perRelease({
@@ -19,7 +19,7 @@ export const forceReplace = perRelease({
     const errors = failure ? causesOf(failure).filter(isForceError) : [];
     if (!failure || errors.length === 0) return [];
     const objects = errorsOfType(errors, 'replace-failed').map(({ object }) => spell(object));
-    const { remedies, caveats } = waysOut(failure);
+    const { remedies, caveats } = recoveryOptions(failure);
     const where = objects.length > 0 ? ` on ${listOf(objects)}` : '';
     return [
       {
@@ -30,7 +30,7 @@ export const forceReplace = perRelease({
         cause: explainForce(errors),
         evidence: [quoteDescription(failure, seen)],
         remedies,
-        advice: [turnForceOff(failure.driver), ...(objects.length > 0 ? [DO_NOT_DELETE] : []), ...caveats].join(' '),
+        advice: [turnForceOff(failure.deployer), ...(objects.length > 0 ? [DO_NOT_DELETE] : []), ...caveats].join(' '),
       },
     ];
   },

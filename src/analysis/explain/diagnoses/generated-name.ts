@@ -28,9 +28,9 @@ const OFFERED = 3;
 
 export const generatedName = perRelease<Named | undefined>({
   codes: { 'generated-name': "The release is named after its owner's UID, and no Service offers a fixed name for it." },
-  async observe({ release, driver, objects }, survey) {
+  async observe({ release, deployer, objects }, survey) {
     const reader = readerOf(survey);
-    const proof = await proveGeneratedName(reader, release.name, driver);
+    const proof = await proveGeneratedName(reader, release.name, deployer);
     if (!proof) return undefined;
     const services = objects
       .filter(({ ref }) => isKind(ref, 'Service') && ref.namespace === release.namespace)

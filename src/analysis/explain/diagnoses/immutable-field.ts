@@ -6,7 +6,7 @@ import { formatValue } from '../../../model/manifest/show.js';
 import { describeImmutable, errorsOfType, type HelmErrorOf } from '../../../sources/helm/helm-error.js';
 import { causesOf, objectNamed, spell, stillBlocks } from '../failures/failure-causes.js';
 import { describeOutages, type Failure, observeOutages } from '../failures/outages.js';
-import { quoteDescription, waysOut } from '../failures/recovery.js';
+import { quoteDescription, recoveryOptions } from '../failures/recovery.js';
 import { replacementAdvice } from '../failures/replacement-advice.js';
 import { perRelease } from '../observation/diagnosis.js';
 import type { Observation } from '../observation/observe.js';
@@ -33,7 +33,7 @@ function conclude(error: HelmErrorOf<'immutable-field'>, failure: Failure, seen:
   const name = objectNamed(failure, error.object)?.name ?? spell(error.object);
   const fields = describeImmutable(error.fields);
   const blocks = stillBlocks(failure, error);
-  const { remedies, caveats } = waysOut(failure);
+  const { remedies, caveats } = recoveryOptions(failure);
   const failed = `revision ${revision.number} failed on ${name}`;
   const impact = blocks ? 'Deploys are blocked' : 'The last deploy is unfinished';
   const fixes = blocks ? ['Make the chart keep the live value.', replacementAdvice(error.object.kind)] : [];

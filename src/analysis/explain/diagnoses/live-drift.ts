@@ -18,7 +18,7 @@ export const liveDrift = perRelease({
       .map((drift): Conclusion => {
         const entry = toDriftEntry(drift, seen);
         const subject = [entry.object, entry.path].filter(Boolean).join(' ');
-        const remedies = driftRemedies(entry, seen.driver, seen.release.newest.status);
+        const remedies = driftRemedies(entry, seen.deployer, seen.release.newest.status);
         return {
           code: 'live-drift',
           severity: entry.change === 'missing' ? 'critical' : 'warning',

@@ -3,8 +3,8 @@ import { attempt, KedgeError } from '../../../base/errors.js';
 import { isBlank, type JsonObject, listAt, textAt } from '../../../model/manifest/json.js';
 import { releaseOf } from '../../../model/release/marks.js';
 import { formatLink, isSameLink, type Link, linkAddress, linkTo } from '../../../platform/kube/scope-reader.js';
-import { ownersOf } from '../../../sources/helm/deployer.js';
-import { perScope, type Placed } from '../observation/diagnosis.js';
+import { resourceOwnersOf } from '../../../sources/helm/deployer.js';
+import { perScope, type PlacedConclusion } from '../observation/diagnosis.js';
 import { readerOf } from '../observation/flux.js';
 import type { Observation, Survey } from '../observation/observe.js';
 
@@ -18,12 +18,14 @@ interface Namesake {
 export const nameCollision = perScope({
   codes: { 'name-collision': "An operator's resource needs the release name that another release holds." },
   async observe(survey) {
-    const owners = survey.observations.flatMap(({ driver }) => (driver.kind === 'operator' ? [driver.owner] : []));
-    const isBare = ({ driver, release }: Observation): boolean =>
-      driver.kind === 'operator' && driver.owner.name === release.name;
+    const owners = survey.observations.flatMap(({ deployer }) =>
+      deployer.kind === 'operator' ? [deployer.owner] : [],
+    );
+    const isBare = ({ deployer, release }: Observation): boolean =>
+      deployer.kind === 'operator' && deployer.owner.name === release.name;
     const groups = unique(
       survey.observations.flatMap((seen) =>
-        seen.driver.kind === 'operator' && isBare(seen) ? seen.driver.owner.group : [],
+        seen.deployer.kind === 'operator' && isBare(seen) ? seen.deployer.owner.group : [],
       ),
     );
     // Only a kind that is known to own releases, or one of its group, can be expected to want one.
@@ -52,7 +54,7 @@ async function findNamesakes(kind: Kind, survey: Survey): Promise<Namesake[]> {
   if (scope.single) {
     const about = observations[0]!;
     const link = { ...kind, namespace: about.release.namespace, name: about.release.name };
-    const isOwner = about.driver.kind === 'operator' && isSameLink(link, about.driver.owner);
+    const isOwner = about.deployer.kind === 'operator' && isSameLink(link, about.deployer.owner);
     const rival = !isOwner && (await reader.get(link));
     return rival ? [{ about, rival }] : [];
   }
@@ -64,16 +66,16 @@ async function findNamesakes(kind: Kind, survey: Survey): Promise<Namesake[]> {
   });
 }
 
-function judge({ about, rival }: Namesake): Placed | undefined {
-  const { release, driver, baseline } = about;
+function judge({ about, rival }: Namesake): PlacedConclusion | undefined {
+  const { release, deployer, baseline } = about;
   const link = linkTo(rival);
   const name = `${link.kind}/${link.name}`;
-  const holder = driver.kind === 'operator' ? `${driver.owner.kind}/${driver.owner.name}` : 'another deploy';
+  const holder = deployer.kind === 'operator' ? `${deployer.owner.kind}/${deployer.owner.name}` : 'another deploy';
   const complaint = listAt(rival, 'status', 'conditions')
     .map((condition) => textAt(condition, 'message') ?? '')
     .find((message) => message.includes('duplicate release name'));
-  const shares = driver.kind === 'operator' && textAt(rival, 'status', 'deployedRelease', 'name') === release.name;
-  const isPartOfIt = releaseOf(rival)?.name === release.name || ownersOf(rival, link.namespace).length > 0;
+  const shares = deployer.kind === 'operator' && textAt(rival, 'status', 'deployedRelease', 'name') === release.name;
+  const isPartOfIt = releaseOf(rival)?.name === release.name || resourceOwnersOf(rival, link.namespace).length > 0;
   // An operator that meets the name gives up before it writes any status.
   const isUntouched = isBlank(rival.status) && !isPartOfIt;
   if (!complaint && !shares && !isUntouched) return undefined;

@@ -1,4 +1,8 @@
-import { type ContestedField, findContested, rivalsOfHelm } from '../../../model/field-ownership/contested-fields.js';
+import {
+  type ContestedField,
+  findContested,
+  ownersBesidesHelm,
+} from '../../../model/field-ownership/contested-fields.js';
 import type { Conclusion } from '../../../model/finding/finding.js';
 import { formatPath, parsePath, type Path } from '../../../model/manifest/field-path.js';
 import { covers } from '../../../model/manifest/fields.js';
@@ -44,7 +48,7 @@ export function isFailedConflict({ object, path }: Drift, seen: Observation): bo
   const reported = reportedConflicts(seen, ref);
   return (
     reported.length > 0 &&
-    findContested(live, live, object.shape, rivalsOf(live, seen)).some(
+    findContested(live, live, object.shape, otherOwners(live, seen)).some(
       (field) => covers(field.path, path, live) && isReported(field.path, reported, live),
     )
   );
@@ -75,21 +79,21 @@ function isReported(path: Path, errors: HelmErrorOf<'apply-conflict'>[], live: J
     });
 }
 
-function rivalsOf(live: JsonObject, { release, baseline }: Observation): ReturnType<typeof rivalsOfHelm> {
-  return rivalsOfHelm(live, release.newest.modifiedAt, baseline?.applyMethod === 'csa');
+function otherOwners(live: JsonObject, { release, baseline }: Observation): ReturnType<typeof ownersBesidesHelm> {
+  return ownersBesidesHelm(live, release.newest.modifiedAt, baseline?.applyMethod === 'csa');
 }
 
 function examine({ ref, live, shape, recorded }: LiveObject, seen: Observation): Conclusion[] {
   const { release } = seen;
-  const rivals = live && !otherOwner(live, release) ? rivalsOf(live, seen) : [];
-  if (!live || rivals.length === 0) return [];
+  const others = live && !otherOwner(live, release) ? otherOwners(live, seen) : [];
+  if (!live || others.length === 0) return [];
   const failed = failedRevision(seen);
   const identity = identityOf(recorded.ref, release.namespace);
   const attempted = failed?.objects.findLast((object) => identityOf(object.ref, release.namespace) === identity);
-  const inChart = findContested((attempted ?? recorded).body, live, shape, rivals);
+  const inChart = findContested((attempted ?? recorded).body, live, shape, others);
 
   const errors = reportedConflicts(seen, ref);
-  const reported = findContested(errors.length > 0 ? live : {}, live, shape, rivals)
+  const reported = findContested(errors.length > 0 ? live : {}, live, shape, others)
     .filter(({ path }) => isReported(path, errors, live))
     .map(({ path, ...field }) => {
       const known = inChart.find((each) => formatPath(each.path) === formatPath(path));

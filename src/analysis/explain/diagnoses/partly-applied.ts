@@ -2,7 +2,7 @@ import { count } from '../../../base/words.js';
 import { describeStates, stemsFromAttempt } from '../failures/attempt.js';
 import { causesOf } from '../failures/failure-causes.js';
 import { describeOutages, observeOutages } from '../failures/outages.js';
-import { waysOut } from '../failures/recovery.js';
+import { recoveryOptions } from '../failures/recovery.js';
 import { perRelease } from '../observation/diagnosis.js';
 
 export const partlyApplied = perRelease({
@@ -16,7 +16,7 @@ export const partlyApplied = perRelease({
     if (applied === 0 && !seen.drift.some((drift) => stemsFromAttempt(drift, seen))) return [];
     // An immutable field's finding leads with the outage itself.
     const outages = causesOf(failure).some(({ type }) => type === 'immutable-field') ? [] : failure.outages;
-    const { remedies, caveats } = waysOut(failure);
+    const { remedies, caveats } = recoveryOptions(failure);
     const isWhole = applied === affected.length;
     const extent = isWhole
       ? `Revision ${revision.number} failed, yet all of its changes are live`

@@ -2,7 +2,7 @@ import { groupBy, unique } from '../../../base/collections.js';
 import { capitalise, listOf } from '../../../base/words.js';
 import type { Conclusion } from '../../../model/finding/finding.js';
 import { isBuiltInGroup, obstacleToMigrating, REWRITE_BY_HAND } from '../../../sources/helm/api-migration.js';
-import { describeDriver, ownsRecord } from '../../../sources/helm/deployer.js';
+import { describeDeployer, ownsRecord } from '../../../sources/helm/deployer.js';
 import { errorsOfType, parseHelmErrors } from '../../../sources/helm/helm-error.js';
 import type { LiveObject } from '../../../sources/helm/live-objects.js';
 import { isPending } from '../../../sources/helm/record-ref.js';
@@ -82,12 +82,12 @@ function describeStranded(stranded: Stranded[], seen: Observation): Conclusion {
 }
 
 function fixFor(stranded: Stranded[], seen: Observation): Pick<Conclusion, 'remedies' | 'advice'> {
-  const { driver, release, baseline } = seen;
+  const { deployer, release, baseline } = seen;
   const gone = stranded.filter(({ unserved }) => !unserved!.successor);
   const custom = gone.filter(({ ref }) => !isBuiltInGroup(ref.apiVersion)).map(({ ref }) => ref.kind);
   const reinstall = custom.length > 0 ? `Install the CRD of ${listOf(unique(custom))} again. Otherwise: ` : '';
-  if (ownsRecord(driver)) {
-    const advice = `Pause ${describeDriver(driver)}, since it owns the record. Correct the chart there, rewrite the record with the helm mapkubeapis plugin, and resume.`;
+  if (ownsRecord(deployer)) {
+    const advice = `Pause ${describeDeployer(deployer)}, since it owns the record. Correct the chart there, rewrite the record with the helm mapkubeapis plugin, and resume.`;
     return { advice: reinstall + advice };
   }
   if (isPending(release.newest.status)) return { advice: 'Settle the pending revision first, then run migrate-api.' };

@@ -1,7 +1,7 @@
 import { attempt, KedgeError } from '../../../base/errors.js';
 import { commandLine, formatTime, listOf } from '../../../base/words.js';
 import type { Conclusion } from '../../../model/finding/finding.js';
-import { describeDriver, ownsRecord } from '../../../sources/helm/deployer.js';
+import { describeDeployer, ownsRecord } from '../../../sources/helm/deployer.js';
 import { runningHooks } from '../../../sources/helm/hooks.js';
 import { isPending } from '../../../sources/helm/record-ref.js';
 import { type Attempt, describeStates, observeAttempt } from '../failures/attempt.js';
@@ -51,7 +51,10 @@ async function observePending(seen: Observation): Promise<Pending | undefined> {
   return { ...pending, hooks: [], run: { id, hasEnded: Array.isArray(open) && !open.includes(id) } };
 }
 
-function judge({ run, hooks, driver }: Pending, seen: Observation): Pick<Conclusion, 'cause' | 'remedies' | 'advice'> {
+function judge(
+  { run, hooks, deployer }: Pending,
+  seen: Observation,
+): Pick<Conclusion, 'cause' | 'remedies' | 'advice'> {
   if (run && !run.hasEnded) {
     const kedge = (command: string): string => commandLine(['kedge', command, run.id, '-n', seen.release.namespace]);
     return {
@@ -68,10 +71,10 @@ function judge({ run, hooks, driver }: Pending, seen: Observation): Pick<Conclus
   const cause = 'Helm is either still at work or was killed. The record looks the same both ways, however old it is.';
   if (hooks instanceof KedgeError)
     return { cause, advice: `Kedge cannot tell whether a hook still runs, so unstick would refuse. ${hooks.message}` };
-  if (ownsRecord(driver)) {
+  if (ownsRecord(deployer)) {
     return {
       cause,
-      advice: `The release is deployed by ${describeDriver(driver)}. Read that controller's status and logs; Kedge does not edit its record.`,
+      advice: `The release is deployed by ${describeDeployer(deployer)}. Read that controller's status and logs; Kedge does not edit its record.`,
     };
   }
   return {

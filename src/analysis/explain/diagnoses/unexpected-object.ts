@@ -1,7 +1,7 @@
 import { groupBy } from '../../../base/collections.js';
 import { attempt, describeError, KedgeError } from '../../../base/errors.js';
 import { formatTime, listOf } from '../../../base/words.js';
-import { ownersOf } from '../../../model/field-ownership/managed-fields.js';
+import { fieldOwnersOf } from '../../../model/field-ownership/managed-fields.js';
 import type { Conclusion } from '../../../model/finding/finding.js';
 import { formatPath } from '../../../model/manifest/field-path.js';
 import { getField } from '../../../model/manifest/fields.js';
@@ -17,7 +17,7 @@ import { formatLink, isSameLink, type Link, linkTo } from '../../../platform/kub
 import { objectsOf } from '../../../sources/flux/deliveries.js';
 import { type Child, readChildren } from '../../../sources/operator/children.js';
 import { versionFieldOf } from '../../../sources/pinning/version-field.js';
-import { perScope, type Placed } from '../observation/diagnosis.js';
+import { perScope, type PlacedConclusion } from '../observation/diagnosis.js';
 import { fluxOf } from '../observation/flux.js';
 import type { Observation, Survey } from '../observation/observe.js';
 import { code, codes } from '../versions/expected-versions.js';
@@ -25,7 +25,7 @@ import { fixField } from '../versions/pin-remedies.js';
 
 const CHARTS_LISTED = 5;
 
-interface Sighting {
+interface ExpectedObject {
   expectation: ObjectExpectation;
   /** The release that the object drives or belongs to. */
   observation: Observation | undefined;
@@ -38,14 +38,14 @@ export const unexpectedObject = perScope({
   codes,
   async observe(survey) {
     const { cluster } = survey.scope;
-    const sightings = objectExpectations(survey.config, cluster.name).map(async (expectation) => {
-      const seen = await attempt(sight(expectation, survey));
+    const objects = objectExpectations(survey.config, cluster.name).map(async (expectation) => {
+      const seen = await attempt(readExpected(expectation, survey));
       return seen instanceof KedgeError ? unchecked(expectation, seen) : seen;
     });
-    return (await Promise.all(sightings)).filter((seen) => seen !== undefined);
+    return (await Promise.all(objects)).filter((seen) => seen !== undefined);
   },
-  diagnose: ({ scope }, sightings) =>
-    sightings.flatMap((seen): (Placed | KedgeError)[] => {
+  diagnose: ({ scope }, objects) =>
+    objects.flatMap((seen): (PlacedConclusion | KedgeError)[] => {
       if (seen instanceof KedgeError) return [seen];
       const { expectation, observation } = seen;
       const verdict = judge(seen, scope.cluster.name);
@@ -60,14 +60,14 @@ function unchecked({ namespace, object }: ObjectExpectation, problem: KedgeError
 }
 
 /** Undefined when the expectation is out of scope. */
-async function sight(expectation: ObjectExpectation, survey: Survey): Promise<Sighting | undefined> {
+async function readExpected(expectation: ObjectExpectation, survey: Survey): Promise<ExpectedObject | undefined> {
   const { cluster, single, namespace: covered } = survey.scope;
   const { namespace, object } = expectation;
   const observation = await releaseAround(expectation, survey);
   const isCovered = !single && (covered ?? namespace) === namespace && allowsNamespace(cluster.access, namespace);
   if (!observation && !isCovered) return undefined;
 
-  const absent = (why: string): Sighting => ({ expectation, observation, live: why, children: [] });
+  const absent = (why: string): ExpectedObject => ({ expectation, observation, live: why, children: [] });
   const ref = await attempt(resolveObject(cluster, namespace, object));
   if (ref instanceof KedgeError) {
     if (ref.code === 'not-found') return absent(ref.message);
@@ -89,8 +89,8 @@ async function releaseAround(expectation: ObjectExpectation, survey: Survey): Pr
   const flux = await fluxOf(survey);
   const drives = (seen: Observation): boolean => {
     const own = flux.of.get(seen)?.deliveries[0];
-    return seen.driver.kind === 'operator'
-      ? isMeant(seen.driver.owner)
+    return seen.deployer.kind === 'operator'
+      ? isMeant(seen.deployer.owner)
       : !!own && objectsOf(own).map(linkTo).some(isMeant);
   };
   const holds = ({ objects }: Observation): boolean =>
@@ -99,7 +99,7 @@ async function releaseAround(expectation: ObjectExpectation, survey: Survey): Pr
 }
 
 function judge(
-  { expectation, observation, live, children }: Sighting,
+  { expectation, observation, live, children }: ExpectedObject,
   cluster: string,
 ): Omit<Conclusion, 'code' | 'subject'> | KedgeError | undefined {
   const { object, field: path } = expectation;
@@ -123,7 +123,7 @@ function judge(
   const value = getField(live, path);
   const shown = formatValue(masker.field(live, path));
   if (!meets(expectation.equals, value)) {
-    const writer = ownersOf(live, path)[0]?.entry;
+    const writer = fieldOwnersOf(live, path)[0]?.entry;
     const when = writer?.time ? `, which last wrote the object at ${formatTime(writer.time)}` : '';
     return {
       severity: value === undefined ? 'warning' : 'critical',

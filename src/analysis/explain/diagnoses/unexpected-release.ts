@@ -12,7 +12,7 @@ import type { Revision } from '../../../sources/helm/revision.js';
 import { proveGeneratedName } from '../../../sources/operator/generated-name.js';
 import { isRollback, lastVersionChange } from '../history/chart-history.js';
 import { describeWhen } from '../history/steps.js';
-import { perRelease, perScope, type Placed } from '../observation/diagnosis.js';
+import { perRelease, perScope, type PlacedConclusion } from '../observation/diagnosis.js';
 import { readerOf } from '../observation/flux.js';
 import type { Observation, Survey } from '../observation/observe.js';
 import { code, codes, versionsExpectedOf } from '../versions/expected-versions.js';
@@ -71,7 +71,10 @@ export const absentRelease = perScope({
   diagnose: (_survey, results) => results,
 });
 
-async function findAbsence({ release, chartVersion }: ReleaseExpectation, survey: Survey): Promise<Placed | undefined> {
+async function findAbsence(
+  { release, chartVersion }: ReleaseExpectation,
+  survey: Survey,
+): Promise<PlacedConclusion | undefined> {
   const { scope, config } = survey;
   const { cluster, namespace, name } = parseAddress(release);
   const isCovered =
@@ -85,10 +88,10 @@ async function findAbsence({ release, chartVersion }: ReleaseExpectation, survey
   const isNamed = (seen: Observation, as: string): boolean =>
     matchesAddress(release, { cluster: scope.cluster.name, namespace: seen.release.namespace, name: as });
   for (const seen of survey.observations) {
-    const { driver } = seen;
+    const { deployer } = seen;
     if (isNamed(seen, seen.release.name)) return undefined;
-    const mayBeOwners = driver.kind === 'operator' && isNamed(seen, driver.owner.name);
-    if (mayBeOwners && (await proveGeneratedName(readerOf(survey), seen.release.name, driver))) return undefined;
+    const mayBeOwners = deployer.kind === 'operator' && isNamed(seen, deployer.owner.name);
+    if (mayBeOwners && (await proveGeneratedName(readerOf(survey), seen.release.name, deployer))) return undefined;
   }
   // The scope may lack a release that could not be listed, or that a report's pattern left out.
   const { releases, problems } = await listReleases(scope.cluster, namespace, name);

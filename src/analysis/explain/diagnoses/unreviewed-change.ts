@@ -2,7 +2,7 @@ import { count, firstLines } from '../../../base/words.js';
 import type { Conclusion } from '../../../model/finding/finding.js';
 import type { Path } from '../../../model/manifest/field-path.js';
 import { diffObjects, type ObjectChange } from '../../../model/manifest/object-diff.js';
-import { describeDriver, ownsRecord } from '../../../sources/helm/deployer.js';
+import { describeDeployer, ownsRecord } from '../../../sources/helm/deployer.js';
 import { describeFieldChange, toFieldEntry } from '../../diff/entries.js';
 import { nameObject } from '../../drift/drift-report.js';
 import { ignoreReason } from '../../drift/ignore-rules.js';
@@ -24,7 +24,7 @@ export const unreviewedChange = perRelease({
     const differences = changes.flatMap((change) => describeDifferences(change, seen));
     if (differences.length === 0) return [];
     const lines = differences.toSorted((a, b) => Number(b.hurts) - Number(a.hurts)).map(({ text }) => text);
-    const through = ownsRecord(seen.driver) ? ` by way of ${describeDriver(seen.driver)}` : '';
+    const through = ownsRecord(seen.deployer) ? ` by way of ${describeDeployer(seen.deployer)}` : '';
     return [
       {
         code: 'unreviewed-change',

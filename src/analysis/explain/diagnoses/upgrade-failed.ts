@@ -3,7 +3,7 @@ import { type HelmError, objectOf } from '../../../sources/helm/helm-error.js';
 import { describeHook, hooksFor, operationOf } from '../../../sources/helm/hooks.js';
 import { type Attempt, describeStates, observeFailure } from '../failures/attempt.js';
 import { isForceError, spell, stillConflicts } from '../failures/failure-causes.js';
-import { quoteDescription, wasInterrupted, waysOut } from '../failures/recovery.js';
+import { quoteDescription, wasInterrupted, recoveryOptions } from '../failures/recovery.js';
 import { perRelease } from '../observation/diagnosis.js';
 
 export const upgradeFailed = perRelease({
@@ -19,7 +19,7 @@ export const upgradeFailed = perRelease({
     if (errors.length > 0 && unexplained.length === 0) return [];
     const operation = operationOf(revision);
     const failedHooks = hooksFor(revision, operation).filter(({ phase }) => phase === 'Failed');
-    const { remedies, caveats } = waysOut(failure);
+    const { remedies, caveats } = recoveryOptions(failure);
     const [cause, next] = reason(failure, unexplained, failedHooks.length > 0);
     const isUntouched = objects.every(({ state }) => state === 'old' || state === 'same');
     const impact = good

@@ -5,7 +5,7 @@ import { expectedVersions, isIntended } from '../../../platform/config/expectati
 import { formatLink, linkTo } from '../../../platform/kube/scope-reader.js';
 import { recordOf, sourceOf } from '../../../sources/flux/links.js';
 import { reportedVersion, versionFieldOf } from '../../../sources/pinning/version-field.js';
-import { perScope, type Placed } from '../observation/diagnosis.js';
+import { perScope, type PlacedConclusion } from '../observation/diagnosis.js';
 import { fluxOf } from '../observation/flux.js';
 import type { Survey } from '../observation/observe.js';
 import { describeReach, distinctDeliveries, type Reached } from '../versions/flux-reach.js';
@@ -18,7 +18,7 @@ export const versionUnpinned = perScope({
     distinctDeliveries(flux, ({ applier, chart }) => chart ?? applier).flatMap((reached) => judge(reached, survey)),
 });
 
-function judge(reached: Reached, { config, scope }: Survey): Placed[] {
+function judge(reached: Reached, { config, scope }: Survey): PlacedConclusion[] {
   const { object, delivery, about, own } = reached;
   const [source, path] = [sourceOf(object), versionFieldOf(object)];
   // Flux fills in `*` for a chart in Git or a bucket too, and ignores it there.

@@ -7,7 +7,7 @@ import type { JsonObject } from '../../../model/manifest/json.js';
 import { formatObject, identityOf, type ObjectRef } from '../../../model/manifest/object-ref.js';
 import { withStoredData } from '../../../model/manifest/secret-data.js';
 import { compareObject, isHarmless } from '../../../model/schema/compare.js';
-import { detectDriver, type Driver } from '../../../sources/helm/deployer.js';
+import { detectDeployer, type Deployer } from '../../../sources/helm/deployer.js';
 import { type HelmError, parseHelmErrors } from '../../../sources/helm/helm-error.js';
 import { type LiveObject, readLive } from '../../../sources/helm/live-objects.js';
 import { isPending } from '../../../sources/helm/record-ref.js';
@@ -34,7 +34,7 @@ export interface Attempt {
   good: ParsedRevision | undefined;
   errors: HelmError[];
   objects: AttemptedObject[];
-  driver: Driver;
+  deployer: Deployer;
 }
 
 const OBJECTS_SHOWN = 20;
@@ -125,7 +125,7 @@ async function readAttempt(seen: Observation): Promise<Attempt | undefined> {
   });
   const { revision } = newest;
   const errors = revision.status === 'failed' ? parseHelmErrors(revision.description) : [];
-  return { revision, good, errors, objects, driver: detectDriver(release, lives) };
+  return { revision, good, errors, objects, deployer: detectDeployer(release, lives) };
 }
 
 function judgeState(

@@ -1,10 +1,10 @@
 import { unique } from '../../../base/collections.js';
 import { listOf } from '../../../base/words.js';
-import { ownersOf } from '../../../model/field-ownership/managed-fields.js';
+import { fieldOwnersOf } from '../../../model/field-ownership/managed-fields.js';
 import { parsePath } from '../../../model/manifest/field-path.js';
 import { dig, keysOfEither, same } from '../../../model/manifest/json.js';
 import { groupOf, type ObjectRef } from '../../../model/manifest/object-ref.js';
-import type { Driver } from '../../../sources/helm/deployer.js';
+import type { Deployer } from '../../../sources/helm/deployer.js';
 import { errorsOfType, type HelmError, type HelmErrorOf, type NamedObject } from '../../../sources/helm/helm-error.js';
 import { ONE_WAY } from '../../drift/upgrade-effect.js';
 import type { Attempt, AttemptedObject } from './attempt.js';
@@ -57,7 +57,9 @@ export function stillBlocks(attempt: Attempt, { object, fields }: HelmErrorOf<'i
 /** Whether the other manager holds a field that the revision has yet to set. */
 export function stillConflicts(attempt: Attempt, { object, manager }: HelmErrorOf<'apply-conflict'>): boolean {
   const { live, outstanding = [] } = (object && objectNamed(attempt, object)) ?? {};
-  return outstanding.some((field) => ownersOf(live!, parsePath(field)).some(({ entry }) => entry.manager === manager));
+  return outstanding.some((field) =>
+    fieldOwnersOf(live!, parsePath(field)).some(({ entry }) => entry.manager === manager),
+  );
 }
 
 export function explainForce(errors: readonly ForceError[]): string {
@@ -66,7 +68,7 @@ export function explainForce(errors: readonly ForceError[]): string {
   return `Force replaces each object whole, which blanks what the cluster filled in (${listOf(fields)}), and the server refuses that.`;
 }
 
-export function turnForceOff(driver: Driver | undefined): string {
+export function turnForceOff(deployer: Deployer | undefined): string {
   const where = {
     helm: 'drop --force (Helm 3) or --force-replace (Helm 4) from the upgrade',
     terraform: 'set force_update = false in the helm_release',
@@ -74,7 +76,7 @@ export function turnForceOff(driver: Driver | undefined): string {
     operator:
       'remove the helm.sdk.operatorframework.io/upgrade-force annotation from the owning resource, if it has it',
   };
-  const how = driver ? where[driver.kind] : `${where.helm}, or in Terraform ${where.terraform}`;
+  const how = deployer ? where[deployer.kind] : `${where.helm}, or in Terraform ${where.terraform}`;
   return `The lasting fix is to turn force off: ${how}.`;
 }
 

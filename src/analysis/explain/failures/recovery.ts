@@ -1,6 +1,6 @@
 import { truncate } from '../../../base/words.js';
 import type { Remedy } from '../../../model/finding/finding.js';
-import { describeDriver, ownsRecord } from '../../../sources/helm/deployer.js';
+import { describeDeployer, ownsRecord } from '../../../sources/helm/deployer.js';
 import type { HelmError } from '../../../sources/helm/helm-error.js';
 import { hooksFor, nameHooks, unfinishedHooks } from '../../../sources/helm/hooks.js';
 import type { Observation } from '../observation/observe.js';
@@ -9,18 +9,18 @@ import { causesOf, isForceError, stillBlocks, stillConflicts } from './failure-c
 
 const QUOTE_LENGTH = 400;
 
-export interface WaysOut {
+export interface RecoveryOptions {
   remedies: Remedy[];
   /** Why a runbook that one would expect is not offered. */
   caveats: string[];
 }
 
 /** The runbooks that would accept this failed revision, the best first. */
-export function waysOut(attempt: Attempt): WaysOut {
-  const { driver } = attempt;
-  if (ownsRecord(driver)) {
-    const where = driver.kind === 'flux' ? 'the HelmRelease or its source, in Git' : 'that resource';
-    return { remedies: [], caveats: [`The release is deployed by ${describeDriver(driver)}. Fix it in ${where}.`] };
+export function recoveryOptions(attempt: Attempt): RecoveryOptions {
+  const { deployer } = attempt;
+  if (ownsRecord(deployer)) {
+    const where = deployer.kind === 'flux' ? 'the HelmRelease or its source, in Git' : 'that resource';
+    return { remedies: [], caveats: [`The release is deployed by ${describeDeployer(deployer)}. Fix it in ${where}.`] };
   }
   const isCleared = isOutOfTheWay(attempt);
   const isAllLive = attempt.objects.every(({ state, after }) => !after || state === 'new' || state === 'same');

@@ -1,10 +1,10 @@
 import { attempt, KedgeError } from '../../../base/errors.js';
-import { breathe } from '../../../base/event-loop.js';
+import { yieldToEventLoop } from '../../../base/event-loop.js';
 import type { Conclusion } from '../../../model/finding/finding.js';
 import type { Observation, Survey } from './observe.js';
 
 /** A conclusion and what it is about: a release, or else only a namespace. */
-export interface Placed extends Conclusion {
+export interface PlacedConclusion extends Conclusion {
   about: Observation | { namespace: string | null };
 }
 
@@ -12,7 +12,7 @@ export interface Diagnosis {
   /** What each finding code means, for the reference. */
   codes: Record<string, string>;
   /** An error is something that could not be read, and is reported as unchecked. */
-  run(survey: Survey): Promise<(Placed | KedgeError)[]>;
+  run(survey: Survey): Promise<(PlacedConclusion | KedgeError)[]>;
 }
 
 interface Definition<Subject, Seen, Result> {
@@ -32,21 +32,21 @@ export function perRelease<Seen = undefined>({
   observe,
   diagnose,
 }: Definition<Observation, Seen, Conclusion>): Diagnosis {
-  const one = async (about: Observation, survey: Survey): Promise<(Placed | KedgeError)[]> => {
+  const one = async (about: Observation, survey: Survey): Promise<(PlacedConclusion | KedgeError)[]> => {
     const seen = observe && (await attempt(observe(about, survey)));
     if (seen instanceof KedgeError)
       return [
         new KedgeError(seen.code, `${about.release.label}: ${about.masker.text(seen.message)}`, { hint: seen.hint }),
       ];
-    await breathe();
+    await yieldToEventLoop();
     return diagnose(about, seen as Seen).map((conclusion) => ({ ...conclusion, about }));
   };
   return {
     codes,
     async run(survey) {
-      const results: (Placed | KedgeError)[][] = [];
+      const results: (PlacedConclusion | KedgeError)[][] = [];
       for (let start = 0; start < survey.observations.length; start += RELEASES_AT_ONCE) {
-        await breathe();
+        await yieldToEventLoop();
         const batch = survey.observations.slice(start, start + RELEASES_AT_ONCE);
         results.push(...(await Promise.all(batch.map((about) => one(about, survey)))));
       }
@@ -60,7 +60,7 @@ export function perScope<Seen = undefined>({
   codes,
   observe,
   diagnose,
-}: Definition<Survey, Seen, Placed | KedgeError>): Diagnosis {
+}: Definition<Survey, Seen, PlacedConclusion | KedgeError>): Diagnosis {
   return {
     codes,
     async run(survey) {

@@ -3,12 +3,12 @@ import { attempt, hasCode, KedgeError } from '../../../base/errors.js';
 import type { JsonObject } from '../../../model/manifest/json.js';
 import type { ReleaseName } from '../../../model/release/marks.js';
 import { formatLink, linkAddress, linkTo, ScopeReader } from '../../../platform/kube/scope-reader.js';
-import { type Lineage, traceLineage } from '../../../sources/flux/deliveries.js';
+import { type FluxLineage, traceLineage } from '../../../sources/flux/deliveries.js';
 import { helmReleases, recordOf } from '../../../sources/flux/links.js';
 import type { Observation, Survey } from './observe.js';
 
 /** A HelmRelease, and all that decides what it deploys. */
-export interface FluxRelease extends Lineage {
+export interface FluxRelease extends FluxLineage {
   /** Undefined when its Helm record does not exist, or is out of scope. */
   observation: Observation | undefined;
 }
@@ -37,8 +37,8 @@ async function surveyFlux(survey: Survey): Promise<FluxSurvey> {
   const { scope, observations } = survey;
   const reader = readerOf(survey);
   const problems: KedgeError[] = [];
-  const driven = observations.filter(({ driver }) => driver.kind === 'flux');
-  const isUnlabelled = ({ driver }: Observation): boolean => driver.kind === 'flux' && !driver.helmRelease;
+  const driven = observations.filter(({ deployer }) => deployer.kind === 'flux');
+  const isUnlabelled = ({ deployer }: Observation): boolean => deployer.kind === 'flux' && !deployer.helmRelease;
 
   const listing = !scope.single || driven.some(isUnlabelled) ? await attempt(reader.list(helmReleases)) : [];
   // An account that was never meant for Flux may still check the releases that show no sign of it.
@@ -48,12 +48,12 @@ async function surveyFlux(survey: Survey): Promise<FluxSurvey> {
   const keyOf = (record: ReleaseName | undefined): string => `${record?.namespace}/${record?.name}`;
   const byRecord = new Map(listed.map((helmRelease) => [keyOf(recordOf(helmRelease)), helmRelease]));
 
-  const driverOf = async (observation: Observation): Promise<JsonObject | undefined> => {
-    const { driver, release } = observation;
-    if (driver.kind !== 'flux') return byRecord.get(keyOf(release));
+  const helmReleaseOf = async (observation: Observation): Promise<JsonObject | undefined> => {
+    const { deployer, release } = observation;
+    if (deployer.kind !== 'flux') return byRecord.get(keyOf(release));
     // A HelmRelease on another cluster can deploy to one that has no Flux.
     if (!(await reader.resource(helmReleases))) return undefined;
-    const link = driver.helmRelease && { ...helmReleases, ...driver.helmRelease };
+    const link = deployer.helmRelease && { ...helmReleases, ...deployer.helmRelease };
     const helmRelease = link ? await reader.get(link) : byRecord.get(keyOf(release));
     if (helmRelease) return helmRelease;
     throw new KedgeError(
@@ -63,12 +63,12 @@ async function surveyFlux(survey: Survey): Promise<FluxSurvey> {
         : 'Flux wrote its record, but no HelmRelease in scope claims it.',
     );
   };
-  const drivers = await Promise.all(observations.map((observation) => attempt(driverOf(observation))));
+  const deployers = await Promise.all(observations.map((observation) => attempt(helmReleaseOf(observation))));
 
   const found = new Map<string, { helmRelease: JsonObject; observation?: Observation }>(
     scope.single ? [] : listed.map((helmRelease) => [linkAddress(linkTo(helmRelease)), { helmRelease }]),
   );
-  for (const [index, helmRelease] of drivers.entries()) {
+  for (const [index, helmRelease] of deployers.entries()) {
     const observation = observations[index]!;
     if (helmRelease instanceof KedgeError) {
       const problem = `${observation.release.label}: its source is unknown. ${helmRelease.message}`;

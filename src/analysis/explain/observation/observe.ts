@@ -1,8 +1,8 @@
 import { attempt, KedgeError } from '../../../base/errors.js';
-import { breathe } from '../../../base/event-loop.js';
+import { yieldToEventLoop } from '../../../base/event-loop.js';
 import type { ManifestObject } from '../../../model/manifest/documents.js';
 import type { Config } from '../../../platform/config/config.js';
-import { detectDriver, type Driver } from '../../../sources/helm/deployer.js';
+import { detectDeployer, type Deployer } from '../../../sources/helm/deployer.js';
 import type { RecordRef } from '../../../sources/helm/record-ref.js';
 import type { Release } from '../../../sources/helm/release.js';
 import { maskerFor, type Revision } from '../../../sources/helm/revision.js';
@@ -14,7 +14,7 @@ import { type ReleaseScan, scanDrift } from '../../drift/scan.js';
 const REVISIONS_READ = 10;
 
 /** What the person brought to the question. */
-export interface Question {
+export interface ExplainRequest {
   config: Config;
   /** From `--error`. Not masked. */
   pastedError?: string;
@@ -29,20 +29,20 @@ export interface ParsedRevision {
 }
 
 /** One release as the cluster shows it. `objects`, `drift` and `baseline` are those of its drift scan. */
-export interface Observation extends ReleaseScan, Question {
+export interface Observation extends ReleaseScan, ExplainRequest {
   /** The latest revisions that could be read, and the baseline. Oldest first. */
   history: ParsedRevision[];
-  driver: Driver;
+  deployer: Deployer;
 }
 
 /** All that was seen of one scope. */
-export interface Survey extends Question {
+export interface Survey extends ExplainRequest {
   scope: Scope;
   observations: Observation[];
 }
 
-export async function surveyScope(scope: Scope, question: Question): Promise<Survey> {
-  const scans = await scanDrift(scope, { ignore: question.config.ignore });
+export async function surveyScope(scope: Scope, request: ExplainRequest): Promise<Survey> {
+  const scans = await scanDrift(scope, { ignore: request.config.ignore });
   const revisions = await loadRevisions(
     scope.cluster,
     scans.flatMap(({ release }) => recordsToRead(release)),
@@ -50,7 +50,7 @@ export async function surveyScope(scope: Scope, question: Question): Promise<Sur
   );
   const observations: Observation[] = [];
   for (const scan of scans) {
-    await breathe();
+    await yieldToEventLoop();
     const { release, masker } = scan;
     const history: ParsedRevision[] = [];
     // Having no baseline is for a diagnosis to explain; no read failed.
@@ -68,10 +68,10 @@ export async function surveyScope(scope: Scope, question: Question): Promise<Sur
         masker,
       ),
     );
-    masker.learnObjects(question.candidate?.map(({ body }) => body) ?? []);
-    observations.push({ ...scan, ...question, unreadable, history, driver: detectDriver(release, scan.objects) });
+    masker.learnObjects(request.candidate?.map(({ body }) => body) ?? []);
+    observations.push({ ...scan, ...request, unreadable, history, deployer: detectDeployer(release, scan.objects) });
   }
-  return { ...question, scope, observations };
+  return { ...request, scope, observations };
 }
 
 function recordsToRead({ history, baseline }: Release): RecordRef[] {

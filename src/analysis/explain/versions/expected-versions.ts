@@ -9,10 +9,13 @@ export const code = 'version-unexpected';
 export const codes = { [code]: 'A release or an object is not at the version that `expect:` names, or is absent.' };
 
 /** What the config expects of a release, under its own name or, if that is generated, its owner's. */
-export async function versionsExpectedOf({ config, release, driver }: Observation, survey: Survey): Promise<string[]> {
+export async function versionsExpectedOf(
+  { config, release, deployer }: Observation,
+  survey: Survey,
+): Promise<string[]> {
   const under = (name: string): string[] =>
     expectedVersions(config, release.cluster.name, { namespace: release.namespace, name });
-  const ofOwner = driver.kind === 'operator' ? under(driver.owner.name) : [];
-  const isOwners = ofOwner.length > 0 && (await proveGeneratedName(readerOf(survey), release.name, driver));
+  const ofOwner = deployer.kind === 'operator' ? under(deployer.owner.name) : [];
+  const isOwners = ofOwner.length > 0 && (await proveGeneratedName(readerOf(survey), release.name, deployer));
   return unique([...under(release.name), ...(isOwners ? ofOwner : [])]);
 }

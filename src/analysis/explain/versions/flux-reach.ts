@@ -3,7 +3,7 @@ import { listOf } from '../../../base/words.js';
 import type { JsonObject } from '../../../model/manifest/json.js';
 import { formatLink, linkAddress, linkTo } from '../../../platform/kube/scope-reader.js';
 import type { Delivery } from '../../../sources/flux/deliveries.js';
-import type { Placed } from '../observation/diagnosis.js';
+import type { PlacedConclusion } from '../observation/diagnosis.js';
 import type { FluxRelease, FluxSurvey } from '../observation/flux.js';
 import type { Observation } from '../observation/observe.js';
 
@@ -14,7 +14,7 @@ export interface Reached {
   delivery: Delivery;
   /** The release of that delivery, if it is in scope. */
   own: Observation | undefined;
-  about: Placed['about'];
+  about: PlacedConclusion['about'];
   /** Those whose own chart it decides, and those that it reaches through a parent. */
   direct: FluxRelease[];
   indirect: FluxRelease[];

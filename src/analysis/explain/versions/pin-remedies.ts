@@ -48,8 +48,8 @@ export function fixField(cluster: string, object: JsonObject, path: Path, wanted
 
 /** The resource whose spec decides which chart version a release gets, where there is one that can be read. */
 export async function versionHolder(seen: Observation, survey: Survey): Promise<JsonObject | undefined> {
-  if (seen.driver.kind === 'operator') {
-    const owner = await attempt(readerOf(survey).get(seen.driver.owner));
+  if (seen.deployer.kind === 'operator') {
+    const owner = await attempt(readerOf(survey).get(seen.deployer.owner));
     return owner instanceof KedgeError ? undefined : owner;
   }
   const own = (await fluxOf(survey)).of.get(seen)?.deliveries[0];
@@ -58,19 +58,19 @@ export async function versionHolder(seen: Observation, survey: Survey): Promise<
 
 /** How to get a release to `wanted`, by way of whoever drives it. */
 export function fixRelease(seen: Observation, holder: JsonObject | undefined, wanted: string): Fix {
-  const { release, driver } = seen;
+  const { release, deployer } = seen;
   const field = holder && versionFieldOf(holder);
   if (holder && field) return fixField(release.cluster.name, holder, field, wanted);
   if (holder && linkTo(holder).kind === 'OCIRepository')
     return fixField(release.cluster.name, holder, ['spec', 'ref', 'tag'], wanted.replace('+', '_'));
   if (holder && hasRef(holder))
     return { advice: `Run pin-source on ${formatLink(linkTo(holder))} with the tag whose chart is ${wanted}.` };
-  switch (driver.kind) {
+  switch (deployer.kind) {
     case 'flux':
       return { advice: `Ask for ${wanted} in the HelmRelease or its source, in Git.` };
     case 'operator':
       return {
-        advice: `Ask for ${wanted} in ${formatLink(driver.owner)}. If it has no such field, the chart is built into the operator: run the operator version that has it.`,
+        advice: `Ask for ${wanted} in ${formatLink(deployer.owner)}. If it has no such field, the chart is built into the operator: run the operator version that has it.`,
       };
     case 'terraform':
       return { advice: `Set version = "${wanted}" on its helm_release in Terraform, and apply.` };

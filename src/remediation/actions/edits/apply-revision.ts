@@ -4,7 +4,7 @@ import { replacementAdvice } from '../../../analysis/explain/failures/replacemen
 import { groupBy, unique } from '../../../base/collections.js';
 import { hasCode, type KedgeError, refusal } from '../../../base/errors.js';
 import { listOf } from '../../../base/words.js';
-import { ownersOf } from '../../../model/field-ownership/managed-fields.js';
+import { fieldOwnersOf } from '../../../model/field-ownership/managed-fields.js';
 import type { ManifestObject } from '../../../model/manifest/documents.js';
 import { fieldsOf } from '../../../model/manifest/field-diff.js';
 import { formatPath, type Path } from '../../../model/manifest/field-path.js';
@@ -18,7 +18,7 @@ import { describeImmutable, errorsOfType, parseHelmErrors } from '../../../sourc
 import { type LiveObject, readLive } from '../../../sources/helm/live-objects.js';
 import type { Revision } from '../../../sources/helm/revision.js';
 import type { Planner } from '../../engine/plan/planner.js';
-import type { Subject } from '../../engine/target-reader.js';
+import type { TargetObject } from '../../engine/target-reader.js';
 import { transitionEdits } from './transition-edits.js';
 
 export const skipHooksParameter = z.boolean().default(false).describe('Go ahead although hooks will not run.');
@@ -68,7 +68,7 @@ function assertServed(planner: Planner, { number }: Revision, objects: readonly 
 
 async function update(
   planner: Planner,
-  subject: Subject,
+  subject: TargetObject,
   revision: Revision,
   versions: readonly ManifestObject[],
   neighbours: readonly LiveObject[],
@@ -84,9 +84,9 @@ async function update(
   const asSent = ({ body }: ManifestObject): JsonObject => withOwnershipMarks(withStoredData(body), planner.release);
   const transition = { wanted: asSent(subject.recorded!), earlier: versions.map(asSent), live, shape: subject.shape };
   const edits = transitionEdits(transition).filter((edit) => !resetsAutoscaled(edit, subject, neighbours));
-  const claim = await contestedFields(planner, transition);
-  if (edits.length > 0 || claim.length > 0) {
-    await planner.update(subject, edits, { claim }).catch((error: unknown) => {
+  const transfer = await contestedFields(planner, transition);
+  if (edits.length > 0 || transfer.length > 0) {
+    await planner.update(subject, edits, { transfer }).catch((error: unknown) => {
       throw (hasCode(error, 'rejected') && immutableRefusal(planner, subject, revision, error)) || error;
     });
   }
@@ -94,14 +94,18 @@ async function update(
 }
 
 /** Helm would drop to one replica when a chart leaves the count to an autoscaler. */
-function resetsAutoscaled({ path, value }: FieldEdit, { ref }: Subject, neighbours: readonly LiveObject[]): boolean {
+function resetsAutoscaled(
+  { path, value }: FieldEdit,
+  { ref }: TargetObject,
+  neighbours: readonly LiveObject[],
+): boolean {
   const scales = ({ recorded: { body } }: LiveObject): boolean =>
     textAt(body, 'spec', 'scaleTargetRef', 'name') === ref.name &&
     (textAt(body, 'spec', 'scaleTargetRef', 'kind') ?? 'Deployment') === ref.kind;
   return value === undefined && formatPath(path) === 'spec.replicas' && neighbours.some(scales);
 }
 
-/** Fields that someone moved to the revision's value by hand. Their claim would fail a later server-side upgrade. */
+/** Fields that someone moved to the revision's value by hand. Their ownership would fail a later server-side upgrade. */
 async function contestedFields(planner: Planner, transition: Transition): Promise<Path[]> {
   const { wanted, live } = transition;
   const { newest } = planner.release;
@@ -111,13 +115,13 @@ async function contestedFields(planner: Planner, transition: Transition): Promis
     (path) =>
       touches(transition, path) &&
       same(getField(live, path), getField(wanted, path)) &&
-      ownersOf(live, path).some(({ entry }) => !helm.includes(entry)),
+      fieldOwnersOf(live, path).some(({ entry }) => !helm.includes(entry)),
   );
 }
 
 function immutableRefusal(
   planner: Planner,
-  { ref }: Subject,
+  { ref }: TargetObject,
   { number }: Revision,
   rejection: KedgeError,
 ): KedgeError | undefined {
@@ -133,7 +137,7 @@ function immutableRefusal(
 
 async function warnOfHotfixes(
   planner: Planner,
-  subject: Subject,
+  subject: TargetObject,
   transition: Transition,
   edits: readonly FieldEdit[],
 ): Promise<void> {

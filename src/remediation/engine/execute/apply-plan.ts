@@ -2,23 +2,23 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { attempt, KedgeError } from '../../../base/errors.js';
 import { formatPath, startsWith } from '../../../model/manifest/field-path.js';
 import { formatObject } from '../../../model/manifest/object-ref.js';
-import { persist } from '../../../platform/kube/retry-write.js';
+import { retryWrite } from '../../../platform/kube/retry-write.js';
 import { findProblem } from '../../checks/index.js';
 import { holds } from '../field-writes.js';
 import type { Update, Wait, Write } from '../plan.js';
 import { applyDeletion } from './deletion.js';
 import type { Execution } from './execution.js';
-import { applyCreation, applyUpdate, Moved, uidOf } from './live-writes.js';
+import { applyCreation, applyUpdate, ClusterChanged, uidOf } from './live-writes.js';
 
 const POLL_MS = 500;
 
 /** Goes forward from wherever the journal says, up to the point of no return. */
 export async function applyPlan(execution: Execution): Promise<void> {
-  const { journal, watch } = execution;
+  const { journal, transaction } = execution;
   const { revision, writes } = journal.plan;
   if (revision && !journal.progress.opened) {
     execution.checkSignals();
-    await watch!.open();
+    await transaction!.open();
     await execution.report(`Wrote revision ${revision.number} as pending-upgrade`);
     await journal.save({ opened: true });
   }
@@ -31,20 +31,21 @@ export async function applyPlan(execution: Execution): Promise<void> {
     if (!write) break;
     await journal.save({ started: index + 1 });
     await applyWrite(execution, write, index).catch(async (error: unknown) => {
-      if (error instanceof Moved && error.untouched && index !== resumedAt) await journal.save({ started: index });
+      if (error instanceof ClusterChanged && error.untouched && index !== resumedAt)
+        await journal.save({ started: index });
       throw error;
     });
     await execution.report(`Done: ${execution.titleOf(index)}`);
   }
-  if (!revision) return watch && persist(watch.guard);
+  if (!revision) return transaction && retryWrite(transaction.guard);
   await journal.save({ committing: true });
-  await watch!.commit();
+  await transaction!.commit();
 }
 
 function applyWrite(execution: Execution, write: Write, index: number): Promise<void> {
-  const { journal, watch } = execution;
+  const { journal, transaction } = execution;
   const { cluster, progress } = journal;
-  const guard = async (): Promise<void> => void (await Promise.all([journal.assertHeld(), watch?.guard()]));
+  const guard = async (): Promise<void> => void (await Promise.all([journal.assertHeld(), transaction?.guard()]));
   switch (write.verb) {
     case 'update':
       return applyUpdate(cluster, write, guard);
@@ -56,7 +57,7 @@ function applyWrite(execution: Execution, write: Write, index: number): Promise<
     case 'delete':
       return applyDeletion(cluster, write, guard).then((deleted) => void execution.deleted.set(index, deleted));
     case 'status':
-      return watch!.setStatus(write);
+      return transaction!.setStatus(write);
     case 'wait':
       return waitUntil(execution, write);
   }
@@ -65,7 +66,7 @@ function applyWrite(execution: Execution, write: Write, index: number): Promise<
 async function waitUntil(execution: Execution, wait: Wait): Promise<void> {
   for (const deadline = Date.now() + wait.timeoutMs; ; await sleep(POLL_MS)) {
     execution.checkSignals();
-    const problem = await attempt(findProblem(wait, await execution.scene()));
+    const problem = await attempt(findProblem(wait, await execution.targetReader()));
     if (!problem) return;
     if (problem instanceof KedgeError && problem.code !== 'unreachable') throw problem;
     if (Date.now() > deadline)
@@ -80,20 +81,24 @@ async function waitUntil(execution: Execution, wait: Wait): Promise<void> {
 async function verify(execution: Execution): Promise<void> {
   const { cluster, plan } = execution.journal;
   // If Helm has been at work, that is the thing to report.
-  if (execution.watch) await persist(execution.watch.guard);
+  if (execution.transaction) await retryWrite(execution.transaction.guard);
   const updates = plan.writes.filter((write): write is Update => write.verb === 'update');
   for (const [index, { ref, uid, fields }] of updates.entries()) {
     const later = updates.slice(index + 1).flatMap((update) => (update.uid === uid ? update.fields : []));
     const final = fields.filter(
       ({ path }) => !later.some((field) => startsWith(path, field.path) || startsWith(field.path, path)),
     );
-    const live = await persist(() => cluster.get(ref));
-    if (!live || uidOf(live) !== uid) throw new Moved(`${formatObject(ref)} was deleted right after it was written.`);
+    const live = await retryWrite(() => cluster.get(ref));
+    if (!live || uidOf(live) !== uid)
+      throw new ClusterChanged(`${formatObject(ref)} was deleted right after it was written.`);
     const lost = final.find(({ path, after }) => !holds(live, path, after));
-    if (lost) throw new Moved(`${formatObject(ref)} ${formatPath(lost.path)} did not keep the value that was written.`);
+    if (lost)
+      throw new ClusterChanged(
+        `${formatObject(ref)} ${formatPath(lost.path)} did not keep the value that was written.`,
+      );
   }
   for (const call of plan.checks) {
-    const problem = await persist(async () => findProblem(call, await execution.scene()));
+    const problem = await retryWrite(async () => findProblem(call, await execution.targetReader()));
     if (problem) throw new KedgeError('refused', `A check failed: ${problem}.`);
   }
   if (plan.checks.length > 0) await execution.report('The checks passed');

@@ -1,25 +1,25 @@
 import { attempt, hasCode, KedgeError } from '../../../base/errors.js';
 import {
-  type ClaimsWrite,
-  holdersOf,
+  type OwnershipChange,
+  ownedFieldsOf,
   INTERIM_MANAGER,
-  restrictHolders,
+  restrictOwnedFields,
 } from '../../../model/field-ownership/ownership-change.js';
 import { setField } from '../../../model/manifest/fields.js';
 import { type JsonObject, textAt } from '../../../model/manifest/json.js';
 import { groupOf, type ObjectRef } from '../../../model/manifest/object-ref.js';
 import { helmEntries } from '../../../model/release/marks.js';
 import type { Cluster } from '../../../platform/kube/cluster.js';
-import { persist } from '../../../platform/kube/retry-write.js';
+import { retryWrite } from '../../../platform/kube/retry-write.js';
 import type { Deletion } from '../plan.js';
 import { withoutChurn } from '../plan/reach.js';
-import { patchClaims, uidOf } from './live-writes.js';
+import { patchOwnership, uidOf } from './live-writes.js';
 
 /**
- * A claim of Helm's on a field that does not exist. An apply that changes no value would leave the object's
+ * Helm's ownership of a field that does not exist. An apply that changes no value would leave the object's
  * resourceVersion as it is; this one it must drop, and that fails a deletion that is still in flight.
  */
-const TRIPWIRE = JSON.stringify(['f:metadata', 'f:annotations', 'f:kedge-deleting']);
+const DELETION_GUARD = JSON.stringify(['f:metadata', 'f:annotations', 'f:kedge-deleting']);
 
 /** By API group, the kinds that hold no data beyond the object itself, so that a copy is as good as the original. */
 const REPLACEABLE: Record<string, string[]> = {
@@ -39,10 +39,11 @@ export function applyDeletion(
   { ref, uid }: Omit<Deletion, 'verb'>,
   guard?: () => Promise<void>,
 ): Promise<JsonObject | undefined> {
-  return persist(async () => {
+  return retryWrite(async () => {
     const live = await cluster.get(ref);
     if (!live || uidOf(live) !== uid) return undefined;
-    const resourceVersion = guard && textAt(await arm(cluster, ref, live, guard), 'metadata', 'resourceVersion');
+    const resourceVersion =
+      guard && textAt(await guardDeletion(cluster, ref, live, guard), 'metadata', 'resourceVersion');
     const answer = await attempt(cluster.delete(ref, { uid, resourceVersion }));
     if (hasCode(answer, 'not-found')) return undefined;
     if (answer instanceof KedgeError) throw answer;
@@ -54,26 +55,29 @@ export function applyDeletion(
 export async function replaceDeleted(cluster: Cluster, ref: ObjectRef, deleted: JsonObject): Promise<boolean> {
   if (!REPLACEABLE[groupOf(ref.apiVersion)]?.includes(ref.kind)) return false;
   const body = setField(withoutChurn(deleted), { path: ['metadata', 'uid'] });
-  const claims = { before: [], after: restrictHolders(holdersOf(deleted), (member) => member !== TRIPWIRE) };
+  const claims = {
+    before: [],
+    after: restrictOwnedFields(ownedFieldsOf(deleted), (member) => member !== DELETION_GUARD),
+  };
   const created = await attempt(cluster.create(ref, body, { manager: INTERIM_MANAGER }));
   if (created instanceof KedgeError) return false;
-  await persist(async () => {
+  await retryWrite(async () => {
     const live = await cluster.get(ref);
-    if (live && uidOf(live) === uidOf(created)) await patchClaims(cluster, ref, live, claims);
+    if (live && uidOf(live) === uidOf(created)) await patchOwnership(cluster, ref, live, claims);
   });
   return true;
 }
 
-/** Takes the tripwire away, which also fails a deletion that is still in flight. */
+/** Takes the guard away, which also fails a deletion that is still in flight. */
 export function recallDeletion(cluster: Cluster, ref: ObjectRef): Promise<void> {
-  return persist(async () => {
+  return retryWrite(async () => {
     const live = await cluster.get(ref);
-    const before = restrictHolders(holdersOf(live), (member) => member === TRIPWIRE);
-    if (live && before.length > 0) await patchClaims(cluster, ref, live, { before, after: [] });
+    const before = restrictOwnedFields(ownedFieldsOf(live), (member) => member === DELETION_GUARD);
+    if (live && before.length > 0) await patchOwnership(cluster, ref, live, { before, after: [] });
   });
 }
 
-async function arm(
+async function guardDeletion(
   cluster: Cluster,
   ref: ObjectRef,
   live: JsonObject,
@@ -82,12 +86,12 @@ async function arm(
   await guard();
   const entry = helmEntries(live, Infinity).find(({ operation }) => operation === 'Apply');
   if (!entry) return live;
-  const claims: ClaimsWrite = { before: [], after: [{ entry, members: [TRIPWIRE] }] };
+  const claims: OwnershipChange = { before: [], after: [{ entry, members: [DELETION_GUARD] }] };
   // The plan's dry run proved only that the object may be deleted, not that it may be patched.
-  const armed = await patchClaims(cluster, ref, live, claims).catch((error: unknown) => {
+  const guarded = await patchOwnership(cluster, ref, live, claims).catch((error: unknown) => {
     if (hasCode(error, 'forbidden', 'rejected')) return live;
     throw error;
   });
   await guard();
-  return armed;
+  return guarded;
 }

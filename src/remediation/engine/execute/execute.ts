@@ -2,41 +2,41 @@ import { attempt, describeError, hasCode, KedgeError } from '../../../base/error
 import { commandLine } from '../../../base/words.js';
 import { isFinished, resultOf, type Run, type RunResult, type RunState } from '../../../model/run/run.js';
 import type { Cluster } from '../../../platform/kube/cluster.js';
-import { persist } from '../../../platform/kube/retry-write.js';
+import { retryWrite } from '../../../platform/kube/retry-write.js';
 import { Journal, JournalLost } from '../journal/journal.js';
 import { expireJournals, unfinishedRuns } from '../journal/journals.js';
 import type { Plan } from '../plan.js';
 import { applyPlan } from './apply-plan.js';
 import { leaveEvent } from './event.js';
-import { type ExecuteOptions, Execution, HandedOver } from './execution.js';
+import { type ExecuteOptions, Execution, StoppedForShutdown } from './execution.js';
 import { takeBackLateWrite } from './late-write.js';
-import { Moved } from './live-writes.js';
+import { ClusterChanged } from './live-writes.js';
 import { revertPlan } from './revert-plan.js';
 import { learnFromCluster, maskerOfPlan } from './run-masker.js';
 import { describeUnfinished } from './unfinished.js';
 
-export interface Ending {
+export interface RunEnding {
   run: Run;
   /** The cluster stopped answering midway. The journal is still open, and resuming it finishes the run. */
   resumable: boolean;
 }
 
 /** Journals the plan and carries it out. If this throws before the journal exists, nothing was written. */
-export async function startRun(cluster: Cluster, run: Run, plan: Plan, options: ExecuteOptions): Promise<Ending> {
+export async function startRun(cluster: Cluster, run: Run, plan: Plan, options: ExecuteOptions): Promise<RunEnding> {
   return drive(new Execution(await Journal.create(cluster, run, plan), options), 'holds');
 }
 
 /** Finishes or reverts a run from its journal alone. It never plans again. */
-export async function resumeRun(journal: Journal, options: ExecuteOptions): Promise<Ending> {
+export async function resumeRun(journal: Journal, options: ExecuteOptions): Promise<RunEnding> {
   if (isFinished(journal.run.state)) return { run: journal.run, resumable: false };
   return drive(new Execution(journal, options), 'takes-over');
 }
 
-async function drive(execution: Execution, role: 'holds' | 'takes-over'): Promise<Ending> {
+async function drive(execution: Execution, role: 'holds' | 'takes-over'): Promise<RunEnding> {
   const { journal } = execution;
   const masker = await maskerOfPlan(journal.plan);
   const reasonOf = (error: unknown): string => {
-    if (error instanceof JournalLost || error instanceof HandedOver) throw error;
+    if (error instanceof JournalLost || error instanceof StoppedForShutdown) throw error;
     return masker.text(describeError(error));
   };
   try {
@@ -57,12 +57,12 @@ async function drive(execution: Execution, role: 'holds' | 'takes-over'): Promis
 }
 
 async function conclude(execution: Execution, reasonOf: (error: unknown) => string): Promise<[RunState, RunResult]> {
-  const { journal, watch } = execution;
+  const { journal, transaction } = execution;
   const { revision, writes } = journal.plan;
   const isUntouched = (): boolean =>
     !journal.progress.opened && journal.progress.started === 0 && journal.run.log.length === 0;
   let wasMoved = false;
-  if (journal.progress.revertReason === undefined && !(await watch?.isCommitted())) {
+  if (journal.progress.revertReason === undefined && !(await transaction?.isCommitted())) {
     try {
       if (isUntouched()) await assertAlone(journal);
       await applyPlan(execution);
@@ -70,19 +70,19 @@ async function conclude(execution: Execution, reasonOf: (error: unknown) => stri
       // A deletion cannot be taken back, so from there on a failing cluster is waited for.
       const isDeleting = writes.slice(0, journal.progress.started).some(({ verb }) => verb === 'delete');
       if (isDeleting && hasCode(error, 'unreachable', 'conflict')) throw error;
-      wasMoved = error instanceof Moved;
+      wasMoved = error instanceof ClusterChanged;
       await journal.save({ revertReason: reasonOf(error) });
     }
   }
   // The write that marks the revision deployed may have landed although it seemed to fail.
-  if (journal.progress.revertReason === undefined || (await watch?.isCommitted())) {
+  if (journal.progress.revertReason === undefined || (await transaction?.isCommitted())) {
     if (!revision) return ['succeeded', resultOf('Applied and verified. No revision was written.')];
-    const later = await attempt(watch!.complete());
+    const later = await attempt(transaction!.complete());
     if (!(later instanceof KedgeError)) {
       await execution.report(`Marked revision ${revision.number} deployed`);
       return ['succeeded', resultOf(`Applied and verified as revision ${revision.number}.${later ? ` ${later}` : ''}`)];
     }
-    if (!(later instanceof Moved)) throw later;
+    if (!(later instanceof ClusterChanged)) throw later;
     await journal.save({ revertReason: later.message, committing: false });
   }
   // If that write lands now, a resumed run must not take a half-reverted one for applied.
@@ -114,6 +114,6 @@ async function conclude(execution: Execution, reasonOf: (error: unknown) => stri
 
 /** Looking only after its own journal exists, a run cannot miss another that starts at the same moment. */
 async function assertAlone({ cluster, run }: Journal): Promise<void> {
-  const other = (await persist(() => unfinishedRuns(cluster, run.target))).find((id) => id !== run.id);
-  if (other) throw new Moved(`Run ${other} is at work on the same target.`);
+  const other = (await retryWrite(() => unfinishedRuns(cluster, run.target))).find((id) => id !== run.id);
+  if (other) throw new ClusterChanged(`Run ${other} is at work on the same target.`);
 }

@@ -1,30 +1,30 @@
 import { KedgeError } from '../../../base/errors.js';
-import { type ManifestObject, parseManifestGently } from '../../../model/manifest/documents.js';
+import { type ManifestObject, parseManifestAsync } from '../../../model/manifest/documents.js';
 import { type JsonObject, textAt } from '../../../model/manifest/json.js';
 import type { Run } from '../../../model/run/run.js';
 import type { Config } from '../../../platform/config/config.js';
 import { resolveObject } from '../../../platform/kube/resolve-object.js';
 import type { Journal } from '../journal/journal.js';
-import { Scene } from '../target-reader.js';
-import { ReleaseWatch } from './revision-transaction.js';
+import { TargetReader } from '../target-reader.js';
+import { RevisionTransaction } from './revision-transaction.js';
 
 export interface ExecuteOptions {
   config: Config;
   /** Told of each write. A failure of its own never stops the run. */
   onStep?(text: string, log: Run['log']): Promise<void> | void;
   /** Stops between two writes and leaves the journal for another process. */
-  handOver?: AbortSignal;
+  shutdown?: AbortSignal;
   /** Stops between two writes and reverts. Its reason says why. */
   cancel?: AbortSignal;
 }
 
 /** The run stopped cleanly, for another process to resume. */
-export class HandedOver extends Error {}
+export class StoppedForShutdown extends Error {}
 
 /** One process's work on one journal. */
 export class Execution {
   readonly config: Config;
-  readonly watch: ReleaseWatch | undefined;
+  readonly transaction: RevisionTransaction | undefined;
   /** What this process deleted, by index of the write. */
   readonly deleted = new Map<number, JsonObject | undefined>();
 
@@ -33,13 +33,13 @@ export class Execution {
     private readonly options: ExecuteOptions,
   ) {
     this.config = options.config;
-    this.watch = journal.plan.newest && new ReleaseWatch(journal, journal.plan.newest);
+    this.transaction = journal.plan.newest && new RevisionTransaction(journal, journal.plan.newest);
   }
 
   checkSignals(): void {
-    const { handOver, cancel } = this.options;
+    const { shutdown, cancel } = this.options;
     if (cancel?.aborted) throw new KedgeError('refused', String(cancel.reason));
-    if (handOver?.aborted) throw new HandedOver();
+    if (shutdown?.aborted) throw new StoppedForShutdown();
   }
 
   titleOf(writeIndex: number): string {
@@ -53,19 +53,24 @@ export class Execution {
   }
 
   /** The target as checks see it: against the record that the run leaves. */
-  async scene(): Promise<Scene> {
+  async targetReader(): Promise<TargetReader> {
     const { cluster, run, plan } = this.journal;
-    const release = (await this.watch?.look())?.release;
-    if (this.watch && !release) throw new KedgeError('refused', 'The run was overtaken: the release was uninstalled.');
+    const release = (await this.transaction?.look())?.release;
+    if (this.transaction && !release)
+      throw new KedgeError('refused', 'The run was overtaken: the release was uninstalled.');
     const object = release ? undefined : await resolveObject(cluster, run.target.namespace, run.target.name);
     const recorded = async (): Promise<ManifestObject[]> =>
       plan.revision
-        ? parseManifestGently(
+        ? parseManifestAsync(
             textAt(JSON.parse(plan.revision.record) as JsonObject, 'manifest') ?? '',
             'The new manifest',
           )
         : (await release!.revision(release!.baseline ?? release!.newest)).objects();
     let objects: Promise<ManifestObject[]> | undefined;
-    return new Scene({ cluster, name: run.target, release, object }, this.config, () => (objects ??= recorded()));
+    return new TargetReader(
+      { cluster, name: run.target, release, object },
+      this.config,
+      () => (objects ??= recorded()),
+    );
   }
 }

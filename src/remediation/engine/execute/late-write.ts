@@ -1,4 +1,4 @@
-import { persist } from '../../../platform/kube/retry-write.js';
+import { retryWrite } from '../../../platform/kube/retry-write.js';
 import { Journal } from '../journal/journal.js';
 import { hasLaterRun } from '../journal/journals.js';
 import type { Execution } from './execution.js';
@@ -9,13 +9,13 @@ import { revertWrite } from './revert-plan.js';
  * reverted the run, and then nobody else would take it back.
  */
 export async function takeBackLateWrite(execution: Execution): Promise<void> {
-  const { journal, watch } = execution;
+  const { journal, transaction } = execution;
   const { cluster, run, plan, progress } = journal;
-  const stored = await persist(() => Journal.read(cluster, run.target.namespace, run.id));
+  const stored = await retryWrite(() => Journal.read(cluster, run.target.namespace, run.id));
   // A holder that turns back after this moment sees the write for itself.
   if (stored?.progress.revertReason === undefined || stored.progress.committing) return;
   const index = progress.started - 1;
-  if (index < 0) return plan.revision && stored.progress.started === 0 ? watch!.abort() : undefined;
+  if (index < 0) return plan.revision && stored.progress.started === 0 ? transaction!.abort() : undefined;
   // A later run may have written the same values on purpose.
-  if (!(await persist(() => hasLaterRun(cluster, run)))) await revertWrite(execution, plan.writes[index]!, index);
+  if (!(await retryWrite(() => hasLaterRun(cluster, run)))) await revertWrite(execution, plan.writes[index]!, index);
 }

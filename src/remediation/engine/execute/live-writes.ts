@@ -3,10 +3,10 @@ import { hasCode, KedgeError } from '../../../base/errors.js';
 import { managersOf } from '../../../model/field-ownership/managed-fields.js';
 import {
   applierOf,
-  type ClaimsWrite,
+  type OwnershipChange,
   INTERIM_MANAGER,
   isSameManager,
-  settleClaims,
+  managedFieldsAfter,
 } from '../../../model/field-ownership/ownership-change.js';
 import { formatPath } from '../../../model/manifest/field-path.js';
 import { setField } from '../../../model/manifest/fields.js';
@@ -18,15 +18,15 @@ import { compareObject, isHarmless } from '../../../model/schema/compare.js';
 import type { Shape } from '../../../model/schema/shape.js';
 import type { Cluster } from '../../../platform/kube/cluster.js';
 import { guardedPatch, type PatchOperation } from '../../../platform/kube/json-patch.js';
-import { persist } from '../../../platform/kube/retry-write.js';
+import { retryWrite } from '../../../platform/kube/retry-write.js';
 import { type FieldWrite, holds, withFields } from '../field-writes.js';
 import type { Creation, Update } from '../plan.js';
-import { createAsHeir, updateAsHeir } from './server-side-apply.js';
+import { createByApply, updateByApply } from './server-side-apply.js';
 
 // Every function here looks before it writes, so repeating one is safe.
 
 /** The cluster is no longer as the plan found it. `untouched` is true if this attempt sent no write. */
-export class Moved extends KedgeError {
+export class ClusterChanged extends KedgeError {
   constructor(
     message: string,
     readonly untouched: boolean = false,
@@ -41,24 +41,24 @@ export function isInterim(object: JsonObject): boolean {
   return managersOf(object).some(({ manager }) => manager === INTERIM_MANAGER);
 }
 
-/** For a creation whose answer never came. Only Helm writes the same marks, and the release's watch tells of Helm. */
+/** For a creation whose answer never came. Only Helm writes the same marks, and the transaction notices Helm. */
 export function looksCreatedBy({ body, claims }: Creation, live: JsonObject): boolean {
-  const heir = applierOf(claims);
-  const isApplied = heir !== undefined && managersOf(live).some((entry) => isSameManager(entry, heir));
+  const applier = applierOf(claims);
+  const isApplied = applier !== undefined && managersOf(live).some((entry) => isSameManager(entry, applier));
   return isInterim(live) || (isApplied && isDeepStrictEqual(releaseOf(live), releaseOf(body)));
 }
 
-/** Sets the values, and where one write can do both, the claims. `patchClaims` settles what is left. */
+/** Sets the values, and where one write can do both, their ownership. `patchOwnership` settles what is left. */
 export async function writeFields(
   cluster: Cluster,
   ref: ObjectRef,
   live: JsonObject,
   fields: readonly FieldWrite[],
-  claims: ClaimsWrite,
+  claims: OwnershipChange,
 ): Promise<JsonObject> {
   const wanted = withFields(live, fields);
   return (
-    (await updateAsHeir(cluster, ref, live, wanted, claims)) ??
+    (await updateByApply(cluster, ref, live, wanted, claims)) ??
     patchUnchanged(cluster, ref, live, guardedPatch(live, wanted), INTERIM_MANAGER)
   );
 }
@@ -66,7 +66,7 @@ export async function writeFields(
 /** `guard`, with its verdict saying whether the attempt has sent a write. */
 function guardUntouched(guard: () => Promise<void>, untouched: boolean): Promise<void> {
   return guard().catch((error: unknown) => {
-    throw error instanceof Moved ? new Moved(error.message, untouched) : error;
+    throw error instanceof ClusterChanged ? new ClusterChanged(error.message, untouched) : error;
   });
 }
 
@@ -87,13 +87,13 @@ async function patchUnchanged(
   }
 }
 
-export async function patchClaims(
+export async function patchOwnership(
   cluster: Cluster,
   ref: ObjectRef,
   live: JsonObject,
-  claims: ClaimsWrite,
+  claims: OwnershipChange,
 ): Promise<JsonObject> {
-  const value = settleClaims(live, claims);
+  const value = managedFieldsAfter(live, claims);
   if (!value) return live;
   // Replaced whole: the server sorts the entries, so their indexes mean nothing.
   const path = ['metadata', 'managedFields'];
@@ -107,26 +107,26 @@ export function applyUpdate(
   guard: () => Promise<void>,
 ): Promise<void> {
   let untouched = true;
-  return persist(async () => {
+  return retryWrite(async () => {
     let live = await cluster.get(ref);
     if (!live || uidOf(live) !== uid)
-      throw new Moved(`${formatObject(ref)} was deleted after it was planned.`, untouched);
+      throw new ClusterChanged(`${formatObject(ref)} was deleted after it was planned.`, untouched);
     const found = live;
     const pending = fields.filter(({ path, after }) => !holds(found, path, after));
     const moved = pending.find(({ path, before }) => !holds(found, path, before));
     if (moved)
-      throw new Moved(
+      throw new ClusterChanged(
         `Someone changed ${formatObject(ref)} ${formatPath(moved.path)} after it was planned.`,
         untouched,
       );
     await guardUntouched(guard, untouched);
     untouched = false;
     if (pending.length > 0) live = await writeFields(cluster, ref, live, pending, claims);
-    await patchClaims(cluster, ref, live, claims);
+    await patchOwnership(cluster, ref, live, claims);
   });
 }
 
-/** `created` must store the UID: after the hand-over, nothing else proves that the object is this run's. */
+/** `created` must store the UID: after the ownership transfer, nothing else proves that the object is this run's. */
 export function applyCreation(
   cluster: Cluster,
   write: Creation,
@@ -136,18 +136,18 @@ export function applyCreation(
   const { ref, body, claims } = write;
   let { uid } = known;
   let untouched = uid === undefined;
-  return persist(async () => {
+  return retryWrite(async () => {
     let live = await cluster.get(ref);
     if (uid !== undefined && uidOf(live) !== uid)
-      throw new Moved(`${formatObject(ref)} was deleted right after it was created.`);
+      throw new ClusterChanged(`${formatObject(ref)} was deleted right after it was created.`);
     if (uid === undefined && live && !looksCreatedBy(write, live))
-      throw new Moved(`Someone created ${formatObject(ref)} after it was planned.`, untouched);
+      throw new ClusterChanged(`Someone created ${formatObject(ref)} after it was planned.`, untouched);
     await guardUntouched(guard, untouched);
     untouched = false;
-    live ??= await createAsHeir(cluster, ref, body, claims);
+    live ??= await createByApply(cluster, ref, body, claims);
     live ??= await cluster.create(ref, body, { manager: INTERIM_MANAGER });
     if (uid === undefined) await known.created((uid = uidOf(live)!));
-    await patchClaims(cluster, ref, live, claims);
+    await patchOwnership(cluster, ref, live, claims);
   });
 }
 

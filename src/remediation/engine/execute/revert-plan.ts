@@ -1,15 +1,15 @@
 import { commandLine } from '../../../base/words.js';
 import { formatObject, groupOf, type ObjectRef } from '../../../model/manifest/object-ref.js';
 import type { Run } from '../../../model/run/run.js';
-import { persist } from '../../../platform/kube/retry-write.js';
+import { retryWrite } from '../../../platform/kube/retry-write.js';
 import type { Write } from '../plan.js';
-import { Scene } from '../target-reader.js';
+import { TargetReader } from '../target-reader.js';
 import type { Execution } from './execution.js';
 import { type Look, type Reversal, revertCreation, revertDeletion, revertUpdate } from './revert-write.js';
 
 /** Takes back the begun writes, last first. The pending revision goes last, so that no upgrade starts meanwhile. */
 export async function revertPlan(execution: Execution): Promise<void> {
-  const { journal, watch } = execution;
+  const { journal, transaction } = execution;
   const { writes, revision } = journal.plan;
   for (let index = journal.progress.started - 1; index >= 0; index--) {
     const write = writes[index]!;
@@ -28,9 +28,9 @@ export async function revertPlan(execution: Execution): Promise<void> {
     });
   }
   if (!revision) return;
-  if (!(await persist(() => watch!.look())).ours) return;
-  await watch!.settled();
-  await watch!.abort();
+  if (!(await retryWrite(() => transaction!.look())).ours) return;
+  await transaction!.settled();
+  await transaction!.abort();
   if (journal.progress.opened) await execution.report(`Withdrew revision ${revision.number}`);
 }
 
@@ -46,22 +46,22 @@ function nextStep({ target }: Run, ref: ObjectRef, missing: boolean | undefined)
 }
 
 export async function revertWrite(
-  { journal, watch, config, deleted }: Execution,
+  { journal, transaction, config, deleted }: Execution,
   write: Write,
   index: number,
 ): Promise<Reversal> {
   if (write.verb === 'wait') return { outcome: 'nothing', left: [] };
   if (write.verb === 'status')
-    return { outcome: (await watch!.revertStatus(write)) ? 'taken-back' : 'nothing', left: [] };
+    return { outcome: (await transaction!.revertStatus(write)) ? 'taken-back' : 'nothing', left: [] };
   const { cluster, run, progress } = journal;
   const look: Look = async () => {
-    const { release, ours, overtaken } = (await watch?.settled()) ?? {};
+    const { release, ours, overtaken } = (await transaction?.settled()) ?? {};
     const uninstalled = release?.history.some(({ status }) => status.startsWith('uninstall'));
     const standing = uninstalled
       ? undefined
       : release?.history.findLast((ref) => ref.status === 'deployed' && ref !== ours);
     const objects = standing ? await (await release!.revision(standing)).objects() : [];
-    const subject = await new Scene({ cluster, name: run.target, release }, config, async () => objects).read(
+    const subject = await new TargetReader({ cluster, name: run.target, release }, config, async () => objects).read(
       write.ref,
     );
     return { ...subject, overtaken: overtaken !== undefined };

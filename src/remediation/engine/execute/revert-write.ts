@@ -1,4 +1,4 @@
-import { invertClaims, settleClaims } from '../../../model/field-ownership/ownership-change.js';
+import { invertOwnership, managedFieldsAfter } from '../../../model/field-ownership/ownership-change.js';
 import { formatPath } from '../../../model/manifest/field-path.js';
 import { covers } from '../../../model/manifest/fields.js';
 import { type JsonObject, same, textAt } from '../../../model/manifest/json.js';
@@ -6,15 +6,15 @@ import { formatObject } from '../../../model/manifest/object-ref.js';
 import { withStoredData } from '../../../model/manifest/secret-data.js';
 import { compareObject, isHarmless } from '../../../model/schema/compare.js';
 import type { Cluster } from '../../../platform/kube/cluster.js';
-import { persist } from '../../../platform/kube/retry-write.js';
+import { retryWrite } from '../../../platform/kube/retry-write.js';
 import { type FieldWrite, holds, invertFields } from '../field-writes.js';
 import type { Creation, Deletion, Update } from '../plan.js';
-import type { Subject } from '../target-reader.js';
+import type { TargetObject } from '../target-reader.js';
 import { applyDeletion, recallDeletion, replaceDeleted } from './deletion.js';
-import { changedSinceCreation, isInterim, looksCreatedBy, patchClaims, uidOf, writeFields } from './live-writes.js';
+import { changedSinceCreation, isInterim, looksCreatedBy, patchOwnership, uidOf, writeFields } from './live-writes.js';
 
 /** The object now. `recorded` is from the revision that stays deployed: Helm's, if it has overtaken the run. */
-export type Look = () => Promise<Subject & { overtaken: boolean }>;
+export type Look = () => Promise<TargetObject & { overtaken: boolean }>;
 
 export interface Reversal {
   /** `kept` is what the revision that Helm deployed has too. `nothing` means that the write was not in effect. */
@@ -30,7 +30,7 @@ export interface Reversal {
 /** Takes back what still holds the run's value. */
 export function revertUpdate(cluster: Cluster, { ref, uid, fields, claims }: Update, look: Look): Promise<Reversal> {
   let wrote = false;
-  return persist(async (): Promise<Reversal> => {
+  return retryWrite(async (): Promise<Reversal> => {
     const { live, shape, recorded, overtaken } = await look();
     if (!live || uidOf(live) !== uid)
       return {
@@ -49,13 +49,14 @@ export function revertUpdate(cluster: Cluster, { ref, uid, fields, claims }: Upd
     const ours = fields.filter((field) => holds(live, field.path, field.after) && !isHelms(field));
     const theirs = fields.filter((field) => !ours.includes(field) && !holds(live, field.path, field.before));
     const changed = ours.filter(({ before, after }) => !same(before, after));
-    wrote ||= changed.length > 0 || (ours.length > 0 && settleClaims(live, invertClaims(claims)) !== undefined);
+    wrote ||=
+      changed.length > 0 || (ours.length > 0 && managedFieldsAfter(live, invertOwnership(claims)) !== undefined);
     const restoresClaims = theirs.length === 0 && (!overtaken || ours.length > 0);
-    const restored = restoresClaims ? invertClaims(claims) : { before: [], after: [] };
+    const restored = restoresClaims ? invertOwnership(claims) : { before: [], after: [] };
     const result = changed.length > 0 ? await writeFields(cluster, ref, live, invertFields(changed), restored) : live;
     const handsOver =
       !restoresClaims && isInterim(result) && fields.every(({ path, after }) => holds(result, path, after));
-    await patchClaims(cluster, ref, result, handsOver ? claims : restored);
+    await patchOwnership(cluster, ref, result, handsOver ? claims : restored);
     const kept = fields.some((field) => holds(live, field.path, field.after) && isHelms(field));
     const left = overtaken
       ? []
@@ -74,15 +75,15 @@ export async function revertCreation(
   look: Look,
 ): Promise<Reversal> {
   const { ref, claims } = write;
-  const { live, shape, recorded, overtaken } = await persist(look);
+  const { live, shape, recorded, overtaken } = await retryWrite(look);
   if (!live || (uid === undefined ? !looksCreatedBy(write, live) : uidOf(live) !== uid))
     return { outcome: 'nothing', left: [] };
   const isHelms = overtaken && recorded !== undefined;
   if (!isHelms && !changedSinceCreation(write, live, shape))
     return applyDeletion(cluster, { ref, uid: uidOf(live)! }).then(() => ({ outcome: 'taken-back', left: [] }));
-  await persist(async () => {
+  await retryWrite(async () => {
     const now = await cluster.get(ref);
-    if (now && isInterim(now)) await patchClaims(cluster, ref, now, claims);
+    if (now && isInterim(now)) await patchOwnership(cluster, ref, now, claims);
   });
   return isHelms
     ? { outcome: 'kept', left: [] }
@@ -99,7 +100,7 @@ export async function revertDeletion(
   look: Look,
 ): Promise<Reversal> {
   await recallDeletion(cluster, ref);
-  const { live, recorded, overtaken } = await persist(look);
+  const { live, recorded, overtaken } = await retryWrite(look);
   const stays = live !== undefined && !textAt(live, 'metadata', 'deletionTimestamp');
   if (overtaken ? stays || !recorded : stays && uidOf(live) === uid) return { outcome: 'nothing', left: [] };
   // Helm found the object in place while the deletion was in flight, and counts on it.

@@ -3,7 +3,7 @@ import { attempt, hasCode, KedgeError } from '../../../base/errors.js';
 import type { JsonObject } from '../../../model/manifest/json.js';
 import { type Run, titleOf } from '../../../model/run/run.js';
 import type { Cluster } from '../../../platform/kube/cluster.js';
-import { persist, unlessGone } from '../../../platform/kube/retry-write.js';
+import { retryWrite, unlessGone } from '../../../platform/kube/retry-write.js';
 import { readRelease } from '../../../sources/helm/list-releases.js';
 import { parseRecord, stringifyRecord } from '../../../sources/helm/record-draft.js';
 import { isPending, type RecordRef } from '../../../sources/helm/record-ref.js';
@@ -11,13 +11,13 @@ import { createPendingRecord, deleteRecord, rewriteRecord } from '../../../sourc
 import type { Release } from '../../../sources/helm/release.js';
 import type { Journal } from '../journal/journal.js';
 import type { Plan, StatusChange } from '../plan.js';
-import { Moved } from './live-writes.js';
+import { ClusterChanged } from './live-writes.js';
 
 const HELM_WAIT_MS = 60_000;
 const POLL_MS = 200;
 
 /** The release at one moment. */
-interface Standing {
+interface ReleaseNow {
   release: Release | undefined;
   /** The record that this run wrote, in whatever state. */
   ours: RecordRef | undefined;
@@ -26,10 +26,10 @@ interface Standing {
 }
 
 /**
- * The new-revision protocol, and for a run that writes no revision, the watch for Helm. A pending
+ * Opens, commits or aborts a run's new revision, and notices when Helm overtakes the run. A pending
  * record stops `helm upgrade` but not `rollback` or `uninstall`, so every step looks first.
  */
-export class ReleaseWatch {
+export class RevisionTransaction {
   private readonly cluster: Cluster;
   private readonly plan: Plan;
   private readonly description: string;
@@ -42,7 +42,7 @@ export class ReleaseWatch {
     this.description = describeRun(journal.run);
   }
 
-  async look(): Promise<Standing> {
+  async look(): Promise<ReleaseNow> {
     const { namespace, release: name, number } = this.planned;
     const release = await readRelease(this.cluster, namespace, name);
     if (!release) return { release, ours: undefined, overtaken: 'the release was uninstalled' };
@@ -62,9 +62,9 @@ export class ReleaseWatch {
   };
 
   /** As `look`, once whatever overtook the run has finished or has had its time. */
-  async settled(): Promise<Standing> {
+  async settled(): Promise<ReleaseNow> {
     for (const deadline = Date.now() + HELM_WAIT_MS; ; await sleep(POLL_MS)) {
-      const standing = await persist(() => this.look());
+      const standing = await retryWrite(() => this.look());
       const { release, ours, overtaken } = standing;
       const atWork = (ref: RecordRef): boolean =>
         ref.status === 'uninstalling' ||
@@ -75,7 +75,7 @@ export class ReleaseWatch {
 
   /** Creates the new revision as pending. Once it has existed it is never created again. */
   open(): Promise<void> {
-    return persist(async () => {
+    return retryWrite(async () => {
       const { ours, overtaken } = await this.look();
       if (overtaken) throw overtakenError(overtaken);
       if (!ours) await createPendingRecord(this.cluster, this.planned, this.plan.revision!.record, this.description);
@@ -84,7 +84,7 @@ export class ReleaseWatch {
 
   /** Marks it deployed: the point of no return. */
   commit(): Promise<void> {
-    return persist(async () => {
+    return retryWrite(async () => {
       const { release, ours, overtaken } = await this.look();
       if (hasCommitted({ release, ours })) return;
       if (overtaken) throw overtakenError(overtaken);
@@ -93,13 +93,13 @@ export class ReleaseWatch {
   }
 
   async isCommitted(): Promise<boolean> {
-    return this.journal.progress.committing && hasCommitted(await persist(() => this.look()));
+    return this.journal.progress.committing && hasCommitted(await retryWrite(() => this.look()));
   }
 
   /** Leaves one deployed revision. It gives what Helm has done since, if anything, or throws if Helm won. */
   async complete(): Promise<string | undefined> {
     // A process that has taken the run over may be about to withdraw the new revision.
-    await persist(() => this.journal.assertHeld());
+    await retryWrite(() => this.journal.assertHeld());
     await this.supersedeOlder();
     const { release, ours } = await this.settled();
     if (release && release.newest.number > this.plan.revision!.number) {
@@ -118,7 +118,7 @@ export class ReleaseWatch {
 
   /** Left as `failed`, the newest revision is what a bare rollback would apply, so it is deleted if it can be. */
   abort(): Promise<void> {
-    return persist(async () => {
+    return retryWrite(async () => {
       const { release, ours } = await this.look();
       if (!release || !ours || !['pending-upgrade', 'deployed'].includes(ours.status)) return;
       if (ours === release.newest) return void (await unlessGone(deleteRecord(this.cluster, ours)));
@@ -134,7 +134,7 @@ export class ReleaseWatch {
   }
 
   setStatus({ from, to }: StatusChange): Promise<void> {
-    return persist(async () => {
+    return retryWrite(async () => {
       const { release, ours, overtaken } = await this.look();
       if (overtaken) throw overtakenError(overtaken);
       if (!ours)
@@ -144,7 +144,7 @@ export class ReleaseWatch {
 
   /** False if there was nothing to restore. */
   revertStatus({ from }: StatusChange): Promise<boolean> {
-    return persist(async () => {
+    return retryWrite(async () => {
       const { release, ours, overtaken } = await this.look();
       if (!ours || overtaken) return false;
       await this.mark(release!, ours, { status: from, description: `Restored to ${from} by Kedge` });
@@ -173,7 +173,7 @@ export class ReleaseWatch {
 
   /** Keeps the highest deployed revision, which is not the new one if a failed rollback has superseded that. */
   private supersedeOlder(): Promise<void> {
-    return persist(async () => {
+    return retryWrite(async () => {
       const { release } = await this.look();
       const deployed = release?.history.filter(({ status }) => status === 'deployed') ?? [];
       for (const ref of deployed.slice(0, -1)) await this.mark(release!, ref, { status: 'superseded' });
@@ -193,11 +193,11 @@ export function describeRun(run: Run): string {
 }
 
 /** A rollback that fails marks the newest revision superseded even if it was pending. An older one is then still the deployed one. */
-function hasCommitted({ release, ours }: Pick<Standing, 'release' | 'ours'>): boolean {
+function hasCommitted({ release, ours }: Pick<ReleaseNow, 'release' | 'ours'>): boolean {
   if (ours?.status !== 'superseded') return ours?.status === 'deployed';
   return (release?.baseline ?? ours).number >= ours.number;
 }
 
-function overtakenError(what: string): Moved {
-  return new Moved(`The run was overtaken: ${what}.`);
+function overtakenError(what: string): ClusterChanged {
+  return new ClusterChanged(`The run was overtaken: ${what}.`);
 }

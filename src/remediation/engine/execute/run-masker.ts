@@ -1,8 +1,8 @@
 import { attempt, hasCode } from '../../../base/errors.js';
-import { parseManifestGently } from '../../../model/manifest/documents.js';
+import { parseManifestAsync } from '../../../model/manifest/documents.js';
 import { type JsonObject, objectAt, textAt } from '../../../model/manifest/json.js';
 import { Masker } from '../../../model/masking/masker.js';
-import { persist } from '../../../platform/kube/retry-write.js';
+import { retryWrite } from '../../../platform/kube/retry-write.js';
 import { readLive } from '../../../sources/helm/live-objects.js';
 import { maskerFor } from '../../../sources/helm/revision.js';
 import { invertFields, withFields } from '../field-writes.js';
@@ -14,7 +14,7 @@ export async function maskerOfPlan(plan: Plan): Promise<Masker> {
   const masker = new Masker();
   if (plan.revision) {
     const record = JSON.parse(plan.revision.record) as JsonObject;
-    const objects = await parseManifestGently(textAt(record, 'manifest') ?? '', 'The new manifest');
+    const objects = await parseManifestAsync(textAt(record, 'manifest') ?? '', 'The new manifest');
     masker.learnValues(objectAt(record, 'config')).learnObjects(objects.map(({ body }) => body));
   }
   for (const write of plan.writes) {
@@ -30,10 +30,10 @@ export async function maskerOfPlan(plan: Plan): Promise<Masker> {
 /** An error can quote any part of a written object, also what only the cluster holds. So no write comes before this. */
 export async function learnFromCluster(
   masker: Masker,
-  { journal: { cluster, plan }, watch }: Execution,
+  { journal: { cluster, plan }, transaction }: Execution,
 ): Promise<void> {
   const learnRelease = async (): Promise<void> => {
-    const release = (await watch?.look())?.release;
+    const release = (await transaction?.look())?.release;
     if (!release) return;
     const baseline = await release.revision(release.baseline ?? release.newest);
     await maskerFor([baseline], masker);
@@ -43,7 +43,7 @@ export async function learnFromCluster(
   const learnWritten = plan.writes.flatMap((write) =>
     'uid' in write ? [async (): Promise<void> => void masker.learnObjects([await cluster.get(write.ref)])] : [],
   );
-  const problems = await Promise.all([learnRelease, ...learnWritten].map((learn) => attempt(persist(learn))));
+  const problems = await Promise.all([learnRelease, ...learnWritten].map((learn) => attempt(retryWrite(learn))));
   const passing = problems.find((problem) => hasCode(problem, 'unreachable'));
   if (passing) throw passing;
 }

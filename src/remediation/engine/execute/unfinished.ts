@@ -22,12 +22,12 @@ export async function describeUnfinished(execution: Execution, reason: string): 
       ...revision,
       ...writes.flat(),
     ],
-    commands: waysOut(run),
+    commands: recoveryCommands(run),
   };
 }
 
 /** It needs no cluster, so it serves when the journal is out of reach. */
-export function waysOut({ id, target, plan }: Run): string[] {
+export function recoveryCommands({ id, target, plan }: Run): string[] {
   const spans = plan.privileged || plan.steps.some(({ object }) => object?.split('/').length === 3);
   const kedge = (verb: string): string =>
     commandLine(['kedge', verb, id, ...(spans ? ['-A'] : ['-n', target.namespace])]);
@@ -41,10 +41,10 @@ export function waysOut({ id, target, plan }: Run): string[] {
   ];
 }
 
-async function describeRevision({ journal, watch }: Execution): Promise<string[]> {
+async function describeRevision({ journal, transaction }: Execution): Promise<string[]> {
   const number = journal.plan.revision?.number;
   if (!number) return [];
-  const standing = await attempt(watch!.look());
+  const standing = await attempt(transaction!.look());
   if (standing instanceof KedgeError) return [`Revision ${number} may be pending, which blocks helm upgrade.`];
   const { ours, release } = standing;
   if (!ours) return [`Revision ${number} is not there as this run's.`];

@@ -7,7 +7,7 @@ import { type JsonObject, textAt } from '../../../model/manifest/json.js';
 import type { ObjectRef } from '../../../model/manifest/object-ref.js';
 import { FORMAT, isFinished, parseStored, type Run, type TargetName } from '../../../model/run/run.js';
 import type { Cluster } from '../../../platform/kube/cluster.js';
-import { persist, unlessGone } from '../../../platform/kube/retry-write.js';
+import { retryWrite, unlessGone } from '../../../platform/kube/retry-write.js';
 import { digestOf, type Plan, sha256 } from '../plan.js';
 import { runShape } from './run-shape.js';
 
@@ -118,7 +118,7 @@ export class Journal {
       metadata: { name: ref.name, labels },
       data,
     };
-    const secret = await persist(async () => (await cluster.get(ref)) ?? cluster.create(ref, body, { dryRun }));
+    const secret = await retryWrite(async () => (await cluster.get(ref)) ?? cluster.create(ref, body, { dryRun }));
     const journal = Journal.fromSecret(cluster, secret);
     if (journal.progress.executor !== progress.executor) throw new JournalLost(run.id);
     return journal;
@@ -147,7 +147,7 @@ export class Journal {
   /** Takes the run as it stands now: its holder may have gone on since this was read, or have ended it. */
   async takeOver(): Promise<void> {
     const executor = randomUUID();
-    await persist(async () => {
+    await retryWrite(async () => {
       const stored = await this.reread();
       if (stored?.run.plan.digest !== this.run.plan.digest) throw new JournalLost(this.run.id);
       ({ secret: this.secret, content: this.content } = stored);
@@ -171,7 +171,7 @@ export class Journal {
       run: { ...this.content.run, ...run },
       progress: { ...this.progress, ...progress },
     };
-    await persist(() =>
+    await retryWrite(() =>
       this.store(content).catch(async (error: unknown) => {
         if (!hasCode(error, 'conflict')) throw error;
         // Our own write conflicts too, if its answer was lost.

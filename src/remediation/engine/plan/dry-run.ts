@@ -1,6 +1,10 @@
 import { hasCode, KedgeError, refusal } from '../../../base/errors.js';
-import { type ClaimsWrite, INTERIM_MANAGER, settleClaims } from '../../../model/field-ownership/ownership-change.js';
-import { type Heir, planHandOver } from '../../../model/field-ownership/transfer.js';
+import {
+  type OwnershipChange,
+  INTERIM_MANAGER,
+  managedFieldsAfter,
+} from '../../../model/field-ownership/ownership-change.js';
+import { type NewManager, planOwnershipTransfer } from '../../../model/field-ownership/transfer.js';
 import type { Path } from '../../../model/manifest/field-path.js';
 import { covers, type FieldEdit, getField, setField } from '../../../model/manifest/fields.js';
 import { type JsonObject, objectAt, textAt } from '../../../model/manifest/json.js';
@@ -8,7 +12,7 @@ import { formatObject, type ObjectRef } from '../../../model/manifest/object-ref
 import type { Shape } from '../../../model/schema/shape.js';
 import type { Cluster } from '../../../platform/kube/cluster.js';
 import { guardedPatch } from '../../../platform/kube/json-patch.js';
-import { persist } from '../../../platform/kube/retry-write.js';
+import { retryWrite } from '../../../platform/kube/retry-write.js';
 import { fieldWritesBetween, withFields } from '../field-writes.js';
 import type { Creation, Deletion, Update } from '../plan.js';
 import { assertWithinReach, companionsOf, withoutChurn, withoutPlaceholders } from './reach.js';
@@ -20,9 +24,9 @@ export interface UpdateRequest {
   current: JsonObject;
   earlier: readonly Update[];
   edits: readonly FieldEdit[];
-  claimed: readonly Path[];
-  /** Who gets the claims, or for an undo, the claims themselves. */
-  ownership: Heir | ClaimsWrite;
+  alsoTransferred: readonly Path[];
+  /** Who gets the fields, or for an undo, the ownership to restore. */
+  ownership: NewManager | OwnershipChange;
 }
 
 const dryRun = { dryRun: true, manager: INTERIM_MANAGER };
@@ -32,10 +36,10 @@ export async function dryRunUpdate(
   cluster: Cluster,
   request: UpdateRequest,
 ): Promise<{ write: Update; result: JsonObject } | undefined> {
-  const { ref, shape, current, earlier, claimed, ownership } = request;
+  const { ref, shape, current, earlier, alsoTransferred, ownership } = request;
   const uid = textAt(current, 'metadata', 'uid')!;
   const edits = [...request.edits, ...companionsOf(request.edits, shape)];
-  const { before, sent, answer } = await persist(async () => {
+  const { before, sent, answer } = await retryWrite(async () => {
     const live = await cluster.get(ref);
     if (!live || textAt(live, 'metadata', 'uid') !== uid)
       throw refusal(`${formatObject(ref)} was deleted while Kedge was planning.`, 'Plan again.');
@@ -48,13 +52,15 @@ export async function dryRunUpdate(
 
   const changed = fieldWritesBetween(withoutChurn(before), withoutChurn(after));
   const edited = edits.map(({ path }) => path);
-  const holder = earlier.length > 0 ? current : before;
+  const base = earlier.length > 0 ? current : before;
   const claims =
-    'entry' in ownership ? planHandOver({ before: holder, after, shape, heir: ownership, edited, claimed }) : ownership;
-  const managedFields = settleClaims(after, claims);
+    'entry' in ownership
+      ? planOwnershipTransfer({ before: base, after, shape, manager: ownership, edited, alsoTransferred })
+      : ownership;
+  const managedFields = managedFieldsAfter(after, claims);
   if (changed.length === 0 && !managedFields) return undefined;
-  // A field that only changes hands is part of the plan too: it must still hold this value when it does.
-  const kept = [...request.edits.map(({ path }) => path), ...claimed]
+  // A field that only changes its owner is part of the plan too: it must still hold this value when it does.
+  const kept = [...request.edits.map(({ path }) => path), ...alsoTransferred]
     .filter(
       (path) =>
         path.length > 0 &&
@@ -70,22 +76,29 @@ export async function dryRunCreation(
   ref: ObjectRef,
   body: JsonObject,
   shape: Shape,
-  heir: Heir,
-  /** Where to rehearse, under another name, when the object's namespace does not exist yet. */
+  newManager: NewManager,
+  /** Where to do the dry run, under another name, when the object's namespace does not exist yet. */
   standIn?: string,
 ): Promise<Creation> {
   const placed = setField(body, { path: ['metadata', 'namespace'], value: ref.namespace });
-  const rehearsed = standIn === undefined ? ref : { ...ref, namespace: standIn, name: 'kedge-dry-run' };
+  const dryRunRef = standIn === undefined ? ref : { ...ref, namespace: standIn, name: 'kedge-dry-run' };
   const sent = {
     ...placed,
-    metadata: { ...objectAt(placed, 'metadata'), name: rehearsed.name, namespace: rehearsed.namespace },
+    metadata: { ...objectAt(placed, 'metadata'), name: dryRunRef.name, namespace: dryRunRef.namespace },
   } as JsonObject;
-  const after = await explained(ref, cluster.create(rehearsed, sent, dryRun));
+  const after = await explained(ref, cluster.create(dryRunRef, sent, dryRun));
   return {
     verb: 'create',
     ref,
     body: placed,
-    claims: planHandOver({ before: undefined, after, shape, heir, edited: [], claimed: [] }),
+    claims: planOwnershipTransfer({
+      before: undefined,
+      after,
+      shape,
+      manager: newManager,
+      edited: [],
+      alsoTransferred: [],
+    }),
   };
 }
 

@@ -4,14 +4,14 @@ import { same } from '../../../model/manifest/json.js';
 import { MASK } from '../../../model/masking/masker.js';
 import { releaseOf } from '../../../model/release/marks.js';
 import { FORMAT, type Inputs, newRunId, type Person, type Run } from '../../../model/run/run.js';
-import { describeDriver, ownsRecord } from '../../../sources/helm/deployer.js';
+import { describeDeployer, ownsRecord } from '../../../sources/helm/deployer.js';
 import { parseRecord } from '../../../sources/helm/record-draft.js';
 import { createPendingRecord, rewriteRecord } from '../../../sources/helm/record-writes.js';
 import type { NewRevision, Plan } from '../plan.js';
 import type { Planner } from './planner.js';
 import { showPlan } from './show-plan.js';
 
-export interface Asker {
+export interface RunRequest {
   door: Run['door'];
   requester: Person;
   /** When it was first asked for, if this plans it again. */
@@ -28,7 +28,7 @@ export interface Planned {
 export async function finishPlan(
   planner: Planner,
   heading: Pick<Plan, 'runbook' | 'inputs' | 'checks' | 'undoes'>,
-  asker: Asker,
+  request: RunRequest,
 ): Promise<Planned> {
   const { target, cluster, draft } = planner;
   if (!draft && planner.writes.every(({ verb }) => verb === 'wait')) {
@@ -38,7 +38,7 @@ export async function finishPlan(
     );
   }
   const inputs = maskInputs(planner, heading.inputs);
-  if (asker.door === 'slack' && !same(inputs, heading.inputs)) {
+  if (request.door === 'slack' && !same(inputs, heading.inputs)) {
     throw refusal(
       'One of the inputs is a secret value, and Slack is no place for it.',
       'Run this from a terminal, and rotate the value that you typed.',
@@ -70,7 +70,7 @@ export async function finishPlan(
     run: {
       ...identity,
       plan: await showPlan(plan, planner),
-      ...asker,
+      ...request,
       approvers: [],
       createdAt: planner.plannedAt.toISOString(),
       log: [],
@@ -109,17 +109,17 @@ async function planRevision(planner: Planner): Promise<NewRevision> {
 }
 
 function warnOfSurroundings(planner: Planner, revision: NewRevision | undefined): void {
-  const { driver, target } = planner;
-  if (!target.release || !driver) return;
-  // An object that is created beside the release is no concern of its driver's.
+  const { deployer, target } = planner;
+  if (!target.release || !deployer) return;
+  // An object that is created beside the release is no concern of its deployer's.
   if (!revision && planner.writes.every((write) => write.verb === 'create' && !releaseOf(write.body))) return;
   const { name, namespace, history, newest } = target.release;
-  if (driver.kind === 'terraform')
+  if (deployer.kind === 'terraform')
     planner.warn(
       'Terraform deploys this release. Make the same change in its helm_release, or the next apply takes it back.',
     );
-  if (ownsRecord(driver))
-    planner.warn(`This release is deployed by ${describeDriver(driver)}, which may write these objects again.`);
+  if (ownsRecord(deployer))
+    planner.warn(`This release is deployed by ${describeDeployer(deployer)}, which may write these objects again.`);
   if (!revision) {
     if (newest.status === 'failed')
       planner.warn(

@@ -2,21 +2,21 @@ import { attempt, KedgeError } from '../../../base/errors.js';
 import type { ManagerEntry } from '../../../model/field-ownership/managed-fields.js';
 import { Masker } from '../../../model/masking/masker.js';
 import { helmEntries, releaseOf } from '../../../model/release/marks.js';
-import { detectDriver, type Driver } from '../../../sources/helm/deployer.js';
+import { detectDeployer, type Deployer } from '../../../sources/helm/deployer.js';
 import { readLive } from '../../../sources/helm/live-objects.js';
 import { maskerFor } from '../../../sources/helm/revision.js';
-import type { Target } from '../target.js';
-import type { Subject } from '../target-reader.js';
+import type { RunTarget } from '../target.js';
+import type { TargetObject } from '../target-reader.js';
 
 /** What holds for every write of one plan. */
-export interface Setting {
+export interface PlanContext {
   masker: Masker;
-  driver?: Driver;
+  deployer?: Deployer;
   /** How the next upgrade will write, and under which manager's name. */
   helm?: { serverSide: boolean; manager: string; deployedAt: number };
 }
 
-export async function readSetting({ cluster, release }: Target): Promise<Setting> {
+export async function readPlanContext({ cluster, release }: RunTarget): Promise<PlanContext> {
   if (!release) return { masker: new Masker() };
   const newest = await release.revision(release.newest);
   const baseline = release.baseline ? await release.revision(release.baseline) : newest;
@@ -28,14 +28,18 @@ export async function readSetting({ cluster, release }: Target): Promise<Setting
   const manager = objects.flatMap(({ live }) => (live ? helmEntries(live, deployedAt) : []))[0]?.manager ?? 'helm';
   return {
     masker: masker.learnObjects(objects.map(({ live }) => live)),
-    driver: detectDriver(release, objects),
+    deployer: detectDeployer(release, objects),
     // Helm 4 takes its method from the newest revision.
     helm: { serverSide: newest.applyMethod === 'ssa', manager, deployedAt },
   };
 }
 
 /** The managedFields entry that should hold what Kedge writes to this object. */
-export function heirEntry({ helm }: Setting, { ref, live, recorded }: Subject, override: boolean): ManagerEntry {
+export function newManagerEntry(
+  { helm }: PlanContext,
+  { ref, live, recorded }: TargetObject,
+  override: boolean,
+): ManagerEntry {
   const entry = (manager: string, operation: 'Apply' | 'Update'): ManagerEntry => {
     const time = new Date().toISOString().replace(/\.\d+/, '');
     return { manager, operation, apiVersion: ref.apiVersion, fieldsType: 'FieldsV1', time };

@@ -1,5 +1,5 @@
 import { type KedgeError, refusal } from '../../../base/errors.js';
-import { invertClaims } from '../../../model/field-ownership/ownership-change.js';
+import { invertOwnership } from '../../../model/field-ownership/ownership-change.js';
 import { parseManifest } from '../../../model/manifest/documents.js';
 import { diffFields } from '../../../model/manifest/field-diff.js';
 import { formatPath } from '../../../model/manifest/field-path.js';
@@ -12,13 +12,18 @@ import { changedSinceCreation } from '../execute/live-writes.js';
 import { holds, invertFields, withFields } from '../field-writes.js';
 import type { Journal } from '../journal/journal.js';
 import type { Creation, NewRevision, Update } from '../plan.js';
-import type { Target } from '../target.js';
-import { type Asker, finishPlan, type Planned } from './finish-plan.js';
-import { readSetting } from './plan-context.js';
+import type { RunTarget } from '../target.js';
+import { type RunRequest, finishPlan, type Planned } from './finish-plan.js';
+import { readPlanContext } from './plan-context.js';
 import { Planner } from './planner.js';
 
 /** Plans the reverse of a run from its journal. It is refused if anything that the run wrote has moved on. */
-export async function planUndo(journal: Journal, target: Target, config: Config, asker: Asker): Promise<Planned> {
+export async function planUndo(
+  journal: Journal,
+  target: RunTarget,
+  config: Config,
+  request: RunRequest,
+): Promise<Planned> {
   const { run, plan, progress } = journal;
   if (run.state !== 'succeeded')
     throw refusal(`Run ${run.id} is ${run.state}; only a run that succeeded can be undone.`, `See: runs ${run.id}`);
@@ -34,14 +39,14 @@ export async function planUndo(journal: Journal, target: Target, config: Config,
       'Deploy again, or run finish-upgrade or rollback.',
     );
   }
-  const planner = new Planner(target, config, await readSetting(target), new Date(asker.createdAt ?? Date.now()));
+  const planner = new Planner(target, config, await readPlanContext(target), new Date(request.createdAt ?? Date.now()));
   try {
     if (plan.revision) await undoRevision(planner, plan.revision, run.id);
     for (const [index, write] of [...plan.writes.entries()].reverse()) {
       if (write.verb === 'update') await undoUpdate(planner, write);
       if (write.verb === 'create') await undoCreation(planner, write, progress.createdUids[index]);
     }
-    return await finishPlan(planner, { runbook: plan.runbook, undoes: run.id, inputs: {}, checks: [] }, asker);
+    return await finishPlan(planner, { runbook: plan.runbook, undoes: run.id, inputs: {}, checks: [] }, request);
   } catch (error) {
     throw planner.masker.error(error);
   }
@@ -71,7 +76,7 @@ async function undoUpdate(planner: Planner, { ref, uid, fields, claims }: Update
         position,
       };
     });
-  await planner.update(subject, edits, { claims: invertClaims(claims), adopts: true });
+  await planner.update(subject, edits, { ownership: invertOwnership(claims), adopts: true });
 }
 
 async function undoCreation(planner: Planner, write: Creation, uid: string | undefined): Promise<void> {

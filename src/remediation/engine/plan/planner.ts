@@ -1,5 +1,5 @@
 import { KedgeError, refusal } from '../../../base/errors.js';
-import type { ClaimsWrite } from '../../../model/field-ownership/ownership-change.js';
+import type { OwnershipChange } from '../../../model/field-ownership/ownership-change.js';
 import { formatPath, type Path } from '../../../model/manifest/field-path.js';
 import { type FieldEdit, setField } from '../../../model/manifest/fields.js';
 import type { Json, JsonObject } from '../../../model/manifest/json.js';
@@ -10,27 +10,27 @@ import { isKept, releaseOf, withOwnershipMarks } from '../../../model/release/ma
 import type { Config } from '../../../platform/config/config.js';
 import type { Cluster } from '../../../platform/kube/cluster.js';
 import { isSameRelease } from '../../../sources/helm/adoption.js';
-import type { Driver } from '../../../sources/helm/deployer.js';
+import type { Deployer } from '../../../sources/helm/deployer.js';
 import { RecordDraft } from '../../../sources/helm/record-draft.js';
 import { rewriteRecord } from '../../../sources/helm/record-writes.js';
 import type { Release } from '../../../sources/helm/release.js';
 import { maskerFor, type Revision } from '../../../sources/helm/revision.js';
 import type { CheckCall, Update, Write } from '../plan.js';
-import type { Target } from '../target.js';
-import { Scene, type Subject } from '../target-reader.js';
+import type { RunTarget } from '../target.js';
+import { TargetReader, type TargetObject } from '../target-reader.js';
 import { dryRunCreation, dryRunDeletion, dryRunUpdate } from './dry-run.js';
-import { heirEntry, type Setting } from './plan-context.js';
+import { newManagerEntry, type PlanContext } from './plan-context.js';
 import { assertIdle, assertRecordIsHelms, assertRepairable } from './release-guards.js';
 
 export interface UpdateOptions {
   /** Where Helm also takes over fields that already hold the recorded value. `[[]]` is the whole object. */
-  claim?: Path[];
+  transfer?: Path[];
   /** The edits depart from the record, as a hotfix does. */
   override?: boolean;
   /** The object's annotations may name another release. */
   adopts?: boolean;
-  /** For an undo: the claims to restore. */
-  claims?: ClaimsWrite;
+  /** For an undo: the ownership to restore. */
+  ownership?: OwnershipChange;
 }
 
 /** An object's identity, and what the server keeps. */
@@ -48,32 +48,32 @@ const LOST_WITH: Record<string, string> = {
  * What an action plans with. Its cluster can persist nothing, every write is dry-run as it is
  * added, and the safety rules hold whatever the runbook says.
  */
-export class Planner extends Scene {
+export class Planner extends TargetReader {
   readonly writes: Write[] = [];
   readonly warnings: string[] = [];
   /** Literal values that were given for masked fields. */
   readonly secretLiterals: Json[] = [];
   readonly masker: Masker;
-  readonly driver: Driver | undefined;
+  readonly deployer: Deployer | undefined;
   draft: RecordDraft | undefined;
   private readonly projected = new Map<string, JsonObject>();
   private readonly kept: ObjectRef[] = [];
 
   constructor(
-    target: Target,
+    target: RunTarget,
     config: Config,
-    private readonly setting: Setting,
+    private readonly context: PlanContext,
     /** The only time that an action may use: it stays the same when the run is planned again. */
     readonly plannedAt: Date,
   ) {
     const cluster: Cluster = target.cluster.with({ readOnly: true });
     super({ ...target, cluster }, config, async () => this.draft?.objects() ?? (await this.baseline()).objects());
-    ({ masker: this.masker, driver: this.driver } = setting);
+    ({ masker: this.masker, deployer: this.deployer } = context);
   }
 
   /** How the release's next upgrade will write, and under which manager's name. */
-  get helm(): Setting['helm'] {
-    return this.setting.helm;
+  get helm(): PlanContext['helm'] {
+    return this.context.helm;
   }
 
   warn(text: string): void {
@@ -112,19 +112,19 @@ export class Planner extends Scene {
   }
 
   /** As the plan's earlier writes leave it. */
-  override async read(ref: ObjectRef): Promise<Subject> {
+  override async read(ref: ObjectRef): Promise<TargetObject> {
     const subject = await super.read(ref);
     this.masker.learnObjects([subject.live]);
     return { ...subject, live: this.projected.get(identityOf(subject.ref)) ?? subject.live };
   }
 
   /** Notes that a value was given as it is, so that one for a masked field is never stored or shown. */
-  literal({ ref, live }: Subject, path: Path, value: Json): void {
+  literal({ ref, live }: TargetObject, path: Path, value: Json): void {
     if (this.masker.hides(ref.kind, path, value, live)) this.secretLiterals.push(value);
   }
 
   /** Changes fields of a live object, which are given as the server stores them. False if nothing would change. */
-  async update(subject: Subject, edits: readonly FieldEdit[], options: UpdateOptions = {}): Promise<boolean> {
+  async update(subject: TargetObject, edits: readonly FieldEdit[], options: UpdateOptions = {}): Promise<boolean> {
     const { ref, shape, recorded } = subject;
     const current = this.writable(subject, options.adopts);
     const reserved = edits.find(({ path }) => RESERVED_FIELD.test(formatPath(path)));
@@ -137,18 +137,18 @@ export class Planner extends Scene {
 
     const intended = recorded && withOwnershipMarks(withStoredData(recorded.body), this.release);
     const body = intended && !options.override ? intended : edits.reduce(setField, intended ?? current);
-    const entry = heirEntry(this.setting, subject, options.override === true);
+    const entry = newManagerEntry(this.context, subject, options.override === true);
     const earlier = this.writes.filter(
       (write): write is Update => write.verb === 'update' && identityOf(write.ref) === identityOf(ref),
     );
-    const ownership = options.claims ?? { entry, body };
+    const ownership = options.ownership ?? { entry, body };
     const planned = await dryRunUpdate(this.cluster, {
       ref,
       shape,
       current,
       earlier,
       edits,
-      claimed: options.claim ?? [],
+      alsoTransferred: options.transfer ?? [],
       ownership,
     });
     if (!planned) return false;
@@ -158,14 +158,14 @@ export class Planner extends Scene {
   }
 
   /** Creates a missing object: the recorded one as Helm would, or else `body` as Kedge's own. */
-  async create(subject: Subject, body?: JsonObject): Promise<void> {
+  async create(subject: TargetObject, body?: JsonObject): Promise<void> {
     const { ref, shape, recorded, live } = subject;
     if (this.target.release) assertIdle(this.target.release);
     if (live) throw refusal(`${this.name(ref)} already exists.`, 'Choose another name, or change the existing object.');
     const whole = body ?? withOwnershipMarks(recorded!.body, this.release);
     this.masker.learnObjects([whole]);
-    const heir = {
-      entry: heirEntry(this.setting, body ? { ...subject, recorded: undefined } : subject, false),
+    const newManager = {
+      entry: newManagerEntry(this.context, body ? { ...subject, recorded: undefined } : subject, false),
       body: withStoredData(whole),
     };
     const awaitsNamespace = this.writes.some(
@@ -173,11 +173,11 @@ export class Planner extends Scene {
     );
     const standIn = awaitsNamespace ? this.release.namespace : undefined;
     if (standIn) this.warn(`Namespace ${ref.namespace} does not exist yet, so its objects were dry-run in ${standIn}.`);
-    this.writes.push(await dryRunCreation(this.cluster, ref, whole, shape, heir, standIn));
+    this.writes.push(await dryRunCreation(this.cluster, ref, whole, shape, newManager, standIn));
   }
 
   /** Deletions run last, and cannot be taken back. */
-  async delete(subject: Subject): Promise<void> {
+  async delete(subject: TargetObject): Promise<void> {
     const live = this.writable(subject);
     if (isKept(live) || isKept(subject.recorded?.body)) {
       this.kept.push(subject.ref);
@@ -195,7 +195,7 @@ export class Planner extends Scene {
   /** Changes the newest revision's status in place. It is the one write that a pending revision allows. */
   async setStatus(to: string): Promise<void> {
     const { release } = this;
-    assertRecordIsHelms(release, this.driver!);
+    assertRecordIsHelms(release, this.deployer!);
     const newest = await this.revision(release.newest.number);
     await rewriteRecord(this.cluster, release.newest, newest.json(), { status: to }, true);
     this.writes.push({ verb: 'status', from: release.newest.status, to });
@@ -206,12 +206,12 @@ export class Planner extends Scene {
   }
 
   private assertMayWriteRecord(): void {
-    assertRecordIsHelms(this.release, this.driver!);
+    assertRecordIsHelms(this.release, this.deployer!);
     assertIdle(this.release);
   }
 
   /** The live object, or an error if it is missing or not this run's to write. */
-  writable({ ref, live }: Subject, adopts: boolean = false): JsonObject {
+  writable({ ref, live }: TargetObject, adopts: boolean = false): JsonObject {
     const release: Release | undefined = this.target.release;
     if (release) assertIdle(release);
     if (!live) {

@@ -1,5 +1,5 @@
 import { refusal } from '../../../base/errors.js';
-import { describeDriver, type Driver, ownsRecord } from '../../../sources/helm/deployer.js';
+import { describeDeployer, type Deployer, ownsRecord } from '../../../sources/helm/deployer.js';
 import { isPending } from '../../../sources/helm/record-ref.js';
 import type { Release } from '../../../sources/helm/release.js';
 
@@ -16,11 +16,11 @@ export function assertIdle({ label, newest }: Release): void {
   }
 }
 
-export function assertRecordIsHelms({ label }: Release, driver: Driver): void {
-  if (!ownsRecord(driver)) return;
+export function assertRecordIsHelms({ label }: Release, deployer: Deployer): void {
+  if (!ownsRecord(deployer)) return;
   throw refusal(
-    `${label} is deployed by ${describeDriver(driver)}, which would deploy over any edit of its record.`,
-    driver.kind === 'flux'
+    `${label} is deployed by ${describeDeployer(deployer)}, which would deploy over any edit of its record.`,
+    deployer.kind === 'flux'
       ? 'Change the HelmRelease or its source, in Git.'
       : 'Change the resource that owns the release.',
   );

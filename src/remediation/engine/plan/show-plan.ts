@@ -1,6 +1,6 @@
 import { unique } from '../../../base/collections.js';
 import { listOf } from '../../../base/words.js';
-import { parseManifestGently } from '../../../model/manifest/documents.js';
+import { parseManifestAsync } from '../../../model/manifest/documents.js';
 import { changeKind, diffFields } from '../../../model/manifest/field-diff.js';
 import { formatPath, type Path } from '../../../model/manifest/field-path.js';
 import { type Json, type JsonObject, objectAt, same, textAt, type Value } from '../../../model/manifest/json.js';
@@ -42,11 +42,8 @@ function showChange(
 
 async function showRevision({ number, copies, record, previous }: NewRevision, planner: Planner): Promise<ShownStep> {
   const [old, fresh] = [previous.record, record].map((json) => JSON.parse(json) as JsonObject);
-  const before = await parseManifestGently(
-    textAt(old, 'manifest') ?? '',
-    `The manifest of revision ${previous.number}`,
-  );
-  const after = await parseManifestGently(textAt(fresh, 'manifest') ?? '', 'The new manifest', before);
+  const before = await parseManifestAsync(textAt(old, 'manifest') ?? '', `The manifest of revision ${previous.number}`);
+  const after = await parseManifestAsync(textAt(fresh, 'manifest') ?? '', 'The new manifest', before);
   planner.masker.learnObjects(after.map(({ body }) => body)).learnValues(objectAt(fresh, 'config'));
   const inManifest = (await diffObjects(before, after, planner.release.namespace)).flatMap(
     (difference): ShownChange[] => {
@@ -91,23 +88,23 @@ async function showWrite(write: Write, { newest }: Plan, planner: Planner): Prom
   const inTemplate = write.fields.some(
     ({ path, before, after }) => path[0] === 'spec' && path[1] === 'template' && !same(before, after),
   );
-  const onlyClaims = changes.every(({ change }) => change === 'unchanged');
+  const onlyOwnership = changes.every(({ change }) => change === 'unchanged');
   return {
     ...step,
     object,
-    title: onlyClaims ? `Change who manages fields of ${object}` : `Update ${object}`,
+    title: onlyOwnership ? `Change who manages fields of ${object}` : `Update ${object}`,
     changes,
-    notes: describeClaims(write),
+    notes: describeTransfer(write),
     restartsPods: inTemplate && write.ref.kind !== 'Job',
   };
 }
 
-function describeClaims({ claims: { before, after } }: Update): string[] {
-  const [old, fresh] = [before, after].map((holders) =>
-    unique(holders.filter(({ members }) => members.length > 0).map(({ entry }) => entry.manager)),
+function describeTransfer({ claims: { before, after } }: Update): string[] {
+  const [old, fresh] = [before, after].map((owners) =>
+    unique(owners.filter(({ members }) => members.length > 0).map(({ entry }) => entry.manager)),
   );
-  const size = (holders: typeof before, manager: string): number =>
-    holders.flatMap(({ entry, members }) => (entry.manager === manager ? members : [])).length;
+  const size = (owners: typeof before, manager: string): number =>
+    owners.flatMap(({ entry, members }) => (entry.manager === manager ? members : [])).length;
   const losers = old!.filter((manager) => size(after, manager) < size(before, manager));
   const winners = fresh!.filter((manager) => size(after, manager) > size(before, manager));
   return losers.length > 0 && winners.length > 0

@@ -1,7 +1,7 @@
 import { expect } from 'vitest';
 import { describeError, KedgeError } from '../../src/base/errors.js';
 import { placeOf } from '../../src/model/finding/finding.js';
-import { remedyOffer } from '../../src/model/finding/findings-view.js';
+import { remedyCommand } from '../../src/model/finding/findings-view.js';
 import { loadFleet } from '../../src/platform/clusters/fleet.js';
 import { noConfig } from '../../src/platform/config/config.js';
 import { configSchema } from '../../src/platform/config/schema.js';
@@ -9,7 +9,7 @@ import { callCommand } from './in-process.js';
 import { lab } from './lab.js';
 
 /** Someone at a terminal, in this process: explains, runs runbooks with `--yes`, and undoes them. */
-export function operatorDesk({ kubeconfig = lab.plane.kubeconfig, ...settings } = {}) {
+export function terminalUser({ kubeconfig = lab.plane.kubeconfig, ...settings } = {}) {
   const config = { ...noConfig, ...configSchema.parse({ version: 1, ...settings }) };
   const fleet = loadFleet(config, { path: kubeconfig, env: {} });
 
@@ -33,7 +33,7 @@ export function operatorDesk({ kubeconfig = lab.plane.kubeconfig, ...settings } 
     },
     run: (...words) => succeed('run', ...words),
     /** Presses the finding's first button. */
-    fix: (finding) => succeed(...remedyOffer(finding.remedy, placeOf(finding)).command),
+    fix: (finding) => succeed(...remedyCommand(finding.remedy, placeOf(finding)).command),
     undo: (run) => succeed('undo', run.id, '-n', run.target.namespace),
     warningsOf: async (...words) => (await command('run', ...words, '--dry-run')).plan.warnings.join('\n'),
     /** The reason and the next step of a run that must not start. */
