@@ -1,7 +1,6 @@
 import { blameFields, type ObjectHistory } from '../analysis/blame/blame.js';
 import { blameView } from '../analysis/blame/blame-view.js';
 import { describeAttempts, stepsTo } from '../analysis/explain/history/steps.js';
-import type { ParsedRevision } from '../analysis/explain/observation/observe.js';
 import { remember } from '../base/collections.js';
 import { attempt, describeError, KedgeError } from '../base/errors.js';
 import { parsePath } from '../model/manifest/field-path.js';
@@ -10,7 +9,7 @@ import { type JsonObject, same } from '../model/manifest/json.js';
 import { findObject, formatObject, identityOf } from '../model/manifest/object-ref.js';
 import type { RecordRef } from '../sources/helm/record-ref.js';
 import type { Release } from '../sources/helm/release.js';
-import { maskerFor, type Revision } from '../sources/helm/revision.js';
+import { maskerFor, type ParsedRevision, type Revision } from '../sources/helm/revision.js';
 import { loadRevisions } from '../sources/helm/revision-store.js';
 import { findRelease } from '../sources/releases/find-release.js';
 import { exitCodeOf, type Handler, whereOf } from './command.js';

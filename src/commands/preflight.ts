@@ -7,7 +7,7 @@ import { parseAddress } from '../model/release/address.js';
 import type { ReleaseName } from '../model/release/marks.js';
 import { heading, note, paragraph } from '../model/view/view.js';
 import type { Fleet } from '../platform/clusters/fleet.js';
-import { agreed, membersIn, type Where } from '../sources/releases/find-release.js';
+import { agreed, membersIn, type Where } from '../platform/clusters/where.js';
 import { resolveScopes, type Scope } from '../sources/releases/scope.js';
 import { uncheckedView } from '../sources/releases/scope-view.js';
 import { exitCodeOf, type Handler, whereOf } from './command.js';

@@ -1,7 +1,7 @@
 import { attempt, KedgeError } from '../base/errors.js';
+import { FORMAT } from '../base/stored-format.js';
 import { listOf } from '../base/words.js';
 import { clustersIn } from '../model/finding/report-scope.js';
-import { FORMAT } from '../model/run/run.js';
 import { heading, paragraph } from '../model/view/view.js';
 import { reportSchema } from '../platform/config/schema.js';
 import { type Admission, admitReport, clusterNames, noSuchCluster } from '../workflows/reports/admit-report.js';

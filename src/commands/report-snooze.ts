@@ -1,11 +1,12 @@
 import { unique } from '../base/collections.js';
 import { attempt, KedgeError, suggest } from '../base/errors.js';
+import { FORMAT } from '../base/stored-format.js';
 import { count, formatTime, listOf } from '../base/words.js';
 import { placeOf } from '../model/finding/finding.js';
 import { targetOf } from '../model/finding/report-scope.js';
 import { matchesAddress, parseAddress } from '../model/release/address.js';
-import { addressOf, FORMAT } from '../model/run/run.js';
-import { type Block, heading, suggestions, paragraph } from '../model/view/view.js';
+import { addressOf } from '../model/run/run.js';
+import { type Block, heading, paragraph, suggestions } from '../model/view/view.js';
 import { auditEntry } from '../workflows/audit/audit-entry.js';
 import { type FindingSummary, summaryOf } from '../workflows/reports/finding-summary.js';
 import { currentFindings } from '../workflows/reports/latest.js';

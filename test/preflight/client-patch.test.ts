@@ -2,7 +2,7 @@ import { expect, it } from 'vitest';
 import { threeWayPatch, twoWayPatch } from '../../src/analysis/preflight/client-patch.js';
 import { refOf } from '../../src/model/manifest/object-ref.js';
 import { withOwnershipMarks } from '../../src/model/release/marks.js';
-import { withoutChurn } from '../../src/remediation/engine/plan/reach.js';
+import { withoutChurn } from '../../src/model/schema/churn.js';
 import { admin, deployment, edit } from '../drift/support.js';
 import { releaseOf } from './support.js';
 

@@ -1,7 +1,6 @@
 import { expect } from 'vitest';
 import { describeError, KedgeError } from '../../src/base/errors.js';
-import { placeOf } from '../../src/model/finding/finding.js';
-import { remedyCommand } from '../../src/model/finding/findings-view.js';
+import { placeOf, remedyCommand } from '../../src/model/finding/finding.js';
 import { loadFleet } from '../../src/platform/clusters/fleet.js';
 import { noConfig } from '../../src/platform/config/config.js';
 import { configSchema } from '../../src/platform/config/schema.js';

@@ -5,8 +5,8 @@ import { covers, getField } from '../../model/manifest/fields.js';
 import { type Json, type JsonObject, same, type Value } from '../../model/manifest/json.js';
 import type { Masker } from '../../model/masking/masker.js';
 import { matchingInputs } from '../../sources/helm/cause.js';
+import type { ParsedRevision } from '../../sources/helm/revision.js';
 import { describeAttempts, describeInput, describeWhen, type Step } from '../explain/history/steps.js';
-import type { ParsedRevision } from '../explain/observation/observe.js';
 
 /** The last change of one field. Masked, and plain data. An absent side is null. */
 export interface BlameEntry {

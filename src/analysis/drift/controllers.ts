@@ -1,20 +1,13 @@
-import { managersOf } from '../../model/field-ownership/managed-fields.js';
+import {
+  isController,
+  isDeployingTool,
+  isInteractiveTool,
+  isKnownController,
+} from '../../model/field-ownership/managers.js';
 import { lastKey, type Path } from '../../model/manifest/field-path.js';
 import { isBlank, type JsonObject, objectAt } from '../../model/manifest/json.js';
 import { isKind } from '../../model/manifest/object-ref.js';
-import { isInteractiveTool } from '../../model/release/marks.js';
 import type { Evidence } from './evidence.js';
-
-/** Controllers whose job is to add to other people's objects. */
-const KNOWN_CONTROLLER =
-  /^(kube-(controller-manager|scheduler|apiserver)|kubelet|k3s|.*cloud-controller-manager.*|openshift(-controller-manager|\.io\/.*)|clusterrole-aggregation-controller|service-ca-operator|(cert-manager-)?cainjector|cert-manager.*|kube-webhook-certgen|pilot-discovery|istiod|admissionsenforcer|reloader|keda.*|external-secrets.*|csi-(provisioner|resizer|attacher|snapshotter))$/i;
-
-/** Names that controllers go by. A name is weak evidence, so these are trusted only with bookkeeping. */
-const LIKELY_CONTROLLER =
-  /(^|[-_.])(controller|operator|manager|injector|provisioner|speaker|autoscaler|reconciler|cloud-provider)([-_.]|$)|^(glbc|rancher|agent|kopf|flagger|kyverno|external-dns|webhook)$/i;
-
-/** These apply what someone wrote elsewhere, which is no controller's routine. */
-const DEPLOYER = /^(argocd|kustomize-controller|terraform|pulumi)/i;
 
 /** Labels and annotations that change how an object behaves, and so are nobody's bookkeeping. */
 const SETTING =
@@ -32,16 +25,6 @@ const STAMPS: [RegExp, string][] = [
   ],
 ];
 
-/** Known by its name, or by reporting the status of `live`. */
-export function isController(manager: string, live: JsonObject): boolean {
-  if (KNOWN_CONTROLLER.test(manager)) return true;
-  if (isInteractiveTool(manager) || DEPLOYER.test(manager)) return false;
-  return (
-    LIKELY_CONTROLLER.test(manager) ||
-    managersOf(live).some((entry) => entry.manager === manager && entry.subresource === 'status')
-  );
-}
-
 export function stampReason(path: Path): string | undefined {
   const [section, key] = path.slice(-2);
   if ((section !== 'annotations' && section !== 'labels') || typeof key !== 'string') return undefined;
@@ -53,7 +36,7 @@ export function routineReason(manager: string, evidence: Evidence): string | und
   const { live, difference } = evidence;
   const { path, kind } = difference;
   if (isInteractiveTool(manager)) return undefined;
-  const known = KNOWN_CONTROLLER.test(manager);
+  const known = isKnownController(manager);
   const controller = isController(manager, live);
   // "Cg==" is a line break: the placeholder that older API servers required.
   const placeholder = isBlank(difference.recorded) || difference.recorded === 'Cg==';
@@ -65,7 +48,7 @@ export function routineReason(manager: string, evidence: Evidence): string | und
     known ||
     isForPrograms(evidence) ||
     (controller && isForControllers(evidence)) ||
-    (isBookkeeping(path) && DEPLOYER.test(manager));
+    (isBookkeeping(path) && isDeployingTool(manager));
   return routine ? `routine work of ${manager}` : undefined;
 }
 

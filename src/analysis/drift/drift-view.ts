@@ -1,7 +1,7 @@
 import { groupBy } from '../../base/collections.js';
 import { count, listOf } from '../../base/words.js';
-import { remedyCommand } from '../../model/finding/findings-view.js';
-import { type Block, heading, list, note, suggestions, paragraph, type Span } from '../../model/view/view.js';
+import { remedyCommand } from '../../model/finding/finding.js';
+import { type Block, heading, list, note, paragraph, type Span, suggestions } from '../../model/view/view.js';
 import { detectDeployer } from '../../sources/helm/deployer.js';
 import { driftRemedies } from './drift-remedies.js';
 import type { DriftEntry, DriftReport } from './drift-report.js';

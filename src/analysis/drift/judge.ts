@@ -1,15 +1,16 @@
 import { attempt, KedgeError } from '../../base/errors.js';
 import type { ManagerEntry } from '../../model/field-ownership/managed-fields.js';
+import { helmEntries, isController } from '../../model/field-ownership/managers.js';
 import { type ChangeKind, changeKind } from '../../model/manifest/field-diff.js';
 import { formatPath, lastKey, type Path } from '../../model/manifest/field-path.js';
 import { dig, type Json, textAt } from '../../model/manifest/json.js';
 import { isKind } from '../../model/manifest/object-ref.js';
 import { withStoredData } from '../../model/manifest/secret-data.js';
-import { helmEntries, markAt, type ReleaseName } from '../../model/release/marks.js';
+import { markAt, type ReleaseName } from '../../model/release/marks.js';
 import { compareObject, type Difference } from '../../model/schema/compare.js';
 import type { LiveObject } from '../../sources/helm/live-objects.js';
 import type { Autoscalers } from './autoscalers.js';
-import { isController, stampReason } from './controllers.js';
+import { stampReason } from './controllers.js';
 import { type Evidence, gatherEvidence } from './evidence.js';
 import { reasonToSetAside } from './set-aside.js';
 import { isOneWay, predictUpgrade, type UpgradeEffect } from './upgrade-effect.js';

@@ -1,9 +1,10 @@
-import { managersAt, managersOf, fieldOwnersOf } from '../../model/field-ownership/managed-fields.js';
+import { fieldOwnersOf, managersAt, managersOf } from '../../model/field-ownership/managed-fields.js';
+import { isController } from '../../model/field-ownership/managers.js';
 import { isSelector, lastKey, type Path } from '../../model/manifest/field-path.js';
 import { getField } from '../../model/manifest/fields.js';
 import { isBlank, type JsonObject } from '../../model/manifest/json.js';
 import { RELEASE_NAME } from '../../model/release/marks.js';
-import { isController, routineReason } from './controllers.js';
+import { routineReason } from './controllers.js';
 import type { Evidence } from './evidence.js';
 import type { DriftContext } from './judge.js';
 

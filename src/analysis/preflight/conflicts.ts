@@ -2,7 +2,7 @@ import { listOf } from '../../base/words.js';
 import { type ContestedField, findContested, ownersBesidesHelm } from '../../model/field-ownership/contested-fields.js';
 import type { Conclusion } from '../../model/finding/finding.js';
 import { getField } from '../../model/manifest/fields.js';
-import { otherOwner } from '../../sources/helm/adoption.js';
+import { otherOwner } from '../../model/release/marks.js';
 import { describeConflict } from '../explain/failures/describe-conflict.js';
 import type { Deploy } from './deploy.js';
 import type { DryRun } from './dry-run.js';

@@ -1,10 +1,11 @@
 import { KedgeError } from '../../base/errors.js';
+import { helmManagerOf } from '../../model/field-ownership/managers.js';
 import type { ManifestObject } from '../../model/manifest/documents.js';
 import { setField } from '../../model/manifest/fields.js';
 import type { JsonObject } from '../../model/manifest/json.js';
 import { formatObject, identityOf } from '../../model/manifest/object-ref.js';
 import { Masker } from '../../model/masking/masker.js';
-import { helmEntries, type ReleaseName, withOwnershipMarks } from '../../model/release/marks.js';
+import { type ReleaseName, withOwnershipMarks } from '../../model/release/marks.js';
 import type { Cluster } from '../../platform/kube/cluster.js';
 import { type LiveObject, readLive } from '../../sources/helm/live-objects.js';
 import { isPending } from '../../sources/helm/record-ref.js';
@@ -77,7 +78,7 @@ export async function readDeploy({ scope, observations, candidate }: Survey, int
   for (const ref of refs) earlier.delete(identityOf(ref));
 
   const deployedAt = observed?.release.newest.modifiedAt ?? 0;
-  const writers = seen?.objects.flatMap(({ live }) => (live ? helmEntries(live, deployedAt) : []));
+
   return {
     ...intent,
     cluster,
@@ -86,7 +87,7 @@ export async function readDeploy({ scope, observations, candidate }: Survey, int
     // Helm 4 takes its method from the newest revision, and installs server-side.
     serverSide: !seen || seen.history.at(-1)?.revision.applyMethod === 'ssa',
     convertsOwnership: seen?.baseline?.applyMethod !== 'ssa',
-    manager: writers?.[0]?.manager ?? 'helm',
+    manager: helmManagerOf(seen?.objects ?? [], deployedAt),
     deployedAt,
     repairable: seen !== undefined && !isPending(seen.release.newest.status),
     source: candidate ? 'the new manifest' : `revision ${seen!.baseline!.number}`,

@@ -6,7 +6,7 @@ import { getField } from '../../model/manifest/fields.js';
 import { type JsonObject, same } from '../../model/manifest/json.js';
 import { isKind } from '../../model/manifest/object-ref.js';
 import { formatValue } from '../../model/manifest/show.js';
-import { withoutChurn } from '../../remediation/engine/plan/reach.js';
+import { withoutChurn } from '../../model/schema/churn.js';
 import { harmOfDropping } from '../diff/load-bearing.js';
 import { stampReason } from '../drift/controllers.js';
 import type { Deploy, DeployedObject } from './deploy.js';

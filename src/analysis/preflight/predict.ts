@@ -2,7 +2,8 @@ import { groupBy } from '../../base/collections.js';
 import { attempt, describeError, KedgeError } from '../../base/errors.js';
 import { listOf } from '../../base/words.js';
 import type { Conclusion, Finding } from '../../model/finding/finding.js';
-import { judgeAdoption, lackingMarks } from '../../sources/helm/adoption.js';
+import { lackingMarks } from '../../model/release/marks.js';
+import { judgeAdoption } from '../../sources/helm/adoption.js';
 import { isPending } from '../../sources/helm/record-ref.js';
 import type { Scope, Unchecked } from '../../sources/releases/scope.js';
 import { describeUnadopted, isNewTo } from '../explain/diagnoses/not-adoptable.js';
@@ -13,7 +14,7 @@ import type { Diagnosis, PlacedConclusion } from '../explain/observation/diagnos
 import type { ExplainRequest } from '../explain/observation/observe.js';
 import { preflightCodes } from './codes.js';
 import { findConflicts } from './conflicts.js';
-import { type Deploy, type Intent, readDeploy, type DeployedObject } from './deploy.js';
+import { type Deploy, type DeployedObject, type Intent, readDeploy } from './deploy.js';
 import { predictDeletedObjects, predictDroppedFields } from './dropped.js';
 import { type DryRun, dryRunObject } from './dry-run.js';
 import { findForceDamage, findForceWithApply } from './forced.js';

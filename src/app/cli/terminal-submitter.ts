@@ -7,11 +7,13 @@ import type { RunSubmitter } from '../../commands/run-submitter.js';
 import { isFinished, isReversible, resultOf, type Run, type TargetName } from '../../model/run/run.js';
 import { resultView, runHeading, runView } from '../../model/run/run-view.js';
 import { heading, note, suggestions } from '../../model/view/view.js';
-import { type RunEnding, resumeRun, startRun } from '../../remediation/engine/execute/execute.js';
+import { checks } from '../../remediation/checks/index.js';
+import { resumeRun, type RunEnding, startRun } from '../../remediation/engine/execute/execute.js';
 import type { ExecuteOptions } from '../../remediation/engine/execute/execution.js';
 import { assertSafeToResume } from '../../remediation/engine/journal/journal-reach.js';
-import { busyRefusal, unfinishedRuns } from '../../remediation/engine/journal/journals.js';
+import { busyRefusal } from '../../remediation/engine/journal/journals.js';
 import type { Planned } from '../../remediation/engine/plan/finish-plan.js';
+import { unfinishedRuns } from '../../sources/journals/unfinished-runs.js';
 import { requiredApprovals } from '../../workflows/access/rules.js';
 import { findRun, type FoundRun } from '../../workflows/runs/find-runs.js';
 import { planAgain } from '../../workflows/runs/plan-run.js';
@@ -113,6 +115,7 @@ export class TerminalSubmitter implements RunSubmitter {
       return (
         await start({
           config: this.context.config,
+          checks,
           cancel: interrupted.signal,
           onStep: this.flags.output === 'json' ? undefined : say,
         })

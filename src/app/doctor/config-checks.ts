@@ -4,10 +4,10 @@ import { count } from '../../base/words.js';
 import type { Config } from '../../platform/config/config.js';
 import type { Environment } from '../../platform/config/schema.js';
 import { formatProblem } from '../../platform/config/yaml-file.js';
+import { isGroup } from '../../platform/slack-api/ids.js';
 import { loadCatalogue } from '../../remediation/runbooks/catalogue.js';
-import { isGroup } from '../../workflows/access/policy.js';
 import { requestersOf, requiredApprovals } from '../../workflows/access/rules.js';
-import { type SetupCheck, failed, ok, warning } from './check.js';
+import { failed, ok, type SetupCheck, warning } from './check.js';
 
 /** What a valid file can still get wrong. */
 export function checkConfig(config: Config): SetupCheck[] {

@@ -7,9 +7,9 @@ import { count, listOf } from '../../base/words.js';
 import type { Config } from '../../platform/config/config.js';
 import { createClient, slackRefusal } from '../../platform/slack-api/api.js';
 import { Directory } from '../../platform/slack-api/directory.js';
-import { isGroup } from '../../workflows/access/policy.js';
+import { isGroup } from '../../platform/slack-api/ids.js';
 import { readServeSettings } from '../server/settings.js';
-import { type SetupCheck, checking, failed, ok, unchecked, warning } from './check.js';
+import { checking, failed, ok, type SetupCheck, unchecked, warning } from './check.js';
 import { type BotScope, botScopes, essentialScopes } from './slack-scopes.js';
 
 type Client = webApi.WebClient;

@@ -1,12 +1,12 @@
-import { isController } from '../../analysis/drift/controllers.js';
 import { groupBy } from '../../base/collections.js';
 import { formatPath, isSelector, type Path, type Segment } from '../manifest/field-path.js';
 import { getField } from '../manifest/fields.js';
 import { isBlank, isObject, type JsonObject, same, type Value } from '../manifest/json.js';
-import { helmEntries, markAt } from '../release/marks.js';
+import { markAt } from '../release/marks.js';
 import type { Shape } from '../schema/shape.js';
 import { managersOf } from './managed-fields.js';
-import { type OwnedFields, ownedFieldsOf, keysOf } from './ownership-change.js';
+import { helmEntries, isController } from './managers.js';
+import { keysOf, type OwnedFields, ownedFieldsOf } from './ownership-change.js';
 
 /** A field of a manifest that someone other than Helm's apply owns. Its values are not masked. */
 export interface ContestedField {

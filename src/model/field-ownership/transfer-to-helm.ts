@@ -1,31 +1,24 @@
-import type { Planner } from '../../remediation/engine/plan/planner.js';
-import type { TargetObject } from '../../remediation/engine/target-reader.js';
 import type { JsonObject } from '../manifest/json.js';
-import type { ManagerEntry } from './managed-fields.js';
+import type { ObjectRef } from '../manifest/object-ref.js';
+import { type HelmWriter, managerEntry } from './new-manager.js';
 import {
-  type OwnershipChange,
+  type FieldKey,
+  isSameManager,
   type OwnedFields,
   ownedFieldsOf,
-  isSameManager,
-  type FieldKey,
+  type OwnershipChange,
   restrictOwnedFields,
 } from './ownership-change.js';
 
-/** Leaves `won` with Helm alone, and takes `released` from their holders without giving them to anyone. */
+/** Leaves `won` with Helm alone, and takes `released` from their owners without giving them to anyone. */
 export function transferToHelm(
-  planner: Planner,
-  { ref, live }: TargetObject & { live: JsonObject },
+  { manager, serverSide }: HelmWriter,
+  { ref, live }: { ref: ObjectRef; live: JsonObject },
+  at: Date,
   won: readonly FieldKey[],
   released: readonly OwnedFields[] = [],
 ): OwnershipChange {
-  const { manager, serverSide } = planner.helm!;
-  const entry: ManagerEntry = {
-    manager,
-    operation: serverSide ? 'Apply' : 'Update',
-    apiVersion: ref.apiVersion,
-    fieldsType: 'FieldsV1',
-    time: planner.plannedAt.toISOString().replace(/\.\d+/, ''),
-  };
+  const entry = managerEntry(manager, serverSide ? 'Apply' : 'Update', ref, at);
   const touched = new Set([...won, ...released.flatMap(({ members }) => members)]);
   const before = restrictOwnedFields(ownedFieldsOf(live), (field) => touched.has(field));
   const staying = before.filter((owner) => !released.some((other) => isSameManager(other.entry, owner.entry)));

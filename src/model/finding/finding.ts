@@ -1,3 +1,5 @@
+import type { SuggestedCommand } from '../view/view.js';
+
 export const severities = ['critical', 'warning', 'info'] as const;
 export type Severity = (typeof severities)[number];
 
@@ -46,4 +48,10 @@ export function worstFirst<Item extends Pick<Finding, 'severity'>>(findings: rea
 /** `cluster/namespace/release`, as far as the finding has them. */
 export function placeOf({ cluster, namespace, release }: Pick<Finding, 'cluster' | 'namespace' | 'release'>): string {
   return [cluster, namespace, release].filter(Boolean).join('/');
+}
+
+/** The `run` command behind a remedy's button. */
+export function remedyCommand({ runbook, target, inputs, label }: Remedy, release: string): SuggestedCommand {
+  const pairs = Object.entries(inputs).map(([key, value]) => `${key}=${value}`);
+  return { label, command: ['run', runbook, target ?? release, ...pairs] };
 }

@@ -1,10 +1,5 @@
-import { type Block, heading, labelled, list, note, type SuggestedCommand, suggestions } from '../view/view.js';
-import { type Finding, placeOf, type Remedy } from './finding.js';
-
-export function remedyCommand({ runbook, target, inputs, label }: Remedy, release: string): SuggestedCommand {
-  const pairs = Object.entries(inputs).map(([key, value]) => `${key}=${value}`);
-  return { label, command: ['run', runbook, target ?? release, ...pairs] };
-}
+import { type Block, heading, labelled, list, note, suggestions } from '../view/view.js';
+import { type Finding, placeOf, remedyCommand } from './finding.js';
 
 /** Impact first, then cause, evidence and the fix. */
 export function findingView(finding: Finding): Block[] {

@@ -1,6 +1,5 @@
-import { type ManagerEntry, managersOf, fieldOwnersOf } from '../field-ownership/managed-fields.js';
 import { type Path, startsWith } from '../manifest/field-path.js';
-import { setField } from '../manifest/fields.js';
+import { getField, setField } from '../manifest/fields.js';
 import { type JsonObject, textAt } from '../manifest/json.js';
 
 export const RELEASE_NAME: Path = ['metadata', 'annotations', 'meta.helm.sh/release-name'];
@@ -10,14 +9,6 @@ export const MANAGED_BY: Path = ['metadata', 'labels', 'app.kubernetes.io/manage
 export interface ReleaseName {
   namespace: string;
   name: string;
-}
-
-const HELM_PROGRAM = /^(helm[-_v.\d]*(\.exe)?|helm-controller|helm-operator|terraform-provider-helm.*)$/i;
-const INTERACTIVE_TOOL =
-  /^(kubectl.*|oc|k9s|dashboard|kubernetes-dashboard|headlamp.*|(open|free)?lens|mozilla|node-fetch|curl|python-.*|openapi-generator|swagger-codegen|ansible.*|kedge|velero.*|before-first-apply)$/i;
-
-export function isInteractiveTool(manager: string): boolean {
-  return INTERACTIVE_TOOL.test(manager);
 }
 
 /** The three keys that Helm adds to every object and keeps out of the stored manifest. */
@@ -49,15 +40,18 @@ export function releaseOf(live: JsonObject): ReleaseName | undefined {
   return name ? { name, namespace: namespace ?? '' } : undefined;
 }
 
-/**
- * Helm's entries in an object's managedFields. Helm's manager name is its program's, so a program
- * that embeds it is known by having written Helm's annotation, unless it made the object anew
- * after the release's last deploy at `deployedAt`.
- */
-export function helmEntries(live: JsonObject, deployedAt: number): ManagerEntry[] {
-  const entries = managersOf(live);
-  const known = entries.filter(({ manager }) => HELM_PROGRAM.test(manager));
-  if (known.length > 0 || Date.parse(textAt(live, 'metadata', 'creationTimestamp') ?? '') > deployedAt) return known;
-  const markers = fieldOwnersOf(live, RELEASE_NAME).map(({ entry }) => entry.manager);
-  return entries.filter(({ manager }) => markers.includes(manager) && !isInteractiveTool(manager));
+export function isSameRelease(left: ReleaseName, right: ReleaseName): boolean {
+  return left.name === right.name && left.namespace === right.namespace;
+}
+
+/** Helm takes an existing object into a release only when none is lacking. */
+export function lackingMarks(live: JsonObject, release: ReleaseName): ReturnType<typeof ownershipMarks> {
+  return ownershipMarks(release).filter(({ path, value }) => getField(live, path) !== value);
+}
+
+/** The release that the object's marks name, if that is another one. */
+export function otherOwner(live: JsonObject, release: ReleaseName): ReleaseName | undefined {
+  const named = releaseOf(live);
+  const owner = named && { name: named.name, namespace: named.namespace || release.namespace };
+  return owner && !isSameRelease(owner, release) ? owner : undefined;
 }

@@ -1,9 +1,6 @@
 import { randomInt } from 'node:crypto';
-import { KedgeError } from '../../base/errors.js';
+import type { FORMAT } from '../../base/stored-format.js';
 import type { Json } from '../manifest/json.js';
-
-/** The version of everything that Kedge stores: runs, audit entries and journals. */
-export const FORMAT = 1;
 
 export type RunState =
   | 'planned'
@@ -121,22 +118,4 @@ export function isReversible({ state, plan }: Run): boolean {
 
 export function resultOf(message: string): RunResult {
   return { message, details: [], commands: [] };
-}
-
-/** Opens something that Kedge stored. A later format's migration belongs here. */
-export function parseStored<T extends { format: number }>(text: string, what: string): T {
-  let stored: T | null;
-  try {
-    stored = JSON.parse(text) as T | null;
-  } catch {
-    throw new KedgeError('corrupt-record', `${what} is corrupt: it is not JSON.`);
-  }
-  if (stored?.format === FORMAT) return stored;
-  throw new KedgeError(
-    'corrupt-record',
-    `${what} has format ${stored?.format}, and this Kedge reads format ${FORMAT}.`,
-    {
-      hint: 'Use the version of Kedge that wrote it, or a later one.',
-    },
-  );
 }

@@ -2,11 +2,11 @@ import { matchesGlob } from '../../base/collections.js';
 import { formatPath, parsePath, type Path } from '../../model/manifest/field-path.js';
 import { getField } from '../../model/manifest/fields.js';
 import type { JsonObject, Value } from '../../model/manifest/json.js';
+import { linkTo } from '../../model/manifest/link.js';
 import { parseObject } from '../../model/manifest/object-ref.js';
 import { matchesAddress } from '../../model/release/address.js';
 import type { ReleaseName } from '../../model/release/marks.js';
 import { admits } from '../../model/release/versions.js';
-import { linkTo } from '../kube/scope-reader.js';
 import type { Config } from './config.js';
 
 export interface ReleaseExpectation {

@@ -1,37 +1,11 @@
 import { remember } from '../../base/collections.js';
 import { attempt, hasCode, KedgeError } from '../../base/errors.js';
 import { type JsonObject, textAt } from '../../model/manifest/json.js';
-import { groupOf, refOf } from '../../model/manifest/object-ref.js';
-import { namespacesWithin } from '../../sources/helm/list-releases.js';
+import { type Link, linkAddress } from '../../model/manifest/link.js';
 import type { Scope } from '../../sources/releases/scope.js';
 import type { Cluster } from './cluster.js';
 import type { Resource } from './discovery.js';
-
-/** An object as another one names it: without an API version. */
-export interface Link {
-  group: string;
-  kind: string;
-  namespace: string;
-  name: string;
-}
-
-export function linkTo(object: JsonObject): Link {
-  const { apiVersion, kind, namespace = '', name } = refOf(object);
-  return { group: groupOf(apiVersion), kind, namespace, name };
-}
-
-export function formatLink({ namespace, kind, name }: Link): string {
-  return [namespace, kind, name].filter(Boolean).join('/');
-}
-
-/** Tells it from every other object, and is what a runbook with `target: object` takes after the cluster. */
-export function linkAddress({ group, kind, ...place }: Link): string {
-  return formatLink({ ...place, group, kind: group ? `${kind}.${group}` : kind });
-}
-
-export function isSameLink(a: Link, b: Link): boolean {
-  return linkAddress(a) === linkAddress(b);
-}
+import { namespacesWithin } from './namespaces.js';
 
 /**
  * Reads the objects around a scope's releases, each once, at the version that the cluster prefers.

@@ -2,8 +2,8 @@ import type { webApi } from '@slack/bolt';
 import { KedgeError, messageOf } from '../../base/errors.js';
 import { ExpiringCache } from '../../base/expiring-cache.js';
 import type { Person } from '../../model/run/run.js';
-import { isGroup } from '../../workflows/access/policy.js';
 import { slackRefusal } from './api.js';
+import { isGroup } from './ids.js';
 
 /** Reading may rest on an answer that is a minute old. Asking for a fix and approving one never do. */
 type Freshness = 'now' | 'recent';

@@ -6,9 +6,9 @@ import { isControllerOwned, ownersBesidesHelm } from '../../model/field-ownershi
 import type { OwnedFields } from '../../model/field-ownership/ownership-change.js';
 import { transferToHelm } from '../../model/field-ownership/transfer-to-helm.js';
 import { child, type JsonObject, listAt, textAt } from '../../model/manifest/json.js';
-import { ownershipMarks } from '../../model/release/marks.js';
+import { lackingMarks, otherOwner, ownershipMarks } from '../../model/release/marks.js';
 import { resolveObject } from '../../platform/kube/resolve-object.js';
-import { judgeAdoption, lackingMarks, otherOwner } from '../../sources/helm/adoption.js';
+import { judgeAdoption } from '../../sources/helm/adoption.js';
 import { objectParameter } from '../engine/parameters.js';
 import type { Planner } from '../engine/plan/planner.js';
 import type { TargetObject } from '../engine/target-reader.js';
@@ -44,7 +44,7 @@ export const adoptObject = defineAction({
         ? ownersBesidesHelm(live, release.newest.modifiedAt).filter((owned) => !isControllerOwned(owned, live))
         : [];
     const marks = ownershipMarks(release).map(({ path }) => JSON.stringify(path.map((key) => `f:${key as string}`)));
-    const ownership = transferToHelm(planner, { ...subject, live }, marks, released);
+    const ownership = transferToHelm(planner.helm!, { ref, live }, planner.plannedAt, marks, released);
     await planner.update(subject, edits, { adopts: true, ownership });
     warnOfConsequences(planner, { ...subject, live }, released);
   },

@@ -1,11 +1,12 @@
 import { z } from 'zod';
+import { driftAt } from '../../analysis/drift/drift-at.js';
 import { refusal } from '../../base/errors.js';
 import { assertFieldExists, covers, type FieldEdit, getField } from '../../model/manifest/fields.js';
 import type { JsonObject } from '../../model/manifest/json.js';
 import { storedPath, withStoredData } from '../../model/manifest/secret-data.js';
 import { fieldParameter, objectParameter } from '../engine/parameters.js';
 import { defineAction } from './action.js';
-import { driftAt, editsToMatch } from './edits/drift-edits.js';
+import { editsToMatch } from './edits/drift-edits.js';
 
 export const keepLive = defineAction({
   name: 'keep-live',

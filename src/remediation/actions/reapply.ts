@@ -1,11 +1,12 @@
 import { z } from 'zod';
 import { harmOfDropping } from '../../analysis/diff/load-bearing.js';
+import { driftAt } from '../../analysis/drift/drift-at.js';
 import { formatPath } from '../../model/manifest/field-path.js';
 import { assertFieldExists } from '../../model/manifest/fields.js';
 import { storedPath, withStoredData } from '../../model/manifest/secret-data.js';
 import { fieldParameter, objectParameter } from '../engine/parameters.js';
 import { defineAction } from './action.js';
-import { driftAt, editsToMatch } from './edits/drift-edits.js';
+import { editsToMatch } from './edits/drift-edits.js';
 
 export const reapply = defineAction({
   name: 'reapply',

@@ -5,8 +5,8 @@ import { listOf } from '../../base/words.js';
 import {
   type ContestedField,
   findContested,
-  pathOfFieldKey,
   ownersBesidesHelm,
+  pathOfFieldKey,
 } from '../../model/field-ownership/contested-fields.js';
 import { keysOf } from '../../model/field-ownership/ownership-change.js';
 import { transferToHelm } from '../../model/field-ownership/transfer-to-helm.js';
@@ -16,8 +16,8 @@ import { type JsonObject, same, type Value } from '../../model/manifest/json.js'
 import { objectIn } from '../../model/manifest/object-ref.js';
 import { storedPath, withStoredData } from '../../model/manifest/secret-data.js';
 import { formatValue } from '../../model/manifest/show.js';
+import { lackingMarks } from '../../model/release/marks.js';
 import { resolveObject } from '../../platform/kube/resolve-object.js';
-import { lackingMarks } from '../../sources/helm/adoption.js';
 import { fieldParameter, objectParameter } from '../engine/parameters.js';
 import type { Planner } from '../engine/plan/planner.js';
 import type { TargetObject } from '../engine/target-reader.js';
@@ -56,7 +56,7 @@ export const reclaimFields = defineAction({
     const members = others
       .flatMap((owned) => owned.members)
       .filter((key) => names.has(formatPath(pathOfFieldKey(keysOf(key), live) ?? [])));
-    const ownership = transferToHelm(planner, { ...subject, live }, unique(members));
+    const ownership = transferToHelm(planner.helm!, { ref, live }, planner.plannedAt, unique(members));
     await planner.update(subject, [], { transfer: paths, ownership });
     for (const each of wanted) warnOfLoss(planner, subject, each, charts);
     const left = field ? [] : contested.filter(({ isRoutine, conflicts }) => isRoutine && conflicts);

@@ -1,9 +1,10 @@
 import { z } from 'zod';
 import { KedgeError, refusal } from '../../base/errors.js';
 import { type JsonObject, textAt } from '../../model/manifest/json.js';
+import { formatLink, linkTo } from '../../model/manifest/link.js';
 import { isKind } from '../../model/manifest/object-ref.js';
 import { writtenText } from '../../platform/config/yaml-file.js';
-import { formatLink, linkTo, ScopeReader } from '../../platform/kube/scope-reader.js';
+import { ScopeReader } from '../../platform/kube/scope-reader.js';
 import {
   aliasOf,
   isHeadless,

@@ -3,7 +3,8 @@ import { refusal } from '../../base/errors.js';
 import { formatTime, listOf } from '../../base/words.js';
 import { runningHooks } from '../../sources/helm/hooks.js';
 import { isPending } from '../../sources/helm/record-ref.js';
-import { busyRefusal, unfinishedRuns } from '../engine/journal/journals.js';
+import { unfinishedRuns } from '../../sources/journals/unfinished-runs.js';
+import { busyRefusal } from '../engine/journal/journals.js';
 import { defineAction } from './action.js';
 
 export const unstick = defineAction({

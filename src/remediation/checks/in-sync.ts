@@ -1,9 +1,9 @@
 import { z } from 'zod';
+import { driftAt } from '../../analysis/drift/drift-at.js';
 import { listOf } from '../../base/words.js';
 import { formatPath } from '../../model/manifest/field-path.js';
 import { covers } from '../../model/manifest/fields.js';
 import { storedPath } from '../../model/manifest/secret-data.js';
-import { driftAt } from '../actions/edits/drift-edits.js';
 import { defineCheck } from '../engine/check.js';
 import { fieldParameter, objectParameter } from '../engine/parameters.js';
 

@@ -1,8 +1,11 @@
-import { createHash } from 'node:crypto';
+import { sha256 } from '../../base/hash.js';
 import type { OwnershipChange } from '../../model/field-ownership/ownership-change.js';
 import { canonicalJson, type JsonObject } from '../../model/manifest/json.js';
 import type { ObjectRef } from '../../model/manifest/object-ref.js';
+import { withStoredData } from '../../model/manifest/secret-data.js';
 import type { Inputs, Run, TargetName } from '../../model/run/run.js';
+import { compareObject, isHarmless } from '../../model/schema/compare.js';
+import type { Shape } from '../../model/schema/shape.js';
 import type { RecordRef } from '../../sources/helm/record-ref.js';
 import type { FieldWrite } from './field-writes.js';
 
@@ -72,13 +75,16 @@ export interface Plan {
   checks: CheckCall[];
 }
 
-export function sha256(text: string): string {
-  return createHash('sha256').update(text).digest('hex');
-}
-
 /** What an approval covers. Status churn, resource versions and managedFields do not move it. */
 export function digestOf(plan: Plan): string {
   const writes = plan.writes.map((write) => ({ ...write, claims: undefined }));
   const newest = plan.newest && { ...plan.newest, resourceVersion: undefined };
   return `sha256:${sha256(canonicalJson({ ...plan, newest, writes }))}`;
+}
+
+/** Whether a value that the creation set has changed. What the server and controllers add does not count. */
+export function changedSinceCreation({ body }: Creation, live: JsonObject, shape: Shape): boolean {
+  return compareObject(withStoredData(body), live, shape).some(
+    (difference) => !isHarmless(difference) && !['added', 'extended'].includes(difference.kind),
+  );
 }

@@ -2,10 +2,11 @@ import { KedgeError } from '../../base/errors.js';
 import { groupOf, type ObjectRef } from '../../model/manifest/object-ref.js';
 import type { TargetName } from '../../model/run/run.js';
 import type { Fleet } from '../../platform/clusters/fleet.js';
+import { agreed, membersIn, type Where } from '../../platform/clusters/where.js';
 import type { Cluster } from '../../platform/kube/cluster.js';
 import { resolveObject } from '../../platform/kube/resolve-object.js';
 import type { Release } from '../../sources/helm/release.js';
-import { agreed, findRelease, membersIn, type Where } from '../../sources/releases/find-release.js';
+import { findRelease } from '../../sources/releases/find-release.js';
 
 /** What a runbook runs on. It has a release or an object, never both. */
 export interface RunTarget {

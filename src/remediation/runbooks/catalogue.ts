@@ -4,11 +4,11 @@ import { fileURLToPath } from 'node:url';
 import compareVersions from 'semver/functions/compare.js';
 import { unique } from '../../base/collections.js';
 import { attempt, describeError, KedgeError, messageOf, suggest } from '../../base/errors.js';
+import { sha256 } from '../../base/hash.js';
 import { limits } from '../../base/limits.js';
 import { canonicalJson } from '../../model/manifest/json.js';
 import type { Config } from '../../platform/config/config.js';
 import { type FileProblem, formatProblem, InvalidFile, readYamlFile } from '../../platform/config/yaml-file.js';
-import { sha256 } from '../engine/plan.js';
 import { type RunbookFile, runbookSchema } from './schema.js';
 
 export interface Runbook extends RunbookFile {

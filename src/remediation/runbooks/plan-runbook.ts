@@ -2,11 +2,11 @@ import { refusal } from '../../base/errors.js';
 import type { Inputs } from '../../model/run/run.js';
 import type { Config } from '../../platform/config/config.js';
 import { actions } from '../actions/index.js';
-import { findProblem } from '../checks/index.js';
+import { checks } from '../checks/index.js';
+import { findProblem } from '../engine/check.js';
 import { parseParameters, substitute } from '../engine/parameters.js';
 import type { CheckCall } from '../engine/plan.js';
-import { type RunRequest, finishPlan, type Planned } from '../engine/plan/finish-plan.js';
-import { readPlanContext } from '../engine/plan/plan-context.js';
+import { finishPlan, type Planned, type RunRequest } from '../engine/plan/finish-plan.js';
 import { Planner } from '../engine/plan/planner.js';
 import type { RunTarget } from '../engine/target.js';
 import type { Runbook } from './catalogue.js';
@@ -19,7 +19,7 @@ export async function planRunbook(
   config: Config,
   request: RunRequest,
 ): Promise<Planned> {
-  const planner = new Planner(target, config, await readPlanContext(target), new Date(request.createdAt ?? Date.now()));
+  const planner = await Planner.open(target, { config, checks }, request.createdAt);
   const filled = (call: Runbook['checks'][number]): CheckCall => ({
     check: call.check,
     with: substitute(call.with, inputs),
@@ -27,7 +27,7 @@ export async function planRunbook(
   const { name, version, digest } = runbook;
   try {
     for (const precondition of runbook.preconditions) {
-      const problem = await findProblem(filled(precondition), planner);
+      const problem = await findProblem(checks, filled(precondition), planner);
       if (problem)
         throw refusal(
           `${name} does not apply: ${problem}.`,

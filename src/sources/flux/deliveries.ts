@@ -1,13 +1,7 @@
 import { attempt, KedgeError } from '../../base/errors.js';
 import type { JsonObject } from '../../model/manifest/json.js';
-import {
-  formatLink,
-  isSameLink,
-  type Link,
-  linkAddress,
-  linkTo,
-  type ScopeReader,
-} from '../../platform/kube/scope-reader.js';
+import { formatLink, isSameLink, type Link, linkAddress, linkTo } from '../../model/manifest/link.js';
+import type { ScopeReader } from '../../platform/kube/scope-reader.js';
 import { appliedBy, helmCharts, isOfKind, sourceOf } from './links.js';
 
 /** A HelmRelease or a Kustomization, and where its content comes from. */

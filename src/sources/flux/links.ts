@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { dig, type JsonObject, textAt, type Value } from '../../model/manifest/json.js';
+import { type Link, linkTo } from '../../model/manifest/link.js';
 import type { ReleaseName } from '../../model/release/marks.js';
-import { type Link, linkTo } from '../../platform/kube/scope-reader.js';
 
 export const SOURCE_GROUP = 'source.toolkit.fluxcd.io';
 export const helmReleases = { group: 'helm.toolkit.fluxcd.io', kind: 'HelmRelease' } as const;

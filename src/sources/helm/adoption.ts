@@ -1,29 +1,12 @@
 import { unique } from '../../base/collections.js';
 import { attempt, describeError, KedgeError, refusal } from '../../base/errors.js';
-import { getField } from '../../model/manifest/fields.js';
 import { type JsonObject, textAt } from '../../model/manifest/json.js';
 import { formatObject, identityOf, isKind, type ObjectRef } from '../../model/manifest/object-ref.js';
-import { ownershipMarks, type ReleaseName, releaseOf } from '../../model/release/marks.js';
+import { isSameRelease, otherOwner, type ReleaseName } from '../../model/release/marks.js';
 import type { Cluster } from '../../platform/kube/cluster.js';
 import { listReleases } from './list-releases.js';
 import { toRecordRef } from './record-ref.js';
 import { loadRevisions } from './revision-store.js';
-
-export function isSameRelease(left: ReleaseName, right: ReleaseName): boolean {
-  return left.name === right.name && left.namespace === right.namespace;
-}
-
-/** Helm takes an existing object into a release only when none is lacking. */
-export function lackingMarks(live: JsonObject, release: ReleaseName): ReturnType<typeof ownershipMarks> {
-  return ownershipMarks(release).filter(({ path, value }) => getField(live, path) !== value);
-}
-
-/** The release that the object's marks name, if that is another one. */
-export function otherOwner(live: JsonObject, release: ReleaseName): ReleaseName | undefined {
-  const named = releaseOf(live);
-  const owner = named && { name: named.name, namespace: named.namespace || release.namespace };
-  return owner && !isSameRelease(owner, release) ? owner : undefined;
-}
 
 export interface Adoptability {
   /** Another release whose manifest has the object, as `namespace/name`. */

@@ -1,8 +1,7 @@
-import { groupBy, unique } from '../../base/collections.js';
+import { groupBy } from '../../base/collections.js';
 import { attempt, hasCode, KedgeError } from '../../base/errors.js';
-import { refOf } from '../../model/manifest/object-ref.js';
-import { allowsNamespace } from '../../platform/kube/access.js';
 import type { Cluster } from '../../platform/kube/cluster.js';
+import { namespacesWithin } from '../../platform/kube/namespaces.js';
 import { type RecordRef, type Storage, storageResources, toRecordRef } from './record-ref.js';
 import { Release } from './release.js';
 
@@ -12,7 +11,6 @@ export interface ReleaseListing {
   problems: KedgeError[];
 }
 
-const namespacesResource = { apiVersion: 'v1', kind: 'Namespace', plural: 'namespaces', namespaced: false };
 const LABEL_VALUE = /^[A-Za-z\d]([\w.-]{0,61}[A-Za-z\d])?$/;
 
 /** Releases in one namespace or in all, under either storage driver. Only metadata is fetched. */
@@ -37,15 +35,6 @@ export async function readRelease(cluster: Cluster, namespace: string, name: str
   const { releases, problems } = await listReleases(cluster, namespace, name);
   if (problems[0]) throw problems[0];
   return releases[0];
-}
-
-/** The namespaces that the caller may read, by name. */
-export async function namespacesWithin(cluster: Cluster): Promise<string[]> {
-  const { access } = cluster;
-  if (access.namespaces?.every((pattern) => !pattern.includes('*'))) return unique(access.namespaces);
-  const naming = cluster.with({ access: { ...access, readsClusterScoped: true } });
-  const all = await naming.list(namespacesResource, { metadataOnly: true });
-  return all.map((object) => refOf(object).name).filter((name) => allowsNamespace(access, name));
 }
 
 async function listEach(cluster: Cluster, namespaces: string[], name?: string): Promise<ReleaseListing> {

@@ -137,3 +137,8 @@ export async function maskerFor(revisions: readonly Revision[], masker: Masker =
   }
   return masker;
 }
+
+export interface ParsedRevision {
+  revision: Revision;
+  objects: ManifestObject[];
+}

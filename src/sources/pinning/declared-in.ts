@@ -1,7 +1,7 @@
 import { managersOf } from '../../model/field-ownership/managed-fields.js';
 import { type JsonObject, textAt } from '../../model/manifest/json.js';
+import { formatLink, linkTo } from '../../model/manifest/link.js';
 import { releaseOf } from '../../model/release/marks.js';
-import { formatLink, linkTo } from '../../platform/kube/scope-reader.js';
 import { appliedBy } from '../flux/links.js';
 
 /** Who declares this resource and so takes a live change back, and where to make `change` last. Undefined if nobody shows. */

@@ -1,12 +1,12 @@
 import { type KedgeError, refusal } from '../../base/errors.js';
 import type { FieldEdit } from '../../model/manifest/fields.js';
 import { type JsonObject, objectAt, textAt } from '../../model/manifest/json.js';
+import { formatLink, linkTo } from '../../model/manifest/link.js';
 import { isDowngrade, isFloating } from '../../model/release/versions.js';
-import { formatLink, linkTo } from '../../platform/kube/scope-reader.js';
 import { sourceOf } from '../flux/links.js';
 import { hasRef, type Ref, serves } from '../flux/source-ref.js';
 import { artifactOf } from '../flux/status.js';
-import { childRefusal } from '../operator/children.js';
+import { childRefusal } from './child-refusal.js';
 
 export interface Pin extends Ref {
   key: 'tag' | 'commit' | 'digest';

@@ -2,11 +2,11 @@ import { type KedgeError, refusal } from '../../base/errors.js';
 import { formatPath, parsePath, type Path } from '../../model/manifest/field-path.js';
 import { getField } from '../../model/manifest/fields.js';
 import { type JsonObject, listAt, textAt } from '../../model/manifest/json.js';
+import { formatLink, linkTo } from '../../model/manifest/link.js';
 import { isConstraint, isExact, isFloating } from '../../model/release/versions.js';
-import { formatLink, linkTo } from '../../platform/kube/scope-reader.js';
 import { helmCharts, helmReleases, isOfKind, sourceOf } from '../flux/links.js';
 import { hasRef } from '../flux/source-ref.js';
-import { childRefusal } from '../operator/children.js';
+import { childRefusal } from './child-refusal.js';
 
 const VERSION_FIELDS: Record<string, string> = {
   'GitLab.apps.gitlab.com': 'spec.chart.version',

@@ -2,21 +2,10 @@ import { KedgeError, suggest } from '../../base/errors.js';
 import { parseAddress } from '../../model/release/address.js';
 import { askEach } from '../../platform/clusters/ask-each.js';
 import type { Fleet, FleetCluster } from '../../platform/clusters/fleet.js';
+import { agreed, membersIn, type Where } from '../../platform/clusters/where.js';
 import type { Cluster } from '../../platform/kube/cluster.js';
 import { listReleases, type ReleaseListing } from '../helm/list-releases.js';
 import type { Release } from '../helm/release.js';
-
-/** Where a command looks: its `--cluster`, `-n` and `-A`. */
-export interface Where {
-  cluster?: string;
-  namespace?: string;
-  /** As in Helm, a terminal works in the context's namespace unless told otherwise. */
-  prefersContextNamespace?: boolean;
-}
-
-export function membersIn(fleet: Fleet, cluster: string | undefined): readonly FleetCluster[] {
-  return cluster === undefined ? fleet.members : [fleet.member(cluster)];
-}
 
 /**
  * The one release that `text` names, or else that is proven to be named after it. With `certain`, a cluster that
@@ -86,11 +75,4 @@ async function search(
     problems: listings.flatMap(({ problems }) => problems),
     reached: members.filter((_, index) => listings[index]!.problems.every(({ code }) => code === 'forbidden')),
   };
-}
-
-export function agreed(what: string, inAddress: string | undefined, inFlag: string | undefined): string | undefined {
-  if (inAddress === undefined || inFlag === undefined || inAddress === inFlag) return inAddress ?? inFlag;
-  throw new KedgeError('usage', `The ${what} is given twice, as ${inAddress} and as ${inFlag}.`, {
-    hint: 'Give one of them.',
-  });
 }

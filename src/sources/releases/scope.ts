@@ -1,9 +1,10 @@
 import { attempt, describeError, KedgeError } from '../../base/errors.js';
 import type { Fleet } from '../../platform/clusters/fleet.js';
+import { membersIn, type Where } from '../../platform/clusters/where.js';
 import type { Cluster } from '../../platform/kube/cluster.js';
 import { listReleases } from '../helm/list-releases.js';
 import type { Release } from '../helm/release.js';
-import { findRelease, membersIn, type Where } from './find-release.js';
+import { findRelease } from './find-release.js';
 
 /** The part of one cluster that a command covers. */
 export interface Scope {

@@ -7,6 +7,7 @@ import type { Config } from '../../platform/config/config.js';
 import type { Environment } from '../../platform/config/schema.js';
 import { type Access, allowsNamespace, assertMayRead } from '../../platform/kube/access.js';
 import type { Directory } from '../../platform/slack-api/directory.js';
+import { isGroup } from '../../platform/slack-api/ids.js';
 import type { StoredRun } from '../runs/run-store.js';
 import { requestersOf, requiredApprovals, ruleFor } from './rules.js';
 
@@ -174,10 +175,6 @@ export function limitCluster(config: Config, member: FleetCluster): FleetCluster
     ...member,
     open: () => member.open().then((cluster) => cluster.with({ access: accessIn(environment, cluster.access) })),
   };
-}
-
-export function isGroup(id: string): boolean {
-  return id.startsWith('S');
 }
 
 function accessIn(environment: Environment, account: Access | undefined): Access {

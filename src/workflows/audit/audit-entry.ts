@@ -1,12 +1,5 @@
-import {
-  FORMAT,
-  type Inputs,
-  type Person,
-  type Run,
-  type RunState,
-  type ShownStep,
-  type TargetName,
-} from '../../model/run/run.js';
+import { FORMAT } from '../../base/stored-format.js';
+import type { Inputs, Person, Run, RunState, ShownStep, TargetName } from '../../model/run/run.js';
 
 export type AuditEvent =
   'requested' | 'approved' | 'confirmed' | 'refused' | 'started' | 'step' | 'reason' | 'report' | RunState;

@@ -1,4 +1,4 @@
-import { parseStored } from '../../model/run/run.js';
+import { parseStored } from '../../base/stored-format.js';
 import type { Database } from '../../platform/redis/database.js';
 import type { AuditEntry } from './audit-entry.js';
 

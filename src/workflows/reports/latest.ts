@@ -1,7 +1,7 @@
+import { FORMAT } from '../../base/stored-format.js';
 import { isInScope } from '../../model/finding/report-scope.js';
-import { FORMAT } from '../../model/run/run.js';
 import { byKey, type FindingSummary, summaryOf } from './finding-summary.js';
-import { type Coverage, scanCovers, type Scan } from './scan.js';
+import { type Coverage, type Scan, scanCovers } from './scan.js';
 
 export interface CurrentFinding extends FindingSummary {
   /** When a scan last found it. */

@@ -1,4 +1,4 @@
-import { FORMAT, parseStored } from '../../model/run/run.js';
+import { FORMAT, parseStored } from '../../base/stored-format.js';
 import type { Database } from '../../platform/redis/database.js';
 import type { OutgoingReport } from './report-sender.js';
 

@@ -1,5 +1,5 @@
+import { FORMAT, parseStored } from '../../base/stored-format.js';
 import { DAY_MS } from '../../base/words.js';
-import { FORMAT, parseStored } from '../../model/run/run.js';
 import type { Database } from '../../platform/redis/database.js';
 import type { AuditEntry } from '../audit/audit-entry.js';
 import { AUDIT_KEY } from '../audit/audit-trail.js';

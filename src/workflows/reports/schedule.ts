@@ -1,5 +1,6 @@
+import type { FORMAT } from '../../base/stored-format.js';
 import { formatTime } from '../../base/words.js';
-import type { FORMAT, Person } from '../../model/run/run.js';
+import type { Person } from '../../model/run/run.js';
 import { type Block, note, paragraph } from '../../model/view/view.js';
 import { nextTick } from '../../platform/config/cron.js';
 import type { ReportSettings } from '../../platform/config/schema.js';

@@ -1,6 +1,7 @@
 import type { Bot } from '../../app/server/wiring.js';
+import { FORMAT } from '../../base/stored-format.js';
 import { clustersIn, parseScope } from '../../model/finding/report-scope.js';
-import { FORMAT, type Person } from '../../model/run/run.js';
+import type { Person } from '../../model/run/run.js';
 import { type AuditEntry, auditEntry } from '../audit/audit-entry.js';
 import type { Store } from '../store.js';
 import { reportQueues, tickRetries } from './queues.js';

@@ -1,5 +1,5 @@
+import { FORMAT } from '../../base/stored-format.js';
 import { isInScope } from '../../model/finding/report-scope.js';
-import { FORMAT } from '../../model/run/run.js';
 import { byKey, type FindingSummary } from './finding-summary.js';
 import type { Schedule } from './schedule.js';
 

@@ -1,8 +1,9 @@
 import { z } from 'zod';
 import { KedgeError } from '../../base/errors.js';
+import type { FORMAT } from '../../base/stored-format.js';
 import { DAY_MS, parseSpan } from '../../base/words.js';
-import type { FORMAT, Person } from '../../model/run/run.js';
-import { isWorse, type FindingSummary } from './finding-summary.js';
+import type { Person } from '../../model/run/run.js';
+import { type FindingSummary, isWorse } from './finding-summary.js';
 
 const LONGEST_DAYS = 366;
 

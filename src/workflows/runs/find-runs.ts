@@ -2,10 +2,10 @@ import { attempt, describeError, KedgeError, suggest } from '../../base/errors.j
 import type { Context } from '../../commands/command.js';
 import { isFinished, type Run, type TargetName } from '../../model/run/run.js';
 import { askEach } from '../../platform/clusters/ask-each.js';
+import { membersIn, type Where } from '../../platform/clusters/where.js';
 import { allowsNamespace } from '../../platform/kube/access.js';
 import type { Journal } from '../../remediation/engine/journal/journal.js';
 import { listJournals } from '../../remediation/engine/journal/journals.js';
-import { membersIn, type Where } from '../../sources/releases/find-release.js';
 import type { Unchecked } from '../../sources/releases/scope.js';
 
 export interface FoundRun {

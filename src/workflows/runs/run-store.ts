@@ -1,6 +1,7 @@
 import { KedgeError } from '../../base/errors.js';
+import { parseStored } from '../../base/stored-format.js';
 import { DAY_MS } from '../../base/words.js';
-import { isFinished, parseStored, type Run } from '../../model/run/run.js';
+import { isFinished, type Run } from '../../model/run/run.js';
 import { COMMAND_DEADLINE_MS, type Database } from '../../platform/redis/database.js';
 import { type AuditEntry, requestEntry } from '../audit/audit-entry.js';
 import { AUDIT_KEY } from '../audit/audit-trail.js';

@@ -2,11 +2,12 @@ import type { Bot } from '../../app/server/wiring.js';
 import { attempt, describeError, hasCode, KedgeError } from '../../base/errors.js';
 import { resultOf, type Run } from '../../model/run/run.js';
 import type { Cluster } from '../../platform/kube/cluster.js';
-import { type RunEnding, resumeRun, startRun } from '../../remediation/engine/execute/execute.js';
+import { checks } from '../../remediation/checks/index.js';
+import { resumeRun, type RunEnding, startRun } from '../../remediation/engine/execute/execute.js';
 import { type ExecuteOptions, StoppedForShutdown } from '../../remediation/engine/execute/execution.js';
 import { recoveryCommands } from '../../remediation/engine/execute/unfinished.js';
 import { Journal, JournalLost } from '../../remediation/engine/journal/journal.js';
-import { unfinishedRuns } from '../../remediation/engine/journal/journals.js';
+import { unfinishedRuns } from '../../sources/journals/unfinished-runs.js';
 import { entryFor } from '../audit/audit-entry.js';
 import { planAgain } from './plan-run.js';
 import type { RunChange, StoredRun } from './run-store.js';
@@ -77,6 +78,7 @@ async function advance(run: StoredRun, cluster: Cluster, context: WorkerContext)
   const { config, store, log } = context.bot;
   const options: ExecuteOptions = {
     config,
+    checks,
     shutdown: context.shutdown,
     async onStep(text, lines) {
       log.info({ run: run.id }, text);

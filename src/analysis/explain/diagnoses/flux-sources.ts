@@ -2,9 +2,9 @@ import { KedgeError } from '../../../base/errors.js';
 import { commandLine } from '../../../base/words.js';
 import type { Conclusion, Remedy } from '../../../model/finding/finding.js';
 import type { JsonObject } from '../../../model/manifest/json.js';
+import { formatLink, linkTo } from '../../../model/manifest/link.js';
 import { Masker } from '../../../model/masking/masker.js';
 import { isIntended } from '../../../platform/config/expectations.js';
-import { formatLink, linkTo } from '../../../platform/kube/scope-reader.js';
 import { isBootstrap } from '../../../sources/flux/deliveries.js';
 import { isOfKind, kustomizations } from '../../../sources/flux/links.js';
 import {

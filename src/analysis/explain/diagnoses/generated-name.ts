@@ -1,8 +1,8 @@
 import { listOf } from '../../../base/words.js';
 import type { Conclusion, Remedy } from '../../../model/finding/finding.js';
 import type { JsonObject } from '../../../model/manifest/json.js';
+import { formatLink } from '../../../model/manifest/link.js';
 import { isKind, refOf } from '../../../model/manifest/object-ref.js';
-import { formatLink } from '../../../platform/kube/scope-reader.js';
 import { isPending } from '../../../sources/helm/record-ref.js';
 import {
   isHeadless,

@@ -1,8 +1,8 @@
 import { unique } from '../../../base/collections.js';
 import { attempt, KedgeError } from '../../../base/errors.js';
 import { isBlank, type JsonObject, listAt, textAt } from '../../../model/manifest/json.js';
+import { formatLink, isSameLink, type Link, linkAddress, linkTo } from '../../../model/manifest/link.js';
 import { releaseOf } from '../../../model/release/marks.js';
-import { formatLink, isSameLink, type Link, linkAddress, linkTo } from '../../../platform/kube/scope-reader.js';
 import { resourceOwnersOf } from '../../../sources/helm/deployer.js';
 import { perScope, type PlacedConclusion } from '../observation/diagnosis.js';
 import { readerOf } from '../observation/flux.js';

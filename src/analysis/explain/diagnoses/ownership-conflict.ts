@@ -8,17 +8,18 @@ import { formatPath, parsePath, type Path } from '../../../model/manifest/field-
 import { covers } from '../../../model/manifest/fields.js';
 import type { JsonObject } from '../../../model/manifest/json.js';
 import { identityOf, type ObjectRef } from '../../../model/manifest/object-ref.js';
-import { otherOwner } from '../../../sources/helm/adoption.js';
+import { otherOwner } from '../../../model/release/marks.js';
 import { errorsOfType, type HelmErrorOf, parseHelmErrors } from '../../../sources/helm/helm-error.js';
 import { type LiveObject, readLive } from '../../../sources/helm/live-objects.js';
 import { isPending } from '../../../sources/helm/record-ref.js';
+import type { ParsedRevision } from '../../../sources/helm/revision.js';
 import { nameObject } from '../../drift/drift-report.js';
 import { ignoreReason } from '../../drift/ignore-rules.js';
 import type { Drift } from '../../drift/judge.js';
 import { describeConflict } from '../failures/describe-conflict.js';
 import { isNamed } from '../failures/failure-causes.js';
 import { perRelease } from '../observation/diagnosis.js';
-import type { Observation, ParsedRevision } from '../observation/observe.js';
+import type { Observation } from '../observation/observe.js';
 
 export const ownershipConflict = perRelease({
   codes: {

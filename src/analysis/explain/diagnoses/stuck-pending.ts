@@ -4,6 +4,7 @@ import type { Conclusion } from '../../../model/finding/finding.js';
 import { describeDeployer, ownsRecord } from '../../../sources/helm/deployer.js';
 import { runningHooks } from '../../../sources/helm/hooks.js';
 import { isPending } from '../../../sources/helm/record-ref.js';
+import { unfinishedRuns } from '../../../sources/journals/unfinished-runs.js';
 import { type Attempt, describeStates, observeAttempt } from '../failures/attempt.js';
 import { perRelease } from '../observation/diagnosis.js';
 import type { Observation } from '../observation/observe.js';
@@ -46,7 +47,7 @@ async function observePending(seen: Observation): Promise<Pending | undefined> {
   if (!pending) return undefined;
   const id = pending.revision.runId;
   if (!id) return { ...pending, run: undefined, hooks: await attempt(runningHooks(cluster, pending.revision)) };
-  const { unfinishedRuns } = await import('../../../remediation/engine/journal/journals.js');
+
   const open = await attempt(unfinishedRuns(cluster, { cluster: cluster.name, namespace, name }));
   return { ...pending, hooks: [], run: { id, hasEnded: Array.isArray(open) && !open.includes(id) } };
 }

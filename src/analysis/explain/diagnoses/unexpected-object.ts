@@ -6,6 +6,7 @@ import type { Conclusion } from '../../../model/finding/finding.js';
 import { formatPath } from '../../../model/manifest/field-path.js';
 import { getField } from '../../../model/manifest/fields.js';
 import { type JsonObject, textAt } from '../../../model/manifest/json.js';
+import { formatLink, isSameLink, type Link, linkTo } from '../../../model/manifest/link.js';
 import { groupOf, parseObject } from '../../../model/manifest/object-ref.js';
 import { formatValue } from '../../../model/manifest/show.js';
 import { MASK, Masker } from '../../../model/masking/masker.js';
@@ -13,7 +14,6 @@ import { admits, isExact, parseChartLabel } from '../../../model/release/version
 import { meets, type ObjectExpectation, objectExpectations } from '../../../platform/config/expectations.js';
 import { allowsNamespace } from '../../../platform/kube/access.js';
 import { resolveObject } from '../../../platform/kube/resolve-object.js';
-import { formatLink, isSameLink, type Link, linkTo } from '../../../platform/kube/scope-reader.js';
 import { objectsOf } from '../../../sources/flux/deliveries.js';
 import { type Child, readChildren } from '../../../sources/operator/children.js';
 import { versionFieldOf } from '../../../sources/pinning/version-field.js';

@@ -1,8 +1,8 @@
 import { formatPath } from '../../../model/manifest/field-path.js';
 import { getField } from '../../../model/manifest/fields.js';
+import { formatLink, linkTo } from '../../../model/manifest/link.js';
 import { admits, isExact } from '../../../model/release/versions.js';
 import { expectedVersions, isIntended } from '../../../platform/config/expectations.js';
-import { formatLink, linkTo } from '../../../platform/kube/scope-reader.js';
 import { recordOf, sourceOf } from '../../../sources/flux/links.js';
 import { reportedVersion, versionFieldOf } from '../../../sources/pinning/version-field.js';
 import { perScope, type PlacedConclusion } from '../observation/diagnosis.js';

@@ -7,14 +7,14 @@ import type { JsonObject } from '../../../model/manifest/json.js';
 import { formatObject, identityOf, type ObjectRef } from '../../../model/manifest/object-ref.js';
 import { withStoredData } from '../../../model/manifest/secret-data.js';
 import { compareObject, isHarmless } from '../../../model/schema/compare.js';
-import { detectDeployer, type Deployer } from '../../../sources/helm/deployer.js';
+import { type Deployer, detectDeployer } from '../../../sources/helm/deployer.js';
 import { type HelmError, parseHelmErrors } from '../../../sources/helm/helm-error.js';
 import { type LiveObject, readLive } from '../../../sources/helm/live-objects.js';
 import { isPending } from '../../../sources/helm/record-ref.js';
-import type { Revision } from '../../../sources/helm/revision.js';
+import type { ParsedRevision, Revision } from '../../../sources/helm/revision.js';
 import type { Drift } from '../../drift/judge.js';
 import { lastGood, outstanding, revisionsInPlay, touches } from '../../drift/transition.js';
-import type { Observation, ParsedRevision } from '../observation/observe.js';
+import type { Observation } from '../observation/observe.js';
 
 export interface AttemptedObject extends LiveObject {
   name: string;

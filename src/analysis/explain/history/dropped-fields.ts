@@ -6,10 +6,11 @@ import { isBlank, type Json, type JsonObject, textAt, type Value } from '../../.
 import { identityOf, isKind } from '../../../model/manifest/object-ref.js';
 import { storedPath, withStoredData } from '../../../model/manifest/secret-data.js';
 import type { LiveObject } from '../../../sources/helm/live-objects.js';
+import type { ParsedRevision } from '../../../sources/helm/revision.js';
 import { type Harm, harmOfDropping, harmOfUnmounting } from '../../diff/load-bearing.js';
 import { ignoreReason } from '../../drift/ignore-rules.js';
 import type { Drift } from '../../drift/judge.js';
-import type { Observation, ParsedRevision } from '../observation/observe.js';
+import type { Observation } from '../observation/observe.js';
 import { isDeliberate, typeFellBack } from './deliberate-removal.js';
 import { type Step, stepsTo } from './steps.js';
 

@@ -2,8 +2,7 @@ import { listOf } from '../../../base/words.js';
 import type { FieldChange } from '../../../model/manifest/field-diff.js';
 import { describeCause, findCause } from '../../../sources/helm/cause.js';
 import { isPending } from '../../../sources/helm/record-ref.js';
-import type { Revision } from '../../../sources/helm/revision.js';
-import type { ParsedRevision } from '../observation/observe.js';
+import type { ParsedRevision, Revision } from '../../../sources/helm/revision.js';
 
 /** From one revision that took effect to the next. */
 export interface Step {

@@ -1,8 +1,9 @@
 import { remember } from '../../../base/collections.js';
 import { attempt, hasCode, KedgeError } from '../../../base/errors.js';
 import type { JsonObject } from '../../../model/manifest/json.js';
+import { formatLink, linkAddress, linkTo } from '../../../model/manifest/link.js';
 import type { ReleaseName } from '../../../model/release/marks.js';
-import { formatLink, linkAddress, linkTo, ScopeReader } from '../../../platform/kube/scope-reader.js';
+import { ScopeReader } from '../../../platform/kube/scope-reader.js';
 import { type FluxLineage, traceLineage } from '../../../sources/flux/deliveries.js';
 import { helmReleases, recordOf } from '../../../sources/flux/links.js';
 import type { Observation, Survey } from './observe.js';

@@ -2,10 +2,10 @@ import { attempt, KedgeError } from '../../../base/errors.js';
 import { yieldToEventLoop } from '../../../base/event-loop.js';
 import type { ManifestObject } from '../../../model/manifest/documents.js';
 import type { Config } from '../../../platform/config/config.js';
-import { detectDeployer, type Deployer } from '../../../sources/helm/deployer.js';
+import { type Deployer, detectDeployer } from '../../../sources/helm/deployer.js';
 import type { RecordRef } from '../../../sources/helm/record-ref.js';
 import type { Release } from '../../../sources/helm/release.js';
-import { maskerFor, type Revision } from '../../../sources/helm/revision.js';
+import { maskerFor, type ParsedRevision, type Revision } from '../../../sources/helm/revision.js';
 import { loadRevisions } from '../../../sources/helm/revision-store.js';
 import type { Scope } from '../../../sources/releases/scope.js';
 import { type ReleaseScan, scanDrift } from '../../drift/scan.js';
@@ -21,11 +21,6 @@ export interface ExplainRequest {
   /** From `--against`, without its hooks. */
   candidate?: ManifestObject[];
   now: Date;
-}
-
-export interface ParsedRevision {
-  revision: Revision;
-  objects: ManifestObject[];
 }
 
 /** One release as the cluster shows it. `objects`, `drift` and `baseline` are those of its drift scan. */

@@ -1,7 +1,7 @@
 import { groupBy, unique } from '../../../base/collections.js';
 import { listOf } from '../../../base/words.js';
 import type { JsonObject } from '../../../model/manifest/json.js';
-import { formatLink, linkAddress, linkTo } from '../../../platform/kube/scope-reader.js';
+import { formatLink, linkAddress, linkTo } from '../../../model/manifest/link.js';
 import type { Delivery } from '../../../sources/flux/deliveries.js';
 import type { PlacedConclusion } from '../observation/diagnosis.js';
 import type { FluxRelease, FluxSurvey } from '../observation/flux.js';

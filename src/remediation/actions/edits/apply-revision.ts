@@ -5,6 +5,7 @@ import { groupBy, unique } from '../../../base/collections.js';
 import { hasCode, type KedgeError, refusal } from '../../../base/errors.js';
 import { listOf } from '../../../base/words.js';
 import { fieldOwnersOf } from '../../../model/field-ownership/managed-fields.js';
+import { helmEntries } from '../../../model/field-ownership/managers.js';
 import type { ManifestObject } from '../../../model/manifest/documents.js';
 import { fieldsOf } from '../../../model/manifest/field-diff.js';
 import { formatPath, type Path } from '../../../model/manifest/field-path.js';
@@ -12,8 +13,7 @@ import { covers, type FieldEdit, getField } from '../../../model/manifest/fields
 import { type JsonObject, same, textAt } from '../../../model/manifest/json.js';
 import { identityOf } from '../../../model/manifest/object-ref.js';
 import { withStoredData } from '../../../model/manifest/secret-data.js';
-import { helmEntries, releaseOf, withOwnershipMarks } from '../../../model/release/marks.js';
-import { isSameRelease } from '../../../sources/helm/adoption.js';
+import { isSameRelease, releaseOf, withOwnershipMarks } from '../../../model/release/marks.js';
 import { describeImmutable, errorsOfType, parseHelmErrors } from '../../../sources/helm/helm-error.js';
 import { type LiveObject, readLive } from '../../../sources/helm/live-objects.js';
 import type { Revision } from '../../../sources/helm/revision.js';

@@ -1,19 +1,8 @@
-import type { Drift } from '../../../analysis/drift/judge.js';
+import type { FieldDrift } from '../../../analysis/drift/drift-at.js';
 import type { Path } from '../../../model/manifest/field-path.js';
-import { copyField, covers, type FieldEdit, getField, setField } from '../../../model/manifest/fields.js';
+import { copyField, type FieldEdit, getField, setField } from '../../../model/manifest/fields.js';
 import { isBlank, type Json, type JsonObject } from '../../../model/manifest/json.js';
 import { inOrderOf } from '../../../model/schema/list-order.js';
-
-export type FieldDrift = Drift & { path: Path };
-
-/** The drift at or around `field`, or all of it. What `drift` sets aside counts only when it is named exactly. */
-export function driftAt(drifts: readonly Drift[], field: Path | undefined, bodies: JsonObject[]): FieldDrift[] {
-  return drifts.filter((drift): drift is FieldDrift => {
-    if (drift.path === null) return false;
-    if (field === undefined) return !drift.ignored;
-    return covers(drift.path, field, ...bodies) || (!drift.ignored && covers(field, drift.path, ...bodies));
-  });
-}
 
 /** The edits that make `target` agree with `source` on these drifts, or only on `field` where a drift is wider than it. */
 export function editsToMatch(

@@ -3,7 +3,7 @@ import { attempt, KedgeError } from '../../../base/errors.js';
 import { formatPath, startsWith } from '../../../model/manifest/field-path.js';
 import { formatObject } from '../../../model/manifest/object-ref.js';
 import { retryWrite } from '../../../platform/kube/retry-write.js';
-import { findProblem } from '../../checks/index.js';
+import { findProblem } from '../check.js';
 import { holds } from '../field-writes.js';
 import type { Update, Wait, Write } from '../plan.js';
 import { applyDeletion } from './deletion.js';
@@ -66,7 +66,7 @@ function applyWrite(execution: Execution, write: Write, index: number): Promise<
 async function waitUntil(execution: Execution, wait: Wait): Promise<void> {
   for (const deadline = Date.now() + wait.timeoutMs; ; await sleep(POLL_MS)) {
     execution.checkSignals();
-    const problem = await attempt(findProblem(wait, await execution.targetReader()));
+    const problem = await attempt(findProblem(execution.checks, wait, await execution.targetReader()));
     if (!problem) return;
     if (problem instanceof KedgeError && problem.code !== 'unreachable') throw problem;
     if (Date.now() > deadline)
@@ -98,7 +98,7 @@ async function verify(execution: Execution): Promise<void> {
       );
   }
   for (const call of plan.checks) {
-    const problem = await retryWrite(async () => findProblem(call, await execution.targetReader()));
+    const problem = await retryWrite(async () => findProblem(execution.checks, call, await execution.targetReader()));
     if (problem) throw new KedgeError('refused', `A check failed: ${problem}.`);
   }
   if (plan.checks.length > 0) await execution.report('The checks passed');

@@ -1,18 +1,18 @@
 import { attempt, hasCode, KedgeError } from '../../../base/errors.js';
+import { helmEntries } from '../../../model/field-ownership/managers.js';
 import {
-  type OwnershipChange,
-  ownedFieldsOf,
   INTERIM_MANAGER,
+  ownedFieldsOf,
+  type OwnershipChange,
   restrictOwnedFields,
 } from '../../../model/field-ownership/ownership-change.js';
 import { setField } from '../../../model/manifest/fields.js';
 import { type JsonObject, textAt } from '../../../model/manifest/json.js';
 import { groupOf, type ObjectRef } from '../../../model/manifest/object-ref.js';
-import { helmEntries } from '../../../model/release/marks.js';
+import { withoutChurn } from '../../../model/schema/churn.js';
 import type { Cluster } from '../../../platform/kube/cluster.js';
 import { retryWrite } from '../../../platform/kube/retry-write.js';
 import type { Deletion } from '../plan.js';
-import { withoutChurn } from '../plan/reach.js';
 import { patchOwnership, uidOf } from './live-writes.js';
 
 /**

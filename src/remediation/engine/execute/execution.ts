@@ -4,12 +4,12 @@ import { type JsonObject, textAt } from '../../../model/manifest/json.js';
 import type { Run } from '../../../model/run/run.js';
 import type { Config } from '../../../platform/config/config.js';
 import { resolveObject } from '../../../platform/kube/resolve-object.js';
+import type { Check, EngineSettings } from '../check.js';
 import type { Journal } from '../journal/journal.js';
 import { TargetReader } from '../target-reader.js';
 import { RevisionTransaction } from './revision-transaction.js';
 
-export interface ExecuteOptions {
-  config: Config;
+export interface ExecuteOptions extends EngineSettings {
   /** Told of each write. A failure of its own never stops the run. */
   onStep?(text: string, log: Run['log']): Promise<void> | void;
   /** Stops between two writes and leaves the journal for another process. */
@@ -24,6 +24,7 @@ export class StoppedForShutdown extends Error {}
 /** One process's work on one journal. */
 export class Execution {
   readonly config: Config;
+  readonly checks: readonly Check[];
   readonly transaction: RevisionTransaction | undefined;
   /** What this process deleted, by index of the write. */
   readonly deleted = new Map<number, JsonObject | undefined>();
@@ -32,7 +33,7 @@ export class Execution {
     readonly journal: Journal,
     private readonly options: ExecuteOptions,
   ) {
-    this.config = options.config;
+    ({ config: this.config, checks: this.checks } = options);
     this.transaction = journal.plan.newest && new RevisionTransaction(journal, journal.plan.newest);
   }
 

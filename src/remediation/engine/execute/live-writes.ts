@@ -3,19 +3,16 @@ import { hasCode, KedgeError } from '../../../base/errors.js';
 import { managersOf } from '../../../model/field-ownership/managed-fields.js';
 import {
   applierOf,
-  type OwnershipChange,
   INTERIM_MANAGER,
   isSameManager,
   managedFieldsAfter,
+  type OwnershipChange,
 } from '../../../model/field-ownership/ownership-change.js';
 import { formatPath } from '../../../model/manifest/field-path.js';
 import { setField } from '../../../model/manifest/fields.js';
 import { type JsonObject, textAt } from '../../../model/manifest/json.js';
 import { formatObject, type ObjectRef } from '../../../model/manifest/object-ref.js';
-import { withStoredData } from '../../../model/manifest/secret-data.js';
 import { releaseOf } from '../../../model/release/marks.js';
-import { compareObject, isHarmless } from '../../../model/schema/compare.js';
-import type { Shape } from '../../../model/schema/shape.js';
 import type { Cluster } from '../../../platform/kube/cluster.js';
 import { guardedPatch, type PatchOperation } from '../../../platform/kube/json-patch.js';
 import { retryWrite } from '../../../platform/kube/retry-write.js';
@@ -149,11 +146,4 @@ export function applyCreation(
     if (uid === undefined) await known.created((uid = uidOf(live)!));
     await patchOwnership(cluster, ref, live, claims);
   });
-}
-
-/** Whether a value that the creation set has changed. What the server and controllers add does not count. */
-export function changedSinceCreation({ body }: Creation, live: JsonObject, shape: Shape): boolean {
-  return compareObject(withStoredData(body), live, shape).some(
-    (difference) => !isHarmless(difference) && !['added', 'extended'].includes(difference.kind),
-  );
 }

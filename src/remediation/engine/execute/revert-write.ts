@@ -8,10 +8,10 @@ import { compareObject, isHarmless } from '../../../model/schema/compare.js';
 import type { Cluster } from '../../../platform/kube/cluster.js';
 import { retryWrite } from '../../../platform/kube/retry-write.js';
 import { type FieldWrite, holds, invertFields } from '../field-writes.js';
-import type { Creation, Deletion, Update } from '../plan.js';
+import { changedSinceCreation, type Creation, type Deletion, type Update } from '../plan.js';
 import type { TargetObject } from '../target-reader.js';
 import { applyDeletion, recallDeletion, replaceDeleted } from './deletion.js';
-import { changedSinceCreation, isInterim, looksCreatedBy, patchOwnership, uidOf, writeFields } from './live-writes.js';
+import { isInterim, looksCreatedBy, patchOwnership, uidOf, writeFields } from './live-writes.js';
 
 /** The object now. `recorded` is from the revision that stays deployed: Helm's, if it has overtaken the run. */
 export type Look = () => Promise<TargetObject & { overtaken: boolean }>;

@@ -3,15 +3,15 @@ import { appliedConfig } from '../../../model/field-ownership/applied-config.js'
 import { managersOf } from '../../../model/field-ownership/managed-fields.js';
 import {
   applierOf,
-  type OwnershipChange,
   isSameManager,
   keepsOtherOwners,
   managedFieldsAfter,
+  type OwnershipChange,
 } from '../../../model/field-ownership/ownership-change.js';
 import { dig, isObject, type JsonObject, objectAt, same, type Value } from '../../../model/manifest/json.js';
 import type { ObjectRef } from '../../../model/manifest/object-ref.js';
+import { withoutChurn, withoutPlaceholders } from '../../../model/schema/churn.js';
 import type { Cluster } from '../../../platform/kube/cluster.js';
-import { withoutChurn, withoutPlaceholders } from '../plan/reach.js';
 
 // A server-side apply under the new manager's name sets values and ownership in one write, so that a racing Helm 4 never
 // meets the interim manager. Each function dry-runs it, and gives undefined, with nothing written, if it will not do.

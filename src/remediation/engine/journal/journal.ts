@@ -3,12 +3,14 @@ import { promisify } from 'node:util';
 import { brotliCompress, brotliDecompressSync, constants } from 'node:zlib';
 import { hasCode, KedgeError } from '../../../base/errors.js';
 import { formatBytes, limits } from '../../../base/limits.js';
+import { FORMAT, parseStored } from '../../../base/stored-format.js';
 import { type JsonObject, textAt } from '../../../model/manifest/json.js';
 import type { ObjectRef } from '../../../model/manifest/object-ref.js';
-import { FORMAT, isFinished, parseStored, type Run, type TargetName } from '../../../model/run/run.js';
+import { isFinished, type Run } from '../../../model/run/run.js';
 import type { Cluster } from '../../../platform/kube/cluster.js';
 import { retryWrite, unlessGone } from '../../../platform/kube/retry-write.js';
-import { digestOf, type Plan, sha256 } from '../plan.js';
+import { targetLabel } from '../../../sources/journals/unfinished-runs.js';
+import { digestOf, type Plan } from '../plan.js';
 import { runShape } from './run-shape.js';
 
 export const JOURNAL_DAYS = 30;
@@ -53,11 +55,6 @@ const GROWTH_BYTES = 32 * 1024;
 
 export function journalRef(namespace: string, id: string): ObjectRef {
   return { apiVersion: 'v1', kind: 'Secret', namespace, name: `kedge.journal.${id}` };
-}
-
-/** Fits a label, whatever the target is called. */
-export function targetLabel({ name }: TargetName): string {
-  return sha256(name).slice(0, 32);
 }
 
 /** A run's intent and progress, in a Secret beside its target. It holds all that resume and undo need. */

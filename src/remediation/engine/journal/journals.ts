@@ -3,8 +3,9 @@ import { type JsonObject, textAt } from '../../../model/manifest/json.js';
 import { refOf } from '../../../model/manifest/object-ref.js';
 import type { Run, TargetName } from '../../../model/run/run.js';
 import { type Cluster, type ListOptions, secrets } from '../../../platform/kube/cluster.js';
-import { namespacesWithin } from '../../../sources/helm/list-releases.js';
-import { Journal, JOURNAL_DAYS, targetLabel } from './journal.js';
+import { namespacesWithin } from '../../../platform/kube/namespaces.js';
+import { targetLabel } from '../../../sources/journals/unfinished-runs.js';
+import { Journal, JOURNAL_DAYS } from './journal.js';
 
 /** The journals in one namespace or in all, or only that of one run. One that cannot be opened is an error in the list. */
 export async function listJournals(
@@ -18,13 +19,6 @@ export async function listJournals(
     labelSelector: `owner=kedge,run${id === undefined ? '' : `=${id}`}`,
   });
   return Promise.all(found.map((secret) => attempt(Promise.resolve().then(() => Journal.fromSecret(cluster, secret)))));
-}
-
-/** The runs on this target that have not ended. */
-export async function unfinishedRuns(cluster: Cluster, target: TargetName): Promise<string[]> {
-  const labelSelector = `owner=kedge,state=running,target=${targetLabel(target)}`;
-  const found = await cluster.list(secrets, { namespace: target.namespace, labelSelector, metadataOnly: true });
-  return found.map((secret) => textAt(secret, 'metadata', 'labels', 'run') ?? '');
 }
 
 /** Whether another run on the same target was journalled in the same second as this one, or since. */

@@ -1,21 +1,22 @@
 import { hasCode, KedgeError, refusal } from '../../../base/errors.js';
 import {
-  type OwnershipChange,
   INTERIM_MANAGER,
   managedFieldsAfter,
+  type OwnershipChange,
 } from '../../../model/field-ownership/ownership-change.js';
 import { type NewManager, planOwnershipTransfer } from '../../../model/field-ownership/transfer.js';
 import type { Path } from '../../../model/manifest/field-path.js';
 import { covers, type FieldEdit, getField, setField } from '../../../model/manifest/fields.js';
 import { type JsonObject, objectAt, textAt } from '../../../model/manifest/json.js';
 import { formatObject, type ObjectRef } from '../../../model/manifest/object-ref.js';
+import { withoutChurn, withoutPlaceholders } from '../../../model/schema/churn.js';
 import type { Shape } from '../../../model/schema/shape.js';
 import type { Cluster } from '../../../platform/kube/cluster.js';
 import { guardedPatch } from '../../../platform/kube/json-patch.js';
 import { retryWrite } from '../../../platform/kube/retry-write.js';
 import { fieldWritesBetween, withFields } from '../field-writes.js';
 import type { Creation, Deletion, Update } from '../plan.js';
-import { assertWithinReach, companionsOf, withoutChurn, withoutPlaceholders } from './reach.js';
+import { assertWithinReach, companionsOf } from './reach.js';
 
 export interface UpdateRequest {
   ref: ObjectRef;

@@ -1,9 +1,10 @@
 import { refusal } from '../../../base/errors.js';
+import { FORMAT } from '../../../base/stored-format.js';
 import { commandLine } from '../../../base/words.js';
 import { same } from '../../../model/manifest/json.js';
 import { MASK } from '../../../model/masking/masker.js';
 import { releaseOf } from '../../../model/release/marks.js';
-import { FORMAT, type Inputs, newRunId, type Person, type Run } from '../../../model/run/run.js';
+import { type Inputs, newRunId, type Person, type Run } from '../../../model/run/run.js';
 import { describeDeployer, ownsRecord } from '../../../sources/helm/deployer.js';
 import { parseRecord } from '../../../sources/helm/record-draft.js';
 import { createPendingRecord, rewriteRecord } from '../../../sources/helm/record-writes.js';

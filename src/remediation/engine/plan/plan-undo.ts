@@ -7,21 +7,19 @@ import { copyField, getField } from '../../../model/manifest/fields.js';
 import { dig, type JsonObject, objectAt, same, textAt } from '../../../model/manifest/json.js';
 import { diffObjects } from '../../../model/manifest/object-diff.js';
 import { objectIn } from '../../../model/manifest/object-ref.js';
-import type { Config } from '../../../platform/config/config.js';
-import { changedSinceCreation } from '../execute/live-writes.js';
+import type { EngineSettings } from '../check.js';
 import { holds, invertFields, withFields } from '../field-writes.js';
 import type { Journal } from '../journal/journal.js';
-import type { Creation, NewRevision, Update } from '../plan.js';
+import { changedSinceCreation, type Creation, type NewRevision, type Update } from '../plan.js';
 import type { RunTarget } from '../target.js';
-import { type RunRequest, finishPlan, type Planned } from './finish-plan.js';
-import { readPlanContext } from './plan-context.js';
+import { finishPlan, type Planned, type RunRequest } from './finish-plan.js';
 import { Planner } from './planner.js';
 
 /** Plans the reverse of a run from its journal. It is refused if anything that the run wrote has moved on. */
 export async function planUndo(
   journal: Journal,
   target: RunTarget,
-  config: Config,
+  settings: EngineSettings,
   request: RunRequest,
 ): Promise<Planned> {
   const { run, plan, progress } = journal;
@@ -39,7 +37,7 @@ export async function planUndo(
       'Deploy again, or run finish-upgrade or rollback.',
     );
   }
-  const planner = new Planner(target, config, await readPlanContext(target), new Date(request.createdAt ?? Date.now()));
+  const planner = await Planner.open(target, settings, request.createdAt);
   try {
     if (plan.revision) await undoRevision(planner, plan.revision, run.id);
     for (const [index, write] of [...plan.writes.entries()].reverse()) {
@@ -95,7 +93,7 @@ async function undoRevision(
   if (previous.status !== 'deployed')
     throw refusal('No revision was deployed before that run, so there is none to return to.', 'Deploy again.');
   const { release } = planner;
-  if (release.newest.number === number && (await planner.baseline()).description.includes(id)) {
+  if (release.newest.number === number && (await planner.baseline()).runId === id) {
     if (copies > previous.number)
       planner.warn('The live objects return to how the failed upgrade left them. To return all of them, use rollback.');
     planner.copyRecord(previous.number, previous.record);

@@ -1,4 +1,5 @@
 import { KedgeError, refusal } from '../../../base/errors.js';
+import { type HelmWriter, newManagerEntry } from '../../../model/field-ownership/new-manager.js';
 import type { OwnershipChange } from '../../../model/field-ownership/ownership-change.js';
 import { formatPath, type Path } from '../../../model/manifest/field-path.js';
 import { type FieldEdit, setField } from '../../../model/manifest/fields.js';
@@ -6,20 +7,19 @@ import type { Json, JsonObject } from '../../../model/manifest/json.js';
 import { formatObject, identityOf, type ObjectRef } from '../../../model/manifest/object-ref.js';
 import { withStoredData } from '../../../model/manifest/secret-data.js';
 import type { Masker } from '../../../model/masking/masker.js';
-import { isKept, releaseOf, withOwnershipMarks } from '../../../model/release/marks.js';
-import type { Config } from '../../../platform/config/config.js';
+import { isKept, isSameRelease, releaseOf, withOwnershipMarks } from '../../../model/release/marks.js';
 import type { Cluster } from '../../../platform/kube/cluster.js';
-import { isSameRelease } from '../../../sources/helm/adoption.js';
 import type { Deployer } from '../../../sources/helm/deployer.js';
 import { RecordDraft } from '../../../sources/helm/record-draft.js';
 import { rewriteRecord } from '../../../sources/helm/record-writes.js';
 import type { Release } from '../../../sources/helm/release.js';
 import { maskerFor, type Revision } from '../../../sources/helm/revision.js';
+import type { Check, EngineSettings } from '../check.js';
 import type { CheckCall, Update, Write } from '../plan.js';
 import type { RunTarget } from '../target.js';
-import { TargetReader, type TargetObject } from '../target-reader.js';
+import { type TargetObject, TargetReader } from '../target-reader.js';
 import { dryRunCreation, dryRunDeletion, dryRunUpdate } from './dry-run.js';
-import { newManagerEntry, type PlanContext } from './plan-context.js';
+import { type PlanContext, readPlanContext } from './plan-context.js';
 import { assertIdle, assertRecordIsHelms, assertRepairable } from './release-guards.js';
 
 export interface UpdateOptions {
@@ -53,26 +53,32 @@ export class Planner extends TargetReader {
   readonly warnings: string[] = [];
   /** Literal values that were given for masked fields. */
   readonly secretLiterals: Json[] = [];
+  readonly checks: readonly Check[];
   readonly masker: Masker;
   readonly deployer: Deployer | undefined;
   draft: RecordDraft | undefined;
   private readonly projected = new Map<string, JsonObject>();
   private readonly kept: ObjectRef[] = [];
 
-  constructor(
+  private constructor(
     target: RunTarget,
-    config: Config,
+    { config, checks }: EngineSettings,
     private readonly context: PlanContext,
     /** The only time that an action may use: it stays the same when the run is planned again. */
     readonly plannedAt: Date,
   ) {
     const cluster: Cluster = target.cluster.with({ readOnly: true });
     super({ ...target, cluster }, config, async () => this.draft?.objects() ?? (await this.baseline()).objects());
+    this.checks = checks;
     ({ masker: this.masker, deployer: this.deployer } = context);
   }
 
-  /** How the release's next upgrade will write, and under which manager's name. */
-  get helm(): PlanContext['helm'] {
+  /** `createdAt` is when the run was first asked for, if this plans it again. */
+  static async open(target: RunTarget, settings: EngineSettings, createdAt: string | undefined): Promise<Planner> {
+    return new Planner(target, settings, await readPlanContext(target), new Date(createdAt ?? Date.now()));
+  }
+
+  get helm(): HelmWriter | undefined {
     return this.context.helm;
   }
 
@@ -137,7 +143,7 @@ export class Planner extends TargetReader {
 
     const intended = recorded && withOwnershipMarks(withStoredData(recorded.body), this.release);
     const body = intended && !options.override ? intended : edits.reduce(setField, intended ?? current);
-    const entry = newManagerEntry(this.context, subject, options.override === true);
+    const entry = newManagerEntry(this.helm, subject, options.override === true);
     const earlier = this.writes.filter(
       (write): write is Update => write.verb === 'update' && identityOf(write.ref) === identityOf(ref),
     );
@@ -165,7 +171,7 @@ export class Planner extends TargetReader {
     const whole = body ?? withOwnershipMarks(recorded!.body, this.release);
     this.masker.learnObjects([whole]);
     const newManager = {
-      entry: newManagerEntry(this.context, body ? { ...subject, recorded: undefined } : subject, false),
+      entry: newManagerEntry(this.helm, body ? { ...subject, recorded: undefined } : subject, false),
       body: withStoredData(whole),
     };
     const awaitsNamespace = this.writes.some(

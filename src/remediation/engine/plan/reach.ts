@@ -1,40 +1,16 @@
 import { refusal } from '../../../base/errors.js';
 import { listOf } from '../../../base/words.js';
 import { formatPath, lastKey, type Path } from '../../../model/manifest/field-path.js';
-import { covers, type FieldEdit, getField, setField } from '../../../model/manifest/fields.js';
-import { type JsonObject, listAt, same } from '../../../model/manifest/json.js';
+import { covers, type FieldEdit } from '../../../model/manifest/fields.js';
+import type { JsonObject } from '../../../model/manifest/json.js';
 import { formatObject, isKind, refOf } from '../../../model/manifest/object-ref.js';
+import { withoutChurn } from '../../../model/schema/churn.js';
 import { compareObject, type Difference, isHarmless } from '../../../model/schema/compare.js';
 import type { Shape } from '../../../model/schema/shape.js';
-
-const CHURN: Path[] = [
-  ['status'],
-  ...['generation', 'resourceVersion', 'managedFields'].map((key) => ['metadata', key]),
-  ['metadata', 'annotations', 'deprecated.daemonset.template.generation'],
-];
 
 /** What the server adds to a Service or drops from it when its type, ports or affinity change. */
 const FOLLOWS_SERVICE_TYPE =
   /^(nodePort|healthCheckNodePort|clusterIPs?|ipFamilies|ipFamilyPolicy|(ex|in)ternalTrafficPolicy|allocateLoadBalancerNodePorts|loadBalancerClass|timeoutSeconds)$/;
-
-export function withoutChurn(object: JsonObject): JsonObject {
-  return CHURN.reduce((rest, path) => setField(rest, { path }), object);
-}
-
-/** A dry run allocates placeholder IPs and ports, which the real write will not get. */
-export function withoutPlaceholders(result: JsonObject, sent: JsonObject, live: JsonObject): JsonObject {
-  if (!isKind(refOf(result), 'Service')) return result;
-  const allocated = (service: JsonObject): Path[] => [
-    ...['clusterIP', 'clusterIPs', 'healthCheckNodePort'].map((key) => ['spec', key]),
-    ...listAt(service, 'spec', 'ports').map((_, index) => ['spec', 'ports', index, 'nodePort']),
-  ];
-  const isKept = (path: Path): boolean =>
-    allocated(live).some((old) => same(getField(live, old), getField(result, path)));
-  return allocated(result).reduce(
-    (rest, path) => (getField(sent, path) || isKept(path) ? rest : setField(rest, { path })),
-    result,
-  );
-}
 
 /** Edits without which the server would reject these, or silently take them back. */
 export function companionsOf(edits: readonly FieldEdit[], shape: Shape): FieldEdit[] {

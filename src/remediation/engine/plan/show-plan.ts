@@ -7,7 +7,7 @@ import { type Json, type JsonObject, objectAt, same, textAt, type Value } from '
 import { diffObjects } from '../../../model/manifest/object-diff.js';
 import type { ShownChange, ShownPlan, ShownStep } from '../../../model/run/run.js';
 import { isRbac } from '../../../platform/kube/access.js';
-import { describeCheck } from '../../checks/index.js';
+import { describeCheck } from '../check.js';
 import { digestOf, type NewRevision, type Plan, type Update, type Write } from '../plan.js';
 import type { Planner } from './planner.js';
 
@@ -23,7 +23,7 @@ export async function showPlan(plan: Plan, planner: Planner): Promise<ShownPlan>
     revision: plan.newest?.number ?? null,
     newRevision: plan.revision?.number ?? null,
     steps,
-    checks: plan.checks.map((call) => describeCheck(call, planner)),
+    checks: plan.checks.map((call) => describeCheck(planner, call)),
     warnings: planner.warnings.map((warning) => masker.text(warning)),
     privileged: plan.writes.some((write) => 'ref' in write && (write.ref.namespace === undefined || isRbac(write.ref))),
   };
@@ -72,7 +72,7 @@ async function showRevision({ number, copies, record, previous }: NewRevision, p
 async function showWrite(write: Write, { newest }: Plan, planner: Planner): Promise<ShownStep> {
   const step = { ...plainStep, verb: write.verb };
   if (write.verb === 'wait')
-    return { ...step, title: `Wait up to ${write.timeoutMs / 1000} s until ${describeCheck(write, planner)}` };
+    return { ...step, title: `Wait up to ${write.timeoutMs / 1000} s until ${describeCheck(planner, write)}` };
   if (write.verb === 'status') {
     const changes: ShownChange[] = [{ path: 'status', change: 'changed', before: write.from, after: write.to }];
     return { ...step, title: `Mark revision ${newest?.number} as ${write.to}`, changes };
