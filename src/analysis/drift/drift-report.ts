@@ -45,7 +45,7 @@ export function toDriftReport(scan: ReleaseScan, showIgnored: boolean = false): 
   const { release, drift, unreadable, masker } = scan;
   const revision = (release.baseline ?? release.newest).number;
   return {
-    cluster: release.cluster.name,
+    cluster: release.clusterName,
     namespace: release.namespace,
     name: release.name,
     revision,

@@ -5,10 +5,10 @@ import type { Value } from '../../model/manifest/json.js';
 import type { ObjectRef } from '../../model/manifest/object-ref.js';
 import { matchesAddress } from '../../model/release/address.js';
 import type { IgnoreRule } from '../../platform/config/schema.js';
-import type { Release } from '../../sources/helm/release.js';
+import type { ReleaseState } from '../../sources/helm/release-state.js';
 
 export interface IgnoreSubject {
-  release: Release;
+  release: ReleaseState;
   object: ObjectRef;
   path: Path | null;
   manager: string | null;
@@ -26,7 +26,7 @@ export function ignoreReason(
   const today = now.toISOString().slice(0, 10);
   const fits = (pattern: string | undefined, actual: string | null | undefined): boolean =>
     pattern === undefined || (typeof actual === 'string' && matchesGlob(pattern, actual));
-  const address = { cluster: release.cluster.name, namespace: release.namespace, name: release.name };
+  const address = { cluster: release.clusterName, namespace: release.namespace, name: release.name };
   const rule = rules.find(
     (candidate) =>
       (candidate.until ?? today) >= today &&

@@ -5,7 +5,8 @@ import type { ObjectRef } from '../../model/manifest/object-ref.js';
 import { Masker } from '../../model/masking/masker.js';
 import type { IgnoreRule } from '../../platform/config/schema.js';
 import { type LiveObject, readLiveObjects } from '../../sources/helm/live-objects.js';
-import type { Release } from '../../sources/helm/release.js';
+import { stateOf } from '../../sources/helm/release.js';
+import type { ReleaseState } from '../../sources/helm/release-state.js';
 import { maskerFor, type Revision } from '../../sources/helm/revision.js';
 import { loadRevisions } from '../../sources/helm/revision-store.js';
 import type { Scope } from '../../sources/releases/scope.js';
@@ -13,9 +14,9 @@ import { Autoscalers } from './autoscalers.js';
 import { ignoreReason } from './ignore-rules.js';
 import { type Drift, judgeObject } from './judge.js';
 
-/** A release's baseline held against its live objects. Nothing in it is masked yet. */
+/** A release's baseline held against its live objects. Nothing in it is masked yet, and nothing in it reads the cluster. */
 export interface ReleaseScan {
-  release: Release;
+  release: ReleaseState;
   /** Undefined when there is none, or it cannot be read. */
   baseline: Revision | undefined;
   objects: LiveObject[];
@@ -49,7 +50,7 @@ export async function scanDrift(scope: Scope, options: ScanOptions): Promise<Rel
     const revision = release.baseline ? revisions.get(release.baseline)! : noBaseline(release);
     const objects = revision instanceof KedgeError ? revision : await attempt(revision.objects());
     const scan: ReleaseScan = {
-      release,
+      release: stateOf(release),
       baseline: undefined,
       objects: [],
       drift: [],
@@ -69,7 +70,7 @@ export async function scanDrift(scope: Scope, options: ScanOptions): Promise<Rel
   return scans;
 }
 
-function noBaseline({ label, newest }: Release): KedgeError {
+function noBaseline({ label, newest }: ReleaseState): KedgeError {
   const problem = `${label} has no deployed revision to compare with: revision ${newest.number} is ${newest.status}.`;
   return new KedgeError('not-found', problem, { hint: 'Run explain on the release.' });
 }

@@ -5,7 +5,7 @@ import { compareObject, type Difference, isHarmless } from '../../model/schema/c
 import { meansAbsent } from '../../model/schema/emptiness.js';
 import type { Shape } from '../../model/schema/shape.js';
 import type { RecordRef } from '../../sources/helm/record-ref.js';
-import type { Release } from '../../sources/helm/release.js';
+import type { ReleaseState } from '../../sources/helm/release-state.js';
 
 /** One object on its way to a revision. Bodies are as the server stores them. */
 export interface Transition {
@@ -17,14 +17,14 @@ export interface Transition {
 }
 
 /** The last revision that was applied whole. A failed `helm rollback` supersedes it without a successor. */
-export function lastGood({ history }: Release): RecordRef | undefined {
+export function lastGood({ history }: ReleaseState): RecordRef | undefined {
   return (
     history.findLast(({ status }) => status === 'deployed') ?? history.findLast(({ status }) => status === 'superseded')
   );
 }
 
 /** The revisions that may have left their mark on the live objects: the last good one, and every attempt since. */
-export function revisionsInPlay(release: Release): RecordRef[] {
+export function revisionsInPlay(release: ReleaseState): RecordRef[] {
   const first = lastGood(release)?.number ?? 0;
   return release.history.filter(({ number }) => number >= first);
 }

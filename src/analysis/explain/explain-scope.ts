@@ -5,13 +5,18 @@ import { Masker } from '../../model/masking/masker.js';
 import { describeDeployer } from '../../sources/helm/deployer.js';
 import type { Scope, Unchecked } from '../../sources/releases/scope.js';
 import { diagnoses } from './diagnoses/index.js';
+import { failedReads, type Gap, gapsOfDiagnosis, gapsOfRelease } from './gaps.js';
 import type { Diagnosis, PlacedConclusion } from './observation/diagnosis.js';
-import { type ExplainRequest, type Survey, surveyScope } from './observation/observe.js';
+import type { ExplainRequest, ScopeObservation } from './observation/observation.js';
+import { observeScope } from './observation/observer.js';
 
 export interface Explanation {
   findings: Finding[];
+  /** What could not be checked, in words. */
   unchecked: Unchecked[];
-  survey: Survey;
+  /** The same as data, so that a report can tell a resolved finding from one that it could not see. */
+  gaps: Gap[];
+  scope: ScopeObservation;
 }
 
 export async function explainScope(
@@ -19,14 +24,12 @@ export async function explainScope(
   request: ExplainRequest,
   using: readonly Diagnosis[] = diagnoses,
 ): Promise<Explanation> {
-  const survey = await surveyScope(scope, request);
-  const results = (await Promise.all(using.map((diagnosis) => diagnosis.run(survey)))).flat();
-  const cluster = scope.cluster.name;
-  const unread = survey.observations.flatMap(({ release, unreadable, objects, masker }) =>
-    unreadable
-      // An API that is no longer served is a finding of its own.
-      .filter(({ object }) => !objects.some(({ ref, unserved }) => unserved && ref === object))
-      .map(({ problem }) => `${release.label}: ${masker.text(describeError(problem))}`),
+  const observer = await observeScope(scope, request);
+  const { clusterName: cluster, observations } = observer.scope;
+  const byDiagnosis = await Promise.all(using.map((diagnosis) => diagnosis.run(observer)));
+  const results = byDiagnosis.flat();
+  const unread = observations.flatMap((seen) =>
+    failedReads(seen).map((problem) => `${seen.release.label}: ${seen.masker.text(describeError(problem))}`),
   );
   const failed = results.filter((result) => result instanceof KedgeError).map(describeError);
   return {
@@ -34,7 +37,11 @@ export async function explainScope(
       results.flatMap((result) => (result instanceof KedgeError ? [] : [toFinding(result, cluster)])),
     ),
     unchecked: unique([...unread, ...failed]).map((reason) => ({ cluster, reason })),
-    survey,
+    gaps: [
+      ...using.flatMap((diagnosis, index) => gapsOfDiagnosis(diagnosis, byDiagnosis[index]!)),
+      ...observations.flatMap(gapsOfRelease),
+    ],
+    scope: observer.scope,
   };
 }
 

@@ -8,7 +8,7 @@ import { isRecordedIn } from './error-releases.js';
 import { type Explanation, toFinding } from './explain-scope.js';
 import { DO_NOT_DELETE, explainForce, isForceError, spell, turnForceOff } from './failures/failure-causes.js';
 import { replacementAdvice } from './failures/replacement-advice.js';
-import type { Observation } from './observation/observe.js';
+import type { Observation } from './observation/observation.js';
 
 const QUOTE_LENGTH = 300;
 
@@ -29,13 +29,13 @@ export function answerErrors(errors: readonly HelmError[], explanations: readonl
   const found = explanations
     .flatMap(({ findings }) => findings)
     .filter(({ release, code }) => release !== null || codes.includes(code));
-  const observations = explanations.flatMap(({ survey }) => survey.observations);
+  const observations = explanations.flatMap(({ scope }) => scope.observations);
   const isAnswered = (error: HelmError): boolean =>
     ['unrecognised', 'immutable-field', 'replace-failed'].includes(error.type)
       ? observations.some((seen) => isNewestError(seen, error))
       : found.some(({ code }) => code === CODES[error.type]);
   const only = observations.length === 1 ? observations[0] : undefined;
-  const cluster = only?.release.cluster.name ?? explanations.map(({ survey }) => survey.scope.cluster.name).join(', ');
+  const cluster = only?.release.clusterName ?? explanations.map(({ scope }) => scope.clusterName).join(', ');
   const open = groupBy(
     errors.filter((error) => !isAnswered(error)),
     ({ type }) => CODES[type],
@@ -63,7 +63,7 @@ function isNewestError({ history, release }: Observation, error: HelmError): boo
 function describeSearch(observations: readonly Observation[], explanations: readonly Explanation[]): string {
   const states = observations.map(({ release }) => `${release.label} is ${release.newest.status}`);
   if (states.length > 0) return `The cluster does not show this error now. The newest revision of ${listOf(states)}.`;
-  const namespaces = unique(explanations.flatMap(({ survey }) => survey.scope.namespace ?? []));
+  const namespaces = unique(explanations.flatMap(({ scope }) => scope.namespace ?? []));
   return namespaces.length > 0
     ? `It matches no release in namespace ${listOf(namespaces)}. Name the release, or use -A for every namespace.`
     : 'It matches no release that Kedge can see, so this rests on its text alone.';

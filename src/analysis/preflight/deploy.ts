@@ -9,9 +9,10 @@ import { type ReleaseName, withOwnershipMarks } from '../../model/release/marks.
 import type { Cluster } from '../../platform/kube/cluster.js';
 import { type LiveObject, readLive } from '../../sources/helm/live-objects.js';
 import { isPending } from '../../sources/helm/record-ref.js';
-import type { Observation, Survey } from '../explain/observation/observe.js';
+import type { Observation } from '../explain/observation/observation.js';
+import type { Observer } from '../explain/observation/observer.js';
 
-/** What the pipeline is about to run. The manifest itself is the survey's `candidate`. */
+/** What the pipeline is about to run. The manifest itself is the request's `candidate`. */
 export interface Intent {
   release: ReleaseName;
   force: boolean;
@@ -49,7 +50,8 @@ export interface Deploy extends Intent {
   leaving: LiveObject[];
 }
 
-export async function readDeploy({ scope, observations, candidate }: Survey, intent: Intent): Promise<Deploy> {
+export async function readDeploy(observer: Observer, intent: Intent): Promise<Deploy> {
+  const { observations, candidate } = observer.scope;
   const { release } = intent;
   const [observed] = observations;
   const seen = observed?.baseline && observed;
@@ -60,7 +62,7 @@ export async function readDeploy({ scope, observations, candidate }: Survey, int
     const hint = 'Pass the rendered manifest with --against.';
     throw new KedgeError('not-found', `${label} has no deployed revision to stand for the next one.`, { hint });
   }
-  const cluster = scope.cluster.with({ readOnly: true });
+  const cluster = observer.cluster.with({ readOnly: true });
   const objects = candidate ? await readLive(cluster, release.namespace, candidate) : seen!.objects;
   const masker = observed?.masker ?? new Masker();
   masker.learnObjects([...objects.flatMap(({ recorded, live }) => [recorded.body, live])]);

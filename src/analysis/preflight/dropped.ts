@@ -10,7 +10,7 @@ import { nameObject } from '../drift/drift-report.js';
 import { ignoreReason } from '../drift/ignore-rules.js';
 import { isDeliberate } from '../explain/history/deliberate-removal.js';
 import { pathsLost } from '../explain/history/dropped-fields.js';
-import type { Observation } from '../explain/observation/observe.js';
+import type { Observation } from '../explain/observation/observation.js';
 import type { Deploy } from './deploy.js';
 import type { DryRun } from './dry-run.js';
 

@@ -11,7 +11,7 @@ import { describeWriter } from '../drift/drift-words.js';
 import { ignoreReason } from '../drift/ignore-rules.js';
 import type { Drift } from '../drift/judge.js';
 import { stemsFromAttempt } from '../explain/failures/attempt.js';
-import type { Observation } from '../explain/observation/observe.js';
+import type { Observation } from '../explain/observation/observation.js';
 import { conflictingFields } from './conflicts.js';
 import type { Deploy, DeployedObject } from './deploy.js';
 import type { DryRun } from './dry-run.js';

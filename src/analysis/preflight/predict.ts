@@ -11,7 +11,7 @@ import { removedApi } from '../explain/diagnoses/removed-api.js';
 import { stuckPending } from '../explain/diagnoses/stuck-pending.js';
 import { explainScope } from '../explain/explain-scope.js';
 import type { Diagnosis, PlacedConclusion } from '../explain/observation/diagnosis.js';
-import type { ExplainRequest } from '../explain/observation/observe.js';
+import type { ExplainRequest } from '../explain/observation/observation.js';
 import { preflightCodes } from './codes.js';
 import { findConflicts } from './conflicts.js';
 import { type Deploy, type DeployedObject, type Intent, readDeploy } from './deploy.js';
@@ -34,11 +34,14 @@ export async function predictDeploy(scope: Scope, request: ExplainRequest, inten
   const notes: string[] = [];
   const dryRunDiagnosis: Diagnosis = {
     codes: preflightCodes,
-    async run(survey) {
-      const [observed] = survey.observations;
+    async run(observer) {
+      const {
+        observations: [observed],
+        candidate,
+      } = observer.scope;
       // A pending install has no record to dry-run, and its own finding says all.
-      if (!survey.candidate && observed && !observed.baseline && isPending(observed.release.newest.status)) return [];
-      const deploy = await attempt(readDeploy(survey, intent));
+      if (!candidate && observed && !observed.baseline && isPending(observed.release.newest.status)) return [];
+      const deploy = await attempt(readDeploy(observer, intent));
       if (deploy instanceof KedgeError) return [deploy];
       const { conclusions, dryRuns } = await examine(deploy);
       notes.push(describeDeploy(deploy), ...describeAwaited(dryRuns));

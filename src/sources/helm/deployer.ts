@@ -1,7 +1,7 @@
 import { managersOf } from '../../model/field-ownership/managed-fields.js';
 import { type Json, type JsonObject, listAt, textAt } from '../../model/manifest/json.js';
 import type { LiveObject } from './live-objects.js';
-import type { Release } from './release.js';
+import type { ReleaseState } from './release-state.js';
 
 /** The custom resource for which an operator keeps a release. */
 export interface Owner {
@@ -21,7 +21,7 @@ export type Deployer =
   | { kind: 'flux'; helmRelease: { namespace: string; name: string } | undefined }
   | { kind: 'operator'; owner: Owner };
 
-export function detectDeployer(release: Release, objects: readonly LiveObject[]): Deployer {
+export function detectDeployer(release: ReleaseState, objects: readonly LiveObject[]): Deployer {
   // Kedge's own revisions say nothing about who deploys. One that it only superseded still does.
   const record =
     release.history.findLast(({ managers }) => managers.some((each) => each !== 'kedge')) ?? release.newest;

@@ -1,13 +1,13 @@
 import { textAt } from '../../model/manifest/json.js';
 import { isKept } from '../../model/release/marks.js';
 import type { LiveObject } from './live-objects.js';
-import type { Release } from './release.js';
+import type { ReleaseState } from './release-state.js';
 
 // `helm uninstall` lists the history once, takes no lock, and removes only what it listed. So one that stalls
 // while another revision is written leaves that revision deployed, with no objects.
 
 /** The newest revision is deployed, and the one before it is gone or uninstalled. Pruning alone can do that too. */
-export function outlivesPredecessor({ history, newest }: Release): boolean {
+export function outlivesPredecessor({ history, newest }: ReleaseState): boolean {
   const before = history.find(({ number }) => number === newest.number - 1);
   return newest.status === 'deployed' && newest.number > 1 && (!before || before.status.startsWith('uninstall'));
 }

@@ -3,7 +3,7 @@ import { attempt, hasCode, KedgeError } from '../../base/errors.js';
 import type { Cluster } from '../../platform/kube/cluster.js';
 import { namespacesWithin } from '../../platform/kube/namespaces.js';
 import { type RecordRef, type Storage, storageResources, toRecordRef } from './record-ref.js';
-import { Release } from './release.js';
+import { type Release, toRelease } from './release.js';
 
 export interface ReleaseListing {
   releases: Release[];
@@ -76,6 +76,6 @@ function toReleases(cluster: Cluster, records: RecordRef[]): Release[] {
     .map(([, history]) => {
       // A name can have records under both drivers; the one written last is in use.
       const { storage } = history.reduce((latest, ref) => (ref.modifiedAt > latest.modifiedAt ? ref : latest));
-      return new Release(cluster, history.filter((ref) => ref.storage === storage) as typeof history);
+      return toRelease(cluster, history.filter((ref) => ref.storage === storage) as typeof history);
     });
 }

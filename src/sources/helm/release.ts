@@ -2,58 +2,39 @@ import { KedgeError } from '../../base/errors.js';
 import { listOf } from '../../base/words.js';
 import type { Cluster } from '../../platform/kube/cluster.js';
 import type { RecordRef } from './record-ref.js';
+import { type ReleaseState, toReleaseState } from './release-state.js';
 import type { Revision } from './revision.js';
 import { loadRevision } from './revision-store.js';
 
-/** A release and the revisions that it retained when it was listed. */
-export class Release {
-  readonly namespace: string;
-  readonly name: string;
-  /** Oldest first, with gaps. */
-  readonly history: readonly RecordRef[];
-  readonly newest: RecordRef;
+/** A release, and the way to read its records. */
+export interface Release extends ReleaseState {
+  cluster: Cluster;
+  record(number: number): RecordRef;
+  revision(which: number | RecordRef): Promise<Revision>;
+}
 
-  constructor(
-    readonly cluster: Cluster,
-    records: readonly [RecordRef, ...RecordRef[]],
-  ) {
-    this.history = records.toSorted((a, b) => a.number - b.number);
-    this.newest = this.history.at(-1)!;
-    this.namespace = this.newest.namespace;
-    this.name = this.newest.release;
-  }
+export function toRelease(cluster: Cluster, records: readonly [RecordRef, ...RecordRef[]]): Release {
+  const state = toReleaseState(cluster.name, records);
+  return {
+    ...state,
+    cluster,
+    record: (number) => findRecord(state, number),
+    revision: (which) => loadRevision(cluster, typeof which === 'number' ? findRecord(state, which) : which),
+  };
+}
 
-  get label(): string {
-    return `${this.namespace}/${this.name}`;
-  }
+/** Without its cluster, for code that only decides. */
+export function stateOf({ cluster, record, revision, ...state }: Release): ReleaseState {
+  return state;
+}
 
-  /** Its full name, as commands take it. */
-  get address(): string {
-    return `${this.cluster.name}/${this.label}`;
-  }
-
-  get isUninstalled(): boolean {
-    return this.newest.status === 'uninstalled';
-  }
-
-  /** The revision that the next `helm upgrade` starts from. */
-  get baseline(): RecordRef | undefined {
-    const deployed = this.history.findLast(({ status }) => status === 'deployed');
-    return deployed ?? (['failed', 'superseded'].includes(this.newest.status) ? this.newest : undefined);
-  }
-
-  record(number: number): RecordRef {
-    const ref = this.history.find((record) => record.number === number);
-    if (ref) return ref;
-    const numbers = this.history.map((record) => record.number);
-    const retained =
-      numbers.length > 20 ? `${numbers.length} from ${numbers[0]} to ${numbers.at(-1)}` : listOf(numbers, 20);
-    throw new KedgeError('not-found', `${this.label} has no revision ${number}.`, {
-      hint: `Retained revisions: ${retained}.`,
-    });
-  }
-
-  revision(which: number | RecordRef): Promise<Revision> {
-    return loadRevision(this.cluster, typeof which === 'number' ? this.record(which) : which);
-  }
+function findRecord({ history, label }: ReleaseState, number: number): RecordRef {
+  const ref = history.find((record) => record.number === number);
+  if (ref) return ref;
+  const numbers = history.map((record) => record.number);
+  const retained =
+    numbers.length > 20 ? `${numbers.length} from ${numbers[0]} to ${numbers.at(-1)}` : listOf(numbers, 20);
+  throw new KedgeError('not-found', `${label} has no revision ${number}.`, {
+    hint: `Retained revisions: ${retained}.`,
+  });
 }

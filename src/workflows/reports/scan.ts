@@ -1,14 +1,8 @@
+import type { Gap } from '../../analysis/explain/gaps.js';
 import { matchesGlob } from '../../base/collections.js';
 import type { Finding } from '../../model/finding/finding.js';
 import { isInScope } from '../../model/finding/report-scope.js';
 import type { FindingIdentity } from './finding-summary.js';
-
-/** Where a scan could not look. An absent key means any. */
-export interface Gap {
-  /** `namespace/name`. */
-  release?: string;
-  codes?: string[];
-}
 
 /** What one scan of one cluster did and did not look at. */
 export interface Coverage {

@@ -22,7 +22,7 @@ export const chartChangedInPlace = perRelease({
     const since = revisions[revisions.findLastIndex((each) => chartDifferences(each, current).length > 0) + 1]!;
     const defaults = changedChartDefaults(first, current);
     // A chart that lives beside its application is often deployed without ever getting a new version.
-    const isReliedOn = ownsRecord(deployer) || expectedVersions(config, release.cluster.name, release).length > 0;
+    const isReliedOn = ownsRecord(deployer) || expectedVersions(config, release.clusterName, release).length > 0;
     const diff = commandLine(['diff', release.label, first.number, current.number]);
     return [
       {

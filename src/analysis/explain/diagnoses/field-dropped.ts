@@ -5,12 +5,12 @@ import { getField } from '../../../model/manifest/fields.js';
 import { isBlank, same, type Value } from '../../../model/manifest/json.js';
 import { identityOf } from '../../../model/manifest/object-ref.js';
 import { formatValue } from '../../../model/manifest/show.js';
-import { describeDeployer, type Deployer, ownsRecord } from '../../../sources/helm/deployer.js';
+import { type Deployer, describeDeployer, ownsRecord } from '../../../sources/helm/deployer.js';
 import { nameObject } from '../../drift/drift-report.js';
 import { type DroppedField, findDroppedFields } from '../history/dropped-fields.js';
 import { describeAttempts, describeInput, describeWhen } from '../history/steps.js';
 import { perRelease } from '../observation/diagnosis.js';
-import type { Observation } from '../observation/observe.js';
+import type { Observation } from '../observation/observation.js';
 
 export const fieldDropped = perRelease({
   codes: {

@@ -21,8 +21,8 @@ import { type Artifact, artifactOf, failureOf, isBehind, isSuspended } from '../
 import { describeLastingChange } from '../../../sources/pinning/declared-in.js';
 import { describeDowngrade, type Pin, pinInPlace } from '../../../sources/pinning/pin.js';
 import { perScope, type PlacedConclusion } from '../observation/diagnosis.js';
-import { fluxOf } from '../observation/flux.js';
-import type { Survey } from '../observation/observe.js';
+import { observeFlux } from '../observation/flux.js';
+import type { ScopeObservation } from '../observation/observation.js';
 import { describeReach, distinctDeliveries, type Reached } from '../versions/flux-reach.js';
 import { pinSourceRemedies } from '../versions/pin-remedies.js';
 
@@ -38,17 +38,17 @@ export const fluxSources = perScope({
     'source-mismatch': 'A Flux source serves something other than its pin, or a stronger field overrides the pin.',
     'source-unpinned': 'A Flux source follows a branch, a range or a floating tag.',
   },
-  observe: fluxOf,
-  diagnose: (survey, flux) => [
+  observe: observeFlux,
+  diagnose: (scope, flux) => [
     ...flux.problems,
     ...flux.releases.flatMap(({ problems }) => problems),
     ...distinctDeliveries(flux, ({ source }) => (source && hasRef(source) ? source : undefined)).flatMap(
-      (reached) => diagnoseSource(reached, survey) ?? [],
+      (reached) => diagnoseSource(reached, scope) ?? [],
     ),
   ],
 });
 
-function diagnoseSource(reached: Reached, survey: Survey): PlacedConclusion | KedgeError | undefined {
+function diagnoseSource(reached: Reached, scope: ScopeObservation): PlacedConclusion | KedgeError | undefined {
   const { object: source, own, about } = reached;
   const name = formatLink(linkTo(source));
   const verdict = judgeSource(source, own?.baseline?.chart.version);
@@ -62,7 +62,7 @@ function diagnoseSource(reached: Reached, survey: Survey): PlacedConclusion | Ke
         hint: failure && `Flux reports: ${new Masker().text(failure)}`,
       });
     case 'moving':
-      fault = moving(reached, verdict.ref, survey);
+      fault = moving(reached, verdict.ref, scope);
       break;
     case 'astray':
       fault = astray(source, verdict.ref, verdict.artifact);
@@ -73,7 +73,7 @@ function diagnoseSource(reached: Reached, survey: Survey): PlacedConclusion | Ke
   if (!fault) return undefined;
 
   const { pins, otherwise, ...conclusion } = fault;
-  const offer = (pin: Pin | undefined): Remedy[] => pinSourceRemedies(survey.scope.cluster.name, source, pin);
+  const offer = (pin: Pin | undefined): Remedy[] => pinSourceRemedies(scope.clusterName, source, pin);
   const best = pins.find((pin) => offer(pin).length > 0);
   const refs = refsOf(source);
   return {
@@ -105,8 +105,12 @@ function toPin(ref: Ref): Pin | undefined {
   return tag === undefined ? undefined : { key: 'tag', value: tag };
 }
 
-function moving({ object: source, delivery, direct, indirect }: Reached, ref: Ref, survey: Survey): Fault | undefined {
-  if (isIntended(survey.config, survey.scope.cluster.name, source, ['spec', 'ref', ref.key])) return undefined;
+function moving(
+  { object: source, delivery, direct, indirect }: Reached,
+  ref: Ref,
+  scope: ScopeObservation,
+): Fault | undefined {
+  if (isIntended(scope.config, scope.clusterName, source, ['spec', 'ref', ref.key])) return undefined;
   // Following a branch is how GitOps works: only a chart's own source is expected to stand still.
   const holdsNoChart = isOfKind(delivery.applier, kustomizations);
   if (holdsNoChart && [...direct, ...indirect].some(({ deliveries }) => isBootstrap(source, deliveries)))

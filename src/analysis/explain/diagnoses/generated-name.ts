@@ -14,7 +14,6 @@ import {
 } from '../../../sources/operator/alias.js';
 import { type GeneratedName, proveGeneratedName } from '../../../sources/operator/generated-name.js';
 import { perRelease } from '../observation/diagnosis.js';
-import { readerOf } from '../observation/flux.js';
 
 interface Named extends GeneratedName {
   /** The release's Services that bear the suffix, headless ones last. */
@@ -28,8 +27,7 @@ const OFFERED = 3;
 
 export const generatedName = perRelease<Named | undefined>({
   codes: { 'generated-name': "The release is named after its owner's UID, and no Service offers a fixed name for it." },
-  async observe({ release, deployer, objects }, survey) {
-    const reader = readerOf(survey);
+  async observe({ release, deployer, objects }, { reader }) {
     const proof = await proveGeneratedName(reader, release.name, deployer);
     if (!proof) return undefined;
     const services = objects

@@ -9,7 +9,7 @@ import { describeOutages, type Failure, observeOutages } from '../failures/outag
 import { quoteDescription, recoveryOptions } from '../failures/recovery.js';
 import { replacementAdvice } from '../failures/replacement-advice.js';
 import { perRelease } from '../observation/diagnosis.js';
-import type { Observation } from '../observation/observe.js';
+import type { Observation } from '../observation/observation.js';
 
 const FIELDS_SHOWN = 4;
 

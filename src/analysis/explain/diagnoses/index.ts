@@ -1,4 +1,5 @@
 import type { Diagnosis } from '../observation/diagnosis.js';
+import { absentRelease } from './absent-release.js';
 import { chartChangedInPlace } from './chart-changed-in-place.js';
 import { fieldDropped } from './field-dropped.js';
 import { fluxSources } from './flux-sources.js';
@@ -14,7 +15,7 @@ import { partlyApplied } from './partly-applied.js';
 import { removedApi } from './removed-api.js';
 import { stuckPending } from './stuck-pending.js';
 import { unexpectedObject } from './unexpected-object.js';
-import { absentRelease, unexpectedRelease } from './unexpected-release.js';
+import { unexpectedRelease } from './unexpected-release.js';
 import { unreviewedChange } from './unreviewed-change.js';
 import { upgradeFailed } from './upgrade-failed.js';
 import { versionDowngraded } from './version-downgraded.js';

@@ -1,7 +1,7 @@
 import { commandLine } from '../../../base/words.js';
 import { areUninstalled, outlivesPredecessor } from '../../../sources/helm/late-uninstall.js';
 import { perRelease } from '../observation/diagnosis.js';
-import type { Observation } from '../observation/observe.js';
+import type { Observation } from '../observation/observation.js';
 
 /** Only for a revision of Kedge's, which never prunes the one before it as Helm does. */
 export function isLeftByUninstall({ release, baseline, objects }: Observation): boolean {

@@ -3,10 +3,10 @@ import { attempt, KedgeError } from '../../../base/errors.js';
 import { isBlank, type JsonObject, listAt, textAt } from '../../../model/manifest/json.js';
 import { formatLink, isSameLink, type Link, linkAddress, linkTo } from '../../../model/manifest/link.js';
 import { releaseOf } from '../../../model/release/marks.js';
+import type { ScopeReader } from '../../../platform/kube/scope-reader.js';
 import { resourceOwnersOf } from '../../../sources/helm/deployer.js';
 import { perScope, type PlacedConclusion } from '../observation/diagnosis.js';
-import { readerOf } from '../observation/flux.js';
-import type { Observation, Survey } from '../observation/observe.js';
+import type { Observation, ScopeObservation } from '../observation/observation.js';
 
 type Kind = Pick<Link, 'group' | 'kind'>;
 
@@ -17,41 +17,41 @@ interface Namesake {
 
 export const nameCollision = perScope({
   codes: { 'name-collision': "An operator's resource needs the release name that another release holds." },
-  async observe(survey) {
-    const owners = survey.observations.flatMap(({ deployer }) =>
-      deployer.kind === 'operator' ? [deployer.owner] : [],
-    );
+  async observe({ scope, cluster, reader }) {
+    const owners = scope.observations.flatMap(({ deployer }) => (deployer.kind === 'operator' ? [deployer.owner] : []));
     const isBare = ({ deployer, release }: Observation): boolean =>
       deployer.kind === 'operator' && deployer.owner.name === release.name;
     const groups = unique(
-      survey.observations.flatMap((seen) =>
+      scope.observations.flatMap((seen) =>
         seen.deployer.kind === 'operator' && isBare(seen) ? seen.deployer.owner.group : [],
       ),
     );
     // Only a kind that is known to own releases, or one of its group, can be expected to want one.
     const siblings = await Promise.all(
       groups.map(async (group) =>
-        (await survey.scope.cluster.discovery.kindsIn(group))
+        (await cluster.discovery.kindsIn(group))
           .filter(({ namespaced }) => namespaced)
           .map(({ kind }) => ({ group, kind })),
       ),
     );
-    const known = survey.scope.single ? [] : owners;
+    const known = scope.single ? [] : owners;
     const kinds = new Map(
       [...siblings.flat(), ...known].map(({ group, kind }) => [`${kind}.${group}`, { group, kind }]),
     );
-    const found = await Promise.all([...kinds.values()].map((kind) => attempt(findNamesakes(kind, survey))));
+    const found = await Promise.all([...kinds.values()].map((kind) => attempt(findNamesakes(kind, scope, reader))));
     const owning = new Set(owners.map(linkAddress));
     return found.flat().filter((each) => each instanceof KedgeError || !owning.has(linkAddress(linkTo(each.rival))));
   },
-  diagnose: (_survey, found) => found.flatMap((each) => (each instanceof KedgeError ? each : (judge(each) ?? []))),
+  diagnose: (_scope, found) => found.flatMap((each) => (each instanceof KedgeError ? each : (judge(each) ?? []))),
 });
 
 /** The resources of one kind that have the name and namespace of a release. */
-async function findNamesakes(kind: Kind, survey: Survey): Promise<Namesake[]> {
-  const reader = readerOf(survey);
-  const { observations, scope } = survey;
-  if (scope.single) {
+async function findNamesakes(
+  kind: Kind,
+  { observations, single }: ScopeObservation,
+  reader: ScopeReader,
+): Promise<Namesake[]> {
+  if (single) {
     const about = observations[0]!;
     const link = { ...kind, namespace: about.release.namespace, name: about.release.name };
     const isOwner = about.deployer.kind === 'operator' && isSameLink(link, about.deployer.owner);

@@ -18,7 +18,8 @@ import { isPending } from '../../../sources/helm/record-ref.js';
 import { nameObject } from '../../drift/drift-report.js';
 import type { Drift } from '../../drift/judge.js';
 import { perRelease } from '../observation/diagnosis.js';
-import type { Observation, Survey } from '../observation/observe.js';
+import type { Observation } from '../observation/observation.js';
+import type { Observer } from '../observation/observer.js';
 
 /** A live object that a release wants and is not marked as having. */
 export interface Unadopted {
@@ -32,17 +33,17 @@ export const notAdoptable = perRelease({
     'not-adoptable':
       "An object that the chart renders exists without the release's ownership marks, or with another release's.",
   },
-  async observe(seen, survey): Promise<Unadopted[]> {
+  async observe(seen, observer): Promise<Unadopted[]> {
     const { release } = seen;
     const taken = seen.objects.filter(({ live }) => live && !release.isUninstalled && otherOwner(live, release));
-    const wanted = [...taken, ...(await readCandidates(seen)), ...(await readPasted(seen, survey))];
+    const wanted = [...taken, ...(await readCandidates(seen, observer)), ...(await readPasted(seen, observer))];
     const unmarked = wanted.flatMap(({ ref, live }) =>
       live && lackingMarks(live, release).length > 0 ? [[identityOf(ref), { ref, live }] as const] : [],
     );
     return Promise.all(
       [...new Map(unmarked).values()].map(async (object) => ({
         ...object,
-        verdict: await judgeAdoption(release.cluster, object, release, false),
+        verdict: await judgeAdoption(observer.cluster, object, release, false),
       })),
     );
   },
@@ -72,22 +73,18 @@ export function isNewTo(recorded: readonly ManifestObject[], home: string): (obj
 
 type Reading = { ref: ObjectRef; live?: JsonObject };
 
-async function readCandidates({ candidate, objects, release }: Observation): Promise<Reading[]> {
+async function readCandidates({ candidate, objects, release }: Observation, { cluster }: Observer): Promise<Reading[]> {
   if (!candidate) return [];
   const recorded = objects.map((object) => object.recorded);
-  const added = await readLive(
-    release.cluster,
-    release.namespace,
-    candidate.filter(isNewTo(recorded, release.namespace)),
-  );
+  const added = await readLive(cluster, release.namespace, candidate.filter(isNewTo(recorded, release.namespace)));
   const problem = added.find((object) => object.problem && !object.unserved)?.problem;
   if (problem) throw problem;
   return added;
 }
 
-async function readPasted({ pastedError, release }: Observation, { scope }: Survey): Promise<Reading[]> {
+async function readPasted({ pastedError, release }: Observation, { scope, cluster }: Observer): Promise<Reading[]> {
   if (!pastedError) return [];
-  const { cluster } = release;
+
   const errors = errorsOfType(parseHelmErrors(pastedError), 'not-importable').filter((error) =>
     error.release === undefined ? scope.single : error.release === release.name,
   );

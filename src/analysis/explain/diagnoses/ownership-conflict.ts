@@ -19,7 +19,7 @@ import type { Drift } from '../../drift/judge.js';
 import { describeConflict } from '../failures/describe-conflict.js';
 import { isNamed } from '../failures/failure-causes.js';
 import { perRelease } from '../observation/diagnosis.js';
-import type { Observation } from '../observation/observe.js';
+import type { Observation } from '../observation/observation.js';
 
 export const ownershipConflict = perRelease({
   codes: {
@@ -27,14 +27,14 @@ export const ownershipConflict = perRelease({
       'Another manager owns a chart field of a server-side release, so an upgrade that sets another value fails.',
   },
   /** A conflict can be on an object that only the failed revision has. */
-  async observe(seen): Promise<LiveObject[]> {
+  async observe(seen, { cluster }): Promise<LiveObject[]> {
     const { release } = seen;
     const recorded = new Set(seen.objects.map(({ recorded }) => identityOf(recorded.ref, release.namespace)));
     const added = (failedRevision(seen)?.objects ?? []).filter(
       ({ ref }) => !recorded.has(identityOf(ref, release.namespace)),
     );
     const named = added.filter(({ ref }) => reportedConflicts(seen, ref).length > 0);
-    return named.length > 0 ? readLive(release.cluster, release.namespace, named) : [];
+    return named.length > 0 ? readLive(cluster, release.namespace, named) : [];
   },
   diagnose: (seen, added) =>
     seen.history.at(-1)?.revision.applyMethod === 'ssa' && !seen.release.isUninstalled

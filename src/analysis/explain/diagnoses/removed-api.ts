@@ -8,9 +8,10 @@ import type { LiveObject } from '../../../sources/helm/live-objects.js';
 import { isPending } from '../../../sources/helm/record-ref.js';
 import { nameObject } from '../../drift/drift-report.js';
 import { perRelease } from '../observation/diagnosis.js';
-import type { Observation, Survey } from '../observation/observe.js';
+import type { Observation } from '../observation/observation.js';
+import type { Observer } from '../observation/observer.js';
 
-interface Stranded extends LiveObject {
+interface UnservedObject extends LiveObject {
   /** Why it does not carry over to the served version. */
   obstacle: string | undefined;
 }
@@ -25,15 +26,18 @@ export interface UnservedType {
 
 export const removedApi = perRelease({
   codes: { 'removed-api': 'The record, or the chart, uses an API version that the cluster does not serve.' },
-  observe: async (seen, survey) => ({ stranded: await readStranded(seen), pasted: await readPasted(seen, survey) }),
-  diagnose: (seen, { stranded, pasted }) => [
-    ...(stranded.length > 0 ? [describeStranded(stranded, seen)] : []),
+  observe: async (seen, observer) => ({
+    recorded: await readRecorded(seen, observer),
+    pasted: await readPasted(seen, observer),
+  }),
+  diagnose: (seen, { recorded, pasted }) => [
+    ...(recorded.length > 0 ? [describeRecorded(recorded, seen)] : []),
     ...pasted.map((type) => describeUnserved(type, ['The pasted error is about the new release manifest.'])),
   ],
 });
 
-function readStranded({ objects, release }: Observation): Promise<Stranded[]> {
-  const { schemas } = release.cluster.connection;
+function readRecorded({ objects }: Observation, { cluster }: Observer): Promise<UnservedObject[]> {
+  const { schemas } = cluster.connection;
   return Promise.all(
     objects
       .filter(({ unserved }) => unserved)
@@ -46,9 +50,9 @@ function readStranded({ objects, release }: Observation): Promise<Stranded[]> {
 }
 
 /** Such an error names no release, so it counts only for one that was asked about. */
-async function readPasted({ pastedError, release }: Observation, { scope }: Survey): Promise<UnservedType[]> {
+async function readPasted({ pastedError }: Observation, { scope, cluster }: Observer): Promise<UnservedType[]> {
   if (!pastedError || !scope.single) return [];
-  const { discovery } = release.cluster;
+  const { discovery } = cluster;
   const errors = errorsOfType(parseHelmErrors(pastedError), 'no-matches').filter(({ manifest }) => manifest === 'new');
   const types: UnservedType[] = [];
   for (const [{ apiVersion, kind }] of groupBy(errors, (error) => `${error.apiVersion}/${error.kind}`).values()) {
@@ -59,10 +63,10 @@ async function readPasted({ pastedError, release }: Observation, { scope }: Surv
   return types;
 }
 
-function describeStranded(stranded: Stranded[], seen: Observation): Conclusion {
+function describeRecorded(recorded: UnservedObject[], seen: Observation): Conclusion {
   const number = seen.baseline!.number;
-  const types = [...groupBy(stranded, ({ ref }) => `${ref.kind} at ${ref.apiVersion}`).keys()];
-  const evidence = stranded.map(({ ref, unserved, obstacle }) => {
+  const types = [...groupBy(recorded, ({ ref }) => `${ref.kind} at ${ref.apiVersion}`).keys()];
+  const evidence = recorded.map(({ ref, unserved, obstacle }) => {
     const served = unserved!.successor?.apiVersion;
     const now = served
       ? `the cluster serves ${served}${obstacle ? `, to which it does not carry over: ${obstacle}` : ''}`
@@ -77,13 +81,13 @@ function describeStranded(stranded: Stranded[], seen: Observation): Conclusion {
     cause:
       'Helm must read the stored manifest before it upgrades, so a corrected chart is not enough. It writes no failed revision for this.',
     evidence,
-    ...fixFor(stranded, seen),
+    ...fixFor(recorded, seen),
   };
 }
 
-function fixFor(stranded: Stranded[], seen: Observation): Pick<Conclusion, 'remedies' | 'advice'> {
+function fixFor(recorded: UnservedObject[], seen: Observation): Pick<Conclusion, 'remedies' | 'advice'> {
   const { deployer, release, baseline } = seen;
-  const gone = stranded.filter(({ unserved }) => !unserved!.successor);
+  const gone = recorded.filter(({ unserved }) => !unserved!.successor);
   const custom = gone.filter(({ ref }) => !isBuiltInGroup(ref.apiVersion)).map(({ ref }) => ref.kind);
   const reinstall = custom.length > 0 ? `Install the CRD of ${listOf(unique(custom))} again. Otherwise: ` : '';
   if (ownsRecord(deployer)) {
@@ -91,7 +95,7 @@ function fixFor(stranded: Stranded[], seen: Observation): Pick<Conclusion, 'reme
     return { advice: reinstall + advice };
   }
   if (isPending(release.newest.status)) return { advice: 'Settle the pending revision first, then run migrate-api.' };
-  if (baseline!.status !== 'deployed' || stranded.some(({ obstacle }) => obstacle))
+  if (baseline!.status !== 'deployed' || recorded.some(({ obstacle }) => obstacle))
     return { advice: reinstall + REWRITE_BY_HAND };
   const inputs: Record<string, boolean> = gone.length > 0 ? { dropUnserved: true } : {};
   const chart = gone.length > 0 ? 'drop what is gone from the record and the chart' : 'correct the chart too';

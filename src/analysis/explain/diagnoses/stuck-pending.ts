@@ -7,7 +7,8 @@ import { isPending } from '../../../sources/helm/record-ref.js';
 import { unfinishedRuns } from '../../../sources/journals/unfinished-runs.js';
 import { type Attempt, describeStates, observeAttempt } from '../failures/attempt.js';
 import { perRelease } from '../observation/diagnosis.js';
-import type { Observation } from '../observation/observe.js';
+import type { Observation } from '../observation/observation.js';
+import type { Observer } from '../observation/observer.js';
 
 interface Pending extends Attempt {
   hooks: string[] | KedgeError;
@@ -41,9 +42,10 @@ export const stuckPending = perRelease({
   },
 });
 
-async function observePending(seen: Observation): Promise<Pending | undefined> {
-  const { cluster, namespace, name, newest } = seen.release;
-  const pending = isPending(newest.status) ? await observeAttempt(seen) : undefined;
+async function observePending(seen: Observation, observer: Observer): Promise<Pending | undefined> {
+  const { cluster } = observer;
+  const { namespace, name, newest } = seen.release;
+  const pending = isPending(newest.status) ? await observeAttempt(seen, observer) : undefined;
   if (!pending) return undefined;
   const id = pending.revision.runId;
   if (!id) return { ...pending, run: undefined, hooks: await attempt(runningHooks(cluster, pending.revision)) };

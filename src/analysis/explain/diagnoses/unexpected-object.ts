@@ -18,9 +18,10 @@ import { objectsOf } from '../../../sources/flux/deliveries.js';
 import { type Child, readChildren } from '../../../sources/operator/children.js';
 import { versionFieldOf } from '../../../sources/pinning/version-field.js';
 import { perScope, type PlacedConclusion } from '../observation/diagnosis.js';
-import { fluxOf } from '../observation/flux.js';
-import type { Observation, Survey } from '../observation/observe.js';
-import { code, codes } from '../versions/expected-versions.js';
+import { observeFlux } from '../observation/flux.js';
+import type { Observation } from '../observation/observation.js';
+import type { Observer } from '../observation/observer.js';
+import { UNEXPECTED_VERSION, unexpectedVersionCodes } from '../versions/expected-versions.js';
 import { fixField } from '../versions/pin-remedies.js';
 
 const CHARTS_LISTED = 5;
@@ -35,23 +36,25 @@ interface ExpectedObject {
 }
 
 export const unexpectedObject = perScope({
-  codes,
-  async observe(survey) {
-    const { cluster } = survey.scope;
-    const objects = objectExpectations(survey.config, cluster.name).map(async (expectation) => {
-      const seen = await attempt(readExpected(expectation, survey));
+  codes: unexpectedVersionCodes,
+  async observe(observer) {
+    const { config, clusterName } = observer.scope;
+    const objects = objectExpectations(config, clusterName).map(async (expectation) => {
+      const seen = await attempt(readExpected(expectation, observer));
       return seen instanceof KedgeError ? unchecked(expectation, seen) : seen;
     });
     return (await Promise.all(objects)).filter((seen) => seen !== undefined);
   },
-  diagnose: ({ scope }, objects) =>
+  diagnose: ({ clusterName }, objects) =>
     objects.flatMap((seen): (PlacedConclusion | KedgeError)[] => {
       if (seen instanceof KedgeError) return [seen];
       const { expectation, observation } = seen;
-      const verdict = judge(seen, scope.cluster.name);
+      const verdict = judge(seen, clusterName);
       if (!verdict || verdict instanceof KedgeError) return verdict ? [unchecked(expectation, verdict)] : [];
       const subject = `${expectation.object} ${formatPath(expectation.field)}`;
-      return [{ ...verdict, code, subject, about: observation ?? { namespace: expectation.namespace } }];
+      return [
+        { ...verdict, code: UNEXPECTED_VERSION, subject, about: observation ?? { namespace: expectation.namespace } },
+      ];
     }),
 });
 
@@ -60,10 +63,13 @@ function unchecked({ namespace, object }: ObjectExpectation, problem: KedgeError
 }
 
 /** Undefined when the expectation is out of scope. */
-async function readExpected(expectation: ObjectExpectation, survey: Survey): Promise<ExpectedObject | undefined> {
-  const { cluster, single, namespace: covered } = survey.scope;
+async function readExpected(expectation: ObjectExpectation, observer: Observer): Promise<ExpectedObject | undefined> {
+  const {
+    cluster,
+    scope: { single, namespace: covered },
+  } = observer;
   const { namespace, object } = expectation;
-  const observation = await releaseAround(expectation, survey);
+  const observation = await releaseAround(expectation, observer);
   const isCovered = !single && (covered ?? namespace) === namespace && allowsNamespace(cluster.access, namespace);
   if (!observation && !isCovered) return undefined;
 
@@ -80,13 +86,13 @@ async function readExpected(expectation: ObjectExpectation, survey: Survey): Pro
   return { expectation, observation, live, children };
 }
 
-async function releaseAround(expectation: ObjectExpectation, survey: Survey): Promise<Observation | undefined> {
+async function releaseAround(expectation: ObjectExpectation, observer: Observer): Promise<Observation | undefined> {
   const { kind, group, name, namespace = expectation.namespace } = parseObject(expectation.object);
   const isMeant = (link: Link): boolean =>
     link.name === name &&
     link.kind.toLowerCase() === kind.toLowerCase() &&
     isSameLink(link, { ...link, group: group ?? link.group, namespace: link.namespace && namespace });
-  const flux = await fluxOf(survey);
+  const flux = await observeFlux(observer);
   const drives = (seen: Observation): boolean => {
     const own = flux.of.get(seen)?.deliveries[0];
     return seen.deployer.kind === 'operator'
@@ -95,7 +101,8 @@ async function releaseAround(expectation: ObjectExpectation, survey: Survey): Pr
   };
   const holds = ({ objects }: Observation): boolean =>
     objects.some(({ ref }) => isMeant({ ...ref, group: groupOf(ref.apiVersion), namespace: ref.namespace ?? '' }));
-  return survey.observations.find(drives) ?? survey.observations.find(holds);
+  const { observations } = observer.scope;
+  return observations.find(drives) ?? observations.find(holds);
 }
 
 function judge(

@@ -7,7 +7,7 @@ import { describeFieldChange, toFieldEntry } from '../../diff/entries.js';
 import { nameObject } from '../../drift/drift-report.js';
 import { ignoreReason } from '../../drift/ignore-rules.js';
 import { perRelease } from '../observation/diagnosis.js';
-import type { Observation } from '../observation/observe.js';
+import type { Observation } from '../observation/observation.js';
 
 const LISTED = 12;
 

@@ -8,41 +8,29 @@ import { versionFieldOf } from '../../../sources/pinning/version-field.js';
 import { isRollback, lastVersionChange, revisionsAtThisVersion, type VersionChange } from '../history/chart-history.js';
 import { describeWhen } from '../history/steps.js';
 import { perRelease } from '../observation/diagnosis.js';
-import type { Observation } from '../observation/observe.js';
+import type { Observation } from '../observation/observation.js';
 import { versionsExpectedOf } from '../versions/expected-versions.js';
 import { fixRelease, versionHolder } from '../versions/pin-remedies.js';
 
-interface Downgrade {
-  change: VersionChange;
-  holder: JsonObject | undefined;
-  /** The config holds the release to a third version, which `version-unexpected` offers. */
-  isOverruled: boolean;
-}
-
-export const versionDowngraded = perRelease<Downgrade | undefined>({
+export const versionDowngraded = perRelease<{ expected: string[]; holder?: JsonObject }>({
   codes: {
     'version-downgraded':
       'An upgrade lowered the chart version. A rollback, or a move that `expect:` asks for, is not one.',
   },
-  async observe(seen, survey) {
-    const change = lastVersionChange(seen);
-    if (!change || isRollback(change.after.revision)) return undefined;
-    const [from, to] = [change.before.revision.chart, change.after.revision.chart];
-    if (from.name !== to.name || !isDowngrade(from.version, to.version)) return undefined;
-    const expected = await versionsExpectedOf(seen, survey);
-    const fits = (version: string): boolean => expected.every((constraint) => admits(constraint, version));
-    // A range that admits both versions does not ask for the lower one.
-    if (fits(to.version) && !fits(from.version)) return undefined;
-    const holder = await versionHolder(seen, survey);
-    return holder && asksFor(holder, to.version, seen)
-      ? undefined
-      : { change, holder, isOverruled: !fits(from.version) };
-  },
-  diagnose(seen, downgrade): Conclusion[] {
-    if (!downgrade) return [];
-    const { change, holder, isOverruled } = downgrade;
+  observe: async (seen, observer) =>
+    findDowngrade(seen)
+      ? { expected: await versionsExpectedOf(seen, observer), holder: await versionHolder(seen, observer) }
+      : { expected: [] },
+  diagnose(seen, { expected, holder }): Conclusion[] {
+    const change = findDowngrade(seen);
+    if (!change) return [];
     const [before, after] = [change.before.revision, change.after.revision];
     const [from, to] = [before.chart.version, after.chart.version];
+    const fits = (version: string): boolean => expected.every((constraint) => admits(constraint, version));
+    // A range that admits both versions does not ask for the lower one.
+    if ((fits(to) && !fits(from)) || (holder && asksFor(holder, to, seen))) return [];
+    // The config holds the release to a third version, which `version-unexpected` offers.
+    const isOverruled = !fits(from);
     const redeploys = revisionsAtThisVersion(seen).filter(
       ({ revision }) => revision !== after && !revision.description.startsWith('Kedge '),
     );
@@ -71,11 +59,18 @@ export const versionDowngraded = perRelease<Downgrade | undefined>({
   },
 });
 
+function findDowngrade(seen: Observation): VersionChange | undefined {
+  const change = lastVersionChange(seen);
+  if (!change || isRollback(change.after.revision)) return undefined;
+  const [from, to] = [change.before.revision.chart, change.after.revision.chart];
+  return from.name === to.name && isDowngrade(from.version, to.version) ? change : undefined;
+}
+
 /** Whether the config expects just this version of the resource that drives the release. */
 function asksFor(holder: JsonObject, version: string, { config, release }: Observation): boolean {
   const field = versionFieldOf(holder) ?? ['spec', 'ref', 'tag'];
   const asked = getField(holder, field);
   return (
-    isIntended(config, release.cluster.name, holder, field) && isExact(String(asked)) && admits(String(asked), version)
+    isIntended(config, release.clusterName, holder, field) && isExact(String(asked)) && admits(String(asked), version)
   );
 }

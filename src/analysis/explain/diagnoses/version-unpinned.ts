@@ -6,25 +6,25 @@ import { expectedVersions, isIntended } from '../../../platform/config/expectati
 import { recordOf, sourceOf } from '../../../sources/flux/links.js';
 import { reportedVersion, versionFieldOf } from '../../../sources/pinning/version-field.js';
 import { perScope, type PlacedConclusion } from '../observation/diagnosis.js';
-import { fluxOf } from '../observation/flux.js';
-import type { Survey } from '../observation/observe.js';
+import { observeFlux } from '../observation/flux.js';
+import type { ScopeObservation } from '../observation/observation.js';
 import { describeReach, distinctDeliveries, type Reached } from '../versions/flux-reach.js';
 import { fixField } from '../versions/pin-remedies.js';
 
 export const versionUnpinned = perScope({
   codes: { 'version-unpinned': 'Flux deploys the newest chart within a range from a Helm repository.' },
-  observe: fluxOf,
-  diagnose: (survey, flux) =>
-    distinctDeliveries(flux, ({ applier, chart }) => chart ?? applier).flatMap((reached) => judge(reached, survey)),
+  observe: observeFlux,
+  diagnose: (scope, flux) =>
+    distinctDeliveries(flux, ({ applier, chart }) => chart ?? applier).flatMap((reached) => judge(reached, scope)),
 });
 
-function judge(reached: Reached, { config, scope }: Survey): PlacedConclusion[] {
+function judge(reached: Reached, { config, clusterName: cluster }: ScopeObservation): PlacedConclusion[] {
   const { object, delivery, about, own } = reached;
   const [source, path] = [sourceOf(object), versionFieldOf(object)];
   // Flux fills in `*` for a chart in Git or a bucket too, and ignores it there.
   if (source?.kind !== 'HelmRepository' || !path) return [];
   const range = String(getField(object, path) || '*');
-  const cluster = scope.cluster.name;
+
   const record = recordOf(delivery.applier);
   const expected = record ? expectedVersions(config, cluster, record) : [];
   if (isExact(range) || expected.includes(range) || isIntended(config, cluster, object, path)) return [];

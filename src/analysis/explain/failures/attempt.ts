@@ -7,6 +7,7 @@ import type { JsonObject } from '../../../model/manifest/json.js';
 import { formatObject, identityOf, type ObjectRef } from '../../../model/manifest/object-ref.js';
 import { withStoredData } from '../../../model/manifest/secret-data.js';
 import { compareObject, isHarmless } from '../../../model/schema/compare.js';
+import type { Cluster } from '../../../platform/kube/cluster.js';
 import { type Deployer, detectDeployer } from '../../../sources/helm/deployer.js';
 import { type HelmError, parseHelmErrors } from '../../../sources/helm/helm-error.js';
 import { type LiveObject, readLive } from '../../../sources/helm/live-objects.js';
@@ -14,7 +15,8 @@ import { isPending } from '../../../sources/helm/record-ref.js';
 import type { ParsedRevision, Revision } from '../../../sources/helm/revision.js';
 import type { Drift } from '../../drift/judge.js';
 import { lastGood, outstanding, revisionsInPlay, touches } from '../../drift/transition.js';
-import type { Observation } from '../observation/observe.js';
+import type { Observation } from '../observation/observation.js';
+import type { Observer } from '../observation/observer.js';
 
 export interface AttemptedObject extends LiveObject {
   name: string;
@@ -42,12 +44,12 @@ const OBJECTS_SHOWN = 20;
 const attempts = new WeakMap<Observation, Promise<Attempt | undefined>>();
 
 /** Several diagnoses ask, and the cluster is read once. */
-export function observeAttempt(seen: Observation): Promise<Attempt | undefined> {
-  return remember(attempts, seen, () => readAttempt(seen));
+export function observeAttempt(seen: Observation, { cluster }: Observer): Promise<Attempt | undefined> {
+  return remember(attempts, seen, () => readAttempt(seen, cluster));
 }
 
-export async function observeFailure(seen: Observation): Promise<Attempt | undefined> {
-  return seen.release.newest.status === 'failed' ? observeAttempt(seen) : undefined;
+export async function observeFailure(seen: Observation, observer: Observer): Promise<Attempt | undefined> {
+  return seen.release.newest.status === 'failed' ? observeAttempt(seen, observer) : undefined;
 }
 
 /** Whether a failed or pending revision accounts for this drift, so that it is no one's hand edit. */
@@ -106,16 +108,26 @@ function bodyIn(parsed: ParsedRevision | undefined, ref: ObjectRef, seen: Observ
   return object && withStoredData(object.body);
 }
 
-async function readAttempt(seen: Observation): Promise<Attempt | undefined> {
+async function readAttempt(seen: Observation, cluster: Cluster): Promise<Attempt | undefined> {
   if (!isUnsettled(seen)) return undefined;
   const { release } = seen;
-  const revisions = inPlay(seen);
-  const newest = revisions.at(-1);
+  const newest = inPlay(seen).at(-1);
   // A record that cannot be read is already reported as unchecked.
   if (newest?.revision.number !== release.newest.number) return undefined;
-  const good = revisions.find(({ revision }) => revision.number === lastGood(release)?.number);
-  const lives = await readLive(release.cluster, release.namespace, [...(good?.objects ?? []), ...newest.objects]);
+  const good = lastGoodOf(seen);
+  const lives = await readLive(cluster, release.namespace, [...(good?.objects ?? []), ...newest.objects]);
   seen.masker.learnObjects(lives.map(({ live }) => live));
+  return judgeAttempt(seen, lives);
+}
+
+function lastGoodOf({ history, release }: Observation): ParsedRevision | undefined {
+  return history.find(({ revision }) => revision.number === lastGood(release)?.number);
+}
+
+/** `lives` are the objects of the last good revision and of the newest one. */
+export function judgeAttempt(seen: Observation, lives: readonly LiveObject[]): Attempt {
+  const { release } = seen;
+  const [revisions, good] = [inPlay(seen), lastGoodOf(seen)];
   const refs = lives.map(({ ref }) => ref);
   const objects = lives.map((object): AttemptedObject => {
     const bodies = revisions.map((parsed) => bodyIn(parsed, object.recorded.ref, seen));
@@ -123,7 +135,7 @@ async function readAttempt(seen: Observation): Promise<Attempt | undefined> {
     const name = formatObject(object.ref, release.namespace, refs);
     return { ...object, name, before, after, ...judgeState(object, before, after, bodies.slice(good ? 1 : 0, -1)) };
   });
-  const { revision } = newest;
+  const { revision } = revisions.at(-1)!;
   const errors = revision.status === 'failed' ? parseHelmErrors(revision.description) : [];
   return { revision, good, errors, objects, deployer: detectDeployer(release, lives) };
 }

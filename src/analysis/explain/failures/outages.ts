@@ -2,8 +2,10 @@ import { attempt, KedgeError } from '../../../base/errors.js';
 import { listOf } from '../../../base/words.js';
 import { child, dig, isBlank, type JsonObject, objectAt, same } from '../../../model/manifest/json.js';
 import { isKind } from '../../../model/manifest/object-ref.js';
+import type { Cluster } from '../../../platform/kube/cluster.js';
 import type { Resource } from '../../../platform/kube/discovery.js';
-import type { Observation } from '../observation/observe.js';
+import type { Observation } from '../observation/observation.js';
+import type { Observer } from '../observation/observer.js';
 import { type Attempt, type AttemptedObject, observeFailure } from './attempt.js';
 
 /** A Service that a failed revision pointed at pods that its workload never got. */
@@ -18,11 +20,11 @@ export interface Failure extends Attempt {
 
 const pods: Resource = { apiVersion: 'v1', kind: 'Pod', plural: 'pods', namespaced: true };
 
-export async function observeOutages(seen: Observation): Promise<Failure | undefined> {
-  const failure = await observeFailure(seen);
+export async function observeOutages(seen: Observation, observer: Observer): Promise<Failure | undefined> {
+  const failure = await observeFailure(seen, observer);
   if (!failure) return undefined;
   const services = failure.objects.filter(({ ref }) => isKind(ref, 'Service'));
-  const outages = await Promise.all(services.map((service) => findOutage(service, failure, seen)));
+  const outages = await Promise.all(services.map((service) => findOutage(service, failure, observer.cluster)));
   return { ...failure, outages: outages.filter((outage) => outage !== undefined) };
 }
 
@@ -34,7 +36,7 @@ export function describeOutages(outages: readonly Outage[]): string {
 async function findOutage(
   { name, ref, live, before, after }: AttemptedObject,
   { objects }: Attempt,
-  { release }: Observation,
+  cluster: Cluster,
 ): Promise<Outage | undefined> {
   if (!live || !before) return undefined;
   const selectorOf = (body: JsonObject | undefined): JsonObject => objectAt(body, 'spec', 'selector');
@@ -50,9 +52,7 @@ async function findOutage(
   const labelSelector = Object.entries(selector)
     .map(([key, value]) => `${key}=${String(value)}`)
     .join(',');
-  const matching = await attempt(
-    release.cluster.list(pods, { namespace: ref.namespace, labelSelector, metadataOnly: true }),
-  );
+  const matching = await attempt(cluster.list(pods, { namespace: ref.namespace, labelSelector, metadataOnly: true }));
   if (Array.isArray(matching) && matching.length > 0) return undefined;
   const workloads = listOf(meant.map((object) => object.name));
   const ofPods = matching instanceof KedgeError ? 'The pods themselves could not be listed.' : 'No pod has them.';

@@ -3,7 +3,7 @@ import type { Remedy } from '../../../model/finding/finding.js';
 import { describeDeployer, ownsRecord } from '../../../sources/helm/deployer.js';
 import type { HelmError } from '../../../sources/helm/helm-error.js';
 import { hooksFor, nameHooks, unfinishedHooks } from '../../../sources/helm/hooks.js';
-import type { Observation } from '../observation/observe.js';
+import type { Observation } from '../observation/observation.js';
 import type { Attempt } from './attempt.js';
 import { causesOf, isForceError, stillBlocks, stillConflicts } from './failure-causes.js';
 

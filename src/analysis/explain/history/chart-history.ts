@@ -1,5 +1,5 @@
 import type { ParsedRevision, Revision } from '../../../sources/helm/revision.js';
-import type { Observation } from '../observation/observe.js';
+import type { Observation } from '../observation/observation.js';
 import { type Step, stepsTo } from './steps.js';
 
 export interface VersionChange extends Step {

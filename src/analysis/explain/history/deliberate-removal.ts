@@ -5,7 +5,7 @@ import { dig, isBlank, type JsonObject, textAt } from '../../../model/manifest/j
 import { isKind } from '../../../model/manifest/object-ref.js';
 import { matchingInputs } from '../../../sources/helm/cause.js';
 import { type Harm, harmOfDropping } from '../../diff/load-bearing.js';
-import type { Observation } from '../observation/observe.js';
+import type { Observation } from '../observation/observation.js';
 import type { Removal } from './dropped-fields.js';
 
 /** Whether what else changed shows that someone meant to remove the field. */

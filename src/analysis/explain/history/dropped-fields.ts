@@ -10,7 +10,7 @@ import type { ParsedRevision } from '../../../sources/helm/revision.js';
 import { type Harm, harmOfDropping, harmOfUnmounting } from '../../diff/load-bearing.js';
 import { ignoreReason } from '../../drift/ignore-rules.js';
 import type { Drift } from '../../drift/judge.js';
-import type { Observation } from '../observation/observe.js';
+import type { Observation } from '../observation/observation.js';
 import { isDeliberate, typeFellBack } from './deliberate-removal.js';
 import { type Step, stepsTo } from './steps.js';
 

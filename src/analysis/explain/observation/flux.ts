@@ -3,10 +3,11 @@ import { attempt, hasCode, KedgeError } from '../../../base/errors.js';
 import type { JsonObject } from '../../../model/manifest/json.js';
 import { formatLink, linkAddress, linkTo } from '../../../model/manifest/link.js';
 import type { ReleaseName } from '../../../model/release/marks.js';
-import { ScopeReader } from '../../../platform/kube/scope-reader.js';
 import { type FluxLineage, traceLineage } from '../../../sources/flux/deliveries.js';
 import { helmReleases, recordOf } from '../../../sources/flux/links.js';
-import type { Observation, Survey } from './observe.js';
+import { ReleaseError } from './diagnosis.js';
+import type { Observation } from './observation.js';
+import type { Observer } from './observer.js';
 
 /** A HelmRelease, and all that decides what it deploys. */
 export interface FluxRelease extends FluxLineage {
@@ -14,29 +15,22 @@ export interface FluxRelease extends FluxLineage {
   observation: Observation | undefined;
 }
 
-export interface FluxSurvey {
+export interface FluxObservation {
   releases: FluxRelease[];
   of: Map<Observation, FluxRelease>;
   /** HelmReleases that could not be read. */
   problems: KedgeError[];
 }
 
-const readers = new WeakMap<Survey, ScopeReader>();
-const fluxSurveys = new WeakMap<Survey, Promise<FluxSurvey>>();
+const observed = new WeakMap<Observer, Promise<FluxObservation>>();
 
-/** One reader for all the diagnoses of a survey. */
-export function readerOf(survey: Survey): ScopeReader {
-  return remember(readers, survey, () => new ScopeReader(survey.scope));
+/** The HelmReleases that drive the scope's releases and, unless one release was named, those that lie in its scope. */
+export function observeFlux(observer: Observer): Promise<FluxObservation> {
+  return remember(observed, observer, () => readFlux(observer));
 }
 
-/** The HelmReleases that drive the survey's releases and, unless one release was named, those that lie in its scope. */
-export function fluxOf(survey: Survey): Promise<FluxSurvey> {
-  return remember(fluxSurveys, survey, () => surveyFlux(survey));
-}
-
-async function surveyFlux(survey: Survey): Promise<FluxSurvey> {
-  const { scope, observations } = survey;
-  const reader = readerOf(survey);
+async function readFlux({ scope, reader }: Observer): Promise<FluxObservation> {
+  const { observations } = scope;
   const problems: KedgeError[] = [];
   const driven = observations.filter(({ deployer }) => deployer.kind === 'flux');
   const isUnlabelled = ({ deployer }: Observation): boolean => deployer.kind === 'flux' && !deployer.helmRelease;
@@ -64,16 +58,16 @@ async function surveyFlux(survey: Survey): Promise<FluxSurvey> {
         : 'Flux wrote its record, but no HelmRelease in scope claims it.',
     );
   };
-  const deployers = await Promise.all(observations.map((observation) => attempt(helmReleaseOf(observation))));
+  const driving = await Promise.all(observations.map((observation) => attempt(helmReleaseOf(observation))));
 
   const found = new Map<string, { helmRelease: JsonObject; observation?: Observation }>(
     scope.single ? [] : listed.map((helmRelease) => [linkAddress(linkTo(helmRelease)), { helmRelease }]),
   );
-  for (const [index, helmRelease] of deployers.entries()) {
+  for (const [index, helmRelease] of driving.entries()) {
     const observation = observations[index]!;
     if (helmRelease instanceof KedgeError) {
-      const problem = `${observation.release.label}: its source is unknown. ${helmRelease.message}`;
-      problems.push(new KedgeError(helmRelease.code, problem, { hint: helmRelease.hint }));
+      const { code, message, hint } = helmRelease;
+      problems.push(new ReleaseError(observation.release, code, `its source is unknown. ${message}`, hint));
     } else if (helmRelease) found.set(linkAddress(linkTo(helmRelease)), { helmRelease, observation });
   }
   const releases = await Promise.all(

@@ -4,8 +4,8 @@ import type { JsonObject } from '../../../model/manifest/json.js';
 import { formatLink, linkAddress, linkTo } from '../../../model/manifest/link.js';
 import type { Delivery } from '../../../sources/flux/deliveries.js';
 import type { PlacedConclusion } from '../observation/diagnosis.js';
-import type { FluxRelease, FluxSurvey } from '../observation/flux.js';
-import type { Observation } from '../observation/observe.js';
+import type { FluxObservation, FluxRelease } from '../observation/flux.js';
+import type { Observation } from '../observation/observation.js';
 
 /** A Flux object, and the HelmReleases in scope that depend on it. */
 export interface Reached {
@@ -21,7 +21,10 @@ export interface Reached {
 }
 
 /** Each object that `pick` gives, once, however many releases share it: one fault is one finding. */
-export function distinctDeliveries(flux: FluxSurvey, pick: (delivery: Delivery) => JsonObject | undefined): Reached[] {
+export function distinctDeliveries(
+  flux: FluxObservation,
+  pick: (delivery: Delivery) => JsonObject | undefined,
+): Reached[] {
   const uses = flux.releases.flatMap((release) =>
     release.deliveries.flatMap((delivery, depth) => {
       const object = pick(delivery);

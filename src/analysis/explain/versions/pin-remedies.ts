@@ -10,8 +10,9 @@ import { hasRef } from '../../../sources/flux/source-ref.js';
 import { describeLastingChange } from '../../../sources/pinning/declared-in.js';
 import { type Pin, pinEdits, pinRefusal } from '../../../sources/pinning/pin.js';
 import { targetRefusal, versionFieldOf, versionRefusal } from '../../../sources/pinning/version-field.js';
-import { fluxOf, readerOf } from '../observation/flux.js';
-import type { Observation, Survey } from '../observation/observe.js';
+import { observeFlux } from '../observation/flux.js';
+import type { Observation } from '../observation/observation.js';
+import type { Observer } from '../observation/observer.js';
 
 export type Fix = Pick<Conclusion, 'remedies' | 'advice'>;
 
@@ -47,12 +48,12 @@ export function fixField(cluster: string, object: JsonObject, path: Path, wanted
 }
 
 /** The resource whose spec decides which chart version a release gets, where there is one that can be read. */
-export async function versionHolder(seen: Observation, survey: Survey): Promise<JsonObject | undefined> {
+export async function versionHolder(seen: Observation, observer: Observer): Promise<JsonObject | undefined> {
   if (seen.deployer.kind === 'operator') {
-    const owner = await attempt(readerOf(survey).get(seen.deployer.owner));
+    const owner = await attempt(observer.reader.get(seen.deployer.owner));
     return owner instanceof KedgeError ? undefined : owner;
   }
-  const own = (await fluxOf(survey)).of.get(seen)?.deliveries[0];
+  const own = (await observeFlux(observer)).of.get(seen)?.deliveries[0];
   return own?.source && hasRef(own.source) ? own.source : (own?.chart ?? own?.applier);
 }
 
@@ -60,9 +61,9 @@ export async function versionHolder(seen: Observation, survey: Survey): Promise<
 export function fixRelease(seen: Observation, holder: JsonObject | undefined, wanted: string): Fix {
   const { release, deployer } = seen;
   const field = holder && versionFieldOf(holder);
-  if (holder && field) return fixField(release.cluster.name, holder, field, wanted);
+  if (holder && field) return fixField(release.clusterName, holder, field, wanted);
   if (holder && linkTo(holder).kind === 'OCIRepository')
-    return fixField(release.cluster.name, holder, ['spec', 'ref', 'tag'], wanted.replace('+', '_'));
+    return fixField(release.clusterName, holder, ['spec', 'ref', 'tag'], wanted.replace('+', '_'));
   if (holder && hasRef(holder))
     return { advice: `Run pin-source on ${formatLink(linkTo(holder))} with the tag whose chart is ${wanted}.` };
   switch (deployer.kind) {

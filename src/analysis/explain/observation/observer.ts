@@ -1,42 +1,28 @@
 import { attempt, KedgeError } from '../../../base/errors.js';
 import { yieldToEventLoop } from '../../../base/event-loop.js';
-import type { ManifestObject } from '../../../model/manifest/documents.js';
-import type { Config } from '../../../platform/config/config.js';
-import { type Deployer, detectDeployer } from '../../../sources/helm/deployer.js';
+import type { Cluster } from '../../../platform/kube/cluster.js';
+import { ScopeReader } from '../../../platform/kube/scope-reader.js';
+import { detectDeployer } from '../../../sources/helm/deployer.js';
 import type { RecordRef } from '../../../sources/helm/record-ref.js';
-import type { Release } from '../../../sources/helm/release.js';
+import type { ReleaseState } from '../../../sources/helm/release-state.js';
 import { maskerFor, type ParsedRevision, type Revision } from '../../../sources/helm/revision.js';
 import { loadRevisions } from '../../../sources/helm/revision-store.js';
 import type { Scope } from '../../../sources/releases/scope.js';
-import { type ReleaseScan, scanDrift } from '../../drift/scan.js';
+import { scanDrift } from '../../drift/scan.js';
+import type { ExplainRequest, Observation, ScopeObservation } from './observation.js';
 
 /** As many as Helm keeps by default. */
 const REVISIONS_READ = 10;
 
-/** What the person brought to the question. */
-export interface ExplainRequest {
-  config: Config;
-  /** From `--error`. Not masked. */
-  pastedError?: string;
-  /** From `--against`, without its hooks. */
-  candidate?: ManifestObject[];
-  now: Date;
+/** What was seen of a scope, and the way to read more. Only a diagnosis's `observe` is given one. */
+export interface Observer {
+  scope: ScopeObservation;
+  cluster: Cluster;
+  /** One for all diagnoses, so that each object is read once. */
+  reader: ScopeReader;
 }
 
-/** One release as the cluster shows it. `objects`, `drift` and `baseline` are those of its drift scan. */
-export interface Observation extends ReleaseScan, ExplainRequest {
-  /** The latest revisions that could be read, and the baseline. Oldest first. */
-  history: ParsedRevision[];
-  deployer: Deployer;
-}
-
-/** All that was seen of one scope. */
-export interface Survey extends ExplainRequest {
-  scope: Scope;
-  observations: Observation[];
-}
-
-export async function surveyScope(scope: Scope, request: ExplainRequest): Promise<Survey> {
+export async function observeScope(scope: Scope, request: ExplainRequest): Promise<Observer> {
   const scans = await scanDrift(scope, { ignore: request.config.ignore });
   const revisions = await loadRevisions(
     scope.cluster,
@@ -66,9 +52,14 @@ export async function surveyScope(scope: Scope, request: ExplainRequest): Promis
     masker.learnObjects(request.candidate?.map(({ body }) => body) ?? []);
     observations.push({ ...scan, ...request, unreadable, history, deployer: detectDeployer(release, scan.objects) });
   }
-  return { ...request, scope, observations };
+  const { cluster, namespace, single } = scope;
+  return {
+    scope: { ...request, clusterName: cluster.name, namespace, single, observations },
+    cluster,
+    reader: new ScopeReader(scope),
+  };
 }
 
-function recordsToRead({ history, baseline }: Release): RecordRef[] {
+function recordsToRead({ history, baseline }: ReleaseState): RecordRef[] {
   return history.filter((ref, index) => ref === baseline || index >= history.length - REVISIONS_READ);
 }
