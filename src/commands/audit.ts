@@ -5,7 +5,7 @@ import { addressOf } from '../model/run/run.js';
 import { note, paragraph, table } from '../model/view/view.js';
 import { uncheckedView } from '../sources/releases/scope-view.js';
 import { type AuditEntry, trailOf } from '../workflows/audit/audit-entry.js';
-import { findJournals, visibility } from '../workflows/runs/find-runs.js';
+import { findJournals } from '../workflows/runs/find-runs.js';
 import { exitCodeOf, type Handler, whereOf } from './command.js';
 
 const ROWS = 50;
@@ -17,7 +17,7 @@ export const audit: Handler = async (input, context) => {
     until ? parseTime('--until', until, DAY_MS) : Infinity,
   ];
   const where = whereOf(input, context);
-  const visible = await visibility(context, where);
+  const visible = await context.caller.visibility(where);
   const who = person?.replace(/^@/, '').toLowerCase();
   const matches = (entry: AuditEntry): boolean =>
     entry.target !== undefined &&

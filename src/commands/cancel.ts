@@ -3,5 +3,5 @@ import { type Handler, whereOf } from './command.js';
 
 export const cancel: Handler = async (input, context) => {
   const found = await findRun(context, whereOf(input, context), input.args[0]!);
-  return (await context.desk()).cancel(found, input.flags.reason);
+  return (await context.submitter()).cancel(found, input.flags.reason);
 };

@@ -1,15 +1,19 @@
-import type { Bot } from '../app/server/wiring.js';
-import type { Person } from '../model/run/run.js';
+import type { TargetName } from '../model/run/run.js';
 import type { Block } from '../model/view/view.js';
 import type { Fleet } from '../platform/clusters/fleet.js';
 import type { Where } from '../platform/clusters/where.js';
 import type { Config } from '../platform/config/config.js';
+import type { Planned } from '../remediation/engine/plan/finish-plan.js';
+import type { Caller } from '../workflows/access/caller.js';
+import type { ReportHost } from '../workflows/reports/report-host.js';
+import type { FoundRun } from '../workflows/runs/find-runs.js';
 import type { Store } from '../workflows/store.js';
 import type { FlagName, Flags } from './flags.js';
-import type { RunSubmitter } from './run-submitter.js';
 
 /** One row of the command table. It holds no code, so that help needs to import nothing. */
-export interface Command {
+export type Command = SharedCommand | TerminalCommand;
+
+interface CommandHelp {
   /** One word, or two for a subcommand. */
   name: string;
   /** In the usual notation; `[X]` is optional and `…` repeats. */
@@ -18,10 +22,17 @@ export interface Command {
   details?: string;
   flags: FlagName[];
   examples: string[];
-  terminalOnly?: boolean;
-  /** It reads the config file itself, to report a broken one; its context has none. */
-  loadsConfig?: boolean;
+}
+
+export interface SharedCommand extends CommandHelp {
+  terminalOnly?: false;
   load(): Promise<Handler>;
+}
+
+/** The CLI brings its handler. It is in the table so that Slack can say where it works. */
+export interface TerminalCommand extends CommandHelp {
+  name: 'runbooks lint' | 'resume' | 'serve' | 'doctor';
+  terminalOnly: true;
 }
 
 export type Handler = (input: Input, context: Context) => Promise<Outcome>;
@@ -31,20 +42,29 @@ export interface Input {
   flags: Flags;
 }
 
-/** What a door gives a command. In Slack, the fleet is only what this person may read in this channel. */
+/** What an entry point gives a command. Whatever differs between Slack and a terminal is behind it. */
 export interface Context {
-  door: 'terminal' | 'slack';
-  person: Person;
+  caller: Caller;
   config: Config;
-  env: NodeJS.ProcessEnv;
-  /** Set in Slack. */
-  slack?: { bot: Bot; channel: string };
+  /** What holds where a flag is left out. */
+  defaults: Pick<Where, 'prefersContextNamespace'> & { channel?: string };
+  /** The clusters that the caller may read. */
   fleet(): Promise<Fleet>;
-  desk(): Promise<RunSubmitter>;
   /** Undefined in a terminal without `REDIS_URL`. */
   store(): Promise<Store | undefined>;
+  submitter(): Promise<RunSubmitter>;
+  reportHost(store: Store): Promise<ReportHost>;
   /** Says what a slow command is doing. */
   progress(text: string): void;
+}
+
+/** How a plan gets approved and executed: from Slack through approvers and the queue, from a terminal in process. */
+export interface RunSubmitter {
+  /** Refuses, before any planning, someone who may not ask for this. */
+  admit(target: TargetName, runbook: string): Promise<void>;
+  /** `command` is the words that plan it anew. */
+  submit(planned: Planned, command: string[]): Promise<Outcome>;
+  cancel(found: FoundRun, reason: string | undefined): Promise<Outcome>;
 }
 
 export interface Outcome {
@@ -57,12 +77,12 @@ export interface Outcome {
   exitCode?: 0 | 1 | 2;
 }
 
-export function whereOf({ flags }: Input, { door }: Context): Where {
+export function whereOf({ flags }: Input, { defaults }: Context): Where {
   const everywhere = flags['all-namespaces'];
   return {
     cluster: flags.cluster,
     namespace: everywhere ? undefined : flags.namespace,
-    prefersContextNamespace: door === 'terminal' && !everywhere,
+    prefersContextNamespace: defaults.prefersContextNamespace && !everywhere,
   };
 }
 

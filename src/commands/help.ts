@@ -1,5 +1,6 @@
+import type { EntryPoint } from '../model/run/run.js';
 import { type Block, codeBlock, heading, note, paragraph, table } from '../model/view/view.js';
-import type { Command, Context } from './command.js';
+import type { Command } from './command.js';
 import { commonFlags, type Flag, type FlagName, flags } from './flags.js';
 import { commands } from './table.js';
 
@@ -13,9 +14,9 @@ export function spellFlag(name: FlagName): string {
   return `${short ? `-${short}, ` : ''}--${name}${value ? ` ${value}` : ''}`;
 }
 
-export function helpView(topic: string, door: Context['door']): Block[] {
-  const program = door === 'slack' ? '/kedge' : 'kedge';
-  const usable = ({ terminalOnly }: Command | Flag): boolean => door === 'terminal' || !terminalOnly;
+export function helpView(topic: string, entryPoint: EntryPoint): Block[] {
+  const program = entryPoint === 'slack' ? '/kedge' : 'kedge';
+  const usable = ({ terminalOnly }: Command | Flag): boolean => entryPoint === 'terminal' || !terminalOnly;
   const command = commands.find(({ name }) => name === topic);
   if (!command) {
     const listed = commands.filter((candidate) => usable(candidate) && candidate.name.startsWith(topic));

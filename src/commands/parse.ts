@@ -1,11 +1,12 @@
 import { parseArgs } from 'node:util';
 import { KedgeError, suggest } from '../base/errors.js';
-import type { Command, Context, Input } from './command.js';
-import { commonFlags, type Flag, type FlagName, type Flags, flags } from './flags.js';
+import type { EntryPoint } from '../model/run/run.js';
+import type { Command, Input, SharedCommand } from './command.js';
+import { commonFlags, type Flag, type FlagName, flags, type Flags } from './flags.js';
 import { commands } from './table.js';
 
 /** A command to run, or a request for help on `topic`, which is empty for all commands. */
-export type Invocation = { command: Command; input: Input } | { topic: string };
+export type Invocation<Kind extends Command = Command> = { command: Kind; input: Input } | { topic: string };
 
 const options = Object.fromEntries(
   Object.entries<Flag>(flags).map(([name, { value, short }]) => [
@@ -14,7 +15,9 @@ const options = Object.fromEntries(
   ]),
 );
 
-export function parseInvocation(words: readonly string[], door: Context['door']): Invocation {
+export function parseInvocation(words: readonly string[], entryPoint: 'slack'): Invocation<SharedCommand>;
+export function parseInvocation(words: readonly string[], entryPoint: EntryPoint): Invocation;
+export function parseInvocation(words: readonly string[], entryPoint: EntryPoint): Invocation {
   const { positionals, tokens } = parseArgs({ args: [...words], options, strict: false, tokens: true });
   const given = tokens.filter((token) => token.kind === 'option');
   const asksHelp = positionals[0] === 'help';
@@ -24,13 +27,13 @@ export function parseInvocation(words: readonly string[], door: Context['door'])
   if (named.length === 0) return { topic: '' };
   if (!command) return { topic: familyOf(named) };
   if (asksHelp || given.some(({ name }) => name === 'help')) return { topic: command.name };
-  if (door === 'slack' && command.terminalOnly) throw terminalOnly(command.name);
+  if (entryPoint === 'slack' && command.terminalOnly) throw terminalOnly(command.name);
 
   const allowed = [...command.flags, ...commonFlags];
   const values: Record<string, string | string[] | boolean> = {};
   for (const { name, rawName, value, inlineValue } of given) {
     const flag: Flag | undefined = Object.hasOwn(flags, name) ? flags[name as FlagName] : undefined;
-    if (door === 'slack' && flag?.terminalOnly) throw terminalOnly(`--${name}`);
+    if (entryPoint === 'slack' && flag?.terminalOnly) throw terminalOnly(`--${name}`);
     if (!flag || !allowed.includes(name as FlagName)) {
       const hint = suggest(
         rawName,

@@ -1,10 +1,7 @@
-import type { Bot } from '../app/server/wiring.js';
 import { attempt, KedgeError, refusal, suggest } from '../base/errors.js';
 import { formatTime } from '../base/words.js';
-import { clustersIn } from '../model/finding/report-scope.js';
 import { heading, note, paragraph } from '../model/view/view.js';
 import { nextTick } from '../platform/config/cron.js';
-import { clusterNames } from '../workflows/reports/admit-report.js';
 import { reportQueues, tickRetries } from '../workflows/reports/queues.js';
 import { type Schedule, scheduleView } from '../workflows/reports/schedule.js';
 import { scheduleEntries, syncSchedulers } from '../workflows/reports/schedulers.js';
@@ -19,7 +16,7 @@ export const listReports: Handler = async (_input, context) => {
   const store = await reportStore(context);
   const snoozes = await snoozesInForce(context, store);
   const reports = await Promise.all(
-    (await visibleSchedules(context, store)).map(async (schedule) => {
+    (await context.caller.visibleReports(await store.reports.schedules())).map(async (schedule) => {
       const last = (await store.reports.seen(schedule.name))?.last;
       const next = nextTick(schedule.cron, schedule.timezone).toISOString();
       return { ...schedule, next, last: last ? { at: last.at, outcome: last.outcome } : null };
@@ -38,14 +35,14 @@ export const listReports: Handler = async (_input, context) => {
 };
 
 export const removeReport: Handler = async ({ args: [name] }, context) => {
-  const { slack, person } = context;
+  const { caller } = context;
   const store = await reportStore(context);
   const schedule = await findSchedule(context, store, name);
   if (!schedule.author)
     throw refusal(`Report ${name} comes from Kedge's config.`, 'Take it out of the config, and restart the bot.');
-  if (slack && schedule.author.id !== person.id) await assertMayRemove(slack.bot, person.id, schedule);
+  await caller.assertMayRemoveReport(schedule);
   const clusters = (await store.reports.botConfig())?.clusters ?? [];
-  await store.reports.remove(schedule.name, scheduleEntries('removed', schedule, clusters, person));
+  await store.reports.remove(schedule.name, scheduleEntries('removed', schedule, clusters, caller.person));
   await attempt(store.database.call(() => syncSchedulers(store)));
   return {
     json: { removed: schedule },
@@ -56,7 +53,7 @@ export const removeReport: Handler = async ({ args: [name] }, context) => {
 export const reportNow: Handler = async ({ args: [name] }, context) => {
   const store = await reportStore(context);
   const { name: report, channel } = await findSchedule(context, store, name);
-  const isServed = context.slack ?? ((await store.reports.botConfig())?.heldUntil ?? 0) > Date.now();
+  const { isRunning } = await context.reportHost(store);
   await store.database.call(() =>
     reportQueues(store.database).reports.add('now', { report, asked: true }, tickRetries),
   );
@@ -64,27 +61,14 @@ export const reportNow: Handler = async ({ args: [name] }, context) => {
     json: { report, channel, state: 'queued' },
     view: () => [
       paragraph(`Scanning for report ${report}. It will be posted in `, { channel }, '.'),
-      ...(isServed ? [] : [note('No bot is running, so it waits for one.')]),
+      ...(isRunning ? [] : [note('No bot is running, so it waits for one.')]),
     ],
   };
 };
 
-/** In Slack: those of this channel, and those whose clusters the person may read here. */
-async function visibleSchedules(context: Context, store: Store): Promise<Schedule[]> {
-  const { slack } = context;
-  const schedules = await store.reports.schedules();
-  if (!slack) return schedules;
-  const fleet = await attempt(context.fleet());
-  const readable = fleet instanceof KedgeError ? [] : fleet.members.map(({ name }) => name);
-  return schedules.filter(
-    ({ channel, scope }) =>
-      channel === slack.channel || clustersIn(scope, clusterNames(slack.bot)).every((name) => readable.includes(name)),
-  );
-}
-
 /** Without a name, the only one. */
 async function findSchedule(context: Context, store: Store, name: string | undefined): Promise<Schedule> {
-  const schedules = await visibleSchedules(context, store);
+  const schedules = await context.caller.visibleReports(await store.reports.schedules());
   const [found, ...others] = schedules.filter((schedule) => schedule.name === (name ?? schedule.name));
   if (found && others.length === 0) return found;
   const names = schedules.map((schedule) => schedule.name);
@@ -96,17 +80,4 @@ async function findSchedule(context: Context, store: Store, name: string | undef
       hint: suggest(name ?? '', names) ?? ADD_ONE,
     },
   );
-}
-
-/** Removing a report silences it, so it takes the standing that a snooze does, wherever anyone has that. */
-async function assertMayRemove(bot: Bot, user: string, { name, scope, author }: Schedule): Promise<void> {
-  for (const cluster of clustersIn(scope, clusterNames(bot))) {
-    const { approvers, requesters = [] } = bot.policy.environmentOf(cluster);
-    const people = [...approvers, ...requesters];
-    if (people.length > 0 && !(await bot.directory.isIn(user, people))) {
-      throw new KedgeError('forbidden', `You may not remove report ${name}.`, {
-        hint: `Ask ${author?.name}, who added it, or someone who may fix ${cluster}.`,
-      });
-    }
-  }
 }

@@ -11,7 +11,6 @@ import { auditEntry } from '../workflows/audit/audit-entry.js';
 import { type FindingSummary, summaryOf } from '../workflows/reports/finding-summary.js';
 import { currentFindings } from '../workflows/reports/latest.js';
 import { isInForce, parseEnd, type Snooze } from '../workflows/reports/snooze.js';
-import { visibility } from '../workflows/runs/find-runs.js';
 import type { Store } from '../workflows/store.js';
 import type { Context, Handler } from './command.js';
 import { readOptions, reportStore } from './report-input.js';
@@ -33,7 +32,7 @@ export const snooze: Handler = async (input, context) => {
   const snoozes = (await select(context, current, words, 'finding in the latest reports')).map((finding): Snooze => ({
     format: FORMAT,
     ...summaryOf(finding),
-    by: context.person,
+    by: context.caller.person,
     reason,
     until,
   }));
@@ -82,13 +81,13 @@ export function snoozesView(snoozes: readonly Snooze[]): Block[] {
 }
 
 async function readable<Item extends FindingSummary>(context: Context, items: Item[]): Promise<Item[]> {
-  const visible = await visibility(context, {});
+  const visible = await context.caller.visibility({});
   return items.filter((item) => visible(targetOf(item)));
 }
 
 /** Those that RELEASE [CODE [SUBJECT]] names, all in one release, where the person may ask for fixes. */
 async function select<Item extends FindingSummary>(
-  { slack, person }: Context,
+  { caller }: Context,
   items: Item[],
   [release = '', code, subject, ...extra]: readonly string[],
   noun: string,
@@ -113,20 +112,7 @@ async function select<Item extends FindingSummary>(
     throw new KedgeError('ambiguous', `${release} could be ${listOf(addresses(there))}.`, {
       hint: 'Name one in full.',
     });
-  if (slack) {
-    await slack.bot.directory.person(person.id);
-    const problem = await attempt(slack.bot.policy.assertMayRequest(person.id, targetOf(there[0]!), undefined));
-    if (problem?.code === 'forbidden') {
-      throw new KedgeError(
-        'forbidden',
-        `Only those who may ask for fixes on ${there[0]!.cluster} can set or lift a snooze there.`,
-        {
-          hint: "They are listed in Kedge's config.",
-        },
-      );
-    }
-    if (problem) throw problem;
-  }
+  await caller.assertMaySnooze(targetOf(there[0]!));
   const ofCode = narrow(
     there,
     code,
@@ -141,7 +127,12 @@ async function select<Item extends FindingSummary>(
   );
 }
 
-function save({ person }: Context, store: Store, snoozes: Snooze[], describe: (what: string) => string): Promise<void> {
+function save(
+  { caller: { person } }: Context,
+  store: Store,
+  snoozes: Snooze[],
+  describe: (what: string) => string,
+): Promise<void> {
   return store.reports.saveSnoozes(
     snoozes.map((each) => ({
       snooze: each,

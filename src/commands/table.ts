@@ -94,7 +94,6 @@ export const commands: readonly Command[] = [
     flags: [],
     examples: ['runbooks lint ./runbooks'],
     terminalOnly: true,
-    load: async () => (await import('./runbooks.js')).lintRunbooks,
   },
   {
     name: 'run',
@@ -143,7 +142,6 @@ export const commands: readonly Command[] = [
     flags: [...many, 'yes'],
     examples: ['resume r7k2mq9xd4'],
     terminalOnly: true,
-    load: async () => (await import('../app/cli/terminal-submitter.js')).resume,
   },
   {
     name: 'audit',
@@ -215,7 +213,6 @@ export const commands: readonly Command[] = [
     flags: ['role'],
     examples: ['serve', 'serve --role worker'],
     terminalOnly: true,
-    load: async () => (await import('../app/server/serve.js')).serve,
   },
   {
     name: 'doctor',
@@ -225,7 +222,5 @@ export const commands: readonly Command[] = [
     flags: [],
     examples: ['doctor', 'doctor --config kedge.yaml -o json'],
     terminalOnly: true,
-    loadsConfig: true,
-    load: async () => (await import('../app/doctor/doctor.js')).doctor,
   },
 ];

@@ -8,13 +8,13 @@ import { RunStore } from './runs/run-store.js';
 export class Store {
   readonly runs: RunStore;
   readonly audit: AuditTrail;
-  readonly offers: ButtonStore;
+  readonly buttons: ButtonStore;
   readonly reports: ReportStore;
 
   private constructor(readonly database: Database) {
     this.runs = new RunStore(database);
     this.audit = new AuditTrail(database);
-    this.offers = new ButtonStore(database);
+    this.buttons = new ButtonStore(database);
     this.reports = new ReportStore(database);
   }
 

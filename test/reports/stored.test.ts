@@ -24,7 +24,7 @@ afterAll(async () => {
 const sample = (name) => readFileSync(new URL(`../fixtures/format-1/report-${name}.json`, import.meta.url), 'utf8');
 const report = (name, cron = '0 9 * * *') => ({ name, cron, timezone: 'UTC', channel: 'C0OPS', scope: 'prod' });
 async function start(startedAt, reports, leaseMs = 60_000) {
-  await offerConfig({ store, config: { reports }, leaseMs }, ['prod'], startedAt);
+  await offerConfig({ reports: store.reports, config: { reports }, leaseMs }, ['prod'], startedAt);
   await syncSchedulers(store);
   const schedulers = await queue.getJobSchedulers();
   expect(await queue.getDelayedCount()).toBe(schedulers.length);

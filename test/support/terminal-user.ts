@@ -13,7 +13,7 @@ export function terminalUser({ kubeconfig = lab.plane.kubeconfig, ...settings } 
   const fleet = loadFleet(config, { path: kubeconfig, env: {} });
 
   async function command(...words) {
-    const { json, exitCode } = await callCommand([...words, '-o', 'json'], { config, env: {}, fleet: () => fleet });
+    const { json, exitCode } = await callCommand([...words, '-o', 'json'], { config, fleet: () => fleet });
     return { ...json, exitCode };
   }
 

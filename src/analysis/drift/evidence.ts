@@ -1,7 +1,9 @@
-import { type FieldOwner, type ManagerEntry, fieldOwnersOf } from '../../model/field-ownership/managed-fields.js';
+import { type FieldOwner, fieldOwnersOf, type ManagerEntry } from '../../model/field-ownership/managed-fields.js';
 import type { JsonObject } from '../../model/manifest/json.js';
+import type { ReleaseName } from '../../model/release/marks.js';
 import type { Difference } from '../../model/schema/compare.js';
 import type { LiveObject } from '../../sources/helm/live-objects.js';
+import type { Autoscalers } from './autoscalers.js';
 
 /** One object's two sides. */
 export interface Sides {
@@ -26,4 +28,16 @@ export function gatherEvidence(sides: Sides, difference: Difference): Evidence {
   const { kind, path } = difference;
   const owners = kind === 'removed' || kind === 'reordered' ? [] : fieldOwnersOf(sides.live, path);
   return { ...sides, difference, owners, others: owners.filter(({ entry }) => !sides.helm.includes(entry)) };
+}
+
+/** What the judge knows of an object's release. */
+export interface DriftContext {
+  release: ReleaseName;
+  applyMethod: 'ssa' | 'csa';
+  deployedAt: number;
+  autoscalers: Pick<Autoscalers, 'allowing'>;
+  /** All the release's objects. */
+  neighbours: readonly LiveObject[];
+  /** Also list server defaults and other spellings. They are many, so a scan leaves them out. */
+  includeHarmless?: boolean;
 }

@@ -9,9 +9,8 @@ import { withStoredData } from '../../model/manifest/secret-data.js';
 import { markAt, type ReleaseName } from '../../model/release/marks.js';
 import { compareObject, type Difference } from '../../model/schema/compare.js';
 import type { LiveObject } from '../../sources/helm/live-objects.js';
-import type { Autoscalers } from './autoscalers.js';
 import { stampReason } from './controllers.js';
-import { type Evidence, gatherEvidence } from './evidence.js';
+import { type DriftContext, type Evidence, gatherEvidence } from './evidence.js';
 import { reasonToSetAside } from './set-aside.js';
 import { isOneWay, predictUpgrade, type UpgradeEffect } from './upgrade-effect.js';
 
@@ -38,17 +37,6 @@ export interface Drift {
   ignored?: string;
   /** What could not be read that would tell whether it is drift. */
   undecided?: KedgeError;
-}
-
-export interface DriftContext {
-  release: ReleaseName;
-  applyMethod: 'ssa' | 'csa';
-  deployedAt: number;
-  autoscalers: Pick<Autoscalers, 'allowing'>;
-  /** All the release's objects. */
-  neighbours: readonly LiveObject[];
-  /** Also list server defaults and other spellings. They are many, so a scan leaves them out. */
-  includeHarmless?: boolean;
 }
 
 const HARMLESS_REASONS: Partial<Record<Difference['kind'], string>> = {

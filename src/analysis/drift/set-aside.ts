@@ -5,8 +5,7 @@ import { getField } from '../../model/manifest/fields.js';
 import { isBlank, type JsonObject } from '../../model/manifest/json.js';
 import { RELEASE_NAME } from '../../model/release/marks.js';
 import { routineReason } from './controllers.js';
-import type { Evidence } from './evidence.js';
-import type { DriftContext } from './judge.js';
+import type { DriftContext, Evidence } from './evidence.js';
 
 const SCALER = /^(kube-controller-manager|k3s|keda.*|vpa-recommender)$/;
 

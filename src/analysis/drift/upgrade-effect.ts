@@ -6,8 +6,7 @@ import { child, textAt } from '../../model/manifest/json.js';
 import { withOwnershipMarks } from '../../model/release/marks.js';
 import type { Shape } from '../../model/schema/shape.js';
 import { isPatchedThreeWay } from '../../sources/helm/client-side.js';
-import type { Evidence } from './evidence.js';
-import type { DriftContext } from './judge.js';
+import type { DriftContext, Evidence } from './evidence.js';
 
 export type UpgradeEffect = 'revert' | 'keep' | 'fail';
 

@@ -36,9 +36,7 @@ async function dispatch(words: readonly string[], env: NodeJS.ProcessEnv): Promi
     return 0;
   }
   const { command, input } = invocation;
-  const [handle, { terminalContext }] = await Promise.all([command.load(), import('./terminal-context.js')]);
-  const context = await terminalContext(input.flags, env, command.loadsConfig);
-  const outcome = await handle(input, context).finally(context.close);
+  const outcome = await (await import('./terminal-commands.js')).runInTerminal(command, input, env);
   if (input.flags.output === 'json') write(process.stdout, `${JSON.stringify(outcome.json, null, 2)}\n`);
   else if (input.flags.output === 'jsonl') write(process.stdout, outcome.jsonLines!());
   else show(process.stdout, outcome.view(), input.flags);

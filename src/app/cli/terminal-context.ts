@@ -3,17 +3,20 @@ import type { Context } from '../../commands/command.js';
 import type { Flags } from '../../commands/flags.js';
 import type { Person } from '../../model/run/run.js';
 import type { Fleet } from '../../platform/clusters/fleet.js';
-import { loadConfig } from '../../platform/config/config.js';
+import type { Config } from '../../platform/config/config.js';
+import { terminalCaller } from '../../workflows/access/terminal-caller.js';
 import type { Store } from '../../workflows/store.js';
 import { showProgress } from './output.js';
+import type { TerminalSubmitter } from './terminal-submitter.js';
+
+export interface TerminalContext extends Context {
+  env: NodeJS.ProcessEnv;
+  submitter(): Promise<TerminalSubmitter>;
+  close(): Promise<void>;
+}
 
 /** Each part is loaded when a command first asks for it. */
-export async function terminalContext(
-  flags: Flags,
-  env: NodeJS.ProcessEnv,
-  withoutConfig?: boolean,
-): Promise<Context & { close(): Promise<void> }> {
-  const config = await loadConfig(withoutConfig ? undefined : (flags.config ?? env.KEDGE_CONFIG));
+export function terminalContext(flags: Flags, env: NodeJS.ProcessEnv, config: Config): TerminalContext {
   const loadFleet = async (): Promise<Fleet> =>
     (await import('../../platform/clusters/fleet.js')).loadFleet(
       config,
@@ -24,17 +27,18 @@ export async function terminalContext(
     env.REDIS_URL ? (await import('../../workflows/store.js')).Store.open(env.REDIS_URL) : undefined;
   let fleet: Promise<Fleet> | undefined;
   let store: Promise<Store | undefined> | undefined;
-  const context = {
-    door: 'terminal' as const,
-    person: operator(),
+  const context: TerminalContext = {
+    caller: terminalCaller(operator()),
     config,
+    defaults: { prefersContextNamespace: true },
     env,
     fleet: () => (fleet ??= loadFleet()),
     store: () => (store ??= openStore()),
-    desk: async () => new (await import('./terminal-submitter.js')).TerminalSubmitter(context, flags),
+    submitter: async () => new (await import('./terminal-submitter.js')).TerminalSubmitter(context, flags),
+    reportHost: async (opened) => (await import('../../workflows/reports/report-host.js')).remoteReportHost(opened),
     progress: showProgress,
     close: async () => (await store?.catch(() => undefined))?.close(),
-  } as Context & { close(): Promise<void> };
+  };
   return context;
 }
 

@@ -1,17 +1,20 @@
 import { attempt, KedgeError } from '../../base/errors.js';
-import type { Handler } from '../../commands/command.js';
+import type { Context, Input, Outcome } from '../../commands/command.js';
 import type { Flags } from '../../commands/flags.js';
 import { loadFleet } from '../../platform/clusters/fleet.js';
 import { type Config, loadConfig, noConfig } from '../../platform/config/config.js';
-import { limitCluster } from '../../workflows/access/policy.js';
-import { type SetupCheck, failed, unchecked } from './check.js';
+import { limitCluster } from '../../workflows/access/cluster-limits.js';
+import { failed, type SetupCheck, unchecked } from './check.js';
 import { checkCluster } from './cluster-checks.js';
 import { checkClusterNames, checkConfig, checkRunbooks } from './config-checks.js';
 import { type AreaCheck, doctorView } from './doctor-view.js';
 import { checkRedis } from './redis-checks.js';
 import { checkSlack } from './slack-checks.js';
 
-export const doctor: Handler = async ({ flags }, { env, progress }) => {
+export async function doctor(
+  { flags }: Input,
+  { env, progress }: Pick<Context, 'progress'> & { env: NodeJS.ProcessEnv },
+): Promise<Outcome> {
   progress('Checking');
   const loaded = await attempt(loadConfig(flags.config ?? env.KEDGE_CONFIG));
   const config = loaded instanceof KedgeError ? noConfig : loaded;
@@ -25,7 +28,7 @@ export const doctor: Handler = async ({ flags }, { env, progress }) => {
   const checks = areas.flat();
   const ok = checks.every(({ status }) => status !== 'failed');
   return { json: { ok, checks }, view: () => doctorView(checks), exitCode: ok ? 0 : 1 };
-};
+}
 
 async function within(area: string, checks: SetupCheck[] | Promise<SetupCheck[]>): Promise<AreaCheck[]> {
   return (await checks).map((check) => ({ area, ...check }));

@@ -1,15 +1,22 @@
 import { once } from 'node:events';
 import { createServer, type IncomingMessage, type Server, type ServerResponse } from 'node:http';
+import type { Registry } from 'prom-client';
 import { attempt, KedgeError, messageOf } from '../../base/errors.js';
+import type { Database } from '../../platform/redis/database.js';
 import type { SlackEntryPoint } from '../slack/entry-point.js';
-import type { Bot } from './wiring.js';
 
 /** Slack's largest payloads repeat one message. */
 const MOST_BODY_BYTES = 1024 * 1024;
 
+interface HttpParts {
+  registry: Registry;
+  database: Database;
+  /** Undefined in a process that is only a worker. */
+  slack: SlackEntryPoint | undefined;
+}
+
 export async function startHttpServer(
-  bot: Bot,
-  door: SlackEntryPoint | undefined,
+  { registry, database, slack }: HttpParts,
   host: string,
   port: number,
 ): Promise<Server> {
@@ -17,22 +24,21 @@ export async function startHttpServer(
     const answer = (status: number, text: string, type: string = 'text/plain'): unknown =>
       response.writeHead(status, { 'content-type': type }).end(text);
     const route = `${request.method === 'HEAD' ? 'GET' : request.method} ${request.url?.split('?')[0]}`;
-    if (route === 'POST /slack/events' && door?.requestListener) {
+    if (route === 'POST /slack/events' && slack?.requestListener) {
       // The body is read whole before its signature can be checked.
       const size = Number(request.headers['content-length'] ?? Infinity);
       return size <= MOST_BODY_BYTES
-        ? door.requestListener(request, response)
+        ? slack.requestListener(request, response)
         : answer(413, 'The request is too large, or has no length.\n');
     }
     if (route === 'GET /healthz') return answer(200, 'ok\n');
-    if (route === 'GET /metrics')
-      return answer(200, await bot.metrics.registry.metrics(), bot.metrics.registry.contentType);
+    if (route === 'GET /metrics') return answer(200, await registry.metrics(), registry.contentType);
     if (route !== 'GET /readyz') return answer(404, 'Not found.\n');
     // A cluster that is down does not count: the bot must stay up to say so.
-    const redis = await attempt(bot.store.database.call((client) => client.ping()));
+    const redis = await attempt(database.call((client) => client.ping()));
     const problems = [
       ...(redis instanceof KedgeError ? ['Redis is unavailable.'] : []),
-      ...(door?.isConnected() === false ? ['Slack is not connected.'] : []),
+      ...(slack?.isConnected() === false ? ['Slack is not connected.'] : []),
     ];
     return answer(problems.length > 0 ? 503 : 200, `${problems.join(' ') || 'ok'}\n`);
   };

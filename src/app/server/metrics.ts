@@ -5,10 +5,6 @@ import { currentFindings, type LatestScan } from '../../workflows/reports/latest
 /** What `/metrics` serves. Counters and histograms count this process's own work. */
 export class Metrics {
   readonly registry = new Registry();
-  /** The queues whose depth is reported. */
-  readonly queues: Pick<Queue, 'name' | 'getJobCounts'>[] = [];
-  /** From Redis, so that every replica gives the same figures. */
-  latestScans: () => Promise<LatestScan[]> = async () => [];
 
   readonly runs = new Counter({
     name: 'kedge_runs_total',
@@ -25,9 +21,13 @@ export class Metrics {
     registers: [this.registry],
   });
 
-  constructor() {
+  constructor(
+    /** The queues whose depth is reported. */
+    queues: readonly Pick<Queue, 'name' | 'getJobCounts'>[],
+    /** From Redis, so that every replica gives the same figures. */
+    latestScans: () => Promise<LatestScan[]>,
+  ) {
     collectDefaultMetrics({ register: this.registry });
-    const { queues } = this;
     new Gauge({
       name: 'kedge_queue_depth',
       help: 'Jobs in each queue, by state.',
@@ -44,7 +44,7 @@ export class Metrics {
         });
       },
     });
-    const scans = (): Promise<LatestScan[]> => this.latestScans().catch(() => []);
+    const scans = (): Promise<LatestScan[]> => latestScans().catch(() => []);
     new Gauge({
       name: 'kedge_findings',
       help: 'Findings of the latest report scans, snoozed ones included. An unchecked cluster keeps its last figures.',

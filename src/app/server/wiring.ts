@@ -1,65 +1,123 @@
-import type { Queue } from 'bullmq';
+import type { webApi } from '@slack/bolt';
 import type { Logger } from 'pino';
+import { attempt, describeError } from '../../base/errors.js';
 import { Tasks } from '../../base/tasks.js';
+import { commands } from '../../commands/table.js';
 import { isFinished } from '../../model/run/run.js';
 import type { Fleet } from '../../platform/clusters/fleet.js';
 import type { Config } from '../../platform/config/config.js';
+import { formatProblem } from '../../platform/config/yaml-file.js';
 import { openQueue } from '../../platform/redis/queues.js';
 import { createClient } from '../../platform/slack-api/api.js';
 import { Directory } from '../../platform/slack-api/directory.js';
 import { Messenger } from '../../platform/slack-api/messenger.js';
+import { expireJournals } from '../../remediation/engine/journal/journals.js';
+import { loadCatalogue } from '../../remediation/runbooks/catalogue.js';
 import { Policy } from '../../workflows/access/policy.js';
+import { RunAccess } from '../../workflows/access/run-access.js';
+import { reportQueues } from '../../workflows/reports/queues.js';
+import { sendOnce } from '../../workflows/reports/report-sender.js';
+import { startReportWorkers } from '../../workflows/reports/report-worker.js';
+import { offerConfig, syncSchedulers } from '../../workflows/reports/schedulers.js';
+import { Approvals } from '../../workflows/runs/approvals.js';
 import { Publisher } from '../../workflows/runs/publisher.js';
-import { enqueueRun, RUN_QUEUE, type RunJob } from '../../workflows/runs/run-queue.js';
+import { enqueueRun, RUN_QUEUE, type RunJob, startRunWorker, sweepRuns } from '../../workflows/runs/run-queue.js';
 import type { Store } from '../../workflows/store.js';
+import { openSlackEntryPoint } from '../slack/entry-point.js';
+import { startHttpServer } from './http-server.js';
 import { Metrics } from './metrics.js';
+import type { ServeSettings } from './settings.js';
 
-export interface BotParts {
+const SWEEP_MS = 1000;
+const JOURNAL_SWEEP_MS = 6 * 3_600_000;
+
+export interface BotSetup {
   config: Config;
   env: NodeJS.ProcessEnv;
+  settings: ServeSettings;
+  fleet: Fleet;
   store: Store;
   log: Logger;
-  /** How long a dead process keeps its jobs and locks. */
-  leaseMs: number;
 }
 
-/** What the Slack door and the workers share in one process. Clusters are reached only through `policy`. */
-export interface Bot extends BotParts {
-  directory: Directory;
-  policy: Policy;
-  messenger: Messenger;
-  publisher: Publisher;
-  runQueue: Queue<RunJob>;
-  metrics: Metrics;
-  tasks: Tasks;
-}
-
-export function assembleBot(parts: BotParts, fleet: Fleet): Bot {
-  const { config, env, store, log, leaseMs } = parts;
-  const directory = new Directory(createClient(env, log, { rejectRateLimitedCalls: true }));
-  const publisher = new Publisher(store, new Messenger(createClient(env, log), store), leaseMs, log);
-  const runQueue = openQueue<RunJob>(RUN_QUEUE, store.database);
-  const metrics = new Metrics();
+/** Builds the workflows, and gives each the parts that it names. They reach clusters only through the policy. */
+export function wireBot({ config, env, settings, fleet, store, log }: BotSetup): {
+  start(): Promise<void>;
+  stop(): Promise<unknown>;
+} {
+  const { roles, host, port, leaseMs } = settings;
+  const { database, runs, audit, reports, buttons } = store;
+  const newMessenger = (options?: webApi.WebClientOptions): Messenger =>
+    new Messenger(createClient(env, log, options), buttons);
+  const messenger = newMessenger();
+  const policy = new Policy(config, fleet, new Directory(createClient(env, log, { rejectRateLimitedCalls: true })));
+  const publisher = new Publisher(runs, database, newMessenger(), leaseMs, log);
+  const approvals = new Approvals({ runs, policy, access: new RunAccess(policy, audit, log), publisher, log });
+  const runQueue = openQueue<RunJob>(RUN_QUEUE, database);
+  const metrics = new Metrics([runQueue, ...Object.values(reportQueues(database))], () => reports.latest());
   const tasks = new Tasks(log);
-  metrics.queues.push(runQueue);
+  const stops: (() => Promise<unknown> | void)[] = [];
 
   // The sweeps would do all this within seconds; doing it now only saves the wait.
-  store.runs.onChange = ({ id, state, runbook }, before) => {
+  runs.onChange = ({ id, state, runbook }, before) => {
     void tasks.track(publisher.tryPublish(id));
     if (state === before?.state) return;
     log.info({ run: id, state }, 'Run state');
     if (state === 'queued') void tasks.track(enqueueRun(runQueue, id).catch(() => {}));
     if (isFinished(state)) metrics.runs.inc({ runbook: runbook.name, outcome: state });
   };
-  const messenger = new Messenger(createClient(env, log), store);
+
+  const startWorkers = (): void => {
+    const timeScan = (cluster: string): (() => void) => metrics.scanSeconds.startTimer({ cluster });
+    const reportMessenger = newMessenger(sendOnce);
+    stops.push(
+      startReportWorkers({ config, policy, database, reports, messenger, reportMessenger, timeScan, leaseMs, log }),
+      startRunWorker({ config, policy, database, runs, leaseMs, log }),
+    );
+    for (const member of policy.limitedFleet().members) {
+      tasks.repeat(`expire journals on ${member.name}`, JOURNAL_SWEEP_MS, async () => {
+        const problem = await attempt(
+          member.open().then((cluster) => expireJournals(cluster.with({ signal: tasks.stopSignal }))),
+        );
+        if (problem) log.warn({ cluster: member.name, reason: describeError(problem) }, 'Could not expire journals');
+      });
+    }
+  };
+
+  const keepSchedules = async (): Promise<void> => {
+    const startedAt = Date.now();
+    const offer = (): Promise<void> => offerConfig({ reports, config, leaseMs }, policy.clusterNames, startedAt);
+    // Before any worker starts, so that a tick that is waiting goes by this config and not by the last.
+    await attempt(offer());
+    tasks.repeat('schedule reports', leaseMs / 3, () => offer().then(() => syncSchedulers(store)));
+  };
+
   return {
-    ...parts,
-    directory,
-    policy: new Policy(config, fleet, directory),
-    messenger,
-    publisher,
-    runQueue,
-    metrics,
-    tasks,
+    async start() {
+      // Importing blocks the event loop, so it is done before Slack is waiting for an answer.
+      await Promise.all(commands.flatMap((command) => (command.terminalOnly ? [] : command.load())));
+      for (const problem of (await loadCatalogue(config)).problems)
+        log.warn({ problem: formatProblem(problem) }, 'A runbook is not loaded');
+
+      const slack = roles.includes('slack')
+        ? openSlackEntryPoint(env, { config, store, policy, approvals, messenger, tasks, log })
+        : undefined;
+      if (slack) stops.push(slack.stop);
+      if (port !== undefined) {
+        const server = await startHttpServer({ registry: metrics.registry, database, slack }, host, port);
+        stops.push(() => void server.close());
+      }
+      tasks.repeat('sweep runs', SWEEP_MS, () => sweepRuns(runs, runQueue));
+      tasks.repeat('publish runs', SWEEP_MS, () => publisher.publishAll());
+      await keepSchedules();
+      if (roles.includes('worker')) startWorkers();
+      await slack?.connect();
+      log.info({ roles, port, clusters: policy.clusterNames }, 'Kedge is ready');
+    },
+    async stop() {
+      await Promise.allSettled(stops.map(async (stop) => stop()));
+      await tasks.finish();
+      return attempt(publisher.publishAll());
+    },
   };
 }

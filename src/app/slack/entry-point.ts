@@ -2,8 +2,7 @@ import type { RequestListener } from 'node:http';
 import { App, HTTPReceiver, SocketModeReceiver } from '@slack/bolt';
 import { KedgeError, messageOf } from '../../base/errors.js';
 import { boltLogger, clientOptions, slackRefusal } from '../../platform/slack-api/api.js';
-import type { Bot } from '../server/wiring.js';
-import { listen } from './listeners.js';
+import { listen, type ListenerParts } from './listeners.js';
 
 /** The bot's way in from Slack. */
 export interface SlackEntryPoint {
@@ -15,8 +14,8 @@ export interface SlackEntryPoint {
   stop(): Promise<void>;
 }
 
-export function openSlackEntryPoint(bot: Bot): SlackEntryPoint {
-  const { env, log } = bot;
+export function openSlackEntryPoint(env: NodeJS.ProcessEnv, parts: ListenerParts): SlackEntryPoint {
+  const { log } = parts;
   const logger = boltLogger(log);
   const { SLACK_APP_TOKEN: appToken, SLACK_SIGNING_SECRET: signingSecret } = env;
   if (!appToken && !signingSecret) {
@@ -41,7 +40,7 @@ export function openSlackEntryPoint(bot: Bot): SlackEntryPoint {
     clientOptions: clientOptions(env, log),
   });
   app.error(async (error) => log.error({ reason: messageOf(error) }, 'Bolt failed on a request'));
-  listen(app, bot);
+  listen(app, parts);
   if (receiver instanceof HTTPReceiver)
     return {
       requestListener: receiver.requestListener,

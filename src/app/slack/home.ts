@@ -4,33 +4,41 @@ import { count, formatTime, listOf, truncate } from '../../base/words.js';
 import { severities, worstFirst } from '../../model/finding/finding.js';
 import { targetOf } from '../../model/finding/report-scope.js';
 import { addressOf, titleOf } from '../../model/run/run.js';
+import type { StoredRun } from '../../model/run/stored-run.js';
 import { renderBlockKit } from '../../model/view/block-kit.js';
 import { fitView } from '../../model/view/fit.js';
 import { type Block, heading, list, note, paragraph, type Span } from '../../model/view/view.js';
+import type { Messenger } from '../../platform/slack-api/messenger.js';
+import type { Policy } from '../../workflows/access/policy.js';
+import { visibilityIn } from '../../workflows/access/slack-caller.js';
 import { digest } from '../../workflows/reports/digest.js';
 import { byKey, findingKey } from '../../workflows/reports/finding-summary.js';
 import { type CurrentFinding, currentFindings, type LatestScan } from '../../workflows/reports/latest.js';
 import { silences } from '../../workflows/reports/snooze.js';
-import { visibility } from '../../workflows/runs/find-runs.js';
-import type { StoredRun } from '../../workflows/runs/run-store.js';
-import type { Bot } from '../server/wiring.js';
+import type { Store } from '../../workflows/store.js';
 
 const MOST = { approvals: 8, releases: 12, scans: 6 };
 
-/** A refusal is published too, since Slack would go on showing what the person could read before. */
-export async function publishHome(bot: Bot, user: string): Promise<void> {
-  const view = await attempt(homeView(bot, user, new Date()));
-  const shown = view instanceof KedgeError ? [paragraph({ strong: view.message }), paragraph(view.hint ?? '')] : view;
-  const { blocks } = renderBlockKit(fitView(shown).shown);
-  await bot.messenger.client.views.publish({ user_id: user, view: { type: 'home', blocks } });
+interface HomeParts {
+  policy: Policy;
+  store: Pick<Store, 'runs' | 'reports'>;
+  messenger: Messenger;
 }
 
-async function homeView({ directory, policy, store }: Bot, user: string, now: Date): Promise<Block[]> {
-  await directory.person(user, undefined, 'recent');
+/** A refusal is published too, since Slack would go on showing what the person could read before. */
+export async function publishHome(parts: HomeParts, user: string): Promise<void> {
+  const view = await attempt(homeView(parts, user, new Date()));
+  const shown = view instanceof KedgeError ? [paragraph({ strong: view.message }), paragraph(view.hint ?? '')] : view;
+  const { blocks } = renderBlockKit(fitView(shown).shown);
+  await parts.messenger.client.views.publish({ user_id: user, view: { type: 'home', blocks } });
+}
+
+async function homeView({ policy, store }: HomeParts, user: string, now: Date): Promise<Block[]> {
+  await policy.directory.person(user, undefined, 'recent');
   const fleet = await policy.readableFleet(undefined, user);
   const clusters = fleet.members.map(({ name }) => name);
   const [visible, runs, latest, snoozes] = await Promise.all([
-    visibility({ door: 'slack', fleet: async () => fleet }, {}),
+    visibilityIn(fleet, {}),
     store.runs.open(),
     store.reports.latest(),
     store.reports.snoozes().then(byKey),

@@ -1,38 +1,55 @@
+import type { Logger } from 'pino';
 import type { Context, Outcome } from '../../commands/command.js';
 import { helpView } from '../../commands/help.js';
 import { parseInvocation } from '../../commands/parse.js';
 import type { Person } from '../../model/run/run.js';
 import { type Block, codeBlock, note } from '../../model/view/view.js';
 import type { Fleet } from '../../platform/clusters/fleet.js';
+import type { Config } from '../../platform/config/config.js';
 import { isOutsideChannel } from '../../platform/slack-api/api.js';
-import type { Interaction } from '../../platform/slack-api/messenger.js';
-import type { Bot } from '../server/wiring.js';
-import { SlackSubmitter } from './slack-submitter.js';
+import type { Interaction, Messenger } from '../../platform/slack-api/messenger.js';
+import type { Policy } from '../../workflows/access/policy.js';
+import { slackCaller } from '../../workflows/access/slack-caller.js';
+import { localReportHost } from '../../workflows/reports/report-host.js';
+import type { Approvals } from '../../workflows/runs/approvals.js';
+import type { Store } from '../../workflows/store.js';
+import { slackSubmitter } from './slack-submitter.js';
+
+const DOUBLE_CLICK_SECONDS = 3;
+
+export interface CommandParts {
+  config: Config;
+  store: Store;
+  policy: Policy;
+  approvals: Approvals;
+  messenger: Messenger;
+  log: Logger;
+}
 
 /** Runs a command for a person, typed or behind a button, and posts the answer where the channel sees it. */
 export async function runCommand(
-  bot: Bot,
-  origin: Interaction,
+  parts: CommandParts,
+  interaction: Interaction,
   person: Person,
   words: readonly string[],
 ): Promise<void> {
-  const { config, env, policy, store, messenger, log } = bot;
+  const { config, store, policy, approvals, messenger, log } = parts;
   const invocation = parseInvocation(words, 'slack');
-  if ('topic' in invocation) return messenger.postEphemeral(origin, helpView(invocation.topic, 'slack'));
+  if ('topic' in invocation) return messenger.postEphemeral(interaction, helpView(invocation.topic, 'slack'));
   const { command, input } = invocation;
-  const channel = origin.channel!;
+  const channel = interaction.channel!;
   // Arguments are left out of the log: they may hold what someone pasted.
   log.info({ command: command.name, user: person.id, channel }, 'Command');
-  let fleet: Promise<Fleet> | undefined;
+  let readable: Promise<Fleet> | undefined;
+  const fleet = (): Promise<Fleet> => (readable ??= policy.readableFleet(channel, person.id));
   const context: Context = {
-    door: 'slack',
-    person,
+    caller: slackCaller(policy, person, channel, fleet),
     config,
-    env,
-    slack: { bot, channel },
-    fleet: () => (fleet ??= policy.readableFleet(channel, person.id)),
+    defaults: { channel },
+    fleet,
     store: async () => store,
-    desk: async () => new SlackSubmitter(bot, person, channel, input),
+    submitter: async () => slackSubmitter(approvals, person, channel),
+    reportHost: async () => localReportHost({ policy, messenger }),
     progress: () => {},
   };
   const outcome = await (await command.load())(input, context);
@@ -50,11 +67,23 @@ export async function runCommand(
     );
   } catch (error) {
     if (!isOutsideChannel(error)) throw error;
-    await messenger.postEphemeral(origin, view);
+    await messenger.postEphemeral(interaction, view);
   }
 }
 
 function dataOf(outcome: Outcome, output: string | undefined): string | undefined {
   if (output === 'jsonl') return outcome.jsonLines!();
   return output === 'json' ? JSON.stringify(outcome.json, null, 2) : undefined;
+}
+
+/** As `runCommand`, but a double click on button `id` runs it once. */
+export async function runClicked(
+  parts: CommandParts,
+  interaction: Interaction,
+  person: Person,
+  id: string,
+  words: readonly string[],
+): Promise<void> {
+  if (await parts.store.database.isFirst(`click:${id}:${person.id}`, DOUBLE_CLICK_SECONDS))
+    await runCommand(parts, interaction, person, words);
 }

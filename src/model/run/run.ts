@@ -15,6 +15,8 @@ export type RunState =
   | 'expired'
   | 'cancelled';
 
+export type EntryPoint = 'terminal' | 'slack';
+
 export interface Person {
   /** A Slack user ID, or `terminal:NAME`. */
   id: string;
@@ -77,7 +79,8 @@ export interface Run {
   format: typeof FORMAT;
   id: string;
   state: RunState;
-  door: 'terminal' | 'slack';
+  /** Where it was asked for. */
+  door: EntryPoint;
   runbook: { name: string; version: string; digest: string };
   /** The run that this one reverses. */
   undoes?: string;

@@ -2,10 +2,18 @@ import { remember } from '../../base/collections.js';
 import { attempt, hasCode, KedgeError } from '../../base/errors.js';
 import { type JsonObject, textAt } from '../../model/manifest/json.js';
 import { type Link, linkAddress } from '../../model/manifest/link.js';
-import type { Scope } from '../../sources/releases/scope.js';
 import type { Cluster } from './cluster.js';
 import type { Resource } from './discovery.js';
 import { namespacesWithin } from './namespaces.js';
+
+/** Where in one cluster a command looks. */
+export interface ClusterScope {
+  cluster: Cluster;
+  /** Undefined means every namespace. */
+  namespace: string | undefined;
+  /** Whether a release was named, so that nothing around it is in scope. */
+  single: boolean;
+}
 
 /**
  * Reads the objects around a scope's releases, each once, at the version that the cluster prefers.
@@ -17,7 +25,7 @@ export class ScopeReader {
   private readonly listings = new Map<string, Promise<Map<string, JsonObject>>>();
   private readonly objects = new Map<string, Promise<JsonObject | undefined>>();
 
-  constructor(private readonly scope: Pick<Scope, 'cluster' | 'namespace' | 'single'>) {
+  constructor(private readonly scope: ClusterScope) {
     this.cluster = scope.cluster;
   }
 

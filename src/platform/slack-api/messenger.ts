@@ -4,8 +4,8 @@ import { renderBlockKit, type SlackContent } from '../../model/view/block-kit.js
 import { fitView } from '../../model/view/fit.js';
 import { renderTerminal } from '../../model/view/terminal.js';
 import { type Block, note, type SuggestedCommand } from '../../model/view/view.js';
-import type { Store } from '../../workflows/store.js';
 import { SLACK_DEADLINE_MS } from './api.js';
+import type { ButtonStore } from './button-store.js';
 
 export interface Destination {
   channel: string;
@@ -34,7 +34,7 @@ export function fileOf(view: readonly Block[], name: string): TextFile {
 export class Messenger {
   constructor(
     readonly client: webApi.WebClient,
-    private readonly store: Store,
+    private readonly buttons: ButtonStore,
   ) {}
 
   /** What does not fit goes into the thread as a file: the one given, or the view under that name. It gives the message's `ts`. */
@@ -87,7 +87,7 @@ export class Messenger {
     const offers = view.flatMap((block) => (block.kind === 'offers' ? block.offers : []));
     const kept = await attempt(
       Promise.all(
-        offers.map(async (offer): Promise<[SuggestedCommand, string]> => [offer, await this.store.offers.keep(offer)]),
+        offers.map(async (offer): Promise<[SuggestedCommand, string]> => [offer, await this.buttons.keep(offer)]),
       ),
     );
     return renderBlockKit(view, new Map(kept instanceof KedgeError ? [] : kept));

@@ -2,18 +2,14 @@ import { attempt, describeError, KedgeError } from '../../base/errors.js';
 import type { Fleet } from '../../platform/clusters/fleet.js';
 import { membersIn, type Where } from '../../platform/clusters/where.js';
 import type { Cluster } from '../../platform/kube/cluster.js';
+import type { ClusterScope } from '../../platform/kube/scope-reader.js';
 import { listReleases } from '../helm/list-releases.js';
 import type { Release } from '../helm/release.js';
 import { findRelease } from './find-release.js';
 
 /** The part of one cluster that a command covers. */
-export interface Scope {
-  cluster: Cluster;
+export interface Scope extends ClusterScope {
   releases: Release[];
-  /** Undefined means every namespace. */
-  namespace: string | undefined;
-  /** Whether a release was named, so that nothing around it is in scope. */
-  single: boolean;
 }
 
 /** A place that could not be checked. It is never passed off as healthy. */

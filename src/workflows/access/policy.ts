@@ -1,38 +1,30 @@
-import { unique } from '../../base/collections.js';
 import { attempt, hasCode, KedgeError } from '../../base/errors.js';
 import { count } from '../../base/words.js';
 import type { Person, TargetName } from '../../model/run/run.js';
-import { Fleet, type FleetCluster } from '../../platform/clusters/fleet.js';
+import type { StoredRun } from '../../model/run/stored-run.js';
+import { Fleet } from '../../platform/clusters/fleet.js';
 import type { Config } from '../../platform/config/config.js';
 import type { Environment } from '../../platform/config/schema.js';
-import { type Access, allowsNamespace, assertMayRead } from '../../platform/kube/access.js';
+import { assertMayRead } from '../../platform/kube/access.js';
 import type { Directory } from '../../platform/slack-api/directory.js';
 import { isGroup } from '../../platform/slack-api/ids.js';
-import type { StoredRun } from '../runs/run-store.js';
-import { requestersOf, requiredApprovals, ruleFor } from './rules.js';
-
-/** An environment that the config does not describe: everyone reads, and nobody fixes. */
-const unstated: Environment = {
-  approvals: 1,
-  approvers: [],
-  expires: '30m',
-  allowClusterScopedWrites: false,
-  allowRbacWrites: false,
-  runbooks: {},
-};
-
-const denial = (message: string, hint: string): KedgeError => new KedgeError('forbidden', message, { hint });
+import { accessIn, limitCluster } from './cluster-limits.js';
+import { denial, environmentFor, requestersOf, requiredApprovals, ruleFor } from './rules.js';
 
 /** Who may do what from Slack. Whatever cannot be checked is refused. */
 export class Policy {
   constructor(
     private readonly config: Config,
     private readonly fleet: Fleet,
-    private readonly directory: Directory,
+    readonly directory: Pick<Directory, 'person' | 'isIn'>,
   ) {}
 
   environmentOf(cluster: string): Environment {
     return environmentFor(this.config, this.fleet.member(cluster));
+  }
+
+  get clusterNames(): string[] {
+    return this.fleet.members.map(({ name }) => name);
   }
 
   /** Every cluster, within its environment's limits on namespaces and kinds. */
@@ -162,34 +154,4 @@ export class Policy {
     for (const ids of lists) if (ids && !(await this.directory.isIn(user, ids))) return false;
     return true;
   }
-}
-
-function environmentFor({ environments }: Config, { environment }: FleetCluster): Environment {
-  return Object.hasOwn(environments, environment) ? environments[environment]! : unstated;
-}
-
-/** The cluster within its environment's limits on namespaces and kinds. */
-export function limitCluster(config: Config, member: FleetCluster): FleetCluster {
-  const environment = environmentFor(config, member);
-  return {
-    ...member,
-    open: () => member.open().then((cluster) => cluster.with({ access: accessIn(environment, cluster.access) })),
-  };
-}
-
-function accessIn(environment: Environment, account: Access | undefined): Access {
-  const { namespaces, allowClusterScopedReads, allowClusterScopedWrites, allowRbacWrites } = environment;
-  const access = {
-    namespaces,
-    readsClusterScoped: allowClusterScopedReads ?? (!namespaces || allowClusterScopedWrites),
-    writesClusterScoped: allowClusterScopedWrites,
-    writesRbac: allowRbacWrites,
-  };
-  if (!account?.namespaces) return access;
-  const within = (names: readonly string[] = [], other: Access): string[] =>
-    names.filter((name) => allowsNamespace(other, name));
-  return {
-    ...access,
-    namespaces: unique([...within(account.namespaces, access), ...within(namespaces, account)]),
-  };
 }

@@ -1,3 +1,6 @@
+import { KedgeError } from '../../base/errors.js';
+import type { FleetCluster } from '../../platform/clusters/fleet.js';
+import type { Config } from '../../platform/config/config.js';
 import type { Environment } from '../../platform/config/schema.js';
 
 type RunbookRule = Environment['runbooks'][string];
@@ -13,4 +16,22 @@ export function requiredApprovals(environment: Environment, runbook: string, pri
 
 export function requestersOf(environment: Environment | undefined): string[] {
   return environment?.requesters ?? environment?.approvers ?? [];
+}
+
+/** An environment that the config does not describe: everyone reads, and nobody fixes. */
+const unstated: Environment = {
+  approvals: 1,
+  approvers: [],
+  expires: '30m',
+  allowClusterScopedWrites: false,
+  allowRbacWrites: false,
+  runbooks: {},
+};
+
+export function environmentFor({ environments }: Config, { environment }: FleetCluster): Environment {
+  return Object.hasOwn(environments, environment) ? environments[environment]! : unstated;
+}
+
+export function denial(message: string, hint: string): KedgeError {
+  return new KedgeError('forbidden', message, { hint });
 }

@@ -186,3 +186,10 @@ function wholeReport(schedule: Schedule, dueAt: number, comparison: Comparison):
     ...section('NOT CHECKED', reasons, [list(reasons)]),
   ];
 }
+
+export interface OutgoingReport {
+  report: string;
+  tick: string;
+  channel: string;
+  parts: Part[];
+}

@@ -1,6 +1,6 @@
 import { FORMAT, parseStored } from '../../base/stored-format.js';
 import type { Database } from '../../platform/redis/database.js';
-import type { OutgoingReport } from './report-sender.js';
+import type { OutgoingReport } from './compose.js';
 
 const KEPT_SECONDS = 7 * 86_400;
 const partsKey = (tick: string): string => `kedge:report:outbox:${tick}`;

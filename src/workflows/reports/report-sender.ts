@@ -1,22 +1,19 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { webApi } from '@slack/bolt';
-import type { Bot } from '../../app/server/wiring.js';
+import type { Logger } from 'pino';
 import { messageOf } from '../../base/errors.js';
 import { fitView } from '../../model/view/fit.js';
-import { createClient, isOutsideChannel, slackRefusal } from '../../platform/slack-api/api.js';
-import { Messenger } from '../../platform/slack-api/messenger.js';
-import type { Part } from './compose.js';
+import { isOutsideChannel, slackRefusal } from '../../platform/slack-api/api.js';
+import type { Messenger } from '../../platform/slack-api/messenger.js';
+import type { OutgoingReport } from './compose.js';
+import type { ReportStore } from './report-store.js';
 import { afterTelling, type Seen } from './seen.js';
 
 /** Slack takes one message a second in a channel. */
 const PACE_MS = 1100;
 
-export interface OutgoingReport {
-  report: string;
-  tick: string;
-  channel: string;
-  parts: Part[];
-}
+/** A client's own retries would resend a message that Slack has already posted. */
+export const sendOnce: webApi.WebClientOptions = { retryConfig: { retries: 0 }, rejectRateLimitedCalls: true };
 
 /**
  * Posts each part of a report at most once, however often its job runs: a part is claimed in Redis before it is sent,
@@ -24,21 +21,18 @@ export interface OutgoingReport {
  * next report tells it.
  */
 export class ReportSender {
-  private readonly messenger: Messenger;
-
   constructor(
-    private readonly bot: Bot,
+    /** Its client must be made with `sendOnce`. */
+    private readonly messenger: Messenger,
+    private readonly reports: ReportStore,
+    private readonly log: Logger,
     private readonly stopping: AbortSignal,
-  ) {
-    // The client's own retries would resend a message that Slack has already posted.
-    const options = { retryConfig: { retries: 0 }, rejectRateLimitedCalls: true };
-    this.messenger = new Messenger(createClient(bot.env, bot.log, options), bot.store);
-  }
+  ) {}
 
   /** It throws when the job should be tried again. */
   async deliver(delivery: OutgoingReport): Promise<void> {
     const { tick, parts } = delivery;
-    const { outbox } = this.bot.store.reports;
+    const { outbox } = this.reports;
     for (const index of parts.keys()) {
       const claims = await outbox.claims(tick);
       if (index in claims) continue;
@@ -52,7 +46,7 @@ export class ReportSender {
   private async deliverPart(delivery: OutgoingReport, index: number, thread: string | undefined): Promise<void> {
     const { report, tick, channel, parts } = delivery;
     const { messenger } = this;
-    const { outbox } = this.bot.store.reports;
+    const { outbox } = this.reports;
     const part = parts[index]!;
     const content = 'view' in part ? await messenger.render(fitView(part.view).shown) : undefined;
     // An outage is found out here, where trying again is safe.
@@ -70,7 +64,7 @@ export class ReportSender {
         await sleep(error.retryAfter * 1000, undefined, { signal: this.stopping });
         return this.deliverPart(delivery, index, thread);
       }
-      this.bot.log.warn({ report, channel, part: index, reason: messageOf(error) }, 'Could not post a report');
+      this.log.warn({ report, channel, part: index, reason: messageOf(error) }, 'Could not post a report');
       return this.record(
         delivery,
         `${index > 0 ? 'posted, but not all of its thread' : 'not posted'}: ${explainFailure(error)}`,
@@ -85,7 +79,7 @@ export class ReportSender {
     outcome: string | undefined,
     change: (seen: Seen) => Seen = (seen) => seen,
   ): Promise<void> {
-    const { reports } = this.bot.store;
+    const { reports } = this;
     const seen = await reports.seen(report);
     // The late end of one report must not undo what a later one told.
     if (seen?.last?.tick === tick)

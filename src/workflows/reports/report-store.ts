@@ -143,3 +143,9 @@ export class ReportStore {
     return Object.entries(texts).map(([field, text]) => parseStored<T>(text, `${what} ${field}`));
   }
 }
+
+/** Where reports and their queues are kept. */
+export interface ReportStorage {
+  database: Database;
+  reports: ReportStore;
+}

@@ -1,10 +1,13 @@
 import { once } from 'node:events';
-import type { Bot } from '../../app/server/wiring.js';
+import type { Logger } from 'pino';
 import { remember } from '../../base/collections.js';
 import { attempt, describeError, KedgeError } from '../../base/errors.js';
 import { parseSpan } from '../../base/words.js';
+import type { Config } from '../../platform/config/config.js';
 import { Cluster, Connection } from '../../platform/kube/cluster.js';
+import type { Database } from '../../platform/redis/database.js';
 import { startWorker } from '../../platform/redis/queues.js';
+import type { Policy } from '../access/policy.js';
 import { delegate, putOff, reportQueues, SCAN_QUEUE, type ScanJob } from './queues.js';
 import { failedScan, type Scan } from './scan.js';
 import { scanCluster } from './scan-cluster.js';
@@ -13,21 +16,35 @@ const CLUSTERS_AT_ONCE = 8;
 /** How long a scan may wait for a free worker. */
 const QUEUE_MS = 10 * 60_000;
 
-function scanTimeout({ config }: Bot, cluster: string): string {
+export interface ScanWorkerParts {
+  config: Config;
+  policy: Pick<Policy, 'limitedFleet'>;
+  database: Database;
+  /** It gives the function that stops the clock. */
+  timeScan(cluster: string): () => void;
+  leaseMs: number;
+  log: Logger;
+}
+
+function scanTimeout(config: Config, cluster: string): string {
   return config.clusters[cluster]?.scanTimeout ?? '2m';
 }
 
 /** Has any worker scan the cluster. Whatever goes wrong there is an unchecked cluster, not a lost report. */
-export async function requestScan(bot: Bot, job: ScanJob, signal: AbortSignal): Promise<Scan> {
-  const patience = QUEUE_MS + parseSpan(scanTimeout(bot, job.cluster))!;
-  const scan = await attempt(delegate<Scan>(reportQueues(bot.store.database).scans, job, patience, signal));
+export async function requestScan(
+  { config, database }: Pick<ScanWorkerParts, 'config' | 'database'>,
+  job: ScanJob,
+  signal: AbortSignal,
+): Promise<Scan> {
+  const patience = QUEUE_MS + parseSpan(scanTimeout(config, job.cluster))!;
+  const scan = await attempt(delegate<Scan>(reportQueues(database).scans, job, patience, signal));
   if (scan instanceof KedgeError)
     return failedScan(job.cluster, job.scope, 'Kedge failed on this scan. Its log says why.');
   return scan ?? failedScan(job.cluster, job.scope, 'No worker was free to scan it. Run more workers.');
 }
 
-export function startScanWorker(bot: Bot, stopping: AbortSignal): () => Promise<void> {
-  const { config, policy, metrics, store, leaseMs, log } = bot;
+export function startScanWorker(parts: ScanWorkerParts, stopping: AbortSignal): () => Promise<void> {
+  const { config, policy, database, timeScan, leaseMs, log } = parts;
   // A connection has a few slots, and a fix must not wait behind a scan for one.
   const connections = new Map<string, Connection>();
   const scan = async ({ cluster: name, scope }: ScanJob, signal: AbortSignal): Promise<Scan> => {
@@ -41,12 +58,12 @@ export function startScanWorker(bot: Bot, stopping: AbortSignal): () => Promise<
     SCAN_QUEUE,
     async (job, token) => {
       const { cluster, scope } = job.data;
-      const timeout = scanTimeout(bot, cluster);
+      const timeout = scanTimeout(config, cluster);
       const cut = new AbortController();
       const abort = (): void => cut.abort();
       const timer = setTimeout(abort, parseSpan(timeout));
       stopping.addEventListener('abort', abort);
-      const stopClock = metrics.scanSeconds.startTimer({ cluster });
+      const stopClock = timeScan(cluster);
       // Discovery and credential plugins do not heed the signal, so the deadline is also raced.
       const result = await Promise.race([
         once(cut.signal, 'abort').then(() => {}),
@@ -60,6 +77,6 @@ export function startScanWorker(bot: Bot, stopping: AbortSignal): () => Promise<
       if (result instanceof KedgeError) return failedScan(cluster, scope, describeError(result));
       return result ?? failedScan(cluster, scope, `The scan did not finish within ${timeout}, its scanTimeout.`);
     },
-    { url: store.database.url, concurrency: CLUSTERS_AT_ONCE, leaseMs, log },
+    { url: database.url, concurrency: CLUSTERS_AT_ONCE, leaseMs, log },
   );
 }

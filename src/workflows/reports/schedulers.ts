@@ -1,10 +1,10 @@
-import type { Bot } from '../../app/server/wiring.js';
 import { FORMAT } from '../../base/stored-format.js';
 import { clustersIn, parseScope } from '../../model/finding/report-scope.js';
 import type { Person } from '../../model/run/run.js';
+import type { Config } from '../../platform/config/config.js';
 import { type AuditEntry, auditEntry } from '../audit/audit-entry.js';
-import type { Store } from '../store.js';
 import { reportQueues, tickRetries } from './queues.js';
+import type { ReportStorage, ReportStore } from './report-store.js';
 import { describeSchedule, type Schedule } from './schedule.js';
 
 const LOCK_MS = 5000;
@@ -29,22 +29,22 @@ export function scheduleEntries(
  * So old and new replicas do not undo each other during a rollout, and a rollout that is taken back is too.
  */
 export async function offerConfig(
-  { store, config, leaseMs }: Bot,
+  { reports, config, leaseMs }: { reports: ReportStore; config: Pick<Config, 'reports'>; leaseMs: number },
   clusters: string[],
   startedAt: number,
 ): Promise<void> {
-  const held = await store.reports.botConfig();
+  const held = await reports.botConfig();
   if (held && held.startedAt > startedAt && held.heldUntil > Date.now()) return;
   const heldUntil = Date.now() + 2 * leaseMs;
-  await store.reports.saveBotConfig({ format: FORMAT, startedAt, heldUntil, clusters, reports: config.reports });
-  for (const added of await store.reports.added()) {
+  await reports.saveBotConfig({ format: FORMAT, startedAt, heldUntil, clusters, reports: config.reports });
+  for (const added of await reports.added()) {
     if (config.reports.some(({ name }) => name === added.name))
-      await store.reports.remove(added.name, scheduleEntries('the config replaced', added, clusters));
+      await reports.remove(added.name, scheduleEntries('the config replaced', added, clusters));
   }
 }
 
 /** Gives each report one job scheduler, and removes all that belongs to no report. Any process may do it at any time. */
-export async function syncSchedulers({ database, reports }: Store): Promise<void> {
+export async function syncSchedulers({ database, reports }: ReportStorage): Promise<void> {
   const { reports: queue } = reportQueues(database);
   await database.withLock('report-schedulers', LOCK_MS, async () => {
     const [schedules, schedulers] = await Promise.all([reports.schedules(), queue.getJobSchedulers()]);

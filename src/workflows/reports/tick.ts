@@ -1,11 +1,15 @@
-import type { Bot } from '../../app/server/wiring.js';
+import type { Logger } from 'pino';
 import { attempt, describeError } from '../../base/errors.js';
 import { clustersIn, parseScope } from '../../model/finding/report-scope.js';
-import { assertMayReport, clusterNames, noSuchCluster } from './admit-report.js';
+import type { Config } from '../../platform/config/config.js';
+import type { Policy } from '../access/policy.js';
+import { assertMayReport } from '../access/report-access.js';
+import { noSuchCluster } from './admit-report.js';
 import { compare } from './compare.js';
-import { composeReport } from './compose.js';
+import { composeReport, type OutgoingReport } from './compose.js';
 import { toLatest } from './latest.js';
-import type { ReportSender, OutgoingReport } from './report-sender.js';
+import type { ReportSender } from './report-sender.js';
+import type { ReportStorage } from './report-store.js';
 import { failedScan, type Scan } from './scan.js';
 import { requestScan } from './scan-worker.js';
 import type { Schedule } from './schedule.js';
@@ -18,16 +22,27 @@ export interface Tick {
   asked: boolean;
 }
 
+export interface TickParts extends ReportStorage {
+  config: Config;
+  policy: Policy;
+  log: Logger;
+}
+
 /** Safe to repeat. The caller holds the report's lock. */
-export async function workOnTick(bot: Bot, sender: ReportSender, tick: Tick, signal: AbortSignal): Promise<void> {
-  const { outbox } = bot.store.reports;
+export async function workOnTick(
+  parts: TickParts,
+  sender: ReportSender,
+  tick: Tick,
+  signal: AbortSignal,
+): Promise<void> {
+  const { outbox } = parts.reports;
   const hasBegun = 0 in (await outbox.claims(tick.id));
-  const delivery = hasBegun ? await outbox.get(tick.id) : await prepare(bot, tick, signal);
+  const delivery = hasBegun ? await outbox.get(tick.id) : await prepare(parts, tick, signal);
   if (delivery) await sender.deliver(delivery);
 }
 
-async function prepare(bot: Bot, tick: Tick, signal: AbortSignal): Promise<OutgoingReport | undefined> {
-  const { reports } = bot.store;
+async function prepare(parts: TickParts, tick: Tick, signal: AbortSignal): Promise<OutgoingReport | undefined> {
+  const { reports } = parts;
   const { id, report, dueAt, asked } = tick;
   const schedule = await reports.schedule(report);
   if (!schedule) return undefined;
@@ -36,7 +51,7 @@ async function prepare(bot: Bot, tick: Tick, signal: AbortSignal): Promise<Outgo
   // A report that began after this one was due has said it all. So ticks cannot pile up behind a slow scan.
   if (!asked && seen.last && seen.last.tick !== id && Date.parse(seen.last.at) > dueAt) return undefined;
 
-  const scans = await scanAll(bot, schedule, signal);
+  const scans = await scanAll(parts, schedule, signal);
   // It may have been removed or changed meanwhile.
   const now = await reports.schedule(report);
   if (now?.channel !== schedule.channel || now.scope !== schedule.scope) return undefined;
@@ -57,21 +72,21 @@ async function prepare(bot: Bot, tick: Tick, signal: AbortSignal): Promise<Outgo
     ...seen,
     last: { tick: id, at, outcome: isSilent ? 'nothing changed' : 'not posted yet' },
   });
-  bot.log.info({ report, tick: id, new: comparison.fresh.length, silent: isSilent }, 'Report');
+  parts.log.info({ report, tick: id, new: comparison.fresh.length, silent: isSilent }, 'Report');
   if (isSilent) return undefined;
   const delivery = { report, tick: id, channel: schedule.channel, parts: composeReport(schedule, dueAt, comparison) };
   await reports.outbox.open(delivery);
   return delivery;
 }
 
-async function scanAll(bot: Bot, schedule: Schedule, signal: AbortSignal): Promise<Scan[]> {
+async function scanAll(parts: TickParts, schedule: Schedule, signal: AbortSignal): Promise<Scan[]> {
   const { scope } = schedule;
-  const clusters = clustersIn(scope, clusterNames(bot));
+  const clusters = clustersIn(scope, parts.policy.clusterNames);
   if (clusters.length === 0) return [failedScan(parseScope(scope).cluster, scope, noSuchCluster(scope, []).message)];
   return Promise.all(
     clusters.map(async (cluster) => {
-      const problem = await attempt(assertMayReport(bot, schedule, cluster));
-      if (!problem) return requestScan(bot, { cluster, scope }, signal);
+      const problem = await attempt(assertMayReport(parts.policy, schedule, cluster));
+      if (!problem) return requestScan(parts, { cluster, scope }, signal);
       if (problem.code === 'forbidden') return failedScan(cluster, scope, describeError(problem));
       // Slack could not say who the author is, so the tick is tried again.
       throw problem;

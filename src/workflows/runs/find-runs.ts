@@ -1,12 +1,13 @@
 import { attempt, describeError, KedgeError, suggest } from '../../base/errors.js';
-import type { Context } from '../../commands/command.js';
-import { isFinished, type Run, type TargetName } from '../../model/run/run.js';
+import { isFinished, type Run } from '../../model/run/run.js';
 import { askEach } from '../../platform/clusters/ask-each.js';
+import type { Fleet } from '../../platform/clusters/fleet.js';
 import { membersIn, type Where } from '../../platform/clusters/where.js';
-import { allowsNamespace } from '../../platform/kube/access.js';
 import type { Journal } from '../../remediation/engine/journal/journal.js';
 import { listJournals } from '../../remediation/engine/journal/journals.js';
 import type { Unchecked } from '../../sources/releases/scope.js';
+import type { Caller } from '../access/caller.js';
+import type { RunStore } from './run-store.js';
 
 export interface FoundRun {
   run: Run;
@@ -14,39 +15,24 @@ export interface FoundRun {
   journal?: Journal;
 }
 
-const MOST_STORED = 500;
-
-/** Whether a stored run or audit entry lies in the place asked about, and within what the caller may read. */
-export async function visibility(
-  context: Pick<Context, 'door' | 'fleet'>,
-  where: Where,
-): Promise<(target: TargetName) => boolean> {
-  if (context.door === 'terminal') {
-    return ({ cluster, namespace }) =>
-      cluster === (where.cluster ?? cluster) && namespace === (where.namespace ?? namespace);
-  }
-  const opened = await Promise.all(
-    membersIn(await context.fleet(), where.cluster).map((member) => attempt(member.open())),
-  );
-  return ({ cluster: name, namespace }) =>
-    namespace === (where.namespace ?? namespace) &&
-    opened.some(
-      (cluster) =>
-        !(cluster instanceof KedgeError) &&
-        cluster.name === name &&
-        // A report's audit entry has a pattern for a namespace.
-        (namespace.includes('*') || allowsNamespace(cluster.access, namespace)),
-    );
+/** Where runs are kept: in Redis if they were asked for in Slack, and in their journals once they have started. */
+export interface RunSources {
+  caller: Pick<Caller, 'visibility' | 'journalLocation'>;
+  fleet(): Promise<Fleet>;
+  /** Undefined without Redis. */
+  store(): Promise<{ runs: RunStore } | undefined>;
 }
 
+const MOST_STORED = 500;
+
 export async function findJournals(
-  context: Context,
+  sources: RunSources,
   where: Where,
   id?: string,
 ): Promise<{ journals: Journal[]; unchecked: Unchecked[] }> {
-  const fleet = await attempt(context.fleet());
+  const fleet = await attempt(sources.fleet());
   // With Redis alone, a terminal can still read what Slack did.
-  if (fleet instanceof KedgeError && !(await context.store())) throw fleet;
+  if (fleet instanceof KedgeError && !(await sources.store())) throw fleet;
   if (fleet instanceof KedgeError)
     return { journals: [], unchecked: [{ cluster: 'journals', reason: describeError(fleet) }] };
   const members = membersIn(fleet, where.cluster);
@@ -68,17 +54,21 @@ export async function findJournals(
 
 /** Runs from Slack and from terminals, newest first. */
 export async function findRuns(
-  context: Context,
+  sources: RunSources,
   where: Where,
   id?: string,
 ): Promise<{ found: FoundRun[]; unchecked: Unchecked[] }> {
-  const store = await context.store();
+  const store = await sources.store();
   const stored = id === undefined ? await store?.runs.recent(MOST_STORED) : [await store?.runs.get(id)];
-  const visible = await visibility(context, where);
+  const visible = await sources.caller.visibility(where);
   const runs = new Map<string, FoundRun>();
   for (const run of stored ?? []) if (run && visible(run.target)) runs.set(run.id, { run });
   const known = id === undefined ? undefined : runs.get(id)?.run.target;
-  const { journals, unchecked } = await findJournals(context, context.door === 'slack' && known ? known : where, id);
+  const { journals, unchecked } = await findJournals(
+    sources,
+    known ? sources.caller.journalLocation(known, where) : where,
+    id,
+  );
   for (const journal of journals) {
     const run = runs.get(journal.run.id)?.run;
     // A terminal may have finished a run that the worker had to give up.
@@ -88,8 +78,8 @@ export async function findRuns(
   return { found: [...runs.values()].sort((a, b) => b.run.createdAt.localeCompare(a.run.createdAt)), unchecked };
 }
 
-export async function findRun(context: Context, where: Where, id: string): Promise<FoundRun> {
-  const { found, unchecked } = await findRuns(context, where, id);
+export async function findRun(sources: RunSources, where: Where, id: string): Promise<FoundRun> {
+  const { found, unchecked } = await findRuns(sources, where, id);
   if (found[0]) return found[0];
   if (unchecked[0])
     throw new KedgeError(
@@ -98,7 +88,7 @@ export async function findRun(context: Context, where: Where, id: string): Promi
     );
   const hint = suggest(
     id,
-    (await findRuns(context, where)).found.map(({ run }) => run.id),
+    (await findRuns(sources, where)).found.map(({ run }) => run.id),
   );
   throw new KedgeError('not-found', `There is no run ${id}.`, { hint: hint ?? 'No runs are stored.' });
 }

@@ -1,12 +1,13 @@
 import type { Logger } from 'pino';
 import { messageOf } from '../../base/errors.js';
 import { resultView, runHeading, runView } from '../../model/run/run-view.js';
+import type { StoredRun } from '../../model/run/stored-run.js';
 import { list } from '../../model/view/view.js';
+import type { Database } from '../../platform/redis/database.js';
 import { isOutsideChannel, slackRefusal } from '../../platform/slack-api/api.js';
 import { fileOf, type Messenger } from '../../platform/slack-api/messenger.js';
-import type { Store } from '../store.js';
 import { isPlanCut, runMessage } from './run-message.js';
-import type { StoredRun } from './run-store.js';
+import type { RunStore } from './run-store.js';
 
 /**
  * Brings each run's message up to date with the store. Nothing else writes those messages, and a
@@ -14,14 +15,15 @@ import type { StoredRun } from './run-store.js';
  */
 export class Publisher {
   constructor(
-    private readonly store: Store,
+    private readonly runs: RunStore,
+    private readonly database: Database,
     private readonly messenger: Messenger,
     private readonly leaseMs: number,
     private readonly log: Logger,
   ) {}
 
   async publishAll(): Promise<void> {
-    await Promise.all((await this.store.runs.unpublished()).map((id) => this.tryPublish(id)));
+    await Promise.all((await this.runs.unpublished()).map((id) => this.tryPublish(id)));
   }
 
   async tryPublish(id: string): Promise<void> {
@@ -33,8 +35,8 @@ export class Publisher {
   }
 
   async publish(id: string): Promise<void> {
-    await this.store.database.withLock(`message:${id}`, this.leaseMs, async () => {
-      for (let run = await this.store.runs.get(id); run && run.message.version < run.version;) {
+    await this.database.withLock(`message:${id}`, this.leaseMs, async () => {
+      for (let run = await this.runs.get(id); run && run.message.version < run.version;) {
         run = await this.bringUpToDate(run).catch(async (error: unknown) => {
           // No retry will bring back a channel or a message that is gone.
           if (isOutsideChannel(error) || slackRefusal(error) === 'message_not_found')
@@ -67,6 +69,6 @@ export class Publisher {
   }
 
   private remember(id: string, progress: Partial<StoredRun['message']>): Promise<StoredRun> {
-    return this.store.runs.change(id, ({ message }) => ({ run: { message: { ...message, ...progress } } }));
+    return this.runs.change(id, ({ message }) => ({ run: { message: { ...message, ...progress } } }));
   }
 }

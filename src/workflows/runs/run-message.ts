@@ -3,10 +3,10 @@ import { unique } from '../../base/collections.js';
 import { count, formatTime } from '../../base/words.js';
 import { isReversible } from '../../model/run/run.js';
 import { flagsOf, footerView, peopleView, planView, resultView, runHeading } from '../../model/run/run-view.js';
+import type { StoredRun } from '../../model/run/stored-run.js';
 import { button, renderBlockKit, type SlackContent } from '../../model/view/block-kit.js';
 import { fitView, MESSAGE_CHARACTERS } from '../../model/view/fit.js';
 import { type Block, labelled, note, paragraph, type Span } from '../../model/view/view.js';
-import type { StoredRun } from './run-store.js';
 
 const MOST_NOTIFIED = 8;
 /** Room for the heading, the people and a result, so that the plan shows the same in every state. */

@@ -1,40 +1,14 @@
 import { KedgeError } from '../../base/errors.js';
 import { parseStored } from '../../base/stored-format.js';
 import { DAY_MS } from '../../base/words.js';
-import { isFinished, type Run } from '../../model/run/run.js';
+import { isFinished } from '../../model/run/run.js';
+import type { StoredRun } from '../../model/run/stored-run.js';
 import { COMMAND_DEADLINE_MS, type Database } from '../../platform/redis/database.js';
 import { type AuditEntry, requestEntry } from '../audit/audit-entry.js';
 import { AUDIT_KEY } from '../audit/audit-trail.js';
+import { applyChange, type RunChange } from './transitions.js';
 
 const RUN_DAYS = 400;
-
-/** A run that was asked for in Slack. */
-export interface StoredRun extends Run {
-  /** With 0, the requester confirms. */
-  approvalsNeeded: number;
-  /** Users and user groups to notify. */
-  approverIds: string[];
-  expiresAt: string;
-  /** The words that plan it anew. */
-  command: string[];
-  /** Counts the changes that the message should show. */
-  version: number;
-  message: {
-    channel: string;
-    ts?: string;
-    /** The version that Slack shows. */
-    version: number;
-    /** How many lines of the log are in the thread. */
-    logged: number;
-    /** Set once a plan that is too long for a message is there as a file. */
-    attached?: boolean;
-  };
-}
-
-export interface RunChange {
-  run: Partial<StoredRun>;
-  audit?: AuditEntry[];
-}
 
 const ALL = 'kedge:runs';
 const OPEN = 'kedge:runs:open';
@@ -78,6 +52,11 @@ export class RunStore {
     return this.database.call((redis) => redis.smembers(UNPUBLISHED));
   }
 
+  /** Fails if a run could not be stored now. */
+  async assertAvailable(): Promise<void> {
+    await this.database.call((redis) => redis.ping());
+  }
+
   async create(run: StoredRun): Promise<void> {
     const { now } = await this.read(run.id);
     if (!(await this.write('', run, [requestEntry(run)], now)))
@@ -93,10 +72,9 @@ export class RunStore {
       const before = parseStored<StoredRun>(text, `Run ${id}`);
       const change = decide(before);
       if (!change) return before;
-      const visible = Object.keys(change.run).some((key) => key !== 'message');
-      const run = { ...before, ...change.run, version: visible ? before.version + 1 : before.version };
+      const run = applyChange(before, change);
       if (!(await this.write(text, run, change.audit ?? [], now))) continue;
-      if (visible) this.onChange(run, before);
+      if (run.version > before.version) this.onChange(run, before);
       return run;
     }
   }

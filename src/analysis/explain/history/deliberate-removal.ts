@@ -1,12 +1,25 @@
 import type { ManifestObject } from '../../../model/manifest/documents.js';
 import { diffFields } from '../../../model/manifest/field-diff.js';
-import { formatPath, lastKey } from '../../../model/manifest/field-path.js';
-import { dig, isBlank, type JsonObject, textAt } from '../../../model/manifest/json.js';
+import { formatPath, lastKey, type Path } from '../../../model/manifest/field-path.js';
+import { dig, isBlank, type Json, type JsonObject, textAt } from '../../../model/manifest/json.js';
 import { isKind } from '../../../model/manifest/object-ref.js';
 import { matchingInputs } from '../../../sources/helm/cause.js';
+import type { LiveObject } from '../../../sources/helm/live-objects.js';
+import type { ParsedRevision } from '../../../sources/helm/revision.js';
 import { type Harm, harmOfDropping } from '../../diff/load-bearing.js';
 import type { Observation } from '../observation/observation.js';
-import type { Removal } from './dropped-fields.js';
+import type { Step } from './steps.js';
+
+/** A field that an earlier revision had, and that no revision has had since. Nothing in it is masked. */
+export interface Removal {
+  object: LiveObject;
+  path: Path;
+  value: Json;
+  /** `before` is the last revision that had it. */
+  step: Step & { before: ParsedRevision };
+  /** The object in that revision. */
+  earlier: JsonObject;
+}
 
 /** Whether what else changed shows that someone meant to remove the field. */
 export function isDeliberate(removal: Removal, harm: Harm, seen: Observation): boolean {

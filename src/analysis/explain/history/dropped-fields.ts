@@ -2,28 +2,15 @@ import type { ManifestObject } from '../../../model/manifest/documents.js';
 import { diffFields } from '../../../model/manifest/field-diff.js';
 import { lastKey, type Path } from '../../../model/manifest/field-path.js';
 import { covers, getField } from '../../../model/manifest/fields.js';
-import { isBlank, type Json, type JsonObject, textAt, type Value } from '../../../model/manifest/json.js';
+import { isBlank, type JsonObject, textAt, type Value } from '../../../model/manifest/json.js';
 import { identityOf, isKind } from '../../../model/manifest/object-ref.js';
 import { storedPath, withStoredData } from '../../../model/manifest/secret-data.js';
-import type { LiveObject } from '../../../sources/helm/live-objects.js';
-import type { ParsedRevision } from '../../../sources/helm/revision.js';
 import { type Harm, harmOfDropping, harmOfUnmounting } from '../../diff/load-bearing.js';
 import { ignoreReason } from '../../drift/ignore-rules.js';
 import type { Drift } from '../../drift/judge.js';
 import type { Observation } from '../observation/observation.js';
-import { isDeliberate, typeFellBack } from './deliberate-removal.js';
-import { type Step, stepsTo } from './steps.js';
-
-/** A field that an earlier revision had, and that no revision has had since. Nothing in it is masked. */
-export interface Removal {
-  object: LiveObject;
-  path: Path;
-  value: Json;
-  /** `before` is the last revision that had it. */
-  step: Step & { before: ParsedRevision };
-  /** The object in that revision. */
-  earlier: JsonObject;
-}
+import { isDeliberate, type Removal, typeFellBack } from './deliberate-removal.js';
+import { stepsTo } from './steps.js';
 
 export interface DroppedField extends Removal {
   harm: Harm | undefined;

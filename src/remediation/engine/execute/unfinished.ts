@@ -1,8 +1,8 @@
 import { attempt, KedgeError } from '../../../base/errors.js';
-import { commandLine } from '../../../base/words.js';
 import { INTERIM_MANAGER } from '../../../model/field-ownership/ownership-change.js';
 import { textAt } from '../../../model/manifest/json.js';
-import type { Run, RunResult } from '../../../model/run/run.js';
+import { recoveryCommands } from '../../../model/run/recovery-commands.js';
+import type { RunResult } from '../../../model/run/run.js';
 import { holds } from '../field-writes.js';
 import type { Write } from '../plan.js';
 import type { Execution } from './execution.js';
@@ -24,21 +24,6 @@ export async function describeUnfinished(execution: Execution, reason: string): 
     ],
     commands: recoveryCommands(run),
   };
-}
-
-/** It needs no cluster, so it serves when the journal is out of reach. */
-export function recoveryCommands({ id, target, plan }: Run): string[] {
-  const spans = plan.privileged || plan.steps.some(({ object }) => object?.split('/').length === 3);
-  const kedge = (verb: string): string =>
-    commandLine(['kedge', verb, id, ...(spans ? ['-A'] : ['-n', target.namespace])]);
-  // By label, so that it cannot delete a revision that has become the deployed one.
-  const pending = `owner=helm,name=${target.name},version=${plan.newRevision},status=pending-upgrade`;
-  const unlock = commandLine(['kubectl', '-n', target.namespace, 'delete', 'secret,configmap', '-l', pending]);
-  return [
-    `${kedge('resume')}  # carries on from its journal`,
-    `${kedge('cancel')}  # or takes it back`,
-    ...(plan.newRevision ? [`${unlock}  # or, without Kedge, only unblocks helm upgrade`] : []),
-  ];
 }
 
 async function describeRevision({ journal, transaction }: Execution): Promise<string[]> {

@@ -1,7 +1,10 @@
 import { attempt, KedgeError, refusal } from '../../../base/errors.js';
 import { listOf } from '../../../base/words.js';
 import { formatObject } from '../../../model/manifest/object-ref.js';
+import type { ShownStep } from '../../../model/run/run.js';
+import { objectStepTitle } from '../../../model/run/step-title.js';
 import { isRbac } from '../../../platform/kube/access.js';
+import type { Write } from '../plan.js';
 import type { Journal } from './journal.js';
 
 /**
@@ -13,8 +16,7 @@ export async function assertSafeToResume({ cluster, run, plan }: Journal, everyw
   const steps = run.plan.steps.filter(({ verb }) => verb !== 'record');
   const beyond = new Set<string>();
   for (const [index, write] of plan.writes.entries()) {
-    const object = 'ref' in write ? formatObject(write.ref, namespace) : '';
-    if (steps[index]?.verb !== write.verb || !steps[index].title.includes(object)) {
+    if (!showsWrite(steps[index], write, namespace)) {
       throw new KedgeError('corrupt-record', `The journal of run ${run.id} does not show what it would write.`, {
         hint: `Find out who wrote Secret ${namespace}/kedge.journal.${run.id}, and delete it.`,
       });
@@ -22,11 +24,19 @@ export async function assertSafeToResume({ cluster, run, plan }: Journal, everyw
     if (!('ref' in write)) continue;
     const place = await attempt(cluster.place(write.ref, ''));
     if ((place instanceof KedgeError ? undefined : place.namespace) !== namespace || isRbac(write.ref))
-      beyond.add(object);
+      beyond.add(formatObject(write.ref, namespace));
   }
   if (beyond.size === 0 || everywhere) return;
   throw refusal(
     `Run ${run.id} writes ${listOf([...beyond], Infinity)}, which reaches beyond the workloads of ${namespace}. Anyone who can write a Secret there could have made its journal.`,
     'If you know the run, repeat the command with -A in place of -n.',
   );
+}
+
+/** The operator reads the title, so that too must be just what the write gives. */
+export function showsWrite(step: ShownStep | undefined, write: Write, home: string): boolean {
+  if (step?.verb !== write.verb) return false;
+  if (!('ref' in write)) return true;
+  const object = formatObject(write.ref, home);
+  return step.object === object && step.title === objectStepTitle(write.verb, object, step.changes);
 }

@@ -4,7 +4,7 @@ import { commandLine } from '../../../base/words.js';
 import { same } from '../../../model/manifest/json.js';
 import { MASK } from '../../../model/masking/masker.js';
 import { releaseOf } from '../../../model/release/marks.js';
-import { type Inputs, newRunId, type Person, type Run } from '../../../model/run/run.js';
+import { type EntryPoint, type Inputs, newRunId, type Person, type Run } from '../../../model/run/run.js';
 import { describeDeployer, ownsRecord } from '../../../sources/helm/deployer.js';
 import { parseRecord } from '../../../sources/helm/record-draft.js';
 import { createPendingRecord, rewriteRecord } from '../../../sources/helm/record-writes.js';
@@ -13,7 +13,7 @@ import type { Planner } from './planner.js';
 import { showPlan } from './show-plan.js';
 
 export interface RunRequest {
-  door: Run['door'];
+  door: EntryPoint;
   requester: Person;
   /** When it was first asked for, if this plans it again. */
   createdAt?: string;

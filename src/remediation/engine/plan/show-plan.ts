@@ -6,6 +6,7 @@ import { formatPath, type Path } from '../../../model/manifest/field-path.js';
 import { type Json, type JsonObject, objectAt, same, textAt, type Value } from '../../../model/manifest/json.js';
 import { diffObjects } from '../../../model/manifest/object-diff.js';
 import type { ShownChange, ShownPlan, ShownStep } from '../../../model/run/run.js';
+import { objectStepTitle } from '../../../model/run/step-title.js';
 import { isRbac } from '../../../platform/kube/access.js';
 import { describeCheck } from '../check.js';
 import { digestOf, type NewRevision, type Plan, type Update, type Write } from '../plan.js';
@@ -78,21 +79,27 @@ async function showWrite(write: Write, { newest }: Plan, planner: Planner): Prom
     return { ...step, title: `Mark revision ${newest?.number} as ${write.to}`, changes };
   }
   const object = planner.name(write.ref);
-  if (write.verb === 'delete') return { ...step, object, title: `Delete ${object}`, irreversible: true };
+  if (write.verb === 'delete')
+    return { ...step, object, title: objectStepTitle('delete', object, []), irreversible: true };
   if (write.verb === 'create') {
     const after = planner.masker.field(write.body, []);
-    return { ...step, object, title: `Create ${object}`, changes: [{ path: null, change: 'added', after }] };
+    return {
+      ...step,
+      object,
+      title: objectStepTitle('create', object, []),
+      changes: [{ path: null, change: 'added', after }],
+    };
   }
   const { live } = await planner.read(write.ref);
   const changes = write.fields.map((field) => showChange(planner, write.ref.kind, field, live));
   const inTemplate = write.fields.some(
     ({ path, before, after }) => path[0] === 'spec' && path[1] === 'template' && !same(before, after),
   );
-  const onlyOwnership = changes.every(({ change }) => change === 'unchanged');
+
   return {
     ...step,
     object,
-    title: onlyOwnership ? `Change who manages fields of ${object}` : `Update ${object}`,
+    title: objectStepTitle('update', object, changes),
     changes,
     notes: describeTransfer(write),
     restartsPods: inTemplate && write.ref.kind !== 'Job',

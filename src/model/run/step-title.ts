@@ -1,0 +1,12 @@
+import { capitalise } from '../../base/words.js';
+import type { ShownChange } from './run.js';
+
+/** The title of a step that writes an object. Journals store it, and a resumed run is held against it. */
+export function objectStepTitle(
+  verb: 'create' | 'update' | 'delete',
+  object: string,
+  changes: readonly ShownChange[],
+): string {
+  const onlyOwnership = verb === 'update' && changes.every(({ change }) => change === 'unchanged');
+  return onlyOwnership ? `Change who manages fields of ${object}` : `${capitalise(verb)} ${object}`;
+}

@@ -1,0 +1,63 @@
+import { attempt, KedgeError } from '../../base/errors.js';
+import { clustersIn } from '../../model/finding/report-scope.js';
+import type { Person, TargetName } from '../../model/run/run.js';
+import type { Policy } from './policy.js';
+import { denial } from './rules.js';
+
+/** As much of a report as decides who may see and change it. */
+export interface GuardedReport {
+  name: string;
+  scope: string;
+  channel: string;
+  author?: Person;
+}
+
+/** Refuses unless both the report's channel and its author may read the cluster now. */
+export async function assertMayReport(policy: Policy, report: GuardedReport, cluster: string): Promise<void> {
+  const { author, channel } = report;
+  const check = async (who: string, user?: string): Promise<void> => {
+    const problem = await attempt(
+      (async () => {
+        if (user) await policy.directory.person(user);
+        (await policy.readableFleet(channel, user)).member(cluster);
+      })(),
+    );
+    if (!problem) return;
+    if (problem.code !== 'forbidden') throw problem;
+    throw new KedgeError('forbidden', `${who} may not read ${cluster}.`, {
+      hint: "A report's author and channel both need read access in Kedge's config.",
+    });
+  };
+  await check("The report's channel");
+  if (author && !author.id.startsWith('terminal:')) await check(`The report's author, ${author.name},`, author.id);
+}
+
+/** Removing another's report silences it, so it takes the rights that a snooze does, wherever anyone has those. */
+export async function assertMayRemoveReport(
+  policy: Policy,
+  user: string,
+  { name, scope, author }: GuardedReport,
+): Promise<void> {
+  if (author?.id === user) return;
+  for (const cluster of clustersIn(scope, policy.clusterNames)) {
+    const { approvers, requesters = [] } = policy.environmentOf(cluster);
+    const people = [...approvers, ...requesters];
+    if (people.length > 0 && !(await policy.directory.isIn(user, people)))
+      throw denial(
+        `You may not remove report ${name}.`,
+        `Ask ${author?.name}, who added it, or someone who may fix ${cluster}.`,
+      );
+  }
+}
+
+export async function assertMaySnooze(policy: Policy, user: string, target: TargetName): Promise<void> {
+  await policy.directory.person(user);
+  const problem = await attempt(policy.assertMayRequest(user, target, undefined));
+  if (problem?.code === 'forbidden') {
+    throw denial(
+      `Only those who may ask for fixes on ${target.cluster} can set or lift a snooze there.`,
+      "They are listed in Kedge's config.",
+    );
+  }
+  if (problem) throw problem;
+}

@@ -1,0 +1,50 @@
+import { setMaxListeners } from 'node:events';
+import type { Job } from 'bullmq';
+import { attempt } from '../../base/errors.js';
+import { startWorker } from '../../platform/redis/queues.js';
+import type { Messenger } from '../../platform/slack-api/messenger.js';
+import { type Admission, type AdmissionParts, admitReport } from './admit-report.js';
+import { putOff, REPORT_QUEUE, type ReportJob } from './queues.js';
+import { ReportSender } from './report-sender.js';
+import { type ScanWorkerParts, startScanWorker } from './scan-worker.js';
+import { type TickParts, workOnTick } from './tick.js';
+
+const REPORTS_AT_ONCE = 16;
+const WAIT_MS = 500;
+
+export interface ReportWorkerParts extends TickParts, AdmissionParts, Omit<ScanWorkerParts, 'policy'> {
+  /** For the reports themselves. Its client must be made with `sendOnce`. */
+  reportMessenger: Messenger;
+}
+
+/** Scans and posts. It gives the way to stop, which leaves unfinished jobs to other workers. */
+export function startReportWorkers(parts: ReportWorkerParts): () => Promise<unknown> {
+  const { database, reports, reportMessenger, leaseMs, log } = parts;
+  const stopping = new AbortController();
+  const { signal } = stopping;
+  setMaxListeners(0, signal);
+  const sender = new ReportSender(reportMessenger, reports, log, signal);
+  const work = async (job: Job<ReportJob>, token?: string): Promise<Admission | void> => {
+    if ('admit' in job.data) {
+      const problem = await attempt(admitReport(parts, job.data.admit));
+      return { problem: problem ? { code: problem.code, message: problem.message, hint: problem.hint } : undefined };
+    }
+    const { report, asked = false } = job.data;
+    const dueAt = job.opts.prevMillis ?? job.timestamp;
+    const tick = { id: `${job.id}:${dueAt}`, report, dueAt, asked };
+    const done = await database
+      .withLock(`report:${report}`, leaseMs, () => workOnTick(parts, sender, tick, signal))
+      .catch((error: unknown) => {
+        if (!signal.aborted) throw error;
+      });
+    if (!done) await putOff(job, token, WAIT_MS);
+  };
+  const stops = [
+    startWorker(REPORT_QUEUE, work, { url: database.url, concurrency: REPORTS_AT_ONCE, leaseMs, log }),
+    startScanWorker(parts, signal),
+  ];
+  return () => {
+    stopping.abort();
+    return Promise.all(stops.map((stop) => stop()));
+  };
+}
