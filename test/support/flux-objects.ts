@@ -1,5 +1,5 @@
 import { refOf } from '../../src/model/manifest/object-ref.js';
-import { admin } from '../drift/support.js';
+import { admin } from '../analysis/drift/support.js';
 
 export const SHA = '0123456789abcdef0123456789abcdef01234567';
 export const DIGEST = `sha256:${'ab'.repeat(32)}`;

@@ -1,0 +1,59 @@
+import fc from 'fast-check';
+import { expect, it } from 'vitest';
+import { splitCommand } from '../../../src/app/slack/command-text.js';
+import { limits } from '../../../src/base/limits.js';
+import { commandLine } from '../../../src/base/words.js';
+
+it.each([
+  ['an em dash', 'drift shop —show-ignored', ['drift', 'shop', '--show-ignored']],
+  ['an en dash before a short flag', 'drift –n shop –A', ['drift', '-n', 'shop', '-A']],
+  ['an em dash within a name', 'history blue—green', ['history', 'blue--green']],
+  ['curly quotes', 'cancel r1 --reason “wrong release”', ['cancel', 'r1', '--reason', 'wrong release']],
+  ['an em dash in quoted text', 'cancel r1 --reason "no — later"', ['cancel', 'r1', '--reason', 'no — later']],
+  ['apostrophes', 'cancel r1 --reason=don’t won’t', ['cancel', 'r1', "--reason=don't", "won't"]],
+  [
+    'curly quotes in a path',
+    'blame a S/b metadata.annotations[“a.b/c d”]',
+    ['blame', 'a', 'S/b', 'metadata.annotations["a.b/c d"]'],
+  ],
+  ['entities, once', 'run a b value=x&amp;y&lt;z&amp;amp;', ['run', 'a', 'b', 'value=x&y<z&amp;']],
+  ['an auto-linked name', 'run a b field=<http://spec.ports|spec.ports>[0]', ['run', 'a', 'b', 'field=spec.ports[0]']],
+  [
+    'a link in a path',
+    'blame a S/b labels["<http://app.kubernetes.io/name|app.kubernetes.io/name>"]',
+    ['blame', 'a', 'S/b', 'labels["app.kubernetes.io/name"]'],
+  ],
+  ['a typed URL', 'run a b url=<https://a.example/?b=1&amp;c=2>', ['run', 'a', 'b', 'url=https://a.example/?b=1&c=2']],
+  ['an auto-linked address', 'runbooks <mailto:reapply@1.0.0|reapply@1.0.0>', ['runbooks', 'reapply@1.0.0']],
+  ['people and channels', 'audit --person <@U0123|sam> <#C0789|ops>', ['audit', '--person', 'U0123', 'C0789']],
+  ['no-break spaces and line breaks', ' history\u00a0shop\n-n\u200b  a ', ['history', 'shop', '-n', 'a']],
+  ['a command copied as code', '`kedge history shop`', ['history', 'shop']],
+  ['an empty word', 'run a b value=""', ['run', 'a', 'b', 'value=']],
+  [
+    'an unquoted error',
+    'explain a —error Service "x y" is invalid &amp;&amp; more',
+    ['explain', 'a', '--error=Service "x y" is invalid && more'],
+  ],
+  [
+    'an error with quotes inside',
+    'explain --error “Service "x y" is invalid: "": no” -n shop',
+    ['explain', '--error=Service "x y" is invalid: "": no', '-n', 'shop'],
+  ],
+  ['an error in a code block', 'explain a --error ```one\ntwo```', ['explain', 'a', '--error=one\ntwo']],
+])('reads %s as typed', (_what, text, words) => {
+  expect(splitCommand(text)).toEqual(words);
+});
+
+it('reads back every command line that Kedge prints', () => {
+  const word = fc.string({ unit: fc.constantFrom(...`ab1 ="'[].\\/-*$`), maxLength: 12 });
+  fc.assert(
+    fc.property(fc.array(word, { minLength: 1, maxLength: 4 }), (words) => {
+      expect(splitCommand(commandLine(['run', ...words]))).toEqual(['run', ...words]);
+    }),
+    { seed: 1, numRuns: 500 },
+  );
+});
+
+it('refuses a command past the limit', () => {
+  expect(() => splitCommand('a'.repeat(limits.commandCharacters + 1))).toThrow('longer than the limit of 12000');
+});

@@ -1,0 +1,199 @@
+import { once } from 'node:events';
+import { createServer } from 'node:http';
+import { join } from 'node:path';
+import { afterAll, beforeAll, expect, it } from 'vitest';
+import { labConfig } from '../../lab/bot.js';
+import { waitFor } from '../../lab/processes.js';
+import { ids, textOf } from '../../lab/slack/index.js';
+import { reportQueues } from '../../src/workflows/reports/queues.js';
+import { Store } from '../../src/workflows/store.js';
+import { startChat } from '../support/chat.js';
+import { kedge } from '../support/kedge.js';
+import { lab } from '../support/lab.js';
+import { stageDrift } from '../workflows/reports/support.js';
+
+let chat, store, silent;
+beforeAll(async () => {
+  silent = createServer(() => {}).listen(0, '127.0.0.1');
+  await once(silent, 'listening');
+  const cluster = { server: `http://127.0.0.1:${silent.address().port}`, 'insecure-skip-tls-verify': true };
+  const kubeconfig = JSON.stringify({
+    apiVersion: 'v1',
+    kind: 'Config',
+    'current-context': 'slow',
+    clusters: [{ name: 'slow', cluster }],
+    users: [{ name: 'slow', user: { token: 'none' } }],
+    contexts: [{ name: 'slow', context: { cluster: 'slow', user: 'slow' } }],
+  });
+  const config = {
+    ...labConfig,
+    clusters: {
+      ...labConfig.clusters,
+      'lab-slow': { kubeconfig: join(await lab.folder({ kubeconfig }), 'kubeconfig'), scanTimeout: '1s' },
+      vault: { context: 'lab', environment: 'secret' },
+    },
+    environments: { ...labConfig.environments, secret: { readers: [ids.oncall], channels: [ids.ops] } },
+  };
+  chat = await startChat({ config });
+  store = await Store.open(chat.valkey.url);
+});
+afterAll(async () => {
+  store?.close();
+  await chat?.stop();
+  silent.close().closeAllConnections();
+});
+
+const say = async (text, options) => textOf(await chat.say(text, options));
+const add = (name, scope, options) =>
+  chat.ask(`report add ${name} --cron @yearly --scope ${scope}`, 'Report added', options);
+const threadOf = ({ ts }) => chat.slack.messages.filter(({ threadTs }) => threadTs === ts);
+
+/** Runs a report to its end, and gives what it posted. */
+async function now(name, sabotage = () => {}) {
+  const after = chat.slack.messages.length;
+  const { reports } = reportQueues(store.database);
+  sabotage();
+  const { id } = await reports.add('now', { report: name, asked: true }, { attempts: 3 });
+  await waitFor('the report to end', async () => !(await reports.getJob(id)));
+  const [main, ...repeats] = chat.slack.messages.slice(after).filter(({ threadTs }) => !threadTs);
+  expect(repeats).toEqual([]);
+  return { text: main && textOf(main), thread: main ? threadOf(main) : [] };
+}
+
+it.each([
+  ['x --scope lab', 'needs --cron'],
+  ['x --cron 0 9 * * 1 --scope lab', 'Put quotes around'],
+  ['x cron="0 0 31 2 *" scope=lab', 'cron is not a cron expression that fires'],
+  ['x cron=@daily scope=lab timezone=Berlin', 'timezone'],
+  ['x cron=@daily scope=lab timzone=UTC', 'Did you mean timezone?'],
+  ['x cron=@daily', 'needs --scope'],
+  ['x cron=@daily scope=lob', 'Did you mean lab?'],
+  ['x cron=@daily scope=lab channel=#ops', 'must be a Slack channel ID'],
+  [`x cron=@daily scope=lab channel=${ids.noBot}`, `Kedge is not in channel ${ids.noBot}`],
+  ['x cron=@daily scope=vault', 'author, requester, may not read vault'],
+  [`x cron=@daily scope=vault channel=${ids.other}`, 'channel may not read vault'],
+])('refuses report add %s', async (words, problem) => {
+  expect(await say(`report add ${words}`)).toContain(problem);
+  expect(await store.reports.schedules()).toEqual([]);
+});
+
+it('says that a report was added only once it is stored', async () => {
+  const after = chat.slack.messages.length;
+  // The first waits for Slack, and the second takes the name meanwhile.
+  chat.slack.failNext('chat.postMessage', 429);
+  for (const scope of ['lab/first', 'lab/second'])
+    await chat.slack.command(`report add twin cron=@yearly scope=${scope}`);
+  await chat.slack.waitForMessage('There is already a report named twin', { after });
+  await chat.slack.waitForMessage('Report added', { after });
+  const { scope } = await store.reports.schedule('twin');
+  const said = chat.slack.messages.slice(after).map((message) => textOf(message));
+  expect(said.filter((text) => text.includes('Report added'))).toEqual([expect.stringContaining(scope)]);
+  expect(said).toContain(`requester is adding the report twin on ${scope} to this channel.`);
+  expect(await say('report remove twin')).toContain('Removed report twin');
+});
+
+it('names a slow cluster and an unreadable release as unchecked, and resolves nothing there', async () => {
+  const { namespace, set } = await stageDrift(['web', 'cart']);
+  await add('fleet', `lab*/${namespace}`);
+  const first = await now('fleet');
+  expect(first.text).toContain('Report fleet: 2 new; lab-slow not checked');
+  expect(first.text).toContain('lab-slow The scan did not finish within 1s');
+
+  await Promise.all([set('web', 'safe'), set('cart', 'safe')]);
+  const corrupt = JSON.stringify({ stringData: { release: 'AAAA' } });
+  await lab.kubectl(['-n', namespace, 'patch', 'secret', 'sh.helm.release.v1.cart.v1', '-p', corrupt]);
+  const { text } = await now('fleet');
+  expect(text).toContain('1 resolved; lab-slow not checked; lab checked in part');
+  expect(text).toMatch(/Resolved\n.*\/web .*\nNot checked/);
+  expect(text).toContain('1 earlier finding there may still stand');
+});
+
+it('snoozes from the button, for those who may ask for fixes, and brings the finding back when lifted', async () => {
+  const { namespace } = await stageDrift(['web']);
+  await add('shop', `lab/${namespace}`);
+  const [details] = (await now('shop')).thread;
+  expect(textOf(await chat.press(details, 'Explain'))).toContain('ConfigMap/web data.mode');
+  const tomorrow = new Date(Date.now() + 86_400_000).toISOString().slice(0, 10);
+  const snoozeAs = async (user) => {
+    await chat.slack.click(details, 'Snooze', { user });
+    const form = await waitFor('the form', () => chat.slack.views.modals.find((modal) => modal.user === user));
+    return chat.answerTo(() => chat.slack.submit(form, { reason: 'load test <!channel>', until: tomorrow }));
+  };
+  expect(textOf(await snoozeAs(ids.bystander))).toContain('Only those who may ask for fixes');
+  const snoozed = await snoozeAs(ids.requester);
+  expect(textOf(snoozed)).toContain(`Until ${tomorrow} 23:59:59 UTC, by requester: load test <!channel>`);
+  expect(chat.slack.activeMarkup(snoozed)).toEqual([]);
+  expect(await now('shop')).toMatchObject({ text: expect.stringContaining('Report shop: 1 snoozed'), thread: [] });
+
+  const listed = await chat.say('report list');
+  expect(textOf(await chat.press(listed, 'Lift snooze', { user: ids.bystander }))).toContain('Only those');
+  expect(textOf(await chat.press(listed, 'Lift snooze'))).toContain('Lifted 1 snooze');
+  expect((await now('shop')).text).toMatch(/1 new[^]*\(snooze ended\)/);
+  expect(await say(`report snooze ${namespace}/wob reason=x until=1d`)).toContain('There is no finding');
+  expect(await say('report remove shop', { user: ids.bystander })).toContain('You may not remove');
+  await say('report remove shop');
+  expect(await say(`audit --cluster lab -n ${namespace}`)).toMatch(
+    /added shop[^]*snoozed until[^]*lifted the snooze[^]*removed shop/,
+  );
+});
+
+it('marks nothing as seen that Slack did not confirm, and sends again only what it turned away', async () => {
+  const { namespace } = await stageDrift(['web']);
+  await add('shaky', `lab/${namespace}`);
+  for (const failure of [500, 'not_in_channel'])
+    expect((await now('shaky', () => chat.slack.failNext('chat.postMessage', failure))).text).toBeUndefined();
+  expect(await say('report list')).toContain('not posted: Kedge is not in the channel');
+  const { text, thread } = await now('shaky', () => {
+    chat.slack.failNext('auth.test', 500);
+    chat.slack.failNext('chat.postMessage', 503);
+    chat.slack.failNext('chat.postMessage', 429);
+  });
+  expect(text).toContain('Report shaky: 1 new');
+  expect(thread).toHaveLength(1);
+});
+
+it("checks its author's access again at each tick", async () => {
+  const { namespace } = await stageDrift(['web']);
+  await add('hush', `vault/${namespace}`, { user: ids.approver2 });
+  expect(await say('report list', { channel: ids.other })).not.toContain('hush');
+  chat.slack.users.get(ids.approver2).deleted = true;
+  const { text, thread } = await now('hush');
+  expect(text).toContain("The report's author, approver2, may not read vault");
+  expect(thread).toEqual([]);
+});
+
+it('works from a terminal, where the bot checks the channel', async () => {
+  const cli = (line, env = { REDIS_URL: chat.valkey.url }) => kedge(['report', ...line.split(' ')], { env });
+  expect(await cli('list', {})).toMatchObject({ code: 1, stderr: expect.stringContaining('REDIS_URL is not set') });
+  const adding = 'add typed --cron @yearly --timezone Europe/Berlin --scope lab/reports-none --quiet --channel';
+  expect(await cli(`${adding} ${ids.noBot}`)).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining('not in channel'),
+  });
+  expect((await cli(`${adding} ${ids.other} -o json`)).json).toMatchObject({
+    channelChecked: true,
+    report: { quiet: true },
+  });
+  expect((await cli('now typed')).code).toBe(0);
+  expect(await chat.slack.waitForMessage('Report typed: no releases in its scope')).toMatchObject({
+    channel: ids.other,
+  });
+  expect((await cli('remove typed')).stdout).toContain('Removed report typed');
+  expect(await store.reports.schedule('typed')).toBeUndefined();
+});
+
+it("posts 500 drifted releases within Slack's size and rate limits", async () => {
+  const { namespace } = await stageDrift(Array.from({ length: 500 }, (_, index) => `app-${index}`));
+  await add('big', `lab/${namespace}`);
+  const rejected = chat.slack.rejections.length;
+  const { text, thread } = await now('big', () => (chat.slack.rateLimits = true));
+  chat.slack.rateLimits = false;
+  expect(text).toContain('Report big: 500 new');
+  expect(text.split('\n').length).toBeLessThan(20);
+  expect(thread).toHaveLength(5);
+  expect(thread[0].files[0].content.match(/· live-drift ·/g)).toHaveLength(500);
+  expect(chat.slack.rejections.slice(rejected)).toEqual([]);
+  expect((await store.reports.seen('big')).findings).toHaveLength(500);
+  await lab.kubectl(['delete', '--raw', `/api/v1/namespaces/${namespace}/secrets`]);
+  await lab.kubectl(['delete', '--raw', `/api/v1/namespaces/${namespace}/configmaps`]);
+});

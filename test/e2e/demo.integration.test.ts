@@ -1,0 +1,81 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { existsSync } from 'node:fs';
+import { afterAll, beforeAll, expect, it } from 'vitest';
+import { launchBrowser } from '../../lab/browser.js';
+import { waitFor } from '../../lab/processes.js';
+import { projectRoot } from '../../lab/tools.js';
+
+let demo, browser, page;
+let printed = '';
+
+function isGroupAlive() {
+  try {
+    return process.kill(-demo.pid, 0);
+  } catch {
+    return false;
+  }
+}
+
+beforeAll(async () => {
+  // A process group of its own, as a shell gives it.
+  demo = spawn(process.execPath, ['--import', 'tsx', 'lab/demo.ts'], { cwd: projectRoot, detached: true });
+  for (const stream of [demo.stdout, demo.stderr]) stream.on('data', (chunk) => (printed += chunk));
+  const isUp = () => {
+    if (demo.exitCode !== null) throw new Error(printed);
+    return /Open (http:\/\/127\.0\.0\.1:\d+)/.exec(printed)?.[1];
+  };
+  const url = await waitFor('the demo', isUp, 170_000);
+  browser = await launchBrowser();
+  page = await browser.newPage({ viewport: { width: 1280, height: 990 } });
+  page.setDefaultTimeout(60_000);
+  await page.goto(url);
+});
+
+afterAll(async () => {
+  await browser?.close();
+  if (isGroupAlive()) process.kill(-demo.pid, 'SIGKILL');
+});
+
+const button = (name) => page.getByRole('button', { name, exact: typeof name === 'string' });
+
+it('goes from a typed command to an approved repair', async () => {
+  await page.getByLabel('Command').fill('/kedge explain gitlab');
+  await page.keyboard.press('Enter');
+  await button(/Restore/).click();
+  await button('Approve').waitFor();
+  await button('approver').click();
+  await page.getByRole('button', { name: 'approver', exact: true, pressed: true }).waitFor();
+  // The README's picture: SCREENSHOT=docs/demo.png scripts/test test/e2e/demo
+  if (process.env.SCREENSHOT) await page.screenshot({ path: process.env.SCREENSHOT });
+  await button('Approve').click();
+  await page.getByText('Applied and verified as revision 3').waitFor();
+  expect(await button('Approve').count()).toBe(0);
+});
+
+it.each([
+  ['forced upgrade', 'force-replace'],
+  ['changed selector', 'immutable-field'],
+  ['wrong chart version', 'version-unexpected'],
+  ['really a downgrade', 'version-downgraded'],
+  ['Flux deployed HEAD', 'source-mismatch'],
+  ['unpredictable name', 'generated-name'],
+  ['same release name', 'name-collision'],
+  ['left a release pending', 'stuck-pending'],
+  ['cluster removed', 'removed-api'],
+  ['made by hand', 'not-adoptable'],
+  ['hotfix owns a field', 'ownership-conflict'],
+  ['Hand edits drifted', 'has drifted'],
+])('shows the incident "%s" as %s', async (title, finding) => {
+  await button(new RegExp(title)).click();
+  await page.keyboard.press('Enter');
+  await expect.poll(() => page.locator('#channel').innerText()).toContain(finding);
+});
+
+it('leaves nothing behind after Ctrl-C', async () => {
+  const kubeconfig = /KUBECONFIG=(\S+)/.exec(printed)[1];
+  process.kill(-demo.pid, 'SIGINT');
+  await once(demo, 'exit');
+  await expect.poll(isGroupAlive).toBe(false);
+  expect(existsSync(kubeconfig)).toBe(false);
+});
