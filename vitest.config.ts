@@ -1,14 +1,32 @@
 import { defineConfig } from 'vitest/config';
 
+// Deadlines only catch hangs: no test depends on being fast.
+const withServers = {
+  globalSetup: ['test/support/global-setup.ts'],
+  maxConcurrency: 3,
+  testTimeout: 180_000,
+  hookTimeout: 180_000,
+  expect: { poll: { timeout: 60_000, interval: 100 } },
+};
+
+/** A file's ending names its tier. */
 export default defineConfig({
   test: {
-    include: ['test/**/*.test.ts'],
-    globalSetup: ['test/support/global-setup.ts'],
     maxWorkers: 2,
-    maxConcurrency: 3,
-    // Deadlines only catch hangs: no test depends on being fast.
-    testTimeout: 180_000,
-    hookTimeout: 180_000,
-    expect: { poll: { timeout: 60_000, interval: 100 } },
+    projects: [
+      {
+        test: {
+          name: 'unit',
+          include: ['test/**/*.test.ts'],
+          exclude: ['test/**/*.{integration,real}.test.ts'],
+          setupFiles: ['test/support/no-servers.ts'],
+          // Loading the source once for each worker is most of the time saved.
+          isolate: false,
+          testTimeout: 60_000,
+        },
+      },
+      { test: { ...withServers, name: 'integration', include: ['test/**/*.integration.test.ts'] } },
+      { test: { ...withServers, name: 'real', include: ['test/**/*.real.test.ts'] } },
+    ],
   },
 });

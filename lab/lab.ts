@@ -1,7 +1,8 @@
 import { randomBytes } from 'node:crypto';
-import { mkdir, mkdtemp, writeFile } from 'node:fs/promises';
-import { dirname, join } from 'node:path';
+import { mkdtemp } from 'node:fs/promises';
+import { join } from 'node:path';
 import { type ControlPlaneAddress, kubeconfigText } from './control-plane.js';
+import { writeFiles } from './files.js';
 import { type Finished, runProgram } from './processes.js';
 import { tools } from './tools.js';
 
@@ -56,12 +57,7 @@ export class Lab {
 
   /** Writes files into a new folder, and returns its path. */
   async folder(files: Record<string, string | Buffer>): Promise<string> {
-    const folder = await mkdtemp(join(this.plane.folder, 'files-'));
-    for (const [name, content] of Object.entries(files)) {
-      await mkdir(dirname(join(folder, name)), { recursive: true });
-      await writeFile(join(folder, name), content);
-    }
-    return folder;
+    return writeFiles(await mkdtemp(join(this.plane.folder, 'files-')), files);
   }
 
   /** A chart with one template. */

@@ -25,14 +25,16 @@ jobs:
       - uses: actions/checkout@v4
         with:
           persist-credentials: false
+          # The slow tier builds the last release from the history.
+          fetch-depth: 0
       - uses: actions/setup-node@v4
         with:
           node-version: ${{ matrix.node }}
           check-latest: true
           cache: npm
       - uses: mamba-org/setup-micromamba@v2
-      - run: scripts/test
+      # The slow tier means most on the image's Node.
+      - run: scripts/test ${{ matrix.node == 24 && '--real' || '' }}
         env:
           # Ubuntu ships Chromium only as a snap, and the runner has Chrome.
           CHROMIUM: /usr/bin/google-chrome
-          KEDGE_TEST_IMAGE: ${{ matrix.node == 24 }}

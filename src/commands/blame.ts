@@ -2,14 +2,14 @@ import { blameFields, type ObjectHistory } from '../analysis/blame/blame.js';
 import { blameView } from '../analysis/blame/blame-view.js';
 import { describeAttempts, stepsTo } from '../analysis/explain/history/steps.js';
 import { remember } from '../base/collections.js';
-import { attempt, describeError, KedgeError } from '../base/errors.js';
+import { describeError, KedgeError } from '../base/errors.js';
 import { parsePath } from '../model/manifest/field-path.js';
 import { assertFieldExists, getField } from '../model/manifest/fields.js';
 import { type JsonObject, same } from '../model/manifest/json.js';
 import { findObject, formatObject, identityOf } from '../model/manifest/object-ref.js';
 import type { RecordRef } from '../sources/helm/record-ref.js';
 import type { Release } from '../sources/helm/release.js';
-import { maskerFor, type ParsedRevision, type Revision } from '../sources/helm/revision.js';
+import { maskerFor, type ParsedRevision, parseRevision } from '../sources/helm/revision.js';
 import { loadRevisions } from '../sources/helm/revision-store.js';
 import { findRelease } from '../sources/releases/find-release.js';
 import { exitCodeOf, type Handler, whereOf } from './command.js';
@@ -81,12 +81,10 @@ async function readHistory(
   const history: ParsedRevision[] = [];
   const unreadable: KedgeError[] = [];
   for (const ref of refs) {
-    const revision = loaded.get(ref)!;
-    const objects =
-      revision instanceof KedgeError ? revision : await attempt(revision.objects(history.at(-1)?.objects));
-    if (!(objects instanceof KedgeError)) history.push({ revision: revision as Revision, objects });
-    else if (ref === current) throw objects;
-    else unreadable.push(objects);
+    const parsed = await parseRevision(loaded.get(ref)!, history.at(-1));
+    if (!(parsed instanceof KedgeError)) history.push(parsed);
+    else if (ref === current) throw parsed;
+    else unreadable.push(parsed);
   }
   return { history, unreadable };
 }

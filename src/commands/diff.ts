@@ -10,7 +10,7 @@ import type { Flags } from './flags.js';
 
 export const diff: Handler = async (input, context) => {
   const { against } = input.flags;
-  const [from, to] = input.args.slice(1).map(parseRevision);
+  const [from, to] = input.args.slice(1).map(parseRevisionNumber);
   if (against && to !== undefined) {
     throw new KedgeError('usage', '--against takes the place of TO.', { hint: 'Give one revision at most.' });
   }
@@ -53,7 +53,7 @@ function hooksOf(flags: Flags): DiffOptions['hooks'] {
   return flags['include-tests'] ? 'all' : 'without-tests';
 }
 
-function parseRevision(text: string): number {
+function parseRevisionNumber(text: string): number {
   if (/^v?\d{1,9}$/.test(text)) return Number(text.replace('v', ''));
   throw new KedgeError('usage', `"${text}" is not a revision number.`, {
     hint: 'List the revisions with history, or compare with a file by --against FILE.',

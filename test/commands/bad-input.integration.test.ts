@@ -7,7 +7,8 @@ import { limits } from '../../src/base/limits.js';
 import { runCommand } from '../support/in-process.js';
 import { kedge } from '../support/kedge.js';
 import { lab } from '../support/lab.js';
-import { service, writeRecords } from '../support/written-records.js';
+import { service } from '../support/objects.js';
+import { writeRecords } from '../support/written-records.js';
 
 let namespace;
 const fine = { objects: [service()] };

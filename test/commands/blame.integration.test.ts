@@ -1,7 +1,8 @@
 import { beforeAll, expect, it } from 'vitest';
 import { runCommand } from '../support/in-process.js';
 import { lab } from '../support/lab.js';
-import { deployment, service, writeRecords } from '../support/written-records.js';
+import { deployment, service } from '../support/objects.js';
+import { writeRecords } from '../support/written-records.js';
 
 let namespace;
 const blame = (name, ...words) => runCommand(['blame', `${namespace}/${name}`, ...words]);

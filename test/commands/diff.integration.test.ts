@@ -4,7 +4,8 @@ import { helmMajors } from '../../lab/lab.js';
 import { runCommand } from '../support/in-process.js';
 import { kedge } from '../support/kedge.js';
 import { lab } from '../support/lab.js';
-import { deployment, service, writeRecords } from '../support/written-records.js';
+import { deployment, service } from '../support/objects.js';
+import { writeRecords } from '../support/written-records.js';
 
 const configMap = (name, rest = '') => `apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: ${name}\n${rest}`;
 const crd = (name) =>

@@ -1,7 +1,8 @@
 import { beforeAll, expect, it } from 'vitest';
 import { runCommand } from '../support/in-process.js';
 import { lab } from '../support/lab.js';
-import { service, writeRecords } from '../support/written-records.js';
+import { service } from '../support/objects.js';
+import { writeRecords } from '../support/written-records.js';
 
 let namespace;
 const revisionsOf = async (name) => (await runCommand(['history', name, '-n', namespace])).json.revisions;

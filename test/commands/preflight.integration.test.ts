@@ -7,7 +7,7 @@ import { manifestFile, releaseOf, summarise } from '../analysis/preflight/suppor
 import { runCommand } from '../support/in-process.js';
 import { kedge } from '../support/kedge.js';
 import { lab } from '../support/lab.js';
-import { service } from '../support/written-records.js';
+import { service } from '../support/objects.js';
 
 const settings = (data) => configMap('settings', data);
 

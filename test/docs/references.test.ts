@@ -7,7 +7,7 @@ import { parseInvocation } from '../../src/commands/parse.js';
 import { commands } from '../../src/commands/table.js';
 import { loadConfig } from '../../src/platform/config/config.js';
 import { readRunbooks } from '../../src/remediation/runbooks/catalogue.js';
-import { lab } from '../support/lab.js';
+import { folderWith } from '../support/files.js';
 
 const pages = ['README.md', ...readdirSync('docs').flatMap((name) => (name.endsWith('.md') ? [`docs/${name}`] : []))];
 const firstYaml = (page) => /```yaml\n([^]*?)```/.exec(readFileSync(page, 'utf8'))[1];
@@ -23,7 +23,7 @@ it('gives examples that parse', () => {
 });
 
 it('shows a config and a runbook that load', async () => {
-  const folder = await lab.folder({
+  const folder = await folderWith({
     'kedge.yaml': firstYaml('docs/configuration.md'),
     'own/a.yaml': firstYaml('docs/runbooks.md'),
   });

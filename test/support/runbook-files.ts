@@ -1,9 +1,6 @@
 import { writeConfig } from '../../lab/bot.js';
+import { runbookText } from './files.js';
 import { lab } from './lab.js';
-
-export function runbookText(name, body, version = '1.0.0') {
-  return `schemaVersion: 1\nname: ${name}\nversion: ${version}\nsummary: A test\nwhenToUse: In tests.\nrisks: None.\nbyHand: [Do it.]\n${body}`;
-}
 
 /** The environment of a team whose own runbooks have these bodies, by name. */
 export async function teamWith(bodies, config = {}) {

@@ -47,20 +47,3 @@ function toRecord(namespace, name, revision) {
     ? { apiVersion: 'v1', kind: 'ConfigMap', metadata, data: { release: encoded } }
     : { apiVersion: 'v1', kind: 'Secret', type: 'helm.sh/release.v1', metadata, stringData: { release: encoded } };
 }
-
-export const service = (spec, metadata = {}) => ({
-  apiVersion: 'v1',
-  kind: 'Service',
-  metadata: { name: 'web', ...metadata },
-  spec: { type: 'LoadBalancer', ports: [{ name: 'http', port: 80 }], ...spec },
-});
-
-export const deployment = (pod = {}, container = {}, labels = { app: 'web' }) => ({
-  apiVersion: 'apps/v1',
-  kind: 'Deployment',
-  metadata: { name: 'web' },
-  spec: {
-    selector: { matchLabels: { app: 'web' } },
-    template: { metadata: { labels }, spec: { containers: [{ name: 'web', image: 'web:1', ...container }], ...pod } },
-  },
-});

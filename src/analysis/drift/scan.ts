@@ -1,16 +1,16 @@
 import { attempt, KedgeError } from '../../base/errors.js';
 import { yieldToEventLoop } from '../../base/event-loop.js';
-import type { ManifestObject } from '../../model/manifest/documents.js';
 import type { ObjectRef } from '../../model/manifest/object-ref.js';
 import { Masker } from '../../model/masking/masker.js';
 import type { IgnoreRule } from '../../platform/config/schema.js';
 import { type LiveObject, readLiveObjects } from '../../sources/helm/live-objects.js';
 import { stateOf } from '../../sources/helm/release.js';
 import type { ReleaseState } from '../../sources/helm/release-state.js';
-import { maskerFor, type Revision } from '../../sources/helm/revision.js';
+import { maskerFor, type ParsedRevision, parseRevision, type Revision } from '../../sources/helm/revision.js';
 import { loadRevisions } from '../../sources/helm/revision-store.js';
 import type { Scope } from '../../sources/releases/scope.js';
 import { Autoscalers } from './autoscalers.js';
+import type { DriftContext } from './evidence.js';
 import { ignoreReason } from './ignore-rules.js';
 import { type Drift, judgeObject } from './judge.js';
 
@@ -43,47 +43,48 @@ export async function scanDrift(scope: Scope, options: ScanOptions): Promise<Rel
     clusterWide,
   );
 
-  const scans: ReleaseScan[] = [];
-  const manifests: { home: string; objects: ManifestObject[] }[] = [];
+  const baselines: (ParsedRevision | KedgeError)[] = [];
   for (const release of releases) {
     await yieldToEventLoop();
-    const revision = release.baseline ? revisions.get(release.baseline)! : noBaseline(release);
-    const objects = revision instanceof KedgeError ? revision : await attempt(revision.objects());
-    const scan: ReleaseScan = {
-      release: stateOf(release),
-      baseline: undefined,
-      objects: [],
-      drift: [],
-      ignored: [],
-      unreadable: [],
-      masker: new Masker(),
-    };
-    if (objects instanceof KedgeError) scan.unreadable.push({ object: undefined, problem: objects });
-    else scan.baseline = revision as Revision;
-    scans.push(scan);
-    manifests.push({ home: release.namespace, objects: objects instanceof KedgeError ? [] : objects });
+    baselines.push(await parseRevision(release.baseline ? revisions.get(release.baseline)! : noBaseline(release)));
   }
-
+  const manifests = baselines.map((baseline, index) => ({
+    home: releases[index]!.namespace,
+    objects: baseline instanceof KedgeError ? [] : baseline.objects,
+  }));
   const lives = await readLiveObjects(cluster, manifests, clusterWide);
+
   const autoscalers = new Autoscalers(cluster, clusterWide);
-  for (const [index, scan] of scans.entries()) await judgeRelease(scan, lives[index]!, autoscalers, options);
+  const scans: ReleaseScan[] = [];
+  for (const [index, release] of releases.entries())
+    scans.push(await judgeRelease(stateOf(release), baselines[index]!, lives[index]!, autoscalers, options));
   return scans;
 }
 
-function noBaseline({ label, newest }: ReleaseState): KedgeError {
+export function noBaseline({ label, newest }: ReleaseState): KedgeError {
   const problem = `${label} has no deployed revision to compare with: revision ${newest.number} is ${newest.status}.`;
   return new KedgeError('not-found', problem, { hint: 'Run explain on the release.' });
 }
 
-async function judgeRelease(
-  scan: ReleaseScan,
+/** It reads nothing but what it asks of `autoscalers`. */
+export async function judgeRelease(
+  release: ReleaseState,
+  recorded: ParsedRevision | KedgeError,
   objects: LiveObject[],
-  autoscalers: Autoscalers,
+  autoscalers: DriftContext['autoscalers'],
   options: ScanOptions,
-): Promise<void> {
-  const { release, baseline } = scan;
-  if (!baseline) return;
-  scan.objects = objects;
+): Promise<ReleaseScan> {
+  const scan: ReleaseScan = {
+    release,
+    baseline: undefined,
+    objects,
+    drift: [],
+    ignored: [],
+    unreadable: [],
+    masker: new Masker(),
+  };
+  if (recorded instanceof KedgeError) return { ...scan, unreadable: [{ object: undefined, problem: recorded }] };
+  const baseline = (scan.baseline = recorded.revision);
   await attempt(maskerFor([baseline], scan.masker));
   scan.masker.learnObjects(objects.map(({ live }) => live));
   const { includeHarmless } = options;
@@ -117,4 +118,5 @@ async function judgeRelease(
   }
   // Showing the drift will need it, and cannot pause.
   if (scan.drift.length > 0) await scan.masker.settle();
+  return scan;
 }

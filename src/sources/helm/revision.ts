@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { KedgeError } from '../../base/errors.js';
+import { attempt, KedgeError } from '../../base/errors.js';
 import { limits } from '../../base/limits.js';
 import { type ManifestObject, parseManifest, parseManifestAsync } from '../../model/manifest/documents.js';
 import { isObject, type JsonObject, listAt, nestsDeeperThan, objectAt, textAt } from '../../model/manifest/json.js';
@@ -141,4 +141,14 @@ export async function maskerFor(revisions: readonly Revision[], masker: Masker =
 export interface ParsedRevision {
   revision: Revision;
   objects: ManifestObject[];
+}
+
+/** The revision with its objects, or why it cannot be read. A `neighbour` spares parsing what the two share. */
+export async function parseRevision(
+  revision: Revision | KedgeError,
+  neighbour?: ParsedRevision,
+): Promise<ParsedRevision | KedgeError> {
+  if (revision instanceof KedgeError) return revision;
+  const objects = await attempt(revision.objects(neighbour?.objects));
+  return objects instanceof KedgeError ? objects : { revision, objects };
 }

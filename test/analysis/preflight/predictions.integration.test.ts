@@ -1,7 +1,7 @@
 import { beforeAll, describe, expect, it } from 'vitest';
 import { helmMajors } from '../../../lab/lab.js';
 import { refOf } from '../../../src/model/manifest/object-ref.js';
-import { service } from '../../support/written-records.js';
+import { service } from '../../support/objects.js';
 import { admin, configMap, defineKind, deployment } from '../drift/support.js';
 import { findingOf, releaseOf, summarise } from './support.js';
 

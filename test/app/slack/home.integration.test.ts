@@ -5,7 +5,8 @@ import { buttonsOf, ids, textOf } from '../../../lab/slack/index.js';
 import { toLatest } from '../../../src/workflows/reports/latest.js';
 import { Store } from '../../../src/workflows/store.js';
 import { startChat } from '../../support/chat.js';
-import { finding, scan, stageDrift } from '../../workflows/reports/support.js';
+import { finding, scan } from '../../support/scans.js';
+import { stageDrift } from '../../workflows/reports/support.js';
 
 let chat;
 beforeAll(async () => {

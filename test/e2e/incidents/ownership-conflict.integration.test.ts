@@ -13,7 +13,7 @@ import {
 } from '../../analysis/preflight/support.js';
 import { runCommand } from '../../support/in-process.js';
 import { lab } from '../../support/lab.js';
-import { service } from '../../support/written-records.js';
+import { service } from '../../support/objects.js';
 
 const CODE = 'ownership-conflict';
 const settings = (data) => configMap('settings', data);

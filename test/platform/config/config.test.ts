@@ -2,9 +2,9 @@ import { dirname, join } from 'node:path';
 import { expect, it } from 'vitest';
 import { limits } from '../../../src/base/limits.js';
 import { loadConfig } from '../../../src/platform/config/config.js';
-import { lab } from '../../support/lab.js';
+import { folderWith } from '../../support/files.js';
 
-const load = async (text) => loadConfig(join(await lab.folder({ 'kedge.yaml': text }), 'kedge.yaml'));
+const load = async (text) => loadConfig(join(await folderWith({ 'kedge.yaml': text }), 'kedge.yaml'));
 const sample = `version: 1
 clusters:
   prod: {context: gke-prod, kubeconfig: prod.yaml}

@@ -5,13 +5,11 @@ import { actions } from '../../../src/remediation/actions/index.js';
 import { substitute } from '../../../src/remediation/engine/parameters.js';
 import { loadCatalogue, readRunbooks, selectRunbook } from '../../../src/remediation/runbooks/catalogue.js';
 import { parseInputs } from '../../../src/remediation/runbooks/inputs.js';
-import { kedge } from '../../support/kedge.js';
-import { lab } from '../../support/lab.js';
-import { runbookText } from '../../support/runbook-files.js';
+import { folderWith, runbookText } from '../../support/files.js';
 
 const scale =
   'inputs:\n  n: {type: integer, description: How many.}\nsteps:\n  - action: scale\n    with:\n      object: Deployment/web\n      replicas: ${{ inputs.n }}\n';
-const read = async (files) => readRunbooks([await lab.folder(files)]);
+const read = async (files) => readRunbooks([await folderWith(files)]);
 
 it('ships every runbook of the catalogue, each a page that a person can follow', async () => {
   const { runbooks, problems } = await loadCatalogue(noConfig);
@@ -23,9 +21,9 @@ it('ships every runbook of the catalogue, each a page that a person can follow',
 });
 
 it('registers every action', async () => {
-  const files = readdirSync('src/runbooks/actions').filter((file) => file.endsWith('.ts'));
+  const files = readdirSync('src/remediation/actions').filter((file) => file.endsWith('.ts') && file.endsWith('.ts'));
   const exported = (
-    await Promise.all(files.map((file) => import(`../../src/runbooks/actions/${file.slice(0, -3)}.ts`)))
+    await Promise.all(files.map((file) => import(`../../../src/remediation/actions/${file.slice(0, -3)}.ts`)))
   ).flatMap(Object.values);
   expect(new Set(exported.filter((value) => value?.plan && value.parameters))).toEqual(new Set(actions));
 });
@@ -75,17 +73,6 @@ describe('lint', () => {
     expect((await read({ 'a.yaml': runbookText('a', scale) + '#\n'.repeat(200_000) })).problems[0].message).toContain(
       'limit of 256 KiB',
     );
-  });
-
-  it('exits with 1 and prints file:line: key', async () => {
-    const folder = await lab.folder({
-      'good.yaml': runbookText('good', scale),
-      'bad.yml': runbookText('bad', scale, '1.10'),
-    });
-    expect(await kedge(['runbooks', 'lint', folder])).toMatchObject({
-      code: 1,
-      stdout: `${folder}/bad.yml:3: version: must be a semantic version such as 1.0.0\n1 valid runbook, 1 problem.\n`,
-    });
   });
 });
 

@@ -8,7 +8,7 @@ import { currentFindings, toLatest } from '../../../src/workflows/reports/latest
 import { failedScan } from '../../../src/workflows/reports/scan.js';
 import { afterTelling, seenBy } from '../../../src/workflows/reports/seen.js';
 import { parseEnd } from '../../../src/workflows/reports/snooze.js';
-import { finding, scan } from './support.js';
+import { finding, scan } from '../../support/scans.js';
 
 const schedule = { name: 'morning', scope: '*', channel: 'C0OPS' };
 const day = (number) => new Date(Date.UTC(2026, 2, number, 8));

@@ -7,7 +7,7 @@ import { reportQueues } from '../../../src/workflows/reports/queues.js';
 import { reportKeys } from '../../../src/workflows/reports/report-store.js';
 import { offerConfig, syncSchedulers } from '../../../src/workflows/reports/schedulers.js';
 import { Store } from '../../../src/workflows/store.js';
-import { finding, scan } from './support.js';
+import { finding, scan } from '../../support/scans.js';
 
 let valkey, store, queue;
 beforeAll(async () => {

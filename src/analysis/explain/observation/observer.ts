@@ -5,10 +5,10 @@ import { ScopeReader } from '../../../platform/kube/scope-reader.js';
 import { detectDeployer } from '../../../sources/helm/deployer.js';
 import type { RecordRef } from '../../../sources/helm/record-ref.js';
 import type { ReleaseState } from '../../../sources/helm/release-state.js';
-import { maskerFor, type ParsedRevision, type Revision } from '../../../sources/helm/revision.js';
+import { maskerFor, type ParsedRevision, parseRevision, type Revision } from '../../../sources/helm/revision.js';
 import { loadRevisions } from '../../../sources/helm/revision-store.js';
 import type { Scope } from '../../../sources/releases/scope.js';
-import { scanDrift } from '../../drift/scan.js';
+import { type ReleaseScan, scanDrift } from '../../drift/scan.js';
 import type { ExplainRequest, Observation, ScopeObservation } from './observation.js';
 
 /** As many as Helm keeps by default. */
@@ -32,25 +32,7 @@ export async function observeScope(scope: Scope, request: ExplainRequest): Promi
   const observations: Observation[] = [];
   for (const scan of scans) {
     await yieldToEventLoop();
-    const { release, masker } = scan;
-    const history: ParsedRevision[] = [];
-    // Having no baseline is for a diagnosis to explain; no read failed.
-    const unreadable = release.baseline ? [...scan.unreadable] : [];
-    for (const ref of recordsToRead(release)) {
-      const revision = revisions.get(ref)!;
-      const objects =
-        revision instanceof KedgeError ? revision : await attempt(revision.objects(history.at(-1)?.objects));
-      if (!(objects instanceof KedgeError)) history.push({ revision: revision as Revision, objects });
-      else if (ref !== release.baseline) unreadable.push({ object: undefined, problem: objects });
-    }
-    await attempt(
-      maskerFor(
-        history.map(({ revision }) => revision),
-        masker,
-      ),
-    );
-    masker.learnObjects(request.candidate?.map(({ body }) => body) ?? []);
-    observations.push({ ...scan, ...request, unreadable, history, deployer: detectDeployer(release, scan.objects) });
+    observations.push(await toObservation(scan, revisions, request));
   }
   const { cluster, namespace, single } = scope;
   return {
@@ -58,6 +40,31 @@ export async function observeScope(scope: Scope, request: ExplainRequest): Promi
     cluster,
     reader: new ScopeReader(scope),
   };
+}
+
+/** Adds a release's history to its drift scan. It reads nothing. */
+export async function toObservation(
+  scan: ReleaseScan,
+  revisions: ReadonlyMap<RecordRef, Revision | KedgeError>,
+  request: ExplainRequest,
+): Promise<Observation> {
+  const { release, masker } = scan;
+  const history: ParsedRevision[] = [];
+  // Having no baseline is for a diagnosis to explain; no read failed.
+  const unreadable = release.baseline ? [...scan.unreadable] : [];
+  for (const ref of recordsToRead(release)) {
+    const parsed = await parseRevision(revisions.get(ref)!, history.at(-1));
+    if (!(parsed instanceof KedgeError)) history.push(parsed);
+    else if (ref !== release.baseline) unreadable.push({ object: undefined, problem: parsed });
+  }
+  await attempt(
+    maskerFor(
+      history.map(({ revision }) => revision),
+      masker,
+    ),
+  );
+  masker.learnObjects(request.candidate?.map(({ body }) => body) ?? []);
+  return { ...scan, ...request, unreadable, history, deployer: detectDeployer(release, scan.objects) };
 }
 
 function recordsToRead({ history, baseline }: ReleaseState): RecordRef[] {

@@ -1,7 +1,7 @@
-import { beforeAll, expect, it } from 'vitest';
-import { runCommand } from '../../../support/in-process.js';
-import { lab } from '../../../support/lab.js';
-import { deployment, service, writeRecords } from '../../../support/written-records.js';
+import { expect, it } from 'vitest';
+import { buildObservation } from '../../../../lab/builders/observation.js';
+import { fieldDropped } from '../../../../src/analysis/explain/diagnoses/field-dropped.js';
+import { deployment, service } from '../../../support/objects.js';
 
 const ip = '192.0.2.1';
 const has = { objects: [service({ loadBalancerIP: ip })], values: { ip } };
@@ -69,35 +69,28 @@ const quiet = {
   harmless: change(deployment({ terminationGracePeriodSeconds: 30 }, { env: [{ name: 'A', value: 'b' }] }), deployment()),
 };
 
-let found;
-beforeAll(async () => {
-  const namespace = await lab.namespace('dropped');
-  const histories = Object.entries(findings).map(([name, [history]]) => [name, history]);
-  await writeRecords(namespace, { ...Object.fromEntries(histories), ...quiet });
+const found = async (revisions) =>
+  fieldDropped
+    .diagnose(await buildObservation({ name: 'shop', revisions, applied: [] }))
+    .map((each) => ({ ...each, remedy: each.remedies[0] ?? null }));
+
+it.each(Object.entries(findings))('reports %s', async (_name, [history, expected]) => {
+  expect(await found(history)).toMatchObject([expected]);
+});
+
+it("reports a Service that fell back to the chart's default type when its values went missing", async () => {
   const typed = { ...has, values: { service: { type: 'LoadBalancer', ip } } };
-  await writeRecords(namespace, { 'type-fell-back': [typed, { objects: [service({ type: 'ClusterIP' })] }] });
-  await writeRecords(namespace, { terraform: [has, lacks()] }, 'terraform-provider-helm');
-  const { json } = await runCommand(['explain', '-n', namespace]);
-  // The release under Flux has no HelmRelease, which shows only if another test has installed Flux's CRDs.
-  expect(json.unchecked.filter(({ reason }) => !reason.includes('HelmRelease/shop'))).toEqual([]);
-  found = (name) => json.findings.filter(({ code, release }) => code === 'field-dropped' && release === name);
-});
-
-it.each(Object.entries(findings))('reports %s', (name, [, expected]) => {
-  expect(found(name)).toMatchObject([expected]);
-});
-
-it("reports a Service that fell back to the chart's default type when its values went missing", () => {
-  expect(found('type-fell-back')).toMatchObject([
+  expect(await found([typed, { objects: [service({ type: 'ClusterIP' })] }])).toMatchObject([
     { ...restores('spec.type'), cause: says('service.type went missing') },
     restores('spec.loadBalancerIP'),
   ]);
 });
 
-it('says what to change in Terraform too', () => {
-  expect(found('terraform')).toMatchObject([{ ...restores('spec.loadBalancerIP'), advice: says('helm_release') }]);
+it('says what to change in Terraform too', async () => {
+  const history = [has, lacks()].map((revision) => ({ ...revision, manager: 'terraform-provider-helm' }));
+  expect(await found(history)).toMatchObject([{ ...restores('spec.loadBalancerIP'), advice: says('helm_release') }]);
 });
 
-it.each(Object.keys(quiet))('is quiet about %s', (name) => {
-  expect(found(name)).toEqual([]);
+it.each(Object.entries(quiet))('is quiet about %s', async (_name, history) => {
+  expect(await found(history)).toEqual([]);
 });

@@ -1,0 +1,64 @@
+import type { Json, JsonObject } from '../../src/model/manifest/json.js';
+import type { ReleaseName } from '../../src/model/release/marks.js';
+import type { RecordRef } from '../../src/sources/helm/record-ref.js';
+import { type Hook, Revision } from '../../src/sources/helm/revision.js';
+import { WRITTEN_AT } from './live-object.js';
+
+/** One Helm record. Every key has a default. */
+export interface RevisionSpec {
+  objects?: JsonObject[];
+  values?: JsonObject;
+  /** Default: its place in the list. */
+  number?: number;
+  /** Default: deployed for the last revision that gives none, and superseded for the others. */
+  status?: string;
+  description?: string;
+  chartName?: string;
+  chartVersion?: string;
+  /** The chart's own values. */
+  defaults?: JsonObject;
+  /** By file name. */
+  templates?: Record<string, string>;
+  hooks?: Pick<Hook, 'kind' | 'name' | 'events' | 'phase'>[];
+  applyMethod?: 'ssa' | 'csa';
+  /** Who wrote the record. Default: helm. */
+  manager?: string;
+  ownerReferences?: Json[];
+}
+
+export function manifestOf(objects: readonly JsonObject[]): string {
+  return objects.map((object) => `---\n${JSON.stringify(object)}\n`).join('');
+}
+
+/** A release's records, oldest first, decoded as real ones are. */
+export function buildRevisions(release: ReleaseName, specs: readonly RevisionSpec[]): Revision[] {
+  const current = specs.findLastIndex(({ status }) => status === undefined);
+  return specs.map((spec, index) => {
+    const { number = index + 1, status = index === current ? 'deployed' : 'superseded' } = spec;
+    const ref: RecordRef = {
+      namespace: release.namespace,
+      release: release.name,
+      number,
+      status,
+      storage: 'secret',
+      uid: `record-${number}`,
+      resourceVersion: '1',
+      modifiedAt: WRITTEN_AT.getTime(),
+      managers: [spec.manager ?? 'helm'],
+      ownerReferences: spec.ownerReferences ?? [],
+    };
+    const record = {
+      info: { status, description: spec.description ?? 'Upgrade complete', last_deployed: WRITTEN_AT.toISOString() },
+      chart: {
+        metadata: { name: spec.chartName ?? 'app', version: spec.chartVersion ?? '1.0.0' },
+        values: spec.defaults,
+        templates: Object.entries(spec.templates ?? {}).map(([name, text]) => ({ name, data: btoa(text) })),
+      },
+      config: spec.values,
+      manifest: manifestOf(spec.objects ?? []),
+      hooks: spec.hooks?.map(({ phase, ...hook }) => ({ ...hook, last_run: { phase } })),
+      apply_method: spec.applyMethod,
+    };
+    return new Revision(ref, Buffer.from(JSON.stringify(record)));
+  });
+}
