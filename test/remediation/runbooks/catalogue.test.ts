@@ -21,7 +21,7 @@ it('ships every runbook of the catalogue, each a page that a person can follow',
 });
 
 it('registers every action', async () => {
-  const files = readdirSync('src/remediation/actions').filter((file) => file.endsWith('.ts') && file.endsWith('.ts'));
+  const files = readdirSync('src/remediation/actions').filter((file) => file.endsWith('.ts'));
   const exported = (
     await Promise.all(files.map((file) => import(`../../../src/remediation/actions/${file.slice(0, -3)}.ts`)))
   ).flatMap(Object.values);

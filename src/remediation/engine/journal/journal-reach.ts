@@ -34,7 +34,7 @@ export async function assertSafeToResume({ cluster, run, plan }: Journal, everyw
 }
 
 /** The operator reads the title, so that too must be just what the write gives. */
-export function showsWrite(step: ShownStep | undefined, write: Write, home: string): boolean {
+function showsWrite(step: ShownStep | undefined, write: Write, home: string): boolean {
   if (step?.verb !== write.verb) return false;
   if (!('ref' in write)) return true;
   const object = formatObject(write.ref, home);
