@@ -24,12 +24,17 @@ export async function writeConfig(lab: Lab, config: object = labConfig): Promise
   return join(await lab.folder({ 'kedge.yaml': JSON.stringify(config) }), 'kedge.yaml');
 }
 
-/** Starts the built `kedge serve`, and waits until it is ready. `env` must point it at the stand-in. */
-export async function startBot(lab: Lab, env: NodeJS.ProcessEnv, args: string[] = []): Promise<RunningBot> {
+/** Starts the `kedge serve` that is built in `root`, and waits until it is ready. `env` must point it at the stand-in. */
+export async function startBot(
+  lab: Lab,
+  env: NodeJS.ProcessEnv,
+  args: string[] = [],
+  root: string = projectRoot,
+): Promise<RunningBot> {
   if (!env.SLACK_API_URL) throw new Error('Without SLACK_API_URL the bot would call the real Slack');
   const file = join(lab.plane.folder, `bot-${randomUUID()}.log`);
   const unset = { SLACK_APP_TOKEN: '', SLACK_SIGNING_SECRET: '', REDIS_URL: '', KEDGE_CONFIG: '', PORT: '', HOST: '' };
-  const program = [join(projectRoot, 'dist/main.js'), 'serve', ...args];
+  const program = [join(root, 'dist/main.js'), 'serve', ...args];
   const daemon = startDaemon(process.execPath, program, file, { ...unset, ...lab.env, LOG_LEVEL: 'debug', ...env });
   const log = (): string => readFileSync(file, 'utf8');
   await waitFor('the bot', () => {

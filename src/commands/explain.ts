@@ -1,16 +1,14 @@
 import { readCandidate } from '../analysis/diff/candidate.js';
 import { narrowToErrors } from '../analysis/explain/error-releases.js';
 import { explainScope } from '../analysis/explain/explain-scope.js';
+import { explainView } from '../analysis/explain/explain-view.js';
 import { answerErrors } from '../analysis/explain/pasted-errors.js';
 import { describeError, KedgeError } from '../base/errors.js';
 import { count } from '../base/words.js';
 import { worstFirst } from '../model/finding/finding.js';
-import { findingView } from '../model/finding/findings-view.js';
 import { hookEvents } from '../model/manifest/documents.js';
-import { type Block, heading, paragraph } from '../model/view/view.js';
 import { type HelmError, parseHelmErrors } from '../sources/helm/helm-error.js';
 import { resolveScopes, type Scope, type Unchecked } from '../sources/releases/scope.js';
-import { describeNoReleases, uncheckedView } from '../sources/releases/scope-view.js';
 import { exitCodeOf, type Handler, whereOf } from './command.js';
 
 export const explain: Handler = async (input, context) => {
@@ -35,11 +33,7 @@ export const explain: Handler = async (input, context) => {
   const unchecked = [...resolved.unchecked, ...explanations.flatMap((explanation) => explanation.unchecked)];
   return {
     json: { findings, unchecked },
-    view: () => [
-      ...findings.flatMap(findingView),
-      ...(findings.length === 0 ? [nothingFound(resolved.scopes, unchecked.length > 0)] : []),
-      ...uncheckedView(unchecked),
-    ],
+    view: () => explainView(findings, unchecked, resolved.scopes),
     exitCode: exitCodeOf(
       unchecked.length > 0,
       findings.some(({ severity }) => severity !== 'info'),
@@ -58,14 +52,4 @@ async function narrow({ scopes, unchecked }: Resolved, errors: readonly HelmErro
     problems.map((problem) => ({ cluster: scope.cluster.name, reason: describeError(problem) })),
   );
   return { scopes: narrowed.map(({ scope }) => scope), unchecked: [...unchecked, ...unsearched] };
-}
-
-function nothingFound(scopes: readonly Scope[], incomplete: boolean): Block {
-  const releases = scopes.flatMap((scope) => scope.releases);
-  if (incomplete) return paragraph('No findings in what could be read.');
-  if (releases.length === 0) return paragraph(describeNoReleases(scopes));
-  return heading(
-    `No findings for ${releases.length === 1 ? releases[0]!.address : count(releases.length, 'release')}`,
-    'good',
-  );
 }

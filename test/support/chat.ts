@@ -9,8 +9,8 @@ export async function startChat({ config = labConfig, env = {}, bots = [[]] } = 
   const [slack, valkey, configPath] = await Promise.all([startSlack(), startValkey(), writeConfig(lab, config)]);
   const botEnv = { ...slack.socketEnv, REDIS_URL: valkey.url, KEDGE_CONFIG: configPath, ...env };
   const started = [];
-  const addBot = async (args = [], extra = {}) =>
-    started[started.push(await startBot(lab, { ...botEnv, ...extra }, args)) - 1];
+  const addBot = async (args = [], extra = {}, root = undefined) =>
+    started[started.push(await startBot(lab, { ...botEnv, ...extra }, args, root)) - 1];
   await Promise.all(bots.map((args) => addBot(args)));
 
   /** Does something, and gives the first new message that matches: by default, any outside a thread. */

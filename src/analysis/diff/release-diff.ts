@@ -5,7 +5,7 @@ import { diffFields } from '../../model/manifest/field-diff.js';
 import { same } from '../../model/manifest/json.js';
 import { detectRenames, diffObjects } from '../../model/manifest/object-diff.js';
 import type { Masker } from '../../model/masking/masker.js';
-import type { Release } from '../../sources/helm/release.js';
+import type { ReleaseState } from '../../sources/helm/release-state.js';
 import { maskerFor, type Revision } from '../../sources/helm/revision.js';
 import { type FieldEntry, type ObjectEntry, toFieldEntry, toObjectEntry } from './entries.js';
 
@@ -48,7 +48,7 @@ interface Contents {
 }
 
 export async function diffRevisions(
-  release: Release,
+  release: ReleaseState,
   before: Revision,
   after: Revision,
   options: DiffOptions,
@@ -75,7 +75,7 @@ export async function diffRevisions(
 }
 
 export async function diffAgainst(
-  release: Release,
+  release: ReleaseState,
   recorded: Revision,
   candidate: { name: string; objects: readonly ManifestObject[] },
   options: DiffOptions,
@@ -98,7 +98,7 @@ export async function diffAgainst(
 }
 
 async function diffContents(
-  { namespace: home }: Release,
+  { namespace: home }: ReleaseState,
   before: Contents,
   after: Contents,
   masker: Masker,
@@ -133,8 +133,12 @@ async function contentsOf(revision: Revision): Promise<Contents> {
   return { objects: await revision.objects(), hooks: revision.hookObjects() };
 }
 
-function placeOf({ cluster, namespace, name }: Release): Pick<ReleaseDiff, 'cluster' | 'namespace' | 'name'> {
-  return { cluster: cluster.name, namespace, name };
+function placeOf({
+  clusterName: cluster,
+  namespace,
+  name,
+}: ReleaseState): Pick<ReleaseDiff, 'cluster' | 'namespace' | 'name'> {
+  return { cluster, namespace, name };
 }
 
 function sideOf({ number, status, chart }: Revision): RevisionSide {
