@@ -1,0 +1,54 @@
+import { upgradeFailed } from '../../../../src/analysis/explain/diagnoses/upgrade-failed.js';
+import { secret } from '../../../support/objects.js';
+import {
+  after,
+  before,
+  byFlux,
+  byOperator,
+  errors,
+  failedUpgrade,
+  forbidden,
+  halfway,
+  hook,
+  hotfix,
+  observeFailed,
+  PASSWORD,
+} from './releases.js';
+import { itIsQuietAbout, itReports, omits, says } from './table.js';
+
+const diagnose = async (spec) => upgradeFailed.diagnose(...(await observeFailed(spec)));
+
+const described = (description) => failedUpgrade('', { failed: { description } });
+const install = { objects: after, status: 'failed', description: `Release "web" failed: ${errors.invalid}` };
+
+// prettier-ignore
+itReports(diagnose, {
+  'the object that Helm could not write': [failedUpgrade(errors.invalid), { code: 'upgrade-failed', severity: 'warning', subject: 'newest revision', summary: 'The upgrade to revision 2 failed.', cause: says('could not write Deployment/web'), evidence: says('must be greater than', 'No live object shows a change from revision 1'), remedies: ['rollback to=1'], advice: says('Fix what the error names') }],
+  'no claim that nothing changed when something did': [failedUpgrade(errors.invalid, { applied: halfway }), { evidence: `Revision 2 says: Upgrade "web" failed: ${errors.invalid}` }],
+  'an error that it does not know': [failedUpgrade('quota exceeded'), { cause: says('does not recognise'), evidence: says('quota exceeded') }],
+  'a failure without a description': [described(''), { cause: says('does not recognise'), evidence: says('records no reason') }],
+  'a timeout, with the way back first': [failedUpgrade(errors.timeout, { applied: after }), { cause: says('ran out of time'), remedies: ['rollback to=1', 'finish-upgrade'], advice: says('Look at the pods') }],
+  "Helm 3's timeout": [failedUpgrade('timed out waiting for the condition'), { cause: says('ran out of time') }],
+  "Helm 4's timeout": [failedUpgrade('resource not ready, name: web, kind: Deployment, status: InProgress'), { cause: says('ran out of time') }],
+  'a failed hook, although its error is a timeout': [failedUpgrade('pre-upgrade hooks failed: timed out waiting for the condition', { failed: hook('pre-upgrade', 'Failed') }), { cause: 'A hook failed.', evidence: says('Job/migrate (pre-upgrade) failed'), advice: says("hook's logs") }],
+  'no blame for a hook that succeeded': [failedUpgrade(errors.invalid, { failed: hook('pre-upgrade', 'Succeeded') }), { cause: omits('hook') }],
+  'no blame for a failed test hook': [failedUpgrade(errors.invalid, { failed: hook('test', 'Failed') }), { cause: omits('hook') }],
+  'a revision that unstick failed as unfinished': [described('Kedge unstick, run r1, by ann; was pending-upgrade'), { summary: says('is unfinished'), cause: says('stopped midway'), remedies: ['finish-upgrade', 'rollback to=1'] }],
+  'a failed rollback as a rollback': [described('Rollback "web" failed: quota exceeded'), { summary: says('The rollback', 'failed') }],
+  'a failed install, with what it created and no way back': [{ revisions: [install], applied: [after[0]] }, { summary: says('never deployed'), evidence: says('ConfigMap/settings (created)', 'Not applied: Deployment/web'), remedies: [] }],
+  'a failed install that created nothing': [{ revisions: [install], applied: [] }, { evidence: omits('No live object shows') }],
+  'a conflict that has been settled since': [failedUpgrade(errors.conflict()), { cause: says('conflict', 'no longer shows'), remedies: ['finish-upgrade', 'rollback to=1'] }],
+  'a settled conflict beside another error by that error': [failedUpgrade(`${errors.conflict()} && ${errors.invalid}`), { cause: says('could not write', 'Deployment/web'), remedies: ['rollback to=1'] }],
+  'only the error that no other finding explains': [failedUpgrade(`${errors.replaced()} && ${errors.invalid}`), { cause: says('could not write Deployment/web.') }],
+  'no remedy while an object cannot be read': [failedUpgrade(errors.timeout, { applied: after, reads: { 'Service/web': { live: undefined, problem: forbidden } } }), { remedies: [] }],
+  'no repair of a record that Flux owns': [byFlux(failedUpgrade(errors.timeout)), { remedies: [], advice: says('deployed by Flux', 'in Git') }],
+  'no repair of a record that an operator owns': [byOperator(failedUpgrade(errors.timeout)), { remedies: [], advice: says('shop/Memcached/web') }],
+  "Helm's error with a Secret's value masked": [failedUpgrade(`refused ${PASSWORD}`, { to: [secret({ key: PASSWORD })] }), { evidence: says('refused (masked)') }],
+});
+
+itIsQuietAbout(diagnose, {
+  'a healthy release': { revisions: [{ objects: before }] },
+  'a failure that force-replace explains': failedUpgrade(errors.replaced()),
+  'a failure that immutable-field explains': failedUpgrade(errors.selector),
+  'a conflict that ownership-conflict explains': failedUpgrade(errors.conflict(), { edits: [hotfix] }),
+});
