@@ -31,13 +31,13 @@ export interface Demo {
   expect: Expectation[];
 }
 
-interface Scene {
+interface IncidentSetup {
   title: string;
   namespace: string;
   stage(lab: Lab, namespace: string, cluster: string): Promise<{ command: string; expect?: Expectation }>;
 }
 
-const scenes: Scene[] = [
+const setups: IncidentSetup[] = [
   {
     title: 'An upgrade silently dropped a Service’s IP',
     namespace: 'gitlab',
@@ -159,7 +159,7 @@ const scenes: Scene[] = [
 export async function stageAll(lab: Lab, cluster: string = 'lab'): Promise<Demo> {
   const limit = pLimit(4);
   const staged = await Promise.all(
-    scenes.map(({ title, namespace, stage }) =>
+    setups.map(({ title, namespace, stage }) =>
       limit(async () => {
         await lab.kubectl(['create', 'namespace', namespace]);
         return { title, namespace, ...(await stage(lab, namespace, cluster)) };

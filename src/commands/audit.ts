@@ -4,8 +4,8 @@ import { matchesAddress } from '../model/release/address.js';
 import { addressOf } from '../model/run/run.js';
 import { note, paragraph, table } from '../model/view/view.js';
 import { uncheckedView } from '../sources/releases/scope-view.js';
-import { type AuditEntry, trailOf } from '../workflows/audit/audit-entry.js';
-import { findJournals } from '../workflows/runs/find-runs.js';
+import type { AuditEntry } from '../workflows/audit/audit-entry.js';
+import { findAuditEntries } from '../workflows/runs/find-runs.js';
 import { exitCodeOf, type Handler, whereOf } from './command.js';
 
 const ROWS = 50;
@@ -33,12 +33,7 @@ export const audit: Handler = async (input, context) => {
     Date.parse(entry.at) < to;
 
   const store = await context.store();
-  const { journals, unchecked } = await findJournals(context, where);
-  // A terminal's runs never pass through Redis.
-  const journalled = journals.filter(({ run }) => !store || run.door === 'terminal').flatMap(({ run }) => trailOf(run));
-  const entries = [...((await store?.audit.search(matches)) ?? []), ...journalled.filter(matches)].sort((a, b) =>
-    a.at.localeCompare(b.at),
-  );
+  const { entries, unchecked } = await findAuditEntries(context, store?.audit, where, matches);
   const rows = entries
     .slice(-ROWS)
     .map(({ at, event, person: by, target, run, runbook, detail }) => [

@@ -6,10 +6,10 @@ import { commands } from '../../src/commands/table.js';
 import { renderTerminal } from '../../src/model/view/terminal.js';
 
 const split = (line) => (line.match(/(?:"[^"]*"|'[^']*'|\S)+/g) ?? []).map((word) => word.replace(/["']/g, ''));
-const parse = (line, door = 'terminal') => parseInvocation(split(line), door);
-const complaint = (line, door) => {
+const parse = (line, entryPoint = 'terminal') => parseInvocation(split(line), entryPoint);
+const complaint = (line, entryPoint) => {
   try {
-    return parse(line, door);
+    return parse(line, entryPoint);
   } catch (error) {
     return describeError(error);
   }

@@ -20,11 +20,11 @@ const addScopes = (scopes: string): string => `Add ${scopes} under OAuth & Permi
 
 /** It only asks: nothing is posted, and no socket is opened. */
 export async function checkSlack(config: Config, env: NodeJS.ProcessEnv): Promise<SetupCheck[]> {
-  const [bot, door] = await Promise.all([
+  const [bot, entryPoint] = await Promise.all([
     checking('bot token', AGAIN, () => checkBot(config, createClient(env, silent))),
     checking('settings', AGAIN, () => checkDoor(env)),
   ]);
-  return [...door, ...bot];
+  return [...entryPoint, ...bot];
 }
 
 async function checkDoor(env: NodeJS.ProcessEnv): Promise<SetupCheck[]> {

@@ -14,6 +14,7 @@ export interface Update {
   ref: ObjectRef;
   uid: string;
   fields: FieldWrite[];
+  /** Field ownership. Journals store it under this key. */
   claims: OwnershipChange;
 }
 

@@ -7,6 +7,8 @@ import type { Journal } from '../../remediation/engine/journal/journal.js';
 import { listJournals } from '../../remediation/engine/journal/journals.js';
 import type { Unchecked } from '../../sources/releases/scope.js';
 import type { Caller } from '../access/caller.js';
+import { type AuditEntry, trailOf } from '../audit/audit-entry.js';
+import type { AuditTrail } from '../audit/audit-trail.js';
 import type { RunStore } from './run-store.js';
 
 export interface FoundRun {
@@ -25,7 +27,7 @@ export interface RunSources {
 
 const MOST_STORED = 500;
 
-export async function findJournals(
+async function findJournals(
   sources: RunSources,
   where: Where,
   id?: string,
@@ -91,4 +93,18 @@ export async function findRun(sources: RunSources, where: Where, id: string): Pr
     (await findRuns(sources, where)).found.map(({ run }) => run.id),
   );
   throw new KedgeError('not-found', `There is no run ${id}.`, { hint: hint ?? 'No runs are stored.' });
+}
+
+/** The audit trail, and the entries that only journals hold. Oldest first. */
+export async function findAuditEntries(
+  sources: RunSources,
+  trail: AuditTrail | undefined,
+  where: Where,
+  matches: (entry: AuditEntry) => boolean,
+): Promise<{ entries: AuditEntry[]; unchecked: Unchecked[] }> {
+  const { journals, unchecked } = await findJournals(sources, where);
+  // A terminal's runs never pass through Redis.
+  const journalled = journals.filter(({ run }) => !trail || run.door === 'terminal').flatMap(({ run }) => trailOf(run));
+  const entries = [...((await trail?.search(matches)) ?? []), ...journalled.filter(matches)];
+  return { entries: entries.sort((a, b) => a.at.localeCompare(b.at)), unchecked };
 }

@@ -17,7 +17,7 @@ export async function connect(kubeconfig = lab.plane.kubeconfig) {
   return fleet.members[0].open();
 }
 
-/** Sets scenes through the API, which costs far less than a kubectl process. */
+/** Sets tests up through the API, which costs far less than a kubectl process. */
 export const admin = await connect();
 
 export async function newNamespace(prefix) {
