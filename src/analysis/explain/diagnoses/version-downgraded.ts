@@ -17,20 +17,20 @@ export const versionDowngraded = perRelease<{ expected: string[]; holder?: JsonO
     'version-downgraded':
       'An upgrade lowered the chart version. A rollback, or a move that `expect:` asks for, is not one.',
   },
-  observe: async (seen, observer) =>
-    findDowngrade(seen)
-      ? { expected: await versionsExpectedOf(seen, observer), holder: await versionHolder(seen, observer) }
-      : { expected: [] },
+  async observe(seen, observer) {
+    const change = findDowngrade(seen);
+    if (!change) return { expected: [] };
+    const expected = await versionsExpectedOf(seen, observer);
+    return { expected, holder: isExpected(change, expected) ? undefined : await versionHolder(seen, observer) };
+  },
   diagnose(seen, { expected, holder }): Conclusion[] {
     const change = findDowngrade(seen);
     if (!change) return [];
     const [before, after] = [change.before.revision, change.after.revision];
     const [from, to] = [before.chart.version, after.chart.version];
-    const fits = (version: string): boolean => expected.every((constraint) => admits(constraint, version));
-    // A range that admits both versions does not ask for the lower one.
-    if ((fits(to) && !fits(from)) || (holder && asksFor(holder, to, seen))) return [];
+    if (isExpected(change, expected) || (holder && asksFor(holder, to, seen))) return [];
     // The config holds the release to a third version, which `version-unexpected` offers.
-    const isOverruled = !fits(from);
+    const isOverruled = !fits(expected, from);
     const redeploys = revisionsAtThisVersion(seen).filter(
       ({ revision }) => revision !== after && !revision.description.startsWith('Kedge '),
     );
@@ -64,6 +64,15 @@ function findDowngrade(seen: Observation): VersionChange | undefined {
   if (!change || isRollback(change.after.revision)) return undefined;
   const [from, to] = [change.before.revision.chart, change.after.revision.chart];
   return from.name === to.name && isDowngrade(from.version, to.version) ? change : undefined;
+}
+
+/** A range that admits both versions does not ask for the lower one. */
+function isExpected({ before, after }: VersionChange, expected: readonly string[]): boolean {
+  return fits(expected, after.revision.chart.version) && !fits(expected, before.revision.chart.version);
+}
+
+function fits(expected: readonly string[], version: string): boolean {
+  return expected.every((constraint) => admits(constraint, version));
 }
 
 /** Whether the config expects just this version of the resource that drives the release. */
