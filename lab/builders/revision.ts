@@ -30,11 +30,22 @@ export function manifestOf(objects: readonly JsonObject[]): string {
   return objects.map((object) => `---\n${JSON.stringify(object)}\n`).join('');
 }
 
+/** Fills in each revision's number and status, as `RevisionSpec` describes. */
+export function numbered<Spec extends RevisionSpec>(
+  specs: readonly Spec[],
+): (Spec & { number: number; status: string })[] {
+  const current = specs.findLastIndex(({ status }) => status === undefined);
+  return specs.map((spec, index) => ({
+    ...spec,
+    number: spec.number ?? index + 1,
+    status: spec.status ?? (index === current ? 'deployed' : 'superseded'),
+  }));
+}
+
 /** A release's records, oldest first, decoded as real ones are. */
 export function buildRevisions(release: ReleaseName, specs: readonly RevisionSpec[]): Revision[] {
-  const current = specs.findLastIndex(({ status }) => status === undefined);
-  return specs.map((spec, index) => {
-    const { number = index + 1, status = index === current ? 'deployed' : 'superseded' } = spec;
+  return numbered(specs).map((spec) => {
+    const { number, status } = spec;
     const ref: RecordRef = {
       namespace: release.namespace,
       release: release.name,

@@ -14,7 +14,7 @@ export const addReport: Handler = async (input, context) => {
   const { caller } = context;
   const store = await reportStore(context);
   const host = await context.reportHost(store);
-  const clusters = host.clusters ?? (await context.fleet()).members.map(({ name }) => name);
+  const clusters = host.clusters ?? (await context.fleet()).names;
   const schedule = readSchedule(input, context, clusters);
   const { name, scope } = schedule;
   if (clustersIn(scope, clusters).length === 0) throw noSuchCluster(scope, await caller.visibleClusters(clusters));

@@ -1,15 +1,14 @@
 import { expect } from 'vitest';
+import { buildConfig } from '../../lab/builders/observation.js';
 import { describeError, KedgeError } from '../../src/base/errors.js';
 import { placeOf, remedyCommand } from '../../src/model/finding/finding.js';
 import { loadFleet } from '../../src/platform/clusters/fleet.js';
-import { noConfig } from '../../src/platform/config/config.js';
-import { configSchema } from '../../src/platform/config/schema.js';
 import { callCommand } from './in-process.js';
 import { lab } from './lab.js';
 
 /** Someone at a terminal, in this process: explains, runs runbooks with `--yes`, and undoes them. */
 export function terminalUser({ kubeconfig = lab.plane.kubeconfig, ...settings } = {}) {
-  const config = { ...noConfig, ...configSchema.parse({ version: 1, ...settings }) };
+  const config = buildConfig(settings);
   const fleet = loadFleet(config, { path: kubeconfig, env: {} });
 
   async function command(...words) {

@@ -1,4 +1,5 @@
 import { gzipSync } from 'node:zlib';
+import { manifestOf, numbered } from '../../lab/builders/revision.js';
 import { lab } from './lab.js';
 
 /**
@@ -7,14 +8,7 @@ import { lab } from './lab.js';
  */
 export async function writeRecords(namespace, releases, manager = 'helm') {
   const items = Object.entries(releases).flatMap(([name, revisions]) =>
-    revisions.map((revision, index) => {
-      const isCurrent = index === revisions.findLastIndex(({ status }) => status === undefined);
-      return toRecord(namespace, name, {
-        number: index + 1,
-        status: isCurrent ? 'deployed' : 'superseded',
-        ...revision,
-      });
-    }),
+    numbered(revisions).map((revision) => toRecord(namespace, name, revision)),
   );
   await lab.kubectl(
     ['create', '--validate=false', '--field-manager', manager, '-f', '-'],
@@ -38,7 +32,7 @@ function toRecord(namespace, name, revision) {
     info: { status, description, last_deployed: '2026-03-01T12:00:00Z' },
     chart: { metadata: { name: 'app', version: chartVersion }, templates: revision.templates ?? [] },
     config: values,
-    manifest: revision.manifest ?? objects.map((object) => `---\n${JSON.stringify(object)}\n`).join(''),
+    manifest: revision.manifest ?? manifestOf(objects),
   });
   const encoded = (revision.bytes ?? (revision.gzip === false ? Buffer.from(json) : gzipSync(json))).toString('base64');
   const labels = { owner: 'helm', name, status, version: String(number) };

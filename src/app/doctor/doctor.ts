@@ -50,7 +50,7 @@ async function checkFleet(config: Config, flags: Flags, env: NodeJS.ProcessEnv):
   if (fleet instanceof KedgeError)
     return within('cluster', [failed('kubeconfig', fleet.message, fleet.hint ?? 'Check it with kubectl config view.')]);
   const configured = Object.keys(config.clusters);
-  const names = configured.length > 0 ? configured : fleet.members.map(({ name }) => name);
+  const names = configured.length > 0 ? configured : fleet.names;
   const areas = await Promise.all([
     within('config', checkClusterNames(config, names)),
     ...fleet.members.map((member) =>

@@ -22,12 +22,12 @@ const addScopes = (scopes: string): string => `Add ${scopes} under OAuth & Permi
 export async function checkSlack(config: Config, env: NodeJS.ProcessEnv): Promise<SetupCheck[]> {
   const [bot, entryPoint] = await Promise.all([
     checking('bot token', AGAIN, () => checkBot(config, createClient(env, silent))),
-    checking('settings', AGAIN, () => checkDoor(env)),
+    checking('settings', AGAIN, () => checkEntryPoint(env)),
   ]);
   return [...entryPoint, ...bot];
 }
 
-async function checkDoor(env: NodeJS.ProcessEnv): Promise<SetupCheck[]> {
+async function checkEntryPoint(env: NodeJS.ProcessEnv): Promise<SetupCheck[]> {
   const { host, port } = readServeSettings(undefined, env);
   const makeToken = "an app-level token (xapp-…) with connections:write, from the app's Basic Information page";
   if (env.SLACK_APP_TOKEN) {

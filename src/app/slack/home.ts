@@ -36,7 +36,7 @@ export async function publishHome(parts: HomeParts, user: string): Promise<void>
 async function homeView({ policy, store }: HomeParts, user: string, now: Date): Promise<Block[]> {
   await policy.directory.person(user, undefined, 'recent');
   const fleet = await policy.readableFleet(undefined, user);
-  const clusters = fleet.members.map(({ name }) => name);
+  const clusters = fleet.names;
   const [visible, runs, latest, snoozes] = await Promise.all([
     visibilityIn(fleet, {}),
     store.runs.open(),

@@ -32,8 +32,8 @@ export function isDeployingTool(manager: string): boolean {
 
 /** Known by its name, or by reporting the status of `live`. */
 export function isController(manager: string, live: JsonObject): boolean {
-  if (KNOWN_CONTROLLER.test(manager)) return true;
-  if (isInteractiveTool(manager) || DEPLOYER.test(manager)) return false;
+  if (isKnownController(manager)) return true;
+  if (isInteractiveTool(manager) || isDeployingTool(manager)) return false;
   return (
     LIKELY_CONTROLLER.test(manager) ||
     managersOf(live).some((entry) => entry.manager === manager && entry.subresource === 'status')

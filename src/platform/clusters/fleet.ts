@@ -21,13 +21,14 @@ export class Fleet {
     private readonly withheld: ReadonlyMap<string, KedgeError> = new Map(),
   ) {}
 
+  get names(): string[] {
+    return this.members.map(({ name }) => name);
+  }
+
   member(name: string): FleetCluster {
     const member = this.members.find((candidate) => candidate.name === name);
     if (member) return member;
-    const hint = suggest(
-      name,
-      this.members.map((candidate) => candidate.name),
-    );
+    const hint = suggest(name, this.names);
     throw this.withheld.get(name) ?? new KedgeError('not-found', `There is no cluster named ${name}.`, { hint });
   }
 }

@@ -37,7 +37,7 @@ export async function resolveTarget(
   }
   const [member, other] = membersIn(fleet, agreed('cluster', inCluster, where.cluster));
   if (!member || other) {
-    const hint = `Put one of these first: ${fleet.members.map(({ name }) => name).join(', ')}.`;
+    const hint = `Put one of these first: ${fleet.names.join(', ')}.`;
     throw new KedgeError('ambiguous', `${text} does not say which cluster is meant.`, { hint });
   }
   const cluster = await member.open();

@@ -1,11 +1,12 @@
 import { unique } from '../../base/collections.js';
-import { attempt, describeError, KedgeError, refusal } from '../../base/errors.js';
+import { describeError, KedgeError, refusal } from '../../base/errors.js';
 import { type JsonObject, textAt } from '../../model/manifest/json.js';
 import { formatObject, identityOf, isKind, type ObjectRef } from '../../model/manifest/object-ref.js';
 import { isSameRelease, otherOwner, type ReleaseName } from '../../model/release/marks.js';
 import type { Cluster } from '../../platform/kube/cluster.js';
 import { listReleases } from './list-releases.js';
 import { toRecordRef } from './record-ref.js';
+import { parseRevision } from './revision.js';
 import { loadRevisions } from './revision-store.js';
 
 export interface Adoptability {
@@ -60,11 +61,11 @@ async function findLister(
     .flatMap(({ baseline, newest }) => unique([baseline ?? newest, newest]));
   for (const [record, revision] of await loadRevisions(cluster, records, namespace === undefined)) {
     if (!(revision instanceof KedgeError) && !revision.manifest.includes(ref.name)) continue;
-    const objects = revision instanceof KedgeError ? revision : await attempt(revision.objects());
+    const parsed = await parseRevision(revision);
     const isIt = (other: ObjectRef): boolean =>
       identityOf({ ...other, namespace: ref.namespace && (other.namespace ?? record.namespace) }) === identityOf(ref);
-    if (objects instanceof KedgeError) problems.push(objects);
-    else if (objects.some((object) => isIt(object.ref))) return `${record.namespace}/${record.release}`;
+    if (parsed instanceof KedgeError) problems.push(parsed);
+    else if (parsed.objects.some((object) => isIt(object.ref))) return `${record.namespace}/${record.release}`;
   }
   return problems[0];
 }

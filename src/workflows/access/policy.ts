@@ -24,7 +24,7 @@ export class Policy {
   }
 
   get clusterNames(): string[] {
-    return this.fleet.members.map(({ name }) => name);
+    return this.fleet.names;
   }
 
   /** Every cluster, within its environment's limits on namespaces and kinds. */

@@ -1,4 +1,4 @@
-import { attempt, KedgeError } from '../../base/errors.js';
+import { attempt } from '../../base/errors.js';
 import { clustersIn } from '../../model/finding/report-scope.js';
 import type { Person, TargetName } from '../../model/run/run.js';
 import type { Policy } from './policy.js';
@@ -24,9 +24,10 @@ export async function assertMayReport(policy: Policy, report: GuardedReport, clu
     );
     if (!problem) return;
     if (problem.code !== 'forbidden') throw problem;
-    throw new KedgeError('forbidden', `${who} may not read ${cluster}.`, {
-      hint: "A report's author and channel both need read access in Kedge's config.",
-    });
+    throw denial(
+      `${who} may not read ${cluster}.`,
+      "A report's author and channel both need read access in Kedge's config.",
+    );
   };
   await check("The report's channel");
   if (author && !author.id.startsWith('terminal:')) await check(`The report's author, ${author.name},`, author.id);

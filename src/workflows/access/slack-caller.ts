@@ -10,7 +10,7 @@ import { assertMayRemoveReport, assertMaySnooze } from './report-access.js';
 
 /** One person in one channel. `fleet` is what they may read there. */
 export function slackCaller(policy: Policy, person: Person, channel: string, fleet: () => Promise<Fleet>): Caller {
-  const readable = async (): Promise<string[]> => (await fleet()).members.map(({ name }) => name);
+  const readable = async (): Promise<string[]> => (await fleet()).names;
   return {
     person,
     entryPoint: 'slack',

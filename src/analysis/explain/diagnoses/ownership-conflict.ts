@@ -49,7 +49,7 @@ export function isFailedConflict({ object, path }: Drift, seen: Observation): bo
   const reported = reportedConflicts(seen, ref);
   return (
     reported.length > 0 &&
-    findContested(live, live, object.shape, otherOwners(live, seen)).some(
+    findContested(live, live, object.shape, contestingOwners(live, seen)).some(
       (field) => covers(field.path, path, live) && isReported(field.path, reported, live),
     )
   );
@@ -80,13 +80,13 @@ function isReported(path: Path, errors: HelmErrorOf<'apply-conflict'>[], live: J
     });
 }
 
-function otherOwners(live: JsonObject, { release, baseline }: Observation): ReturnType<typeof ownersBesidesHelm> {
+function contestingOwners(live: JsonObject, { release, baseline }: Observation): ReturnType<typeof ownersBesidesHelm> {
   return ownersBesidesHelm(live, release.newest.modifiedAt, baseline?.applyMethod === 'csa');
 }
 
 function examine({ ref, live, shape, recorded }: LiveObject, seen: Observation): Conclusion[] {
   const { release } = seen;
-  const others = live && !otherOwner(live, release) ? otherOwners(live, seen) : [];
+  const others = live && !otherOwner(live, release) ? contestingOwners(live, seen) : [];
   if (!live || others.length === 0) return [];
   const failed = failedRevision(seen);
   const identity = identityOf(recorded.ref, release.namespace);

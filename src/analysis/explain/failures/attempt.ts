@@ -120,7 +120,7 @@ async function readAttempt(seen: Observation, cluster: Cluster): Promise<Attempt
   return judgeAttempt(seen, lives);
 }
 
-function lastGoodOf({ history, release }: Observation): ParsedRevision | undefined {
+export function lastGoodOf({ history, release }: Observation): ParsedRevision | undefined {
   return history.find(({ revision }) => revision.number === lastGood(release)?.number);
 }
 

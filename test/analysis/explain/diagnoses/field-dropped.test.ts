@@ -2,6 +2,7 @@ import { expect, it } from 'vitest';
 import { buildObservation } from '../../../../lab/builders/observation.js';
 import { fieldDropped } from '../../../../src/analysis/explain/diagnoses/field-dropped.js';
 import { deployment, service } from '../../../support/objects.js';
+import { says } from './table.js';
 
 const ip = '192.0.2.1';
 const has = { objects: [service({ loadBalancerIP: ip })], values: { ip } };
@@ -22,7 +23,6 @@ const underFlux = ({ objects: [first] }) => ({
   objects: [service(first.spec, { labels: { 'helm.toolkit.fluxcd.io/name': 'shop' } })],
 });
 const restores = (field, from = 1) => ({ remedy: { inputs: { field, from } } });
-const says = (text) => expect.stringContaining(text);
 
 // prettier-ignore
 const findings = {
