@@ -3,19 +3,18 @@ import { KedgeError, refusal } from '../../base/errors.js';
 import { parseSpan } from '../../base/words.js';
 import { addressOf, type Person, type Run, type TargetName } from '../../model/run/run.js';
 import type { StoredRun } from '../../model/run/stored-run.js';
-import { isOutsideChannel } from '../../platform/slack-api/api.js';
 import type { Interaction } from '../../platform/slack-api/messenger.js';
 import type { Policy } from '../access/policy.js';
 import type { RunAccess, RunAnswer } from '../access/run-access.js';
 import type { Publisher } from './publisher.js';
 import type { RunStore } from './run-store.js';
-import { approveRun, awaitApproval, cancelRun, cancelUnposted, explainRejection, rejectRun } from './transitions.js';
+import { approveRun, awaitApproval, cancelRun, explainRejection, rejectRun } from './transitions.js';
 
 export interface ApprovalParts {
   runs: RunStore;
   policy: Pick<Policy, 'approversFor' | 'environmentOf'>;
   access: RunAccess;
-  publisher: Pick<Publisher, 'publish'>;
+  publisher: Pick<Publisher, 'publishNew'>;
   log: Logger;
 }
 
@@ -31,23 +30,18 @@ export class Approvals {
 
   /** Stores the plan and posts it. If Slack is down, the publisher posts it later. */
   async request(planned: Run, channel: string, command: string[]): Promise<{ run: StoredRun; isPosted: boolean }> {
-    const { runs, policy, publisher, log } = this.parts;
+    const { policy, publisher, log } = this.parts;
     const { id, target, runbook, requester } = planned;
     const expiresInMs = parseSpan(policy.environmentOf(target.cluster).expires)!;
     const run = awaitApproval(planned, { ...policy.approversFor(planned), expiresInMs, channel, command });
-    await runs.create(run);
+    const posting = await publisher.publishNew(run);
     log.info({ run: id, runbook: runbook.name, target: addressOf(target), user: requester.id }, 'Requested');
-    try {
-      await publisher.publish(id);
-      return { run, isPosted: true };
-    } catch (error) {
-      if (!isOutsideChannel(error)) return { run, isPosted: false };
-      await runs.change(id, cancelUnposted);
+    if (posting === 'outside-channel')
       throw refusal(
         'Kedge is not in this channel, so no approver could see the plan.',
         'Invite it with /invite @kedge, and ask again.',
       );
-    }
+    return { run, isPosted: posting === 'posted' };
   }
 
   async cancel(run: Run, person: Person, reason: string | undefined): Promise<StoredRun> {

@@ -8,6 +8,10 @@ import { isOutsideChannel, slackRefusal } from '../../platform/slack-api/api.js'
 import { fileOf, type Messenger } from '../../platform/slack-api/messenger.js';
 import { isPlanCut, runMessage } from './run-message.js';
 import type { RunStore } from './run-store.js';
+import { abandonMessage } from './transitions.js';
+
+/** What became of a new plan. One that is delayed is posted by a later sweep. */
+export type Posting = 'posted' | 'delayed' | 'outside-channel';
 
 /**
  * Brings each run's message up to date with the store. Nothing else writes those messages, and a
@@ -22,29 +26,45 @@ export class Publisher {
     private readonly log: Logger,
   ) {}
 
+  /** Stores a new run and posts it. The lock is taken first, so that Slack's answer reaches the requester and no sweep. */
+  async publishNew(run: StoredRun): Promise<Posting> {
+    const posting = await this.withLock(run.id, async () => {
+      await this.runs.create(run);
+      return this.catchUp(run.id).then(
+        (): Posting => 'posted',
+        (error: unknown): Posting => (isOutsideChannel(error) ? 'outside-channel' : 'delayed'),
+      );
+    });
+    // Nobody else can know a new run's id, so its lock is free.
+    return posting!.value;
+  }
+
   async publishAll(): Promise<void> {
     await Promise.all((await this.runs.unpublished()).map((id) => this.tryPublish(id)));
   }
 
   async tryPublish(id: string): Promise<void> {
     try {
-      await this.publish(id);
+      await this.withLock(id, () => this.catchUp(id));
     } catch (error) {
       this.log.warn({ run: id, reason: messageOf(error) }, 'Could not update the message');
     }
   }
 
-  async publish(id: string): Promise<void> {
-    await this.database.withLock(`message:${id}`, this.leaseMs, async () => {
-      for (let run = await this.runs.get(id); run && run.message.version < run.version;) {
-        run = await this.bringUpToDate(run).catch(async (error: unknown) => {
-          // No retry will bring back a channel or a message that is gone.
-          if (isOutsideChannel(error) || slackRefusal(error) === 'message_not_found')
-            await this.remember(id, { version: run!.version });
-          throw error;
-        });
-      }
-    });
+  private withLock<T>(id: string, work: () => Promise<T>): Promise<{ value: T } | undefined> {
+    return this.database.withLock(`message:${id}`, this.leaseMs, work);
+  }
+
+  private async catchUp(id: string): Promise<void> {
+    for (let run = await this.runs.get(id); run && run.message.version < run.version;) {
+      const { version } = run;
+      run = await this.bringUpToDate(run).catch(async (error: unknown) => {
+        // No retry will bring back a channel or a message that is gone.
+        if (isOutsideChannel(error) || slackRefusal(error) === 'message_not_found')
+          await this.runs.change(id, (stored) => abandonMessage(stored, version, isPlanPosted(stored)));
+        throw error;
+      });
+    }
   }
 
   private async bringUpToDate(run: StoredRun): Promise<StoredRun> {
@@ -71,4 +91,8 @@ export class Publisher {
   private remember(id: string, progress: Partial<StoredRun['message']>): Promise<StoredRun> {
     return this.runs.change(id, ({ message }) => ({ run: { message: { ...message, ...progress } } }));
   }
+}
+
+function isPlanPosted(run: StoredRun): boolean {
+  return Boolean(run.message.ts && (run.message.attached || !isPlanCut(run)));
 }

@@ -80,8 +80,13 @@ export function cancelRun(run: StoredRun, person: Person, reason?: string): RunC
   return withdraw(run, 'cancelled', { ...result, details: reason ? [`Reason: ${reason}`] : [] }, person);
 }
 
-export function cancelUnposted(run: StoredRun): RunChange {
-  return ending(run, 'cancelled', resultOf('Its plan could not be posted.'));
+/** Slack will never take this `version` of the message. A plan that no approver can read is cancelled. */
+export function abandonMessage(run: StoredRun, version: number, isPlanPosted: boolean): RunChange {
+  const { state, message } = run;
+  if (isPlanPosted || state !== 'awaiting-approval') return { run: { message: { ...message, version } } };
+  const end = ending(run, 'cancelled', resultOf('Its plan could not be posted.'));
+  // The ending is a version too, and without a message there is nowhere to show it.
+  return { ...end, run: { ...end.run, message: { ...message, version: message.ts ? version : run.version + 1 } } };
 }
 
 export function expireRun(run: StoredRun): RunChange {

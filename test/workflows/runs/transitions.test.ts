@@ -1,12 +1,12 @@
 import { describe, expect, it } from 'vitest';
 import { resultOf } from '../../../src/model/run/run.js';
 import {
+  abandonMessage,
   addAfterword,
   applyChange,
   approveRun,
   awaitApproval,
   cancelRun,
-  cancelUnposted,
   explainRejection,
   giveUp,
   markStale,
@@ -74,7 +74,10 @@ it.each([
   ['a late approval expires it', { expiresAt: '2020-01-01T00:00:00Z' }, (run) => approveRun(run, approver), { state: 'expired', approvers: [], result: nothingWritten, events: ['expired'], ...isEnded }],
   ['a rejection ends it', {}, (run) => rejectRun(run, approver), { result: { message: 'Rejected by approver. Nothing was written.' }, events: ['rejected'], ...isEnded }],
   ['a cancel keeps its reason', {}, (run) => cancelRun(run, requester, 'wrong release'), { result: { ...nothingWritten, details: ['Reason: wrong release'] }, events: ['cancelled'] }],
-  ['a plan that nobody can see is cancelled', {}, cancelUnposted, { state: 'cancelled', events: ['cancelled'] }],
+  ['a plan that nobody can see is cancelled', { message: { version: 0 } }, (run) => abandonMessage(run, 1, false), { state: 'cancelled', version: 2, message: { version: 2 }, events: ['cancelled'] }],
+  ['so is one without its file, whose message must say so', { message: { ts: '1.2', version: 0 } }, (run) => abandonMessage(run, 1, false), { state: 'cancelled', version: 2, message: { version: 1 } }],
+  ['a plan that was seen outlives its message', { version: 2 }, (run) => abandonMessage(run, 2, true), { state: 'awaiting-approval', version: 2, message: { version: 2 }, events: [] }],
+  ['an ending that was never posted stays as it is', { state: 'expired', version: 2 }, (run) => abandonMessage(run, 2, false), { state: 'expired', message: { version: 2 }, events: [] }],
   ['a reason joins a rejection', { state: 'rejected', result: resultOf('No.') }, (run) => explainRejection(run, approver, 'too late'), { result: { details: ['Reason, from approver: too late'] }, events: ['reason'] }],
   ['the same reason does not join twice', { state: 'rejected', result: { ...resultOf('No.'), details: ['Reason, from approver: x'] } }, (run) => explainRejection(run, approver, 'x'), { version: 1, events: [] }],
   ['a reason joins nothing else', applied, (run) => explainRejection(run, approver, 'x'), { version: 1, events: [] }],
