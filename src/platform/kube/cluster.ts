@@ -126,7 +126,13 @@ export class Cluster {
 
   async list(resource: Resource, options: ListOptions = {}): Promise<JsonObject[]> {
     const pages: JsonObject[][] = [];
-    for await (const page of this.pages(resource, options)) pages.push(page);
+    try {
+      for await (const page of this.pages(resource, options)) pages.push(page);
+    } catch (error) {
+      // Discovery is cached, so the kind's CRD may have been deleted since, and all its objects with it.
+      if (hasCode(error, 'not-found') && !(await this.discovery.servesKind(resource))) return [];
+      throw error;
+    }
     return pages.flat();
   }
 

@@ -60,6 +60,11 @@ export class Discovery {
     return (await Promise.all(versions.map((version) => this.resourcesOf(version, KEEP_ABSENCE_MS)))).flat();
   }
 
+  /** Whether the kind is served now, at this version or another. */
+  async servesKind({ apiVersion, kind }: Resource): Promise<boolean> {
+    return (await this.kindsIn(groupOf(apiVersion))).some((resource) => resource.kind === kind);
+  }
+
   /** Every served group version, each group's preferred one first. */
   private apiVersions(): Promise<string[]> {
     return this.versions.get('', KEEP_ABSENCE_MS, async () => {
