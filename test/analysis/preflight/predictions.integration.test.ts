@@ -220,7 +220,7 @@ describe.concurrent.each(helmMajors)('preflight against Helm %i', (major) => {
     expect(await app.upgrade(next)).toMatchObject({ code: 0 });
   });
 
-  it('does not blame an object for one that the same upgrade creates first', async () => {
+  it('does not blame an object for one that the same upgrade creates first', async ({ expect }) => {
     const app = await releaseOf(major, [settings({})]);
     const account = { apiVersion: 'v1', kind: 'ServiceAccount', metadata: { name: 'runner' } };
     const name = `${app.namespace}-first`;
@@ -229,7 +229,8 @@ describe.concurrent.each(helmMajors)('preflight against Helm %i', (major) => {
     const next = [priority, account, { apiVersion: 'v1', kind: 'Pod', metadata: { name: 'once' }, spec }];
     const result = await app.preflight(next);
     expect(result).toMatchObject({ code: 0, text: expect.stringContaining('cannot judge Pod/once until') });
-    expect(await app.upgrade(next)).toMatchObject({ code: 0 });
+    // Admission reads priority classes from a cache, which may learn of this one just after the pod is sent.
+    await expect.poll(() => app.upgrade(next)).toMatchObject({ code: 0 });
   });
 });
 

@@ -32,7 +32,8 @@ steps:
 let chat, shop, port;
 beforeAll(async () => {
   const config = { ...labConfig, runbookFolders: [await lab.folder({ 'set-password.yaml': setPassword })] };
-  [chat, shop, port] = await Promise.all([startChat({ config, bots: [] }), installShop({ extra }), freePort()]);
+  [chat, shop] = await Promise.all([startChat({ config, bots: [] }), installShop({ extra })]);
+  port = await freePort();
   await chat.addBot([], { ...chat.slack.httpEnv(port), SLACK_APP_TOKEN: '' });
 });
 afterAll(() => chat.stop());

@@ -164,13 +164,15 @@ it('withdraws its revision after an uninstall alone, not when the history or the
       return { site, plan };
     }),
   );
-  for (const { site } of cases.slice(0, 2)) {
+  // Each pause between looks is twice the last, so both are watched at once.
+  const kept = cases.slice(0, 2).map(async ({ site }) => {
     const looks = () =>
       rig.proxy.requests.filter((each) => each.namespace === site.namespace && each.summary === 'GET secrets').length;
     const seen = looks();
     await waitFor('two more looks', () => looks() >= seen + 2, 170_000);
     expect((await site.read()).history.at(-1)).toBe('3 deployed');
-  }
+  });
+  await Promise.all(kept);
   await expect.poll(() => textOf(cases[2].plan)).toContain('Withdrew revision 3');
   expect((await cases[2].site.read()).history).toEqual(['1 superseded']);
 });

@@ -49,7 +49,8 @@ it('posts each tick once with two replicas, and its button leads to an approved 
   const details = await waitFor('the thread', () => threadOf(report)[0]);
   expect(buttonsOf(details)).toEqual(expect.arrayContaining(['Explain', 'Snooze']));
 
-  const plan = await chat.press(details, buttonsOf(details)[0]);
+  // A last tick of the removed report may still be on its way.
+  const plan = await chat.answerTo(() => chat.slack.click(details, buttonsOf(details)[0]), 'Awaiting approval');
   await chat.approve(plan);
   expect(await chat.ending(plan)).toContain('Succeeded');
   expect((await lab.get(namespace, staged.deletedObject)).data).toEqual({ currency: 'EUR' });

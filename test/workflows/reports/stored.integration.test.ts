@@ -23,11 +23,13 @@ afterAll(async () => {
 
 const sample = (name) => readFileSync(new URL(`../../fixtures/format-1/report-${name}.json`, import.meta.url), 'utf8');
 const report = (name, cron = '0 9 * * *') => ({ name, cron, timezone: 'UTC', channel: 'C0OPS', scope: 'prod' });
+// A tick that falls due while it is added is waiting at once, and never delayed.
+const ticks = () => queue.getJobs(['delayed', 'waiting']);
 async function start(startedAt, reports, leaseMs = 60_000) {
   await offerConfig({ reports: store.reports, config: { reports }, leaseMs }, ['prod'], startedAt);
   await syncSchedulers(store);
   const schedulers = await queue.getJobSchedulers();
-  expect(await queue.getDelayedCount()).toBe(schedulers.length);
+  expect(await ticks()).toHaveLength(schedulers.length);
   return schedulers.map(({ key, pattern, tz }) => `${key} ${pattern} ${tz}`).sort();
 }
 
@@ -70,12 +72,12 @@ it('follows the config of the latest live replica, leaving no duplicate or orpha
 
 it('keeps a tick that fell due while no worker ran, and mends a broken chain', async () => {
   await start(1, [report('a', '* * * * * *')]);
-  const [{ id, opts }] = await queue.getDelayed();
+  const [{ id, opts }] = await ticks();
   await expect.poll(() => Date.now()).toBeGreaterThan(opts.prevMillis);
   await start(2, [report('a', '* * * * * *')]);
-  expect((await queue.getDelayed()).map((job) => job.id)).toEqual([id]);
+  expect((await ticks()).map((job) => job.id)).toEqual([id]);
 
-  await store.database.redis.del(queue.toKey('delayed'), queue.toKey(id));
+  await store.database.redis.del(['delayed', 'wait', id].map((key) => queue.toKey(key)));
   await store.database.redis.zadd(queue.toKey('repeat'), 1000, 'a');
   expect(await start(2, [report('a', '* * * * * *')])).toHaveLength(1);
 });
