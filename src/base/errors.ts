@@ -11,7 +11,8 @@ export type ErrorCode =
   | 'unreachable'
   | 'conflict'
   | 'rejected'
-  | 'refused';
+  | 'refused'
+  | 'internal';
 
 /** A failure that a person can act on. It is shown without a stack trace. */
 export class KedgeError extends Error {

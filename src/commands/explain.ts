@@ -3,6 +3,7 @@ import { narrowToErrors } from '../analysis/explain/error-releases.js';
 import { explainScope } from '../analysis/explain/explain-scope.js';
 import { explainView } from '../analysis/explain/explain-view.js';
 import { answerErrors } from '../analysis/explain/pasted-errors.js';
+import { unique } from '../base/collections.js';
 import { describeError, KedgeError } from '../base/errors.js';
 import { count } from '../base/words.js';
 import { worstFirst } from '../model/finding/finding.js';
@@ -31,9 +32,10 @@ export const explain: Handler = async (input, context) => {
     errors ? answerErrors(errors, explanations) : explanations.flatMap((explanation) => explanation.findings),
   );
   const unchecked = [...resolved.unchecked, ...explanations.flatMap((explanation) => explanation.unchecked)];
+  const notes = unique(explanations.flatMap((explanation) => explanation.notes));
   return {
-    json: { findings, unchecked },
-    view: () => explainView(findings, unchecked, resolved.scopes),
+    json: { findings, unchecked, ...(notes.length > 0 && { notes }) },
+    view: () => explainView(findings, unchecked, resolved.scopes, notes),
     exitCode: exitCodeOf(
       unchecked.length > 0,
       findings.some(({ severity }) => severity !== 'info'),

@@ -1,6 +1,7 @@
 import { readCandidate } from '../analysis/diff/candidate.js';
 import { predictDeploy } from '../analysis/preflight/predict.js';
 import { hasCode, KedgeError } from '../base/errors.js';
+import { withoutConsequences } from '../model/finding/finding.js';
 import { findingView } from '../model/finding/findings-view.js';
 import { hookEvents } from '../model/manifest/documents.js';
 import { parseAddress } from '../model/release/address.js';
@@ -31,7 +32,7 @@ export const preflight: Handler = async (input, context) => {
   return {
     json: { findings, unchecked, notes },
     view: () => [
-      ...(findings.length === 0 ? [verdict] : findings.flatMap(findingView)),
+      ...(findings.length === 0 ? [verdict] : withoutConsequences(findings).flatMap(findingView)),
       ...uncheckedView(unchecked),
       ...notes.map((text) => note(text)),
     ],

@@ -1,12 +1,13 @@
-import { unique } from '../../base/collections.js';
+import { groupBy, unique } from '../../base/collections.js';
 import { describeError, KedgeError } from '../../base/errors.js';
+import { consolidate, type Consolidated } from '../../model/finding/consolidate.js';
 import { type Finding, worstFirst } from '../../model/finding/finding.js';
 import { Masker } from '../../model/masking/masker.js';
 import { describeDeployer } from '../../sources/helm/deployer.js';
 import type { Scope, Unchecked } from '../../sources/releases/scope.js';
 import { diagnoses } from './diagnoses/index.js';
 import { failedReads, type Gap, gapsOfDiagnosis, gapsOfRelease } from './gaps.js';
-import type { Diagnosis, PlacedConclusion } from './observation/diagnosis.js';
+import { type Diagnosis, type PlacedConclusion, runDiagnosis } from './observation/diagnosis.js';
 import type { ExplainRequest, ScopeObservation } from './observation/observation.js';
 import { observeScope } from './observation/observer.js';
 
@@ -16,6 +17,10 @@ export interface Explanation {
   unchecked: Unchecked[];
   /** The same as data, so that a report can tell a resolved finding from one that it could not see. */
   gaps: Gap[];
+  /** What a further permission would add. It changes no exit status. */
+  notes: string[];
+  /** The `text` of each pasted error that a finding accounts for. */
+  answered: string[];
   scope: ScopeObservation;
 }
 
@@ -26,16 +31,26 @@ export async function explainScope(
 ): Promise<Explanation> {
   const observer = await observeScope(scope, request);
   const { clusterName: cluster, observations } = observer.scope;
-  const byDiagnosis = await Promise.all(using.map((diagnosis) => diagnosis.run(observer)));
+  const byDiagnosis = await Promise.all(using.map((diagnosis) => runDiagnosis(diagnosis, observer)));
   const results = byDiagnosis.flat();
   const unread = observations.flatMap((seen) =>
     failedReads(seen).map((problem) => `${seen.release.label}: ${seen.masker.text(describeError(problem))}`),
   );
   const failed = results.filter((result) => result instanceof KedgeError).map(describeError);
+  const conclusions = results.filter((result): result is PlacedConclusion => !(result instanceof KedgeError));
+  const byPlace = groupBy(conclusions, ({ about }) => ('release' in about ? about : about.namespace));
+  const consolidated = [...byPlace.values()].flatMap((group) => consolidate(group));
+  const order = new Map(
+    using.flatMap(({ codes }, index) => Object.keys(codes).map((code) => [code, index] as const)).reverse(),
+  );
   return {
     findings: worstFirst(
-      results.flatMap((result) => (result instanceof KedgeError ? [] : [toFinding(result, cluster)])),
+      consolidated
+        .toSorted((a, b) => order.get(a.code)! - order.get(b.code)!)
+        .map((conclusion) => toFinding(conclusion, cluster)),
     ),
+    notes: observer.optional.notes(),
+    answered: conclusions.flatMap(({ answers }) => answers ?? []),
     unchecked: unique([...unread, ...failed]).map((reason) => ({ cluster, reason })),
     gaps: [
       ...using.flatMap((diagnosis, index) => gapsOfDiagnosis(diagnosis, byDiagnosis[index]!)),
@@ -45,10 +60,20 @@ export async function explainScope(
   };
 }
 
-export function toFinding(
-  { about, code, severity, subject, summary, cause, evidence, remedies = [], advice }: PlacedConclusion,
-  cluster: string,
-): Finding {
+export function toFinding(conclusion: Consolidated<PlacedConclusion>, cluster: string): Finding {
+  const {
+    about,
+    code,
+    severity,
+    subject,
+    summary,
+    cause,
+    evidence,
+    remedies = [],
+    advice,
+    outage,
+    partOf,
+  } = conclusion;
   const observed = 'release' in about ? about : undefined;
   const masker = observed?.masker ?? new Masker();
   return {
@@ -65,5 +90,7 @@ export function toFinding(
     remedy: remedies[0] ?? null,
     alternatives: remedies.slice(1),
     advice: advice ? masker.text(advice) : null,
+    ...(outage && { outage }),
+    ...(partOf && { partOf }),
   };
 }

@@ -1,7 +1,7 @@
 import { count } from '../../base/words.js';
-import type { Finding } from '../../model/finding/finding.js';
+import { type Finding, withoutConsequences } from '../../model/finding/finding.js';
 import { findingView } from '../../model/finding/findings-view.js';
-import { type Block, heading, paragraph } from '../../model/view/view.js';
+import { type Block, heading, note, paragraph } from '../../model/view/view.js';
 import type { Scope, Unchecked } from '../../sources/releases/scope.js';
 import { describeNoReleases, uncheckedView } from '../../sources/releases/scope-view.js';
 
@@ -9,11 +9,13 @@ export function explainView(
   findings: readonly Finding[],
   unchecked: readonly Unchecked[],
   scopes: readonly Scope[],
+  notes: readonly string[] = [],
 ): Block[] {
   return [
-    ...findings.flatMap(findingView),
+    ...withoutConsequences(findings).flatMap(findingView),
     ...(findings.length === 0 ? [nothingFound(scopes, unchecked.length > 0)] : []),
     ...uncheckedView(unchecked),
+    ...notes.map((text) => note(text)),
   ];
 }
 

@@ -31,9 +31,10 @@ export function answerErrors(errors: readonly HelmError[], explanations: readonl
     .filter(({ release, code }) => release !== null || codes.includes(code));
   const observations = explanations.flatMap(({ scope }) => scope.observations);
   const isAnswered = (error: HelmError): boolean =>
-    ['unrecognised', 'immutable-field', 'replace-failed'].includes(error.type)
+    explanations.some(({ answered }) => answered.includes(error.text)) ||
+    (['unrecognised', 'immutable-field', 'replace-failed'].includes(error.type)
       ? observations.some((seen) => isNewestError(seen, error))
-      : found.some(({ code }) => code === CODES[error.type]);
+      : found.some(({ code }) => code === CODES[error.type]));
   const only = observations.length === 1 ? observations[0] : undefined;
   const cluster = only?.release.clusterName ?? explanations.map(({ scope }) => scope.clusterName).join(', ');
   const open = groupBy(

@@ -1,3 +1,5 @@
+import { harmCodes } from './harm.js';
+
 /** What each of preflight's finding codes means, for the reference. */
 export const preflightCodes: Record<string, string> = {
   'stuck-pending': 'The newest revision is pending, so Helm refuses to start.',
@@ -10,4 +12,5 @@ export const preflightCodes: Record<string, string> = {
     'With --force-replace: force fails on an object, silently drops or resets fields, or meets a server-side release.',
   'field-dropped': 'The upgrade drops a load-bearing field, or deletes an object that holds data or an address.',
   'live-drift': 'The upgrade undoes a change that someone made to a live object.',
+  ...harmCodes,
 };

@@ -33,6 +33,7 @@ export interface DeployedObject extends LiveObject {
 export interface Deploy extends Intent {
   /** It can persist nothing. */
   cluster: Cluster;
+  optional: Observer['optional'];
   /** Undefined for an install. */
   seen: Observation | undefined;
   masker: Masker;
@@ -84,6 +85,7 @@ export async function readDeploy(observer: Observer, intent: Intent): Promise<De
   return {
     ...intent,
     cluster,
+    optional: observer.optional,
     seen,
     masker,
     // Helm 4 takes its method from the newest revision, and installs server-side.

@@ -15,9 +15,10 @@ import type { ExplainRequest } from '../explain/observation/observation.js';
 import { preflightCodes } from './codes.js';
 import { findConflicts } from './conflicts.js';
 import { type Deploy, type DeployedObject, type Intent, readDeploy } from './deploy.js';
-import { predictDeletedObjects, predictDroppedFields } from './dropped.js';
+import { predictDroppedFields } from './dropped.js';
 import { type DryRun, dryRunObject } from './dry-run.js';
 import { findForceDamage, findForceWithApply } from './forced.js';
+import { predictHarm } from './harm.js';
 import { findLostHotfixes } from './lost-hotfixes.js';
 import { findRefusedWrites } from './refused-writes.js';
 import { findUnserved } from './unserved.js';
@@ -49,8 +50,9 @@ export async function predictDeploy(scope: Scope, request: ExplainRequest, inten
       return [...conclusions.map((each): PlacedConclusion => ({ ...each, about })), ...problemsOf(deploy, dryRuns)];
     },
   };
-  const { findings, unchecked } = await explainScope(scope, request, [stuckPending, removedApi, dryRunDiagnosis]);
-  return { findings: findings.map((finding) => ({ ...finding, release: intent.release.name })), unchecked, notes };
+  const explained = await explainScope(scope, request, [stuckPending, removedApi, dryRunDiagnosis]);
+  const findings = explained.findings.map((finding) => ({ ...finding, release: intent.release.name }));
+  return { findings, unchecked: explained.unchecked, notes: [...notes, ...explained.notes] };
 }
 
 async function examine(deploy: Deploy): Promise<{ conclusions: Conclusion[]; dryRuns: DryRun[] }> {
@@ -78,7 +80,7 @@ async function examine(deploy: Deploy): Promise<{ conclusions: Conclusion[]; dry
     ...[findRefusedWrites, findForceDamage, predictDroppedFields, findLostHotfixes].flatMap((find) =>
       dryRuns.flatMap((each) => find(each, deploy)),
     ),
-    ...predictDeletedObjects(deploy),
+    ...(await predictHarm(deploy)),
   ];
   return { conclusions, dryRuns };
 }

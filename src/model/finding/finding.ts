@@ -28,9 +28,17 @@ export interface Conclusion {
   remedies?: Remedy[];
   /** What to do that no runbook does. Without a remedy, it is the fix. */
   advice?: string;
+  /** The release is failing its users now. That ranks above a blocked deploy. */
+  outage?: boolean;
+  /** The release's other findings that follow from this cause, and so become its evidence. No subject means any. */
+  explains?: { code: string; subject?: string }[];
+  /** Fixes that this evidence shows cannot help, whichever finding offers them. No inputs means any. */
+  rulesOut?: { runbook: string; inputs?: Remedy['inputs'] }[];
+  /** The `text` of each pasted error that this accounts for. */
+  answers?: string[];
 }
 
-export interface Finding extends Omit<Conclusion, 'remedies' | 'advice'> {
+export interface Finding extends Omit<Conclusion, 'remedies' | 'advice' | 'explains' | 'rulesOut' | 'answers'> {
   cluster: string;
   namespace: string | null;
   release: string | null;
@@ -39,10 +47,18 @@ export interface Finding extends Omit<Conclusion, 'remedies' | 'advice'> {
   remedy: Remedy | null;
   alternatives: Remedy[];
   advice: string | null;
+  /** The finding that shows this one as its evidence. This one is then `info`, and stays only so that its code is found. */
+  partOf?: Pick<Conclusion, 'code' | 'subject'>;
 }
 
-export function worstFirst<Item extends Pick<Finding, 'severity'>>(findings: readonly Item[]): Item[] {
-  return findings.toSorted((a, b) => severities.indexOf(a.severity) - severities.indexOf(b.severity));
+export function worstFirst<Item extends Pick<Finding, 'severity' | 'outage'>>(findings: readonly Item[]): Item[] {
+  const rank = ({ severity, outage }: Item): number => severities.indexOf(severity) * 2 + (outage ? 0 : 1);
+  return findings.toSorted((a, b) => rank(a) - rank(b));
+}
+
+/** Those to show: one for each cause. */
+export function withoutConsequences<Item extends Pick<Finding, 'partOf'>>(findings: readonly Item[]): Item[] {
+  return findings.filter(({ partOf }) => !partOf);
 }
 
 /** `cluster/namespace/release`, as far as the finding has them. */

@@ -5,6 +5,7 @@ import { fieldDropped } from './field-dropped.js';
 import { fluxSources } from './flux-sources.js';
 import { forceReplace } from './force-replace.js';
 import { generatedName } from './generated-name.js';
+import { harmDiagnoses } from './harm/index.js';
 import { immutableField } from './immutable-field.js';
 import { leftByUninstall } from './left-by-uninstall.js';
 import { liveDrift } from './live-drift.js';
@@ -12,7 +13,10 @@ import { nameCollision } from './name-collision.js';
 import { notAdoptable } from './not-adoptable.js';
 import { ownershipConflict } from './ownership-conflict.js';
 import { partlyApplied } from './partly-applied.js';
+import { referenceDiagnoses } from './references/index.js';
+import { refusalDiagnoses } from './refusals/index.js';
 import { removedApi } from './removed-api.js';
+import { stateDiagnoses } from './states/index.js';
 import { stuckPending } from './stuck-pending.js';
 import { unexpectedObject } from './unexpected-object.js';
 import { unexpectedRelease } from './unexpected-release.js';
@@ -20,16 +24,22 @@ import { unreviewedChange } from './unreviewed-change.js';
 import { upgradeFailed } from './upgrade-failed.js';
 import { versionDowngraded } from './version-downgraded.js';
 import { versionUnpinned } from './version-unpinned.js';
+import { workloadDiagnoses } from './workloads/index.js';
 
 /** Findings of equal severity keep this order, so what blocks a deploy comes before what follows from it. */
 export const diagnoses: readonly Diagnosis[] = [
   stuckPending,
   leftByUninstall,
+  ...stateDiagnoses,
   removedApi,
   notAdoptable,
   ownershipConflict,
   immutableField,
   forceReplace,
+  ...refusalDiagnoses,
+  ...harmDiagnoses,
+  ...workloadDiagnoses,
+  ...referenceDiagnoses,
   upgradeFailed,
   partlyApplied,
   nameCollision,

@@ -1,5 +1,6 @@
-import { attempt, type ErrorCode, KedgeError } from '../../../base/errors.js';
+import { type ErrorCode, KedgeError, messageOf } from '../../../base/errors.js';
 import { yieldToEventLoop } from '../../../base/event-loop.js';
+import { listOf } from '../../../base/words.js';
 import type { Conclusion } from '../../../model/finding/finding.js';
 import type { ReleaseState } from '../../../sources/helm/release-state.js';
 import type { Observation, ScopeObservation } from './observation.js';
@@ -54,11 +55,14 @@ export function perRelease<Extra = undefined>(
 ): Diagnosis & ReleaseDiagnosis<Extra> {
   const { observe, diagnose } = definition;
   const one = async (about: Observation, observer: Observer): Promise<DiagnosisResult[]> => {
-    const extra = observe && (await attempt(observe(about, observer)));
-    if (extra instanceof KedgeError)
-      return [new ReleaseError(about.release, extra.code, about.masker.text(extra.message), extra.hint)];
-    await yieldToEventLoop();
-    return diagnose(about, extra as Extra).map((conclusion) => ({ ...conclusion, about }));
+    try {
+      const extra = await observe?.(about, observer);
+      await yieldToEventLoop();
+      return diagnose(about, extra as Extra).map((conclusion) => ({ ...conclusion, about }));
+    } catch (error) {
+      const { code, message, hint } = asUnchecked(error, definition);
+      return [new ReleaseError(about.release, code, about.masker.text(message), hint)];
+    }
   };
   return {
     ...definition,
@@ -80,8 +84,24 @@ export function perScope<Extra>(definition: ScopeDiagnosis<Extra>): Diagnosis & 
   return {
     ...definition,
     async run(observer) {
-      const extra = await attempt(definition.observe(observer));
-      return extra instanceof KedgeError ? [extra] : definition.diagnose(observer.scope, extra);
+      return definition.diagnose(observer.scope, await definition.observe(observer));
     },
   };
+}
+
+/** Never throws, so that one diagnosis cannot take the others' answers with it. */
+export function runDiagnosis(diagnosis: Diagnosis, observer: Observer): Promise<DiagnosisResult[]> {
+  return diagnosis.run(observer).catch((error: unknown) => {
+    const { code, message, hint } = asUnchecked(error, diagnosis);
+    const masked = observer.scope.observations.reduce((text, { masker }) => masker.text(text), message);
+    return [error instanceof KedgeError ? error : new KedgeError(code, masked, { hint })];
+  });
+}
+
+function asUnchecked(error: unknown, { codes }: Pick<Diagnosis, 'codes'>): KedgeError {
+  if (error instanceof KedgeError) return error;
+  return new KedgeError('internal', `The check for ${listOf(Object.keys(codes))} failed: ${messageOf(error)}.`, {
+    hint: 'This is a fault in Kedge. Please report it.',
+    cause: error,
+  });
 }

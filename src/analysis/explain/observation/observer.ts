@@ -1,6 +1,7 @@
 import { attempt, KedgeError } from '../../../base/errors.js';
 import { yieldToEventLoop } from '../../../base/event-loop.js';
 import type { Cluster } from '../../../platform/kube/cluster.js';
+import { OptionalReads } from '../../../platform/kube/optional-reads.js';
 import { ScopeReader } from '../../../platform/kube/scope-reader.js';
 import { detectDeployer } from '../../../sources/helm/deployer.js';
 import type { RecordRef } from '../../../sources/helm/record-ref.js';
@@ -20,6 +21,8 @@ export interface Observer {
   cluster: Cluster;
   /** One for all diagnoses, so that each object is read once. */
   reader: ScopeReader;
+  /** For any read that the last release did not need. */
+  optional: OptionalReads;
 }
 
 export async function observeScope(scope: Scope, request: ExplainRequest): Promise<Observer> {
@@ -39,6 +42,7 @@ export async function observeScope(scope: Scope, request: ExplainRequest): Promi
     scope: { ...request, clusterName: cluster.name, namespace, single, observations },
     cluster,
     reader: new ScopeReader(scope),
+    optional: new OptionalReads(),
   };
 }
 

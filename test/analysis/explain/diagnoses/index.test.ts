@@ -3,9 +3,9 @@ import { expect, it } from 'vitest';
 import { diagnoses } from '../../../../src/analysis/explain/diagnoses/index.js';
 
 const folder = new URL('../../../../src/analysis/explain/diagnoses/', import.meta.url);
-const names = readdirSync(folder)
-  .map((file) => file.replace(/\.ts$/, ''))
-  .filter((name) => name !== 'index');
+const names = readdirSync(folder, { recursive: true })
+  .filter((file) => file.endsWith('.ts') && !file.endsWith('index.ts'))
+  .map((file) => file.replace(/\.ts$/, ''));
 
 it('registers the diagnosis of each file once, and has a table test for it', async () => {
   const found = await Promise.all(

@@ -1,0 +1,34 @@
+import { expect, it } from 'vitest';
+import { buildObservation, buildScope } from '../../../../lab/builders/observation.js';
+import { perRelease, perScope, runDiagnosis } from '../../../../src/analysis/explain/observation/diagnosis.js';
+
+const observer = async () => ({
+  scope: buildScope(
+    await Promise.all(['web', 'db'].map((name) => buildObservation({ name, revisions: [{ objects: [] }] }))),
+  ),
+});
+
+it('keeps the answers of other releases when a diagnosis throws on one', async () => {
+  const diagnosis = perRelease({
+    codes: { odd: '' },
+    diagnose({ release }) {
+      if (release.name === 'web') throw new TypeError('x is undefined');
+      return [{ code: 'odd' }];
+    },
+  });
+  expect(await runDiagnosis(diagnosis, await observer())).toMatchObject([
+    { release: 'shop/web', message: 'shop/web: The check for odd failed: x is undefined.' },
+    { code: 'odd', about: { release: { name: 'db' } } },
+  ]);
+});
+
+it('reports a diagnosis of the whole scope that throws as unchecked', async () => {
+  const diagnosis = perScope({
+    codes: { odd: '' },
+    observe: () => Promise.reject(new RangeError('too deep')),
+    diagnose: () => [],
+  });
+  expect(await runDiagnosis(diagnosis, await observer())).toMatchObject([
+    { message: 'The check for odd failed: too deep.' },
+  ]);
+});
