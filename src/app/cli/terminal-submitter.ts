@@ -3,7 +3,7 @@ import { refusal } from '../../base/errors.js';
 import type { Context, Outcome, RunSubmitter } from '../../commands/command.js';
 import type { Flags } from '../../commands/flags.js';
 import { isReversible, type Run, type TargetName } from '../../model/run/run.js';
-import { resultView, runHeading, runView } from '../../model/run/run-view.js';
+import { nextView, resultView, runHeading, runView } from '../../model/run/run-view.js';
 import { heading, note, suggestions } from '../../model/view/view.js';
 import type { Planned } from '../../remediation/engine/plan/finish-plan.js';
 import {
@@ -102,7 +102,12 @@ function outcomeOf(run: Run): Outcome {
 
   return {
     json: run,
-    view: () => [runHeading(run), ...resultView(run), ...(isReversible(run) ? [suggestions(undo)] : [])],
+    view: () => [
+      runHeading(run),
+      ...resultView(run),
+      ...nextView(run),
+      ...(isReversible(run) ? [suggestions(undo)] : []),
+    ],
     exitCode: run.state === 'succeeded' ? 0 : 1,
   };
 }

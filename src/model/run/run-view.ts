@@ -1,8 +1,20 @@
 import { groupBy } from '../../base/collections.js';
 import { formatTime } from '../../base/words.js';
+import { remedyCommand } from '../finding/finding.js';
 import { formatValue } from '../manifest/show.js';
 import { toYaml } from '../manifest/yaml.js';
-import { type Block, codeBlock, heading, labelled, list, note, paragraph, type Span, type Tone } from '../view/view.js';
+import {
+  type Block,
+  codeBlock,
+  heading,
+  labelled,
+  list,
+  note,
+  paragraph,
+  type Span,
+  suggestions,
+  type Tone,
+} from '../view/view.js';
 import {
   addressOf,
   type Person,
@@ -13,6 +25,7 @@ import {
   type ShownStep,
   titleOf,
 } from './run.js';
+import { inPastTense } from './step-title.js';
 
 const STATES: Record<RunState, [string, Tone | undefined]> = {
   planned: ['Plan', undefined],
@@ -42,6 +55,19 @@ export function resultView({ result }: Run): Block[] {
   ];
 }
 
+/** What a run that succeeded has left to do. */
+export function nextView({ state, plan: { next = [] }, target }: Run): Block[] {
+  if (state !== 'succeeded' || next.length === 0) return [];
+  const offers = next
+    .flatMap(({ remedies }) => remedies)
+    .map((remedy, index) => ({ ...remedyCommand(remedy, addressOf(target)), primary: index === 0 }));
+  return [
+    labelled('Still to do'),
+    list(next.map(({ text }) => text)),
+    ...(offers.length > 0 ? [suggestions(...offers)] : []),
+  ];
+}
+
 /** Only a run's own message mentions its people: a journal is text from the cluster. */
 export function peopleView({ requester, approvers, breakGlass, createdAt }: Run, mentions: boolean = false): Block {
   const personSpan = ({ id, name }: Person): Span => (mentions ? { user: id, name } : name);
@@ -64,18 +90,34 @@ export function runView(run: Run): Block[] {
   return [
     runHeading(run),
     ...resultView(run),
+    ...nextView(run),
     ...(run.state === 'planned' ? [] : [peopleView(run)]),
-    ...planView(run.plan),
+    ...(run.state === 'succeeded' ? doneView(run.plan) : planView(run.plan)),
     footerView(run),
   ];
 }
 
-export function planView({ steps, checks, warnings }: ShownPlan): Block[] {
+export function planView(plan: ShownPlan): Block[] {
+  const { steps, checks, next = [] } = plan;
   return [
     ...steps.flatMap(stepView),
     ...(checks.length > 0 ? [labelled('Then check', `that ${checks.join(', and that ')}. If not, revert.`)] : []),
-    ...(warnings.length > 0 ? [labelled('Mind'), list(warnings)] : []),
+    ...warningsView('Warnings', plan),
+    ...(next.length > 0 ? [labelled('Still to do afterwards'), list(next.map(({ text }) => text))] : []),
   ];
+}
+
+/** The plan of a run that succeeded. Its waits and checks are left to the result, which says what they found. */
+export function doneView(plan: ShownPlan): Block[] {
+  const done = plan.steps
+    .filter(({ verb }) => verb !== 'wait')
+    .map((step) => ({ ...step, title: inPastTense(step.title), restartsPods: false }));
+  return [...done.flatMap(stepView), ...warningsView('The plan warned', plan)];
+}
+
+function warningsView(label: string, { warnings, next = [] }: ShownPlan): Block[] {
+  const shown = warnings.filter((warning) => !next.some(({ text }) => text === warning));
+  return shown.length > 0 ? [labelled(label), list(shown)] : [];
 }
 
 export function flagsOf({ restartsPods, irreversible }: Pick<ShownStep, 'restartsPods' | 'irreversible'>): string[] {

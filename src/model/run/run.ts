@@ -1,5 +1,6 @@
 import { randomInt } from 'node:crypto';
 import type { FORMAT } from '../../base/stored-format.js';
+import type { Remedy } from '../finding/finding.js';
 import type { Json } from '../manifest/json.js';
 
 export type RunState =
@@ -53,6 +54,13 @@ export interface ShownStep {
   irreversible: boolean;
 }
 
+/** What a run that succeeds leaves to do. */
+export interface NextStep {
+  text: string;
+  /** The ways to do it, the best first. */
+  remedies: Remedy[];
+}
+
 /** A plan as people see it and Redis stores it: masked. */
 export interface ShownPlan {
   digest: string;
@@ -62,6 +70,8 @@ export interface ShownPlan {
   steps: ShownStep[];
   checks: string[];
   warnings: string[];
+  /** Their texts are among the warnings too, for readers that know only those. Format 1 may lack it. */
+  next?: NextStep[];
   /** It writes a cluster-scoped or RBAC object. */
   privileged: boolean;
 }

@@ -10,3 +10,10 @@ export function objectStepTitle(
   const onlyOwnership = verb === 'update' && changes.every(({ change }) => change === 'unchanged');
   return onlyOwnership ? `Change who manages fields of ${object}` : `${capitalise(verb)} ${object}`;
 }
+
+export function inPastTense(title: string): string {
+  return title
+    .replace(/^(Update|Create|Delete|Change)\b/, '$1d')
+    .replace(/^Mark\b/, 'Marked')
+    .replace(/^Write\b/, 'Wrote');
+}

@@ -84,12 +84,17 @@ export class Messenger {
 
   /** Takes a view that fits. With Redis down, its buttons are shown as commands. */
   async render(view: readonly Block[]): Promise<SlackContent> {
+    return renderBlockKit(view, await this.keepButtons(view));
+  }
+
+  /** Gives each offer the id that its button carries. With Redis down, none gets one. */
+  async keepButtons(view: readonly Block[]): Promise<Map<SuggestedCommand, string>> {
     const offers = view.flatMap((block) => (block.kind === 'offers' ? block.offers : []));
     const kept = await attempt(
       Promise.all(
         offers.map(async (offer): Promise<[SuggestedCommand, string]> => [offer, await this.buttons.keep(offer)]),
       ),
     );
-    return renderBlockKit(view, new Map(kept instanceof KedgeError ? [] : kept));
+    return new Map(kept instanceof KedgeError ? [] : kept);
   }
 }

@@ -47,6 +47,7 @@ export const adoptObject = defineAction({
     const ownership = transferToHelm(planner.helm!, { ref, live }, planner.plannedAt, marks, released);
     await planner.update(subject, edits, { adopts: true, ownership });
     warnOfConsequences(planner, { ...subject, live }, released);
+    if (!recorded) planner.next(`Run the deploy again. Only then does ${name} join the release.`);
   },
 });
 

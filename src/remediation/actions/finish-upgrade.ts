@@ -36,7 +36,7 @@ export const finishUpgrade = defineAction({
     }
     await applyRevision(planner, failed);
     if (parseHelmErrors(failed.description).some(isForceError))
-      planner.warn('Turn force off where this release is deployed, or the next upgrade fails in the same way.');
+      planner.next('Turn force off where this release is deployed, or the next upgrade fails in the same way.');
     planner.warn('Kedge does not wait for pods to become ready.');
   },
 });

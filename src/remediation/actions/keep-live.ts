@@ -47,7 +47,7 @@ export const keepLive = defineAction({
       // To the server, an item with another key is another item, and all of it is its editor's.
       transfer: edits.map(({ path }) => (subject.shape.isItemKey(path) ? path.slice(0, -1) : path)),
     });
-    planner.warn(
+    planner.next(
       "The chart or its values must follow, or the next deploy loses this. Helm's stored values are not changed.",
     );
   },

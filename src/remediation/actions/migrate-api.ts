@@ -44,7 +44,9 @@ export const migrateApi = defineAction({
     planner.warn(
       `Do not roll back to revision ${draft.copies} or an earlier one: Helm cannot read them, and such a rollback leaves the release stuck in pending-rollback.`,
     );
-    planner.warn('The chart must render served API versions too, or the next upgrade fails on its own manifest.');
+    planner.next(
+      'Run the upgrade again. The chart must render served API versions too, or the next upgrade fails on its own manifest.',
+    );
   },
 });
 

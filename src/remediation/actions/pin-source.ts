@@ -60,7 +60,7 @@ export const pinSource = defineAction({
     }
     if (isSuspended(live)) planner.warn(`${name} is suspended, so nothing is fetched until it is resumed.`);
     const change = `spec.ref: {${pin.key}: ${JSON.stringify(pin.value)}}`;
-    planner.warn(
+    planner.next(
       describeLastingChange(live, change) ?? `If ${name} is declared in Git, make the change there too: ${change}`,
     );
   },

@@ -48,14 +48,14 @@ export const pinVersion = defineAction({
     if (running && isDowngrade(running, version))
       planner.warn(`Going from ${running} to ${version} is a downgrade. Data that was migrated stays migrated.`);
     const unmet = unmetExpectation(live, field, version, planner);
-    if (unmet) planner.warn(`Kedge's config expects ${unmet}. Change it too, or explain will report ${version}.`);
+    if (unmet) planner.next(`Kedge's config expects ${unmet}. Change it too, or explain will report ${version}.`);
     planner.warn(
       isSuspended(live)
         ? `${name} is suspended, so nothing is deployed until it is resumed.`
         : `The controller of ${name} then deploys ${version}, which may restart pods. This plan cannot show those changes.`,
     );
     const lasting = describeLastingChange(live, `${formatPath(field)}: ${version}`);
-    if (lasting) planner.warn(lasting);
+    if (lasting) planner.next(lasting);
   },
 });
 

@@ -22,6 +22,7 @@ import { fieldParameter, objectParameter } from '../engine/parameters.js';
 import type { Planner } from '../engine/plan/planner.js';
 import type { TargetObject } from '../engine/target-reader.js';
 import { defineAction } from './action.js';
+import { finishRemedy } from './edits/ways-on.js';
 
 export const reclaimFields = defineAction({
   name: 'reclaim-fields',
@@ -61,7 +62,12 @@ export const reclaimFields = defineAction({
     for (const each of wanted) warnOfLoss(planner, subject, each, charts);
     const left = field ? [] : contested.filter(({ isRoutine, conflicts }) => isRoutine && conflicts);
     if (left.length > 0)
-      planner.warn(`${describeRoutine(left)} The upgrade still fails until the chart leaves it out.`);
+      planner.next(`${describeRoutine(left)} The upgrade still fails until the chart leaves it out.`);
+    else if (release.newest.status === 'failed')
+      planner.next(
+        `Revision ${release.newest.number} stays failed, and this applies none of its changes. Run the upgrade again.`,
+        ...(await finishRemedy(planner)),
+      );
   },
 });
 

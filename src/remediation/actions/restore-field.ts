@@ -44,11 +44,11 @@ export const restoreField = defineAction({
       const inputs = lost && !rival ? [lost.path] : lostCredentials(planner, source, baseline, after);
       for (const input of inputs) draft.copyValue(source.json(), input);
       if (inputs.length > 0) {
-        planner.warn(
+        planner.next(
           `Put ${listOf(inputs.map(formatPath))} back in the values that your pipeline supplies, or its next deploy drops the field again.`,
         );
       } else {
-        planner.warn(
+        planner.next(
           'No single lost value matches the field, so the cause is unproven and the supplied values stay as they are. The next deploy drops the field again unless the chart renders it.',
         );
       }

@@ -32,6 +32,7 @@ export const rollback = defineAction({
     if (!['deployed', 'superseded'].includes(target.status))
       planner.warn(`Revision ${to} is ${target.status}: it was never fully deployed.`);
     await applyRevision(planner, target);
-    planner.warn('Data and migrations are not rolled back. Make the pipeline match, or its next deploy undoes this.');
+    planner.warn('Data and migrations are not rolled back.');
+    planner.next('Make the pipeline match, or its next deploy undoes this.');
   },
 });

@@ -6,6 +6,7 @@ import { isPending } from '../../sources/helm/record-ref.js';
 import { unfinishedRuns } from '../../sources/journals/unfinished-runs.js';
 import { busyRefusal } from '../engine/journal/journals.js';
 import { defineAction } from './action.js';
+import { finishRemedy, rollbackRemedy } from './edits/ways-on.js';
 
 export const unstick = defineAction({
   name: 'unstick',
@@ -39,6 +40,7 @@ export const unstick = defineAction({
         'Find the pipeline job or terminal that started it. Wait for it or stop it, then run unstick with writerIsDead=true.',
       );
     }
+    const remedies = [...(await finishRemedy(planner)), ...(await rollbackRemedy(planner))];
     const writer = `the Helm process that began revision ${newest.number} at ${formatTime(pending.deployedAt)}`;
     planner.warn(
       writerIsDead
@@ -46,5 +48,9 @@ export const unstick = defineAction({
         : `By approving, you confirm that ${writer} is dead. Kedge cannot check that, and age proves nothing.`,
     );
     planner.warn('If it is alive, two deploys can write the same objects at once.');
+    planner.next(
+      `Live objects stay as revision ${newest.number} left them, which may be half applied. Deploy again${remedies.length > 0 ? ', or settle it with Kedge' : ''}.`,
+      ...remedies,
+    );
   },
 });

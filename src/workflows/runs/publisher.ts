@@ -1,6 +1,6 @@
 import type { Logger } from 'pino';
 import { messageOf } from '../../base/errors.js';
-import { resultView, runHeading, runView } from '../../model/run/run-view.js';
+import { nextView, resultView, runHeading, runView } from '../../model/run/run-view.js';
 import type { StoredRun } from '../../model/run/stored-run.js';
 import { list } from '../../model/view/view.js';
 import type { Database } from '../../platform/redis/database.js';
@@ -80,7 +80,9 @@ export class Publisher {
       await this.messenger.upload({ channel, thread: ts }, fileOf(runView(run), `plan-${id}`));
       return this.remember(id, { attached: true });
     }
-    await this.messenger.client.chat.update({ channel, ts, ...runMessage(run) });
+    const next = nextView(run);
+    const content = runMessage(run, next, await this.messenger.keepButtons(next));
+    await this.messenger.client.chat.update({ channel, ts, ...content });
     const fresh = log.slice(logged).map(({ text }) => text);
     // An edit notifies nobody, so an ending that needs a person is also said in the thread.
     const alarm = state === 'reverted' || state === 'needs-attention' ? [runHeading(run), ...resultView(run)] : [];

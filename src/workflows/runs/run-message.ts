@@ -2,11 +2,20 @@ import type { types } from '@slack/bolt';
 import { unique } from '../../base/collections.js';
 import { count, formatTime } from '../../base/words.js';
 import { isReversible } from '../../model/run/run.js';
-import { flagsOf, footerView, peopleView, planView, resultView, runHeading } from '../../model/run/run-view.js';
+import {
+  doneView,
+  flagsOf,
+  footerView,
+  nextView,
+  peopleView,
+  planView,
+  resultView,
+  runHeading,
+} from '../../model/run/run-view.js';
 import type { StoredRun } from '../../model/run/stored-run.js';
 import { button, renderBlockKit, type SlackContent } from '../../model/view/block-kit.js';
 import { fitView, MESSAGE_CHARACTERS } from '../../model/view/fit.js';
-import { type Block, labelled, note, paragraph, type Span } from '../../model/view/view.js';
+import { type Block, labelled, note, paragraph, type Span, type SuggestedCommand } from '../../model/view/view.js';
 
 const MOST_NOTIFIED = 8;
 /** Room for the heading, the people and a result, so that the plan shows the same in every state. */
@@ -16,32 +25,39 @@ export function isPlanCut({ plan }: StoredRun): boolean {
   return fitView(planView(plan), RESERVED_CHARACTERS).cut;
 }
 
-/** The run's one message, which is updated in place. */
-export function runMessage(run: StoredRun): SlackContent {
+/** The run's one message, which is updated in place. `buttonIds` are for the offers in `next`. */
+export function runMessage(
+  run: StoredRun,
+  next: Block[] = nextView(run),
+  buttonIds?: ReadonlyMap<SuggestedCommand, string>,
+): SlackContent {
   const { id, state, plan, message } = run;
-  const { shown, cut } = fitView(planView(plan), RESERVED_CHARACTERS);
+  const { shown, cut } = fitView(state === 'succeeded' ? doneView(plan) : planView(plan), RESERVED_CHARACTERS);
   const flags = unique(plan.steps.flatMap(flagsOf))
     .map((flag) => `, ${flag}`)
     .join('');
   const head = fitView(
-    [runHeading(run), peopleView(run, true), ...resultView(run)],
+    [runHeading(run), peopleView(run, true), ...resultView(run), ...next],
     MESSAGE_CHARACTERS - RESERVED_CHARACTERS,
   ).shown;
-  const content = renderBlockKit([
-    ...head,
-    ...shown,
-    ...(cut
-      ? [
-          labelled(
-            'Too long to show',
-            `${count(plan.steps.length, 'step')}${flags}. Read the whole plan in the thread's file.`,
-          ),
-        ]
-      : []),
-    ...(state === 'awaiting-approval' ? [waitingView(run)] : []),
-    ...(isReversible(run) ? [note(`To take it back: /kedge undo ${id}`)] : []),
-    footerView(run),
-  ]);
+  const content = renderBlockKit(
+    [
+      ...head,
+      ...shown,
+      ...(cut
+        ? [
+            labelled(
+              'Too long to show',
+              `${count(plan.steps.length, 'step')}${flags}. Read the whole plan in the thread's file.`,
+            ),
+          ]
+        : []),
+      ...(state === 'awaiting-approval' ? [waitingView(run)] : []),
+      ...(isReversible(run) ? [note(`To take it back: /kedge undo ${id}`)] : []),
+      footerView(run),
+    ],
+    buttonIds,
+  );
   // Nobody approves what they cannot read.
   const elements = cut && !message.attached && state === 'awaiting-approval' ? [] : buttonsOf(run);
   return elements.length > 0 ? { ...content, blocks: [...content.blocks, { type: 'actions', elements }] } : content;

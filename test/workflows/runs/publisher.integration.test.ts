@@ -57,6 +57,16 @@ it('posts a plan once, with a sweep between', async () => {
   expect(slack.messages.map(buttonsOf)).toEqual([['Approve', 'Reject', 'Cancel']]);
 });
 
+it('offers what is still to do as a button, once the run has succeeded', async () => {
+  const remedies = [{ runbook: 'rollback', inputs: { to: 1 }, label: 'Roll back to 1' }];
+  const plan = { ...planned.plan, next: [{ text: 'Deploy again.', remedies }] };
+  await new Approvals({ runs, policy, publisher, log }).request({ ...planned, plan }, ids.ops, []);
+  expect(slack.messages.map(buttonsOf)).toEqual([['Approve', 'Reject', 'Cancel']]);
+  await runs.change(planned.id, () => ({ run: { state: 'succeeded' } }));
+  await publisher.publishAll();
+  expect(slack.messages.map(buttonsOf)).toEqual([['Roll back to 1']]);
+});
+
 it.each([
   ['posts it', ids.ops, 'awaiting-approval', 1],
   ['cancels it if no approver could see it', ids.noBot, 'cancelled', 0],

@@ -116,7 +116,7 @@ function warnOfSurroundings(planner: Planner, revision: NewRevision | undefined)
   if (!revision && planner.writes.every((write) => write.verb === 'create' && !releaseOf(write.body))) return;
   const { name, namespace, history, newest } = target.release;
   if (deployer.kind === 'terraform')
-    planner.warn(
+    planner.next(
       'Terraform deploys this release. Make the same change in its helm_release, or the next apply takes it back.',
     );
   if (ownsRecord(deployer))

@@ -1,6 +1,7 @@
 import { KedgeError, refusal } from '../../../base/errors.js';
 import { type HelmWriter, newManagerEntry } from '../../../model/field-ownership/new-manager.js';
 import type { OwnershipChange } from '../../../model/field-ownership/ownership-change.js';
+import type { Remedy } from '../../../model/finding/finding.js';
 import { formatPath, type Path } from '../../../model/manifest/field-path.js';
 import { type FieldEdit, setField } from '../../../model/manifest/fields.js';
 import type { Json, JsonObject } from '../../../model/manifest/json.js';
@@ -8,6 +9,7 @@ import { formatObject, identityOf, type ObjectRef } from '../../../model/manifes
 import { withStoredData } from '../../../model/manifest/secret-data.js';
 import type { Masker } from '../../../model/masking/masker.js';
 import { isKept, isSameRelease, releaseOf, withOwnershipMarks } from '../../../model/release/marks.js';
+import type { NextStep } from '../../../model/run/run.js';
 import type { Cluster } from '../../../platform/kube/cluster.js';
 import type { Deployer } from '../../../sources/helm/deployer.js';
 import { RecordDraft } from '../../../sources/helm/record-draft.js';
@@ -51,6 +53,7 @@ const LOST_WITH: Record<string, string> = {
 export class Planner extends TargetReader {
   readonly writes: Write[] = [];
   readonly warnings: string[] = [];
+  readonly nextSteps: NextStep[] = [];
   /** Literal values that were given for masked fields. */
   readonly secretLiterals: Json[] = [];
   readonly checks: readonly Check[];
@@ -84,6 +87,12 @@ export class Planner extends TargetReader {
 
   warn(text: string): void {
     if (!this.warnings.includes(text)) this.warnings.push(text);
+  }
+
+  /** Says what is still to do after the run. The remedies are offered once it has succeeded. No digest covers this. */
+  next(text: string, ...remedies: Remedy[]): void {
+    this.warn(text);
+    if (!this.nextSteps.some((step) => step.text === text)) this.nextSteps.push({ text, remedies });
   }
 
   /** The revision that the next `helm upgrade` starts from. */

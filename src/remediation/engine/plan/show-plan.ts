@@ -26,6 +26,7 @@ export async function showPlan(plan: Plan, planner: Planner): Promise<ShownPlan>
     steps,
     checks: plan.checks.map((call) => describeCheck(planner, call)),
     warnings: planner.warnings.map((warning) => masker.text(warning)),
+    next: planner.nextSteps.map((step) => ({ ...step, text: masker.text(step.text) })),
     privileged: plan.writes.some((write) => 'ref' in write && (write.ref.namespace === undefined || isRbac(write.ref))),
   };
 }
