@@ -7,6 +7,8 @@ export const tools = {
   etcd: installed('base', 'etcd'),
   apiserver: installed('base', 'kube-apiserver'),
   apiserver118: installed('kube118', 'kube-apiserver'),
+  controllerManager: installed('base', 'kube-controller-manager'),
+  scheduler: installed('base', 'kube-scheduler'),
   kubectl: installed('base', 'kubectl'),
   helm3: installed('helm3', 'helm'),
   helm4: installed('base', 'helm'),

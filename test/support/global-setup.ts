@@ -1,13 +1,19 @@
 import { readFile } from 'node:fs/promises';
 import { startControlPlane } from '../../lab/control-plane.js';
 
-/** One control plane serves every test file; tests keep apart by namespace. `KEDGE_LAB_PLANE` names a running one. */
+/**
+ * Two control planes, one with pods, serve every test file; tests keep apart by namespace.
+ * `KEDGE_LAB_PLANE` names a JSON file with the address of a running one, and under `pods` that of the other.
+ */
 export default async function setup(project) {
-  if (process.env.KEDGE_LAB_PLANE) {
-    project.provide('controlPlane', JSON.parse(await readFile(process.env.KEDGE_LAB_PLANE, 'utf8')));
-    return;
-  }
-  const { stop, ...address } = await startControlPlane();
-  project.provide('controlPlane', address);
-  return stop;
+  const file = process.env.KEDGE_LAB_PLANE;
+  const running = file && JSON.parse(await readFile(file, 'utf8'));
+  const planes = await Promise.all([
+    running || startControlPlane(),
+    running?.pods ?? startControlPlane({ pods: true }),
+  ]);
+  const [plain, withPods] = planes.map(({ stop, pods, ...address }) => address);
+  project.provide('controlPlane', plain);
+  project.provide('podControlPlane', withPods);
+  return async () => void (await Promise.all(planes.map((plane) => plane.stop?.())));
 }
