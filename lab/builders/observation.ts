@@ -1,6 +1,6 @@
 import type { z } from 'zod';
 import { judgeRelease, noBaseline } from '../../src/analysis/drift/scan.js';
-import { type Attempt, judgeAttempt, lastGoodOf } from '../../src/analysis/explain/failures/attempt.js';
+import { type Attempt, judgeAttempt, revisionsOfAttempt } from '../../src/analysis/explain/failures/attempt.js';
 import type { Observation, ScopeObservation } from '../../src/analysis/explain/observation/observation.js';
 import { toObservation } from '../../src/analysis/explain/observation/observer.js';
 import { KedgeError } from '../../src/base/errors.js';
@@ -58,8 +58,8 @@ export async function buildObservation(spec: ObservationSpec): Promise<Observati
 /** For a release whose newest revision is failed or pending: that too, held against the live objects. */
 export async function buildAttempt(spec: ObservationSpec): Promise<{ seen: Observation; attempt: Attempt }> {
   const seen = await buildObservation(spec);
-  const good = lastGoodOf(seen);
-  const recorded = [...(good?.objects ?? []), ...seen.history.at(-1)!.objects];
+  const { good, failed } = revisionsOfAttempt(seen)!;
+  const recorded = [...(good?.objects ?? []), ...failed.objects];
   const distinct = new Map(recorded.map((object) => [identityOf(object.ref), object]));
   return { seen, attempt: judgeAttempt(seen, readObjects(spec, seen.release, [...distinct.values()], good)) };
 }

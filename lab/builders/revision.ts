@@ -19,7 +19,10 @@ export interface RevisionSpec {
   defaults?: JsonObject;
   /** By file name. */
   templates?: Record<string, string>;
-  hooks?: Pick<Hook, 'kind' | 'name' | 'events' | 'phase'>[];
+  /** A hook with a phase ran as the revision began, unless it says otherwise. */
+  hooks?: (Pick<Hook, 'kind' | 'name' | 'events' | 'phase'> & Partial<Hook>)[];
+  /** More of the record's `info`, such as `first_deployed`. */
+  info?: JsonObject;
   applyMethod?: 'ssa' | 'csa';
   /** Who wrote the record. Default: helm. */
   manager?: string;
@@ -58,8 +61,9 @@ export function buildRevisions(release: ReleaseName, specs: readonly RevisionSpe
       managers: [spec.manager ?? 'helm'],
       ownerReferences: spec.ownerReferences ?? [],
     };
+    const began = WRITTEN_AT.toISOString();
     const record = {
-      info: { status, description: spec.description ?? 'Upgrade complete', last_deployed: WRITTEN_AT.toISOString() },
+      info: { status, description: spec.description ?? 'Upgrade complete', last_deployed: began, ...spec.info },
       chart: {
         metadata: { name: spec.chartName ?? 'app', version: spec.chartVersion ?? '1.0.0' },
         values: spec.defaults,
@@ -67,7 +71,11 @@ export function buildRevisions(release: ReleaseName, specs: readonly RevisionSpe
       },
       config: spec.values,
       manifest: manifestOf(spec.objects ?? []),
-      hooks: spec.hooks?.map(({ phase, ...hook }) => ({ ...hook, last_run: { phase } })),
+      hooks: spec.hooks?.map(({ phase, startedAt = phase && began, completedAt, deletePolicies, ...hook }) => ({
+        ...hook,
+        delete_policies: deletePolicies,
+        last_run: { phase, started_at: startedAt, completed_at: completedAt },
+      })),
       apply_method: spec.applyMethod,
     };
     return new Revision(ref, Buffer.from(JSON.stringify(record)));

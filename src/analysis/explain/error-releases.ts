@@ -1,7 +1,8 @@
 import { attempt, KedgeError } from '../../base/errors.js';
-import { type HelmError, objectOf, parseHelmErrors } from '../../sources/helm/helm-error.js';
+import { type HelmError, objectOf } from '../../sources/helm/helm-error.js';
 import { isPending } from '../../sources/helm/record-ref.js';
 import type { Release } from '../../sources/helm/release.js';
+import { isRecordedIn } from '../../sources/helm/recorded-error.js';
 import type { Revision } from '../../sources/helm/revision.js';
 import { loadRevisions } from '../../sources/helm/revision-store.js';
 import type { Scope } from '../../sources/releases/scope.js';
@@ -35,15 +36,6 @@ export async function narrowToErrors(scope: Scope, errors: readonly HelmError[])
   }
   const releases = recorded.length > 0 ? recorded : possible;
   return { scope: { ...scope, releases }, problems: releases.length > 0 ? [] : problems };
-}
-
-/** Whether the revision's description holds this error, whatever pasting did to its quotes. */
-export function isRecordedIn({ description }: Revision, error: HelmError): boolean {
-  const gist = (each: HelmError): string => {
-    const object = objectOf(each);
-    return `${each.type} ${object ? `${object.kind}/${object.name}` : each.text.replace(/\W/g, '')}`;
-  };
-  return parseHelmErrors(description).some((other) => gist(other) === gist(error));
 }
 
 async function couldMean(errors: readonly HelmError[], release: Release, revisions: Revision[]): Promise<boolean> {

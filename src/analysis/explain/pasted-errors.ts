@@ -4,7 +4,7 @@ import type { Conclusion, Finding } from '../../model/finding/finding.js';
 import { Masker } from '../../model/masking/masker.js';
 import type { Deployer } from '../../sources/helm/deployer.js';
 import { describeImmutable, errorsOfType, type HelmError, objectOf } from '../../sources/helm/helm-error.js';
-import { isRecordedIn } from './error-releases.js';
+import { isRecordedIn } from '../../sources/helm/recorded-error.js';
 import { type Explanation, toFinding } from './explain-scope.js';
 import { DO_NOT_DELETE, explainForce, isForceError, spell, turnForceOff } from './failures/failure-causes.js';
 import { replacementAdvice } from './failures/replacement-advice.js';

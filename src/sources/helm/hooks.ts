@@ -8,12 +8,15 @@ import type { Hook, Revision } from './revision.js';
 export type Operation = 'install' | 'upgrade' | 'rollback';
 
 /** What Helm was doing when it wrote a revision that is now pending or failed. */
-export function operationOf({ status, description, number }: Revision): Operation {
+export function operationOf({ status, description, number, deployedAt, firstDeployedAt }: Revision): Operation {
   const pending = /(?:^|; was )pending-(install|upgrade|rollback)$/;
   const stated = (pending.exec(status) ?? pending.exec(description))?.[1];
   if (stated) return stated as Operation;
   if (description.startsWith('Rollback ')) return 'rollback';
-  return number === 1 || description.startsWith('Release ') ? 'install' : 'upgrade';
+  if (number === 1) return 'install';
+  if (!description.startsWith('Release ')) return 'upgrade';
+  // A rollback that times out is worded as an install is.
+  return (firstDeployedAt ?? deployedAt) === deployedAt ? 'install' : 'rollback';
 }
 
 export function hooksFor({ hooks }: Revision, operation: Operation): Hook[] {

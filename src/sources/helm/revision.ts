@@ -13,6 +13,12 @@ export interface Hook {
   events: string[];
   /** Helm's word for its last run: Succeeded, Failed, Running, Unknown, or empty if it never ran. */
   phase: string;
+  /** Of that run. A rollback's record keeps the runs of the revision that it copies. */
+  startedAt: string | undefined;
+  completedAt: string | undefined;
+  deletePolicies: string[];
+  /** The template that rendered it. */
+  path: string;
   manifest: string;
 }
 
@@ -35,6 +41,10 @@ export class Revision {
   readonly chart: { name: string; version: string; appVersion: string };
   readonly description: string;
   readonly deployedAt: string | undefined;
+  /** When the release was installed. */
+  readonly firstDeployedAt: string | undefined;
+  /** When an uninstall began. */
+  readonly deletedAt: string | undefined;
   readonly applyMethod: 'ssa' | 'csa';
   readonly hooks: Hook[];
   private parsed: Promise<ManifestObject[]> | undefined;
@@ -51,12 +61,18 @@ export class Revision {
     this.chart = { name: chart('name'), version: chart('version'), appVersion: chart('appVersion') };
     this.description = textAt(record, 'info', 'description') ?? '';
     this.deployedAt = textAt(record, 'info', 'last_deployed');
+    this.firstDeployedAt = textAt(record, 'info', 'first_deployed');
+    this.deletedAt = textAt(record, 'info', 'deleted') || undefined;
     this.applyMethod = record.apply_method === 'ssa' ? 'ssa' : 'csa';
     this.hooks = listAt(record, 'hooks').map((hook) => ({
       kind: textAt(hook, 'kind') ?? '',
       name: textAt(hook, 'name') ?? '',
       events: listAt(hook, 'events').map(String),
       phase: textAt(hook, 'last_run', 'phase') ?? '',
+      startedAt: textAt(hook, 'last_run', 'started_at') || undefined,
+      completedAt: textAt(hook, 'last_run', 'completed_at') || undefined,
+      deletePolicies: listAt(hook, 'delete_policies').map(String),
+      path: textAt(hook, 'path') ?? '',
       manifest: textAt(hook, 'manifest') ?? '',
     }));
   }

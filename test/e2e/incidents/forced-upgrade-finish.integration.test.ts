@@ -53,7 +53,7 @@ describe.concurrent.each(helmMajors)('finish-upgrade on Helm %i', (major) => {
     await deploy(major, twin, second());
     await tryDeploy(major, namespace, [...second(), brokenHook]);
     expect(await findingsOf(release)).toMatchObject([
-      { code: 'upgrade-failed', cause: 'A hook failed.', remedy: { runbook: 'rollback' }, alternatives: [] },
+      { code: 'upgrade-failed', remedy: { runbook: 'rollback' }, alternatives: [] },
     ]);
 
     const hotfix = { containers: [{ name: 'web', image: 'web:hotfix' }] };

@@ -58,8 +58,8 @@ describe.concurrent('an immutable field', () => {
     const findings = await findingsOf(release);
     const partly = findings.find(({ code }) => code === 'partly-applied');
     expect(partly.evidence).toContain('Neither old nor new: Deployment/checkout (missing).');
-    expect(partly.remedy).toMatchObject({ runbook: 'finish-upgrade' });
-    await follow(partly);
+    expect(findings[0].remedy).toMatchObject({ runbook: 'finish-upgrade' });
+    await follow(findings[0]);
     expect(await staged.upgrade()).toMatchObject({ code: 0 });
   });
 

@@ -1,11 +1,17 @@
 import { listOf } from '../../../base/words.js';
+import { ownsRecord } from '../../../sources/helm/deployer.js';
 import { type HelmError, objectOf } from '../../../sources/helm/helm-error.js';
-import { describeHook, hooksFor, operationOf } from '../../../sources/helm/hooks.js';
+import { operationOf } from '../../../sources/helm/hooks.js';
+import { errorOf, isWaitTimeout } from '../../../sources/helm/recorded-error.js';
 import { type Attempt, describeStates, observeFailure } from '../failures/attempt.js';
 import { isForceError, spell, stillConflicts } from '../failures/failure-causes.js';
-import { quoteDescription, wasInterrupted, recoveryOptions } from '../failures/recovery.js';
+import { quoteDescription, recoveryOptions, wasCancelled, wasInterrupted } from '../failures/recovery.js';
 import { perRelease } from '../observation/diagnosis.js';
 
+/** These act on a newest revision that is failed. */
+const NEED_A_FAILED_REVISION = ['finish-upgrade', 'recreate', 'apply-field', 'update-crd'];
+
+/** The last resort. A finding that knows the cause shows this one's summary and evidence, so they name no cause. */
 export const upgradeFailed = perRelease({
   codes: {
     'upgrade-failed': 'The newest revision failed, on install, upgrade or rollback, and no other finding says why.',
@@ -14,33 +20,29 @@ export const upgradeFailed = perRelease({
   observe: observeFailure,
   diagnose(seen, failure) {
     if (!failure) return [];
-    const { revision, good, errors, objects } = failure;
+    const { good, errors, objects, undoneBy, deployer } = failure;
     const unexplained = errors.filter((error) => !hasOwnFinding(error, failure));
-    if (errors.length > 0 && unexplained.length === 0) return [];
-    const operation = operationOf(revision);
-    const failedHooks = hooksFor(revision, operation).filter(({ phase }) => phase === 'Failed');
+    if (errors.length > 0 && unexplained.length === 0 && !undoneBy) return [];
     const { remedies, caveats } = recoveryOptions(failure);
-    const [cause, next] = reason(failure, unexplained, failedHooks.length > 0);
+    const [cause, next] = reason(failure, unexplained);
     const isUntouched = objects.every(({ state }) => state === 'old' || state === 'same');
-    const impact = good
-      ? `The ${operation} to revision ${revision.number}`
-      : 'The release has never deployed: its install';
     return [
       {
         code: 'upgrade-failed',
         severity: 'warning',
         subject: 'newest revision',
-        summary: `${impact} ${wasInterrupted(failure) ? 'is unfinished' : 'failed'}.`,
+        summary: describeImpact(failure),
         cause,
         evidence: [
           quoteDescription(failure, seen),
-          ...failedHooks.map((hook) => `The hook ${describeHook(hook)}.`),
           // With a good revision to compare with, partly-applied lists the objects.
           ...(good ? [] : describeStates(failure)),
           ...(good && isUntouched ? [`No live object shows a change from revision ${good.revision.number}.`] : []),
         ],
         remedies,
-        advice: [next, ...caveats].join(' '),
+        advice: [...(ownsRecord(deployer) ? [] : [next]), ...caveats].join(' '),
+        explains: [{ code: 'partly-applied' }],
+        rulesOut: undoneBy && NEED_A_FAILED_REVISION.map((runbook) => ({ runbook })),
       },
     ];
   },
@@ -51,27 +53,38 @@ function hasOwnFinding(error: HelmError, failure: Attempt): boolean {
   return isForceError(error) || error.type === 'immutable-field';
 }
 
-function reason(failure: Attempt, errors: readonly HelmError[], hookFailed: boolean): [cause: string, next: string] {
-  const { description } = failure.revision;
+function describeImpact(failure: Attempt): string {
+  const { revision, good, undoneBy } = failure;
+  const operation = operationOf(revision);
+  const outcome = wasInterrupted(failure) ? 'is unfinished' : 'failed';
+  if (!good) return `The release has never deployed: its install ${outcome}.`;
+  if (operation === 'rollback') return `The rollback in revision ${revision.number} ${outcome}.`;
+  const since = undoneBy ? `, and was rolled back in revision ${undoneBy.number}. Its changes are not deployed` : '';
+  return `The ${operation} to revision ${revision.number} ${outcome}${since}.`;
+}
+
+function reason(failure: Attempt, errors: readonly HelmError[]): [cause: string, next: string] {
+  const error = errorOf(failure.revision);
   if (wasInterrupted(failure))
-    return ['Its writer stopped midway, and unstick marked it failed.', 'Helm accepts a new deploy now.'];
-  if (hookFailed) return ['A hook failed.', "Read the hook's logs, fix the cause and deploy again."];
-  if (/timed out waiting|deadline exceeded|not ready/.test(description)) {
     return [
-      'Helm ran out of time, as it does when objects do not become ready.',
-      'Look at the pods and their events. Finishing the upgrade does not make them ready.',
+      'Its writer stopped midway, and unstick marked it failed.',
+      'The revision no longer holds up a new deploy.',
+    ];
+  if (wasCancelled(failure))
+    return ['Helm was told to stop midway, as by Ctrl-C or a cancelled pipeline.', 'Deploy again.'];
+  if (isWaitTimeout(error)) {
+    return [
+      'Helm stopped waiting for the objects to become ready.',
+      'Look at the pods and their events. If they only need more time, deploy again with a longer --timeout.',
     ];
   }
   if (errors.length > 0 && errors.every(({ type }) => type === 'apply-conflict'))
-    return [
-      'It met a conflict over fields, which no longer shows on the live objects.',
-      'Helm accepts a new deploy now.',
-    ];
-  const objects = errors.flatMap((error) => objectOf(error) ?? []).map(spell);
+    return ['It met a conflict over fields, which no longer shows on the live objects.', 'Deploy again.'];
+  const objects = errors.flatMap((each) => objectOf(each) ?? []).map(spell);
   return [
     objects.length > 0
       ? `Helm could not write ${listOf(objects)}. Its own words are below.`
-      : "Kedge does not recognise the error. Helm's own words are below.",
-    'Fix what the error names and deploy again. If it has passed, finish-upgrade applies the revision as it is.',
+      : "Kedge found no cause. Helm's own words are below.",
+    'Fix what the error names, and deploy again.',
   ];
 }

@@ -7,7 +7,6 @@ import type { JsonObject } from '../../../model/manifest/json.js';
 import { formatObject, identityOf, type ObjectRef } from '../../../model/manifest/object-ref.js';
 import { withStoredData } from '../../../model/manifest/secret-data.js';
 import { compareObject, isHarmless } from '../../../model/schema/compare.js';
-import type { Cluster } from '../../../platform/kube/cluster.js';
 import { type Deployer, detectDeployer } from '../../../sources/helm/deployer.js';
 import { type HelmError, parseHelmErrors } from '../../../sources/helm/helm-error.js';
 import { type LiveObject, readLive } from '../../../sources/helm/live-objects.js';
@@ -17,6 +16,8 @@ import type { Drift } from '../../drift/judge.js';
 import { lastGood, outstanding, revisionsInPlay, touches } from '../../drift/transition.js';
 import type { Observation } from '../observation/observation.js';
 import type { Observer } from '../observation/observer.js';
+import { readUnserved } from './rollback-target.js';
+import { undoneFailure } from './undone.js';
 
 export interface AttemptedObject extends LiveObject {
   name: string;
@@ -29,14 +30,28 @@ export interface AttemptedObject extends LiveObject {
   outstanding: string[];
 }
 
-/** A newest revision that is failed or pending, held against the live objects. */
-export interface Attempt {
-  revision: Revision;
+interface AttemptRevisions {
+  failed: ParsedRevision;
   /** Undefined when no revision was ever deployed. */
   good: ParsedRevision | undefined;
+  /** The attempts since `good`, which may have left their marks too. */
+  between: ParsedRevision[];
+  /** The rollback that has taken it back. That is then `good`. */
+  undoneBy?: Revision;
+}
+
+/**
+ * A newest revision that is failed or pending, held against the live objects. Or else the one that failed with the
+ * pasted error, and was rolled back.
+ */
+export interface Attempt extends AttemptRevisions {
+  revision: Revision;
   errors: HelmError[];
   objects: AttemptedObject[];
   deployer: Deployer;
+  seen: Observation;
+  /** As `readUnserved` gives them. */
+  unserved: ReadonlySet<string>;
 }
 
 const OBJECTS_SHOWN = 20;
@@ -44,12 +59,14 @@ const OBJECTS_SHOWN = 20;
 const attempts = new WeakMap<Observation, Promise<Attempt | undefined>>();
 
 /** Several diagnoses ask, and the cluster is read once. */
-export function observeAttempt(seen: Observation, { cluster }: Observer): Promise<Attempt | undefined> {
-  return remember(attempts, seen, () => readAttempt(seen, cluster));
+export function observeAttempt(seen: Observation, observer: Observer): Promise<Attempt | undefined> {
+  return remember(attempts, seen, () => readAttempt(seen, observer));
 }
 
 export async function observeFailure(seen: Observation, observer: Observer): Promise<Attempt | undefined> {
-  return seen.release.newest.status === 'failed' ? observeAttempt(seen, observer) : undefined;
+  const mayHaveFailed = seen.release.newest.status === 'failed' || seen.pastedError !== undefined;
+  const attempt = mayHaveFailed ? await observeAttempt(seen, observer) : undefined;
+  return attempt?.revision.status === 'failed' ? attempt : undefined;
 }
 
 /** Whether a failed or pending revision accounts for this drift, so that it is no one's hand edit. */
@@ -108,36 +125,49 @@ function bodyIn(parsed: ParsedRevision | undefined, ref: ObjectRef, seen: Observ
   return object && withStoredData(object.body);
 }
 
-async function readAttempt(seen: Observation, cluster: Cluster): Promise<Attempt | undefined> {
-  if (!isUnsettled(seen)) return undefined;
-  const { release } = seen;
-  const newest = inPlay(seen).at(-1);
-  // A record that cannot be read is already reported as unchecked.
-  if (newest?.revision.number !== release.newest.number) return undefined;
-  const good = lastGoodOf(seen);
-  const lives = await readLive(cluster, release.namespace, [...(good?.objects ?? []), ...newest.objects]);
+async function readAttempt(seen: Observation, observer: Observer): Promise<Attempt | undefined> {
+  const { good, failed } = revisionsOfAttempt(seen) ?? {};
+  if (!failed) return undefined;
+  const lives = await readLive(observer.cluster, seen.release.namespace, [...(good?.objects ?? []), ...failed.objects]);
   seen.masker.learnObjects(lives.map(({ live }) => live));
-  return judgeAttempt(seen, lives);
+  return { ...judgeAttempt(seen, lives), unserved: await readUnserved(seen, observer) };
 }
 
 export function lastGoodOf({ history, release }: Observation): ParsedRevision | undefined {
   return history.find(({ revision }) => revision.number === lastGood(release)?.number);
 }
 
-/** `lives` are the objects of the last good revision and of the newest one. */
+export function revisionsOfAttempt(seen: Observation): AttemptRevisions | undefined {
+  if (!isUnsettled(seen)) {
+    const undone = undoneFailure(seen);
+    return undone?.isAskedAbout
+      ? { failed: undone.failed, good: undone.rollback, between: [], undoneBy: undone.rollback.revision }
+      : undefined;
+  }
+  const [revisions, good] = [inPlay(seen), lastGoodOf(seen)];
+  const failed = revisions.at(-1);
+  // A record that cannot be read is already reported as unchecked.
+  if (failed?.revision.number !== seen.release.newest.number) return undefined;
+  return { failed, good, between: revisions.slice(good ? 1 : 0, -1) };
+}
+
+/** `lives` are the objects of the last good revision and of the attempt. */
 export function judgeAttempt(seen: Observation, lives: readonly LiveObject[]): Attempt {
   const { release } = seen;
-  const [revisions, good] = [inPlay(seen), lastGoodOf(seen)];
+  const revisions = revisionsOfAttempt(seen)!;
+  const { failed, good, between } = revisions;
   const refs = lives.map(({ ref }) => ref);
   const objects = lives.map((object): AttemptedObject => {
-    const bodies = revisions.map((parsed) => bodyIn(parsed, object.recorded.ref, seen));
-    const [before, after] = [good && bodies[0], bodies.at(-1)];
+    const [before, after, ...others] = [good, failed, ...between].map((each) =>
+      bodyIn(each, object.recorded.ref, seen),
+    );
     const name = formatObject(object.ref, release.namespace, refs);
-    return { ...object, name, before, after, ...judgeState(object, before, after, bodies.slice(good ? 1 : 0, -1)) };
+    return { ...object, name, before, after, ...judgeState(object, before, after, others) };
   });
-  const { revision } = revisions.at(-1)!;
+  const { revision } = failed;
   const errors = revision.status === 'failed' ? parseHelmErrors(revision.description) : [];
-  return { revision, good, errors, objects, deployer: detectDeployer(release, lives) };
+  const deployer = detectDeployer(release, lives);
+  return { ...revisions, revision, errors, objects, deployer, seen, unserved: new Set() };
 }
 
 function judgeState(

@@ -29,7 +29,7 @@ itReports(diagnose, {
   'only the fields that were refused': [selector(), { evidence: omits('image') }],
   'a Service left without pods as critical': [selector({ outages: [outage] }), { severity: 'critical', summary: says('Outage: Service/web now matches no pods', 'Deployment/web'), evidence: says(outage.evidence) }],
   'each refused object, and the outage once': [selector({ outages: [outage] }, `${errors.selector} && ${frozen('ConfigMap', 'settings')}`), { subject: 'Deployment/web', severity: 'critical' }, { subject: 'ConfigMap/settings', severity: 'warning', evidence: omits(outage.evidence) }],
-  'that the upgrade can be finished once the object was created anew': [selector({ applied: [relabelled] }), { summary: says('unfinished'), cause: says('does not need that change now'), remedies: ['finish-upgrade', 'rollback to=1'], advice: '' }],
+  'that the upgrade can be finished once the object was created anew': [selector({ applied: [relabelled] }), { summary: says('unfinished'), cause: says('does not need that change now'), remedies: ['finish-upgrade'], advice: says('No rollback', 'spec.selector') }],
   'that the upgrade can be finished once the object is gone': [selector({ applied: [] }), { remedies: ['finish-upgrade', 'rollback to=1'] }],
   'an unreadable object as still blocking, with no remedy': [selector({ reads: { 'Deployment/web': { live: undefined, problem: forbidden } } }), { summary: says('blocked'), remedies: [] }],
   'a new cluster IP under force, and warns against deleting the Service': [failedUpgrade(errors.replaced('web', 'None'), { from: [service({ clusterIP: '10.0.0.1' })], to: [service({ clusterIP: 'None' })] }), { subject: 'Service/web', advice: says('Do not delete the Service') }],

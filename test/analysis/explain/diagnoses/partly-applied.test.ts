@@ -6,6 +6,7 @@ import {
   byFlux,
   errors,
   failedUpgrade,
+  forbidden,
   halfway,
   hook,
   hotfix,
@@ -22,7 +23,8 @@ const flags = (a, b) => [configMap({ a, b })];
 // prettier-ignore
 itReports(diagnose, {
   'which objects are new and which are old': [mixed(), { code: 'partly-applied', severity: 'warning', subject: 'objects', summary: says('mix of versions', 'revision 2 failed with 1 of 2 changed objects'), cause: says('Revision 1 is the last'), evidence: 'New, as in revision 2: ConfigMap/settings.\nOld, as in revision 1: Deployment/web.', remedies: ['rollback to=1'], advice: '' }],
-  'a timeout after every change went live, with the way back first': [mixed({ applied: after }, errors.timeout), { summary: says('all of its changes are live'), remedies: ['rollback to=1', 'finish-upgrade'] }],
+  'a timeout after every change went live': [mixed({ applied: after }, errors.timeout), { summary: says('all of its changes are live'), remedies: ['rollback to=1'] }],
+  'no verdict on an object that cannot be read': [mixed({ reads: { 'Deployment/web': { live: undefined, problem: forbidden } } }), { summary: 'Revision 2 failed, yet its changes are live in every object that could be read.', evidence: says('Could not be read: Deployment/web') }],
   'a forced upgrade, with finishing first': [mixed({}, errors.replaced()), { remedies: ['finish-upgrade', 'rollback to=1'] }],
   'an object that took only some of its changes': [mixed({ from: flags('1', '1'), to: flags('2', '2'), applied: flags('2', '1') }), { summary: says('0 of 1 changed object'), evidence: says('Neither old nor new: ConfigMap/settings (data.b)') }],
   'objects that were created, or not yet deleted': [mixed({ from: [deployment()], to: [after[0]] }), { evidence: says('ConfigMap/settings (created)', 'Deployment/web (not deleted)') }],
