@@ -20,6 +20,17 @@ export interface Failure extends Attempt {
 
 const pods: Resource = { apiVersion: 'v1', kind: 'Pod', plural: 'pods', namespaced: true };
 
+/** For the `explains` of a finding about a failed revision: the Services that it changed may reach no pods now. */
+export function outagesOf({ objects }: Attempt): { code: string; subject: string }[] {
+  const routing = (body: JsonObject | undefined): JsonObject => ({
+    selector: dig(body, 'spec', 'selector'),
+    ports: dig(body, 'spec', 'ports'),
+  });
+  return objects
+    .filter(({ ref, before, after }) => isKind(ref, 'Service') && !same(routing(before), routing(after)))
+    .map(({ name }) => ({ code: 'service-unreachable', subject: name }));
+}
+
 export async function observeOutages(seen: Observation, observer: Observer): Promise<Failure | undefined> {
   const failure = await observeFailure(seen, observer);
   if (!failure) return undefined;
