@@ -5,6 +5,7 @@ import { getField, step } from '../manifest/fields.js';
 import { child, isObject, type Json, type JsonObject, objectAt, same, textAt, type Value } from '../manifest/json.js';
 import { hideCredentials, isSwitch, roleOfKey } from './credentials.js';
 import { KnownSecrets } from './known-secrets.js';
+import { hideLoggedCredentials } from './logged-credentials.js';
 
 export const MASK = '(masked)';
 export const MASK_CHANGED = '(masked, changed)';
@@ -42,6 +43,11 @@ export class Masker {
 
   text(text: string): string {
     return hideCredentials(this.known(text), MASK);
+  }
+
+  /** For a program's output, where a credential often stands with no key before it. */
+  log(text: string): string {
+    return hideLoggedCredentials(this.known(text), MASK);
   }
 
   /** Hides only the tracked secrets. For text that is not prose, such as a field's path. */

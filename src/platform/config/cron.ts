@@ -2,12 +2,12 @@ import { CronExpressionParser } from 'cron-parser';
 import { messageOf } from '../../base/errors.js';
 
 /** When a cron expression next fires, by the parser that BullMQ uses. It throws if that is never. */
-export function nextTick(cron: string, timezone: string = 'UTC'): Date {
+export function nextTick(cron: string, timezone: string = 'UTC', after: Date = new Date()): Date {
   // The parser would pad a short expression, so that `0 9` meant something unasked for.
   if (!/^(@\w+|\S+(\s+\S+){4,5})$/.test(cron.trim()))
     throw new Error('must have five fields, such as "0 9 * * 1-5", or six with seconds first');
   try {
-    return CronExpressionParser.parse(cron.trim(), { tz: timezone }).next().toDate();
+    return CronExpressionParser.parse(cron.trim(), { tz: timezone, currentDate: after }).next().toDate();
   } catch (cause) {
     throw new Error(`is not a cron expression that fires: ${messageOf(cause)}`, { cause });
   }

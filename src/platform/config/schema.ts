@@ -48,6 +48,7 @@ const environment = z.strictObject({
   allowClusterScopedReads: z.boolean().optional().describe('Default: true, unless `namespaces` is set.'),
   allowClusterScopedWrites: z.boolean().default(false).describe('Such a plan always needs an approver.'),
   allowRbacWrites: z.boolean().default(false).describe('Such a plan always needs an approver.'),
+  allowLogs: z.boolean().default(false).describe("Shows a crashed container's last log lines, masked, in Slack."),
   runbooks: z.record(name, runbookRule).default({}).describe('Stricter rules, by runbook name.'),
 });
 

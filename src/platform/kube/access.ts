@@ -9,10 +9,17 @@ export interface Access {
   readsClusterScoped: boolean;
   writesClusterScoped: boolean;
   writesRbac: boolean;
+  /** Also covers a termination message that the kubelet copied from a log. */
+  readsLogs: boolean;
 }
 
 /** In a terminal, Kubernetes RBAC alone decides. */
-export const fullAccess: Access = { readsClusterScoped: true, writesClusterScoped: true, writesRbac: true };
+export const fullAccess: Access = {
+  readsClusterScoped: true,
+  writesClusterScoped: true,
+  writesRbac: true,
+  readsLogs: true,
+};
 
 export function allowsNamespace({ namespaces }: Access, namespace: string): boolean {
   return namespaces?.some((pattern) => matchesGlob(pattern, namespace)) ?? true;
@@ -34,6 +41,14 @@ export function assertMayRead(access: Access, namespace: string | undefined): vo
       hint: `It allows: ${access.namespaces?.join(', ')}.`,
     });
   }
+}
+
+export function assertMayReadLogs(access: Access, namespace: string): void {
+  assertMayRead(access, namespace);
+  if (access.readsLogs) return;
+  throw new KedgeError('forbidden', "Containers' logs may not be read in this environment.", {
+    hint: "Set allowLogs in Kedge's config, or use the CLI.",
+  });
 }
 
 export function assertMayWrite(access: Access, ref: ObjectRef): void {

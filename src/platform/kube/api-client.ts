@@ -17,7 +17,11 @@ export interface ApiRequest {
   body?: unknown;
   contentType?: string;
   accept?: string;
+  /** A failure is not worth a second try. */
+  once?: boolean;
   signal?: AbortSignal;
+  /** Called with each Warning header of a successful answer. */
+  onWarning?: (text: string) => void;
 }
 
 /** The API server's answer was an error. `details` is its Status object. */
@@ -35,6 +39,7 @@ export class ApiError extends KedgeError {
 interface Answer {
   status: number;
   retryAfterMs: number;
+  warnings: string[];
   /** Left as they came, since decoding megabytes must wait its turn. */
   chunks: Buffer[];
   credential: Credential;
@@ -62,7 +67,12 @@ export class ApiClient {
    * unread (401, 429). After any other failure it may have landed: the caller must look.
    */
   async request(request: ApiRequest): Promise<JsonObject> {
-    const repeatable = (request.method ?? 'GET') === 'GET' || request.query?.dryRun !== undefined;
+    return this.parse(await this.text(request));
+  }
+
+  /** The answer as it came. */
+  async text(request: ApiRequest): Promise<string> {
+    const repeatable = !request.once && ((request.method ?? 'GET') === 'GET' || request.query?.dryRun !== undefined);
     let renewed = false;
     for (let attempt = 1; ; attempt++) {
       // Waiting here first lets all requests share one login, and so one failure of it.
@@ -76,8 +86,9 @@ export class ApiClient {
       });
       if (!answer) continue;
       if (answer.status < 300) {
+        for (const text of answer.warnings.flatMap(warningTexts)) request.onWarning?.(text);
         await yieldToEventLoop();
-        return this.parse(Buffer.concat(answer.chunks).toString());
+        return Buffer.concat(answer.chunks).toString();
       }
       if (answer.status === 401 && !renewed) {
         this.credentials.discard(answer.credential);
@@ -118,8 +129,9 @@ export class ApiClient {
       const outgoing = (url.protocol === 'http:' ? http : https).request(url, options, (response: IncomingMessage) => {
         const chunks: Buffer[] = [];
         const retryAfterMs = Number(response.headers['retry-after']) * 1000;
+        const warnings = response.headersDistinct.warning ?? [];
         response.on('data', (chunk: Buffer) => chunks.push(chunk)).on('error', reject);
-        response.on('end', () => resolve({ status: response.statusCode!, retryAfterMs, chunks, credential }));
+        response.on('end', () => resolve({ status: response.statusCode!, retryAfterMs, warnings, chunks, credential }));
       });
       timer = setTimeout(() => {
         reject(new Error(`no answer within ${this.deadlineMs / 1000} s`));
@@ -162,6 +174,11 @@ export class ApiClient {
     const message = textAt(details, 'message') ?? `The API server answered ${status}: ${truncate(text.trim(), 200)}`;
     return new ApiError(status, details, message.replace(/\.?$/, '.'));
   }
+}
+
+/** A header reads `299 - "text"`, and a proxy may join several with commas. */
+function warningTexts(header: string): string[] {
+  return [...header.matchAll(/\d{3} \S+ "((?:[^"\\]|\\.)*)"/g)].map(([, text]) => text!.replace(/\\(.)/g, '$1'));
 }
 
 function codeFor(status: number): ErrorCode {

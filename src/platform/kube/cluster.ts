@@ -1,10 +1,18 @@
 import { hasCode, KedgeError } from '../../base/errors.js';
 import { type JsonObject, listAt, textAt } from '../../model/manifest/json.js';
 import { groupOf, type ObjectRef } from '../../model/manifest/object-ref.js';
-import { type Access, allowsNamespace, assertMayRead, assertMayWrite, fullAccess } from './access.js';
+import {
+  type Access,
+  allowsNamespace,
+  assertMayRead,
+  assertMayReadLogs,
+  assertMayWrite,
+  fullAccess,
+} from './access.js';
 import { ApiClient, ApiError, type ApiRequest } from './api-client.js';
 import { apiPath, Discovery, type Resource } from './discovery.js';
 import type { KubeContext } from './kubeconfig.js';
+import { dropLogText } from './log-text.js';
 import { Schemas } from './schemas.js';
 
 export interface ListOptions {
@@ -21,7 +29,19 @@ export interface WriteOptions {
   manager?: string;
   /** Has the server reject unknown fields. One older than 1.25 ignores this. */
   strict?: boolean;
+  onWarning?: ApiRequest['onWarning'];
 }
+
+export interface LogOptions {
+  container: string;
+  /** The log of the run before the current one. */
+  previous: boolean;
+  tailLines: number;
+  limitBytes: number;
+}
+
+/** A log comes from the pod's node, which may be the thing that is down. */
+const LOG_DEADLINE_MS = 5000;
 
 export interface Preconditions {
   uid: string;
@@ -136,6 +156,17 @@ export class Cluster {
     return pages.flat();
   }
 
+  /** Not masked. */
+  async log({ namespace = '', name }: ObjectRef, { previous, ...options }: LogOptions): Promise<string> {
+    assertMayReadLogs(this.access, namespace);
+    return this.connection.client.text({
+      path: `${apiPath('v1')}/namespaces/${pathSegment(namespace)}/pods/${pathSegment(name)}/log`,
+      query: { ...options, previous: previous ? 'true' : undefined },
+      once: true,
+      signal: AbortSignal.any([AbortSignal.timeout(LOG_DEADLINE_MS), ...(this.view.signal ? [this.view.signal] : [])]),
+    });
+  }
+
   create(ref: ObjectRef, body: JsonObject, options: WriteOptions = {}): Promise<JsonObject> {
     return this.write('create', ref, { method: 'POST', body }, options);
   }
@@ -179,7 +210,7 @@ export class Cluster {
     const fieldManager = verb === 'delete' ? undefined : (options.manager ?? 'kedge');
     const fieldValidation = options.strict ? 'Strict' : undefined;
     const query = { ...request.query, fieldManager, fieldValidation, dryRun: options.dryRun ? 'All' : undefined };
-    return this.call(verb, ref, { ...request, query });
+    return this.call(verb, ref, { ...request, query, onWarning: options.onWarning });
   }
 
   private async call(verb: string, ref: ObjectRef, request: Partial<ApiRequest>): Promise<JsonObject> {
@@ -200,7 +231,10 @@ export class Cluster {
     request: ApiRequest,
   ): Promise<JsonObject> {
     try {
-      return await this.connection.client.request({ ...request, signal: this.view.signal });
+      const answer = await this.connection.client.request({ ...request, signal: this.view.signal });
+      if (resource.kind === 'Pod' && !this.access.readsLogs)
+        for (const pod of verb === 'list' ? listAt(answer, 'items') : [answer]) dropLogText(pod as JsonObject);
+      return answer;
     } catch (error) {
       // Admission answers 403 too; only the authoriser names the user.
       if (!(error instanceof ApiError && error.status === 403 && / User "[^"]*" cannot /.test(error.message)))

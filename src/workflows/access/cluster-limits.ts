@@ -15,12 +15,13 @@ export function limitCluster(config: Config, member: FleetCluster): FleetCluster
 }
 
 export function accessIn(environment: Environment, account: Access | undefined): Access {
-  const { namespaces, allowClusterScopedReads, allowClusterScopedWrites, allowRbacWrites } = environment;
+  const { namespaces, allowClusterScopedReads, allowClusterScopedWrites, allowRbacWrites, allowLogs } = environment;
   const access = {
     namespaces,
     readsClusterScoped: allowClusterScopedReads ?? (!namespaces || allowClusterScopedWrites),
     writesClusterScoped: allowClusterScopedWrites,
     writesRbac: allowRbacWrites,
+    readsLogs: allowLogs,
   };
   if (!account?.namespaces) return access;
   const within = (names: readonly string[] = [], other: Access): string[] =>

@@ -25,6 +25,7 @@ const unstated: Environment = {
   expires: '30m',
   allowClusterScopedWrites: false,
   allowRbacWrites: false,
+  allowLogs: false,
   runbooks: {},
 };
 

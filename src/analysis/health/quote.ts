@@ -1,0 +1,32 @@
+import { stripVTControlCharacters } from 'node:util';
+import { count, truncate } from '../../base/words.js';
+import type { Masker } from '../../model/masking/masker.js';
+import { MINUTE_MS } from './health.js';
+
+const MESSAGE_CHARACTERS = 500;
+
+/** Without colours, control characters and marks that reorder text. Line ends stay. */
+export function withoutControls(text: string): string {
+  return stripVTControlCharacters(text)
+    .replace(/\r\n?/g, '\n')
+    .replaceAll('\t', ' ')
+    .replace(/(?!\n)[\p{Cc}\p{Cf}]/gu, '');
+}
+
+/** A message from the cluster as one bounded line. It is masked before it is cut, since half a secret is not recognised. */
+export function quoteMessage(masker: Masker, text: string): string {
+  const line = masker
+    .text(withoutControls(masker.known(text)))
+    .replace(/\s+/g, ' ')
+    .trim();
+  if (line.length <= MESSAGE_CHARACTERS) return line;
+  // Wrapped errors end with their cause.
+  return `${truncate(line, MESSAGE_CHARACTERS / 2)} ${line.slice(-MESSAGE_CHARACTERS / 2).replace(/^[\udc00-\udfff]/, '')}`;
+}
+
+export function describeDuration(ms: number): string {
+  const minutes = Math.floor(ms / MINUTE_MS);
+  if (minutes < 2) return count(Math.max(0, Math.round(ms / 1000)), 'second');
+  if (minutes < 120) return count(minutes, 'minute');
+  return minutes < 48 * 60 ? count(Math.floor(minutes / 60), 'hour') : count(Math.floor(minutes / 1440), 'day');
+}

@@ -1,0 +1,25 @@
+import { child, listAt, objectAt, textAt, type Value } from './json.js';
+
+/** A `LabelSelector` as a list request takes it. */
+export function selectorQuery(selector: Value): string {
+  const labels = Object.entries(objectAt(selector, 'matchLabels')).map(([key, value]) => `${key}=${String(value)}`);
+  const expressions = listAt(selector, 'matchExpressions').map((expression) => {
+    const [key = '', operator = ''] = [textAt(expression, 'key'), textAt(expression, 'operator')];
+    if (operator.endsWith('In')) return `${key} ${operator.toLowerCase()} (${listAt(expression, 'values').join(',')})`;
+    return operator === 'Exists' ? key : `!${key}`;
+  });
+  return [...labels, ...expressions].join(',');
+}
+
+/** Whether a `LabelSelector` picks these labels. An empty one picks any. */
+export function selectorMatches(selector: Value, labels: Value): boolean {
+  return (
+    Object.entries(objectAt(selector, 'matchLabels')).every(([key, value]) => child(labels, key) === value) &&
+    listAt(selector, 'matchExpressions').every((expression) => {
+      const operator = textAt(expression, 'operator') ?? '';
+      const label = child(labels, textAt(expression, 'key') ?? '');
+      const holds = label !== undefined && (!operator.endsWith('In') || listAt(expression, 'values').includes(label));
+      return holds !== operator.includes('Not');
+    })
+  );
+}
