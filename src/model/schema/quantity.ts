@@ -4,7 +4,7 @@ const DURATION_NANOS: Record<string, number> = { h: 3.6e12, m: 6e10, s: 1e9, ms:
 const DURATION_PART = /(\d+(?:\.\d+)?)(h|ms|m|s|us|µs|ns)/g;
 
 /** A Kubernetes quantity in thousandths, rounded up as the server rounds resources. */
-function thousandths(value: unknown): bigint | undefined {
+export function thousandths(value: unknown): bigint | undefined {
   const [match, sign, whole = '', fraction = '', binary, decimal, power] = QUANTITY.exec(String(value).trim()) ?? [];
   if (match === undefined || whole + fraction === '') return undefined;
   const exponent = 3 - fraction.length + (decimal ? DECIMAL_EXPONENTS[decimal]! : Number(power ?? 0));
@@ -16,6 +16,11 @@ function thousandths(value: unknown): bigint | undefined {
 export function sameQuantity(left: unknown, right: unknown): boolean {
   const amount = thousandths(left);
   return amount !== undefined && amount === thousandths(right);
+}
+
+/** Negative if `left` is the smaller. What is no quantity counts as zero. */
+export function compareQuantities(left: unknown, right: unknown): number {
+  return Math.sign(Number((thousandths(left) ?? 0n) - (thousandths(right) ?? 0n)));
 }
 
 /** Whether `stored` is `written` as Go prints a duration: `10m` comes back from a controller as `10m0s`. */

@@ -43,6 +43,9 @@ export interface LogOptions {
 /** A log comes from the pod's node, which may be the thing that is down. */
 const LOG_DEADLINE_MS = 5000;
 
+/** What becomes of the objects that a deleted one owns: they go after it, go before it, or stay. */
+export type Propagation = 'Background' | 'Foreground' | 'Orphan';
+
 export interface Preconditions {
   uid: string;
   resourceVersion?: string;
@@ -195,8 +198,16 @@ export class Cluster {
     );
   }
 
-  delete(ref: ObjectRef, preconditions: Preconditions, options: WriteOptions = {}): Promise<JsonObject> {
-    const body = { preconditions, propagationPolicy: 'Background', dryRun: options.dryRun ? ['All'] : undefined };
+  delete(
+    ref: ObjectRef,
+    preconditions: Preconditions,
+    options: WriteOptions & { propagation?: Propagation } = {},
+  ): Promise<JsonObject> {
+    const body = {
+      preconditions,
+      propagationPolicy: options.propagation ?? 'Background',
+      dryRun: options.dryRun ? ['All'] : undefined,
+    };
     return this.write('delete', ref, { method: 'DELETE', body }, options);
   }
 
