@@ -62,7 +62,7 @@ export function planOwnershipTransfer({
       (field) =>
         present.has(field) &&
         !containers.has(field) &&
-        has(manager.body, keysOf(field)) &&
+        hasField(manager.body, keysOf(field)) &&
         (rewritten.has(field) || !foreign.has(field)),
     ),
   );
@@ -98,8 +98,9 @@ function containersAmong(members: ReadonlySet<FieldKey>): Set<FieldKey> {
   return new Set(parents.filter((keys) => keys.at(-1)?.startsWith('f:')).map((keys) => JSON.stringify(keys)));
 }
 
-function has(value: Value, [key, ...rest]: string[]): boolean {
+/** Whether the keys of a `fieldsV1` member lead to something in `value`. */
+export function hasField(value: Value, [key, ...rest]: string[]): boolean {
   if (key === undefined || value === undefined) return value !== undefined;
-  if (key.startsWith('f:')) return has(child(value, key.slice(2)), rest);
-  return Array.isArray(value) && value.some((item) => standsFor(key, item) && has(item, rest));
+  if (key.startsWith('f:')) return hasField(child(value, key.slice(2)), rest);
+  return Array.isArray(value) && value.some((item) => standsFor(key, item) && hasField(item, rest));
 }

@@ -45,7 +45,7 @@ export interface ShownChange {
 }
 
 export interface ShownStep {
-  verb: 'record' | 'update' | 'create' | 'delete' | 'status' | 'wait';
+  verb: 'record' | 'update' | 'create' | 'recreate' | 'delete' | 'status' | 'wait';
   title: string;
   object: string | null;
   changes: ShownChange[];
@@ -126,7 +126,7 @@ export function isFinished(state: RunState): boolean {
 }
 
 export function isReversible({ state, plan }: Run): boolean {
-  return state === 'succeeded' && plan.steps.every(({ verb }) => verb !== 'delete' && verb !== 'status');
+  return state === 'succeeded' && plan.steps.every(({ verb, irreversible }) => !irreversible && verb !== 'status');
 }
 
 export function resultOf(message: string): RunResult {

@@ -3,7 +3,7 @@ import type { ShownChange } from './run.js';
 
 /** The title of a step that writes an object. Journals store it, and a resumed run is held against it. */
 export function objectStepTitle(
-  verb: 'create' | 'update' | 'delete',
+  verb: 'create' | 'recreate' | 'update' | 'delete',
   object: string,
   changes: readonly ShownChange[],
 ): string {
@@ -13,7 +13,7 @@ export function objectStepTitle(
 
 export function inPastTense(title: string): string {
   return title
-    .replace(/^(Update|Create|Delete|Change)\b/, '$1d')
+    .replace(/^(Update|Create|Recreate|Delete|Change)\b/, '$1d')
     .replace(/^Mark\b/, 'Marked')
     .replace(/^Write\b/, 'Wrote');
 }

@@ -1,5 +1,10 @@
 import type { Action } from './action.js';
 import { adoptObject } from './adopt-object.js';
+import { applyField } from './apply-field.js';
+import { bypassWebhook } from './bypass-webhook.js';
+import { cancelUninstall } from './cancel-uninstall.js';
+import { clearFailedInstall } from './clear-failed-install.js';
+import { deleteHook } from './delete-hook.js';
 import { finishUpgrade } from './finish-upgrade.js';
 import { keepLive } from './keep-live.js';
 import { migrateApi } from './migrate-api.js';
@@ -8,12 +13,14 @@ import { pinSource } from './pin-source.js';
 import { pinVersion } from './pin-version.js';
 import { reapply } from './reapply.js';
 import { reclaimFields } from './reclaim-fields.js';
+import { recreate } from './recreate.js';
 import { restart } from './restart.js';
 import { restoreField } from './restore-field.js';
 import { rollback } from './rollback.js';
 import { scale } from './scale.js';
 import { stableAlias } from './stable-alias.js';
 import { unstick } from './unstick.js';
+import { updateCrd } from './update-crd.js';
 import { wait } from './wait.js';
 
 export const actions: readonly Action[] = [
@@ -26,6 +33,13 @@ export const actions: readonly Action[] = [
   migrateApi,
   adoptObject,
   reclaimFields,
+  applyField,
+  recreate,
+  updateCrd,
+  bypassWebhook,
+  deleteHook,
+  cancelUninstall,
+  clearFailedInstall,
   pinVersion,
   pinSource,
   stableAlias,

@@ -6,6 +6,7 @@ import { withStoredData } from '../../model/manifest/secret-data.js';
 import type { Inputs, Run, TargetName } from '../../model/run/run.js';
 import { compareObject, isHarmless } from '../../model/schema/compare.js';
 import type { Shape } from '../../model/schema/shape.js';
+import type { Propagation } from '../../platform/kube/cluster.js';
 import type { RecordRef } from '../../sources/helm/record-ref.js';
 import type { FieldWrite } from './field-writes.js';
 
@@ -16,6 +17,8 @@ export interface Update {
   fields: FieldWrite[];
   /** Field ownership. Journals store it under this key. */
   claims: OwnershipChange;
+  /** The server would refuse the old values again, as for a claim that has grown. */
+  oneWay?: true;
 }
 
 export interface Creation {
@@ -29,6 +32,17 @@ export interface Deletion {
   verb: 'delete';
   ref: ObjectRef;
   uid: string;
+}
+
+/** Deletes an object and creates it anew. Once the new one exists, nothing before it is taken back. */
+export interface Recreation extends Omit<Creation, 'verb'> {
+  verb: 'recreate';
+  uid: string;
+  propagation: Propagation;
+  /** How long the old one may take to go. */
+  timeoutMs: number;
+  /** The old one, to put back if the new one cannot be created. */
+  previous: JsonObject;
 }
 
 /** Changes the status of the newest record in place. */
@@ -50,7 +64,7 @@ export interface Wait extends CheckCall {
 }
 
 /** Every action comes down to these, so applying, resuming and reverting are written once. */
-export type Write = Update | Creation | Deletion | StatusChange | Wait;
+export type Write = Update | Creation | Deletion | Recreation | StatusChange | Wait;
 
 /** Both records are whole JSON texts, since Helm may prune the old one before anyone asks to undo. */
 export interface NewRevision {
@@ -78,7 +92,7 @@ export interface Plan {
 
 /** What an approval covers. Status churn, resource versions and managedFields do not move it. */
 export function digestOf(plan: Plan): string {
-  const writes = plan.writes.map((write) => ({ ...write, claims: undefined }));
+  const writes = plan.writes.map((write) => ({ ...write, claims: undefined, previous: undefined }));
   const newest = plan.newest && { ...plan.newest, resourceVersion: undefined };
   return `sha256:${sha256(canonicalJson({ ...plan, newest, writes }))}`;
 }

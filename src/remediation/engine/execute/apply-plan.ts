@@ -9,6 +9,7 @@ import type { Update, Wait, Write } from '../plan.js';
 import { applyDeletion } from './deletion.js';
 import type { Execution } from './execution.js';
 import { applyCreation, applyUpdate, ClusterChanged, uidOf } from './live-writes.js';
+import { applyRecreation } from './recreation.js';
 
 const POLL_MS = 500;
 
@@ -30,7 +31,7 @@ export async function applyPlan(execution: Execution): Promise<void> {
     const write = writes[index];
     if (!write) break;
     await journal.save({ started: index + 1 });
-    await applyWrite(execution, write, index).catch(async (error: unknown) => {
+    await applyWrite(execution, write, index, index === resumedAt).catch(async (error: unknown) => {
       if (error instanceof ClusterChanged && error.untouched && index !== resumedAt)
         await journal.save({ started: index });
       throw error;
@@ -42,18 +43,21 @@ export async function applyPlan(execution: Execution): Promise<void> {
   await transaction!.commit();
 }
 
-function applyWrite(execution: Execution, write: Write, index: number): Promise<void> {
+function applyWrite(execution: Execution, write: Write, index: number, isResumed: boolean): Promise<void> {
   const { journal, transaction } = execution;
   const { cluster, progress } = journal;
   const guard = async (): Promise<void> => void (await Promise.all([journal.assertHeld(), transaction?.guard()]));
+  const known = {
+    uid: progress.createdUids[index],
+    created: (uid: string): Promise<void> => journal.save({ createdUids: { ...progress.createdUids, [index]: uid } }),
+  };
   switch (write.verb) {
     case 'update':
       return applyUpdate(cluster, write, guard);
-    case 'create': {
-      const created = (uid: string): Promise<void> =>
-        journal.save({ createdUids: { ...progress.createdUids, [index]: uid } });
-      return applyCreation(cluster, write, { uid: progress.createdUids[index], created }, guard);
-    }
+    case 'create':
+      return applyCreation(cluster, write, known, guard);
+    case 'recreate':
+      return applyRecreation(cluster, write, { ...known, isResumed }, guard);
     case 'delete':
       return applyDeletion(cluster, write, guard).then((deleted) => void execution.deleted.set(index, deleted));
     case 'status':
@@ -89,6 +93,8 @@ async function verify(execution: Execution): Promise<void> {
       ({ path }) => !later.some((field) => startsWith(path, field.path) || startsWith(field.path, path)),
     );
     const live = await retryWrite(() => cluster.get(ref));
+    // Its controller replaces a pod at any time.
+    if (ref.kind === 'Pod' && uidOf(live) !== uid) continue;
     if (!live || uidOf(live) !== uid)
       throw new ClusterChanged(`${formatObject(ref)} was deleted right after it was written.`);
     const lost = final.find(({ path, after }) => !holds(live, path, after));

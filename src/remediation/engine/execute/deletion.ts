@@ -10,7 +10,7 @@ import { setField } from '../../../model/manifest/fields.js';
 import { type JsonObject, textAt } from '../../../model/manifest/json.js';
 import { groupOf, type ObjectRef } from '../../../model/manifest/object-ref.js';
 import { withoutChurn } from '../../../model/schema/churn.js';
-import type { Cluster } from '../../../platform/kube/cluster.js';
+import type { Cluster, Propagation } from '../../../platform/kube/cluster.js';
 import { retryWrite } from '../../../platform/kube/retry-write.js';
 import type { Deletion } from '../plan.js';
 import { patchOwnership, uidOf } from './live-writes.js';
@@ -36,7 +36,7 @@ const REPLACEABLE: Record<string, string[]> = {
  */
 export function applyDeletion(
   cluster: Cluster,
-  { ref, uid }: Omit<Deletion, 'verb'>,
+  { ref, uid, propagation }: Omit<Deletion, 'verb'> & { propagation?: Propagation },
   guard?: () => Promise<void>,
 ): Promise<JsonObject | undefined> {
   return retryWrite(async () => {
@@ -44,7 +44,7 @@ export function applyDeletion(
     if (!live || uidOf(live) !== uid) return undefined;
     const resourceVersion =
       guard && textAt(await guardDeletion(cluster, ref, live, guard), 'metadata', 'resourceVersion');
-    const answer = await attempt(cluster.delete(ref, { uid, resourceVersion }));
+    const answer = await attempt(cluster.delete(ref, { uid, resourceVersion }, { propagation }));
     if (hasCode(answer, 'not-found')) return undefined;
     if (answer instanceof KedgeError) throw answer;
     return live;
@@ -53,7 +53,11 @@ export function applyDeletion(
 
 /** Creates a copy of what the run deleted, never what a record says: nobody approved that. False if it will not do. */
 export async function replaceDeleted(cluster: Cluster, ref: ObjectRef, deleted: JsonObject): Promise<boolean> {
-  if (!REPLACEABLE[groupOf(ref.apiVersion)]?.includes(ref.kind)) return false;
+  return !!REPLACEABLE[groupOf(ref.apiVersion)]?.includes(ref.kind) && createCopy(cluster, ref, deleted);
+}
+
+/** Creates a deleted object again, with its field managers. False if the server refuses. */
+export async function createCopy(cluster: Cluster, ref: ObjectRef, deleted: JsonObject): Promise<boolean> {
   const body = setField(withoutChurn(deleted), { path: ['metadata', 'uid'] });
   const claims = {
     before: [],

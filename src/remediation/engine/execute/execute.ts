@@ -69,7 +69,9 @@ async function conclude(execution: Execution, reasonOf: (error: unknown) => stri
       await applyPlan(execution);
     } catch (error) {
       // A deletion cannot be taken back, so from there on a failing cluster is waited for.
-      const isDeleting = writes.slice(0, journal.progress.started).some(({ verb }) => verb === 'delete');
+      const isDeleting = writes
+        .slice(0, journal.progress.started)
+        .some(({ verb }) => verb === 'delete' || verb === 'recreate');
       if (isDeleting && hasCode(error, 'unreachable', 'conflict')) throw error;
       wasMoved = error instanceof ClusterChanged;
       await journal.save({ revertReason: reasonOf(error) });

@@ -17,7 +17,7 @@ import type { Cluster } from '../../../platform/kube/cluster.js';
 import { guardedPatch, type PatchOperation } from '../../../platform/kube/json-patch.js';
 import { retryWrite } from '../../../platform/kube/retry-write.js';
 import { type FieldWrite, holds, withFields } from '../field-writes.js';
-import type { Creation, Update } from '../plan.js';
+import type { Creation, Recreation, Update } from '../plan.js';
 import { createByApply, updateByApply } from './server-side-apply.js';
 
 // Every function here looks before it writes, so repeating one is safe.
@@ -39,7 +39,7 @@ export function isInterim(object: JsonObject): boolean {
 }
 
 /** For a creation whose answer never came. Only Helm writes the same marks, and the transaction notices Helm. */
-export function looksCreatedBy({ body, claims }: Creation, live: JsonObject): boolean {
+export function looksCreatedBy({ body, claims }: Creation | Recreation, live: JsonObject): boolean {
   const applier = applierOf(claims);
   const isApplied = applier !== undefined && managersOf(live).some((entry) => isSameManager(entry, applier));
   return isInterim(live) || (isApplied && isDeepStrictEqual(releaseOf(live), releaseOf(body)));
@@ -126,13 +126,13 @@ export function applyUpdate(
 /** `created` must store the UID: after the ownership transfer, nothing else proves that the object is this run's. */
 export function applyCreation(
   cluster: Cluster,
-  write: Creation,
+  write: Creation | Recreation,
   known: { uid: string | undefined; created(uid: string): Promise<void> },
   guard: () => Promise<void>,
 ): Promise<void> {
   const { ref, body, claims } = write;
   let { uid } = known;
-  let untouched = uid === undefined;
+  let untouched = uid === undefined && write.verb === 'create';
   return retryWrite(async () => {
     let live = await cluster.get(ref);
     if (uid !== undefined && uidOf(live) !== uid)
@@ -141,7 +141,8 @@ export function applyCreation(
       throw new ClusterChanged(`Someone created ${formatObject(ref)} after it was planned.`, untouched);
     await guardUntouched(guard, untouched);
     untouched = false;
-    live ??= await createByApply(cluster, ref, body, claims);
+    // A re-created object keeps live values that the chart lacks, and an apply would make them Helm's to remove.
+    if (write.verb === 'create') live ??= await createByApply(cluster, ref, body, claims);
     live ??= await cluster.create(ref, body, { manager: INTERIM_MANAGER });
     if (uid === undefined) await known.created((uid = uidOf(live)!));
     await patchOwnership(cluster, ref, live, claims);

@@ -5,13 +5,15 @@ import { retryWrite } from '../../../platform/kube/retry-write.js';
 import type { Write } from '../plan.js';
 import { TargetReader } from '../target-reader.js';
 import type { Execution } from './execution.js';
+import { revertRecreation } from './recreation.js';
 import { type Look, type Reversal, revertCreation, revertDeletion, revertUpdate } from './revert-write.js';
 
 /** Takes back the begun writes, last first. The pending revision goes last, so that no upgrade starts meanwhile. */
 export async function revertPlan(execution: Execution): Promise<void> {
   const { journal, transaction } = execution;
   const { writes, revision } = journal.plan;
-  for (let index = journal.progress.started - 1; index >= 0; index--) {
+  while (journal.progress.started > 0) {
+    const index = journal.progress.started - 1;
     const write = writes[index]!;
     const { outcome, left, note, missing } = await revertWrite(execution, write, index);
     const leftovers =
@@ -21,7 +23,7 @@ export async function revertPlan(execution: Execution): Promise<void> {
     if (outcome === 'kept') await execution.report(`Kept, as Helm deployed the same: ${execution.titleOf(index)}`);
     if (note) await execution.report(note);
     await journal.save({
-      started: index,
+      started: outcome === 'stands' ? 0 : index,
       notes: [...(journal.progress.notes ?? []), ...(note ? [note] : [])],
       leftovers: [...journal.progress.leftovers, ...leftovers],
       keptForHelm: journal.progress.keptForHelm || outcome === 'kept',
@@ -67,6 +69,7 @@ export async function revertWrite(
     return { ...subject, overtaken: overtaken !== undefined };
   };
   if (write.verb === 'update') return revertUpdate(cluster, write, look);
+  if (write.verb === 'recreate') return revertRecreation(cluster, write, look);
   return write.verb === 'create'
     ? revertCreation(cluster, write, progress.createdUids[index], look)
     : revertDeletion(cluster, write, deleted.get(index), look);

@@ -17,8 +17,11 @@ import { isInterim, looksCreatedBy, patchOwnership, uidOf, writeFields } from '.
 export type Look = () => Promise<TargetObject & { overtaken: boolean }>;
 
 export interface Reversal {
-  /** `kept` is what the revision that Helm deployed has too. `nothing` means that the write was not in effect. */
-  outcome: 'taken-back' | 'replaced' | 'kept' | 'nothing';
+  /**
+   * `kept` is what the revision that Helm deployed has too. `nothing` means that the write was not in effect.
+   * One that `stands` relies on the writes before it, so they stay too.
+   */
+  outcome: 'taken-back' | 'replaced' | 'kept' | 'nothing' | 'stands';
   /** What had to be left, in words. */
   left: string[];
   /** How it was taken back, where the result must tell. */
@@ -28,7 +31,11 @@ export interface Reversal {
 }
 
 /** Takes back what still holds the run's value. */
-export function revertUpdate(cluster: Cluster, { ref, uid, fields, claims }: Update, look: Look): Promise<Reversal> {
+export function revertUpdate(
+  cluster: Cluster,
+  { ref, uid, fields, claims, oneWay }: Update,
+  look: Look,
+): Promise<Reversal> {
   let wrote = false;
   return retryWrite(async (): Promise<Reversal> => {
     const { live, shape, recorded, overtaken } = await look();
@@ -38,6 +45,13 @@ export function revertUpdate(cluster: Cluster, { ref, uid, fields, claims }: Upd
         left: overtaken ? [] : [`${formatObject(ref)} was deleted during the run.`],
         missing: !live && !!recorded,
       };
+    if (oneWay) {
+      const written = fields.filter(({ path, after }) => holds(live, path, after));
+      return {
+        outcome: 'nothing',
+        left: written.map(({ path }) => `${formatObject(ref)} ${formatPath(path)} cannot be set back.`),
+      };
+    }
     // What agrees with the winning revision is Helm's now, whoever wrote it.
     const disagreements =
       overtaken &&

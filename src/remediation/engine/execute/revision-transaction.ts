@@ -45,7 +45,8 @@ export class RevisionTransaction {
   async look(): Promise<ReleaseNow> {
     const { namespace, release: name, number } = this.planned;
     const release = await readRelease(this.cluster, namespace, name);
-    if (!release) return { release, ours: undefined, overtaken: 'the release was uninstalled' };
+    const deletesIt = this.plan.writes.some((write) => write.verb === 'delete' && write.uid === this.planned.uid);
+    if (!release) return { release, ours: undefined, overtaken: deletesIt ? undefined : 'the release was uninstalled' };
     const [base, next] = [number, number + 1].map((wanted) => release.history.find((ref) => ref.number === wanted));
     const signed = this.plan.revision ? next : this.statusChange && base;
     const revision = signed && (await attempt(release.revision(signed)));
@@ -159,7 +160,10 @@ export class RevisionTransaction {
   ): string | undefined {
     const { number, uid, resourceVersion } = this.planned;
     if (newest.number > number && newest !== ours) return `Helm wrote revision ${newest.number}`;
-    if (!base || [base, newest].some(({ status }) => status.startsWith('uninstall')))
+    if (
+      !base ||
+      [base, newest].some(({ status }) => status.startsWith('uninstall') && status !== this.statusChange?.from)
+    )
       return 'the release was uninstalled';
     const baseChanged = base !== ours && (base.uid !== uid || base.resourceVersion !== resourceVersion);
     const oursChanged = ours && ours.status !== (this.plan.revision ? 'pending-upgrade' : this.statusChange?.to);

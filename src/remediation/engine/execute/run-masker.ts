@@ -18,7 +18,7 @@ export async function maskerOfPlan(plan: Plan): Promise<Masker> {
     masker.learnValues(objectAt(record, 'config')).learnObjects(objects.map(({ body }) => body));
   }
   for (const write of plan.writes) {
-    if (write.verb === 'create') masker.learnObjects([write.body]);
+    if ('body' in write) masker.learnObjects([write.body]);
     if (write.verb === 'update')
       masker.learnObjects(
         [write.fields, invertFields(write.fields)].map((fields) => withFields({ kind: write.ref.kind }, fields)),

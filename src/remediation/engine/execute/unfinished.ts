@@ -1,6 +1,6 @@
+import { isTerminating } from '../../../analysis/health/workload.js';
 import { attempt, KedgeError } from '../../../base/errors.js';
 import { INTERIM_MANAGER } from '../../../model/field-ownership/ownership-change.js';
-import { textAt } from '../../../model/manifest/json.js';
 import { recoveryCommands } from '../../../model/run/recovery-commands.js';
 import type { RunResult } from '../../../model/run/run.js';
 import { holds } from '../field-writes.js';
@@ -52,10 +52,11 @@ async function describeWrite(execution: Execution, write: Write, index: number):
   const live = write.verb === 'status' ? undefined : await attempt(cluster.get(write.ref));
   if (write.verb === 'status' || live instanceof KedgeError)
     return [index < progress.started - 1 ? line(true) : `In effect or not, unknown: ${title}`];
-  if (write.verb === 'delete')
-    return [line(uidOf(live) !== write.uid || textAt(live, 'metadata', 'deletionTimestamp') !== undefined)];
+  if (write.verb === 'delete') return [line(uidOf(live) !== write.uid || isTerminating(live!))];
+  if (write.verb === 'recreate' && (!live || uidOf(live) === write.uid))
+    return [live && !isTerminating(live) ? line(false) : `Deleted, and not yet created anew: ${title}`];
   if (!live) return [line(false)];
-  const inEffect = write.verb === 'create' || write.fields.every(({ path, after }) => holds(live, path, after));
+  const inEffect = write.verb !== 'update' || write.fields.every(({ path, after }) => holds(live, path, after));
   const claim = ` (${INTERIM_MANAGER} still manages its fields, so Helm 4 needs --force-conflicts to change them)`;
   return [line(inEffect) + (isInterim(live) ? claim : '')];
 }

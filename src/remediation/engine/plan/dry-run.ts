@@ -1,10 +1,14 @@
 import { hasCode, KedgeError, refusal } from '../../../base/errors.js';
 import {
+  type FieldKey,
   INTERIM_MANAGER,
+  keysOf,
   managedFieldsAfter,
+  ownedFieldsOf,
   type OwnershipChange,
+  restrictOwnedFields,
 } from '../../../model/field-ownership/ownership-change.js';
-import { type NewManager, planOwnershipTransfer } from '../../../model/field-ownership/transfer.js';
+import { hasField, type NewManager, planOwnershipTransfer } from '../../../model/field-ownership/transfer.js';
 import type { Path } from '../../../model/manifest/field-path.js';
 import { covers, type FieldEdit, getField, setField } from '../../../model/manifest/fields.js';
 import { type JsonObject, objectAt, textAt } from '../../../model/manifest/json.js';
@@ -15,7 +19,7 @@ import type { Cluster } from '../../../platform/kube/cluster.js';
 import { guardedPatch } from '../../../platform/kube/json-patch.js';
 import { retryWrite } from '../../../platform/kube/retry-write.js';
 import { fieldWritesBetween, withFields } from '../field-writes.js';
-import type { Creation, Deletion, Update } from '../plan.js';
+import type { Creation, Deletion, Recreation, Update } from '../plan.js';
 import { assertWithinReach, companionsOf } from './reach.js';
 
 export interface UpdateRequest {
@@ -78,11 +82,11 @@ export async function dryRunCreation(
   body: JsonObject,
   shape: Shape,
   newManager: NewManager,
-  /** Where to do the dry run, under another name, when the object's namespace does not exist yet. */
-  standIn?: string,
+  /** Where to do the dry run, under another name, when its own place will not do. */
+  standIn?: Pick<ObjectRef, 'namespace'>,
 ): Promise<Creation> {
   const placed = setField(body, { path: ['metadata', 'namespace'], value: ref.namespace });
-  const dryRunRef = standIn === undefined ? ref : { ...ref, namespace: standIn, name: 'kedge-dry-run' };
+  const dryRunRef = standIn === undefined ? ref : { ...ref, ...standIn, name: 'kedge-dry-run' };
   const sent = {
     ...placed,
     metadata: { ...objectAt(placed, 'metadata'), name: dryRunRef.name, namespace: dryRunRef.namespace },
@@ -101,6 +105,26 @@ export async function dryRunCreation(
       alsoTransferred: [],
     }),
   };
+}
+
+/** The old object holds the name, so the new one is tried under another. */
+export async function dryRunRecreation(
+  cluster: Cluster,
+  { ref, live, shape }: { ref: ObjectRef; live: JsonObject; shape: Shape },
+  body: JsonObject,
+  newManager: NewManager,
+  how: Pick<Recreation, 'propagation' | 'timeoutMs'>,
+): Promise<Recreation> {
+  const { uid } = await dryRunDeletion(cluster, ref, live);
+  const creation = await dryRunCreation(cluster, ref, body, shape, newManager, { namespace: ref.namespace });
+  // An apply drops an unowned key together with its map, so what is carried over keeps its owner.
+  const isCarried = (field: FieldKey): boolean =>
+    hasField(body, keysOf(field)) && !hasField(newManager.body, keysOf(field));
+  const others = restrictOwnedFields(ownedFieldsOf(live), isCarried).filter(
+    ({ entry }) => entry.manager !== newManager.entry.manager,
+  );
+  const claims = { before: [], after: [...others, ...creation.claims.after] };
+  return { ...creation, ...how, claims, verb: 'recreate', uid, previous: setField(live, { path: ['status'] }) };
 }
 
 export async function dryRunDeletion(cluster: Cluster, ref: ObjectRef, live: JsonObject): Promise<Deletion> {

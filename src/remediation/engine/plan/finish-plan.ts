@@ -122,7 +122,7 @@ function warnOfSurroundings(planner: Planner, revision: NewRevision | undefined)
   if (ownsRecord(deployer))
     planner.warn(`This release is deployed by ${describeDeployer(deployer)}, which may write these objects again.`);
   if (!revision) {
-    if (newest.status === 'failed')
+    if (newest.status === 'failed' && !planner.followed)
       planner.warn(
         `Revision ${newest.number} failed, and may have changed live objects. This plan follows the deployed revision.`,
       );

@@ -25,7 +25,7 @@ export async function planUndo(
   const { run, plan, progress } = journal;
   if (run.state !== 'succeeded')
     throw refusal(`Run ${run.id} is ${run.state}; only a run that succeeded can be undone.`, `See: runs ${run.id}`);
-  if (plan.writes.some(({ verb }) => verb === 'delete')) {
+  if (plan.writes.some(({ verb }) => verb === 'delete' || verb === 'recreate')) {
     throw refusal(
       `Run ${run.id} deleted objects, which cannot be undone.`,
       'Use the rollback runbook, or deploy again.',

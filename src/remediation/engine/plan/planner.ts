@@ -13,16 +13,17 @@ import type { NextStep } from '../../../model/run/run.js';
 import type { Cluster } from '../../../platform/kube/cluster.js';
 import type { Deployer } from '../../../sources/helm/deployer.js';
 import { RecordDraft } from '../../../sources/helm/record-draft.js';
+import { recordObjectRef } from '../../../sources/helm/record-ref.js';
 import { rewriteRecord } from '../../../sources/helm/record-writes.js';
 import type { Release } from '../../../sources/helm/release.js';
 import { maskerFor, type Revision } from '../../../sources/helm/revision.js';
 import type { Check, EngineSettings } from '../check.js';
-import type { CheckCall, Update, Write } from '../plan.js';
+import type { CheckCall, Recreation, Update, Write } from '../plan.js';
 import type { RunTarget } from '../target.js';
 import { type TargetObject, TargetReader } from '../target-reader.js';
-import { dryRunCreation, dryRunDeletion, dryRunUpdate } from './dry-run.js';
+import { dryRunCreation, dryRunDeletion, dryRunRecreation, dryRunUpdate } from './dry-run.js';
 import { type PlanContext, readPlanContext } from './plan-context.js';
-import { assertIdle, assertRecordIsHelms, assertRepairable } from './release-guards.js';
+import { assertFailed, assertIdle, assertRecordIsHelms, assertRepairable } from './release-guards.js';
 
 export interface UpdateOptions {
   /** Where Helm also takes over fields that already hold the recorded value. `[[]]` is the whole object. */
@@ -33,6 +34,8 @@ export interface UpdateOptions {
   adopts?: boolean;
   /** For an undo: the ownership to restore. */
   ownership?: OwnershipChange;
+  /** The server would refuse the old values again. */
+  oneWay?: true;
 }
 
 /** An object's identity, and what the server keeps. */
@@ -60,6 +63,8 @@ export class Planner extends TargetReader {
   readonly masker: Masker;
   readonly deployer: Deployer | undefined;
   draft: RecordDraft | undefined;
+  /** The newest revision, if it failed and this plan works towards it, not towards the deployed one. */
+  followed: Revision | undefined;
   private readonly projected = new Map<string, JsonObject>();
   private readonly kept: ObjectRef[] = [];
 
@@ -71,7 +76,9 @@ export class Planner extends TargetReader {
     readonly plannedAt: Date,
   ) {
     const cluster: Cluster = target.cluster.with({ readOnly: true });
-    super({ ...target, cluster }, config, async () => this.draft?.objects() ?? (await this.baseline()).objects());
+    super({ ...target, cluster }, config, async () =>
+      (this.draft ?? this.followed ?? (await this.baseline())).objects(),
+    );
     this.checks = checks;
     ({ masker: this.masker, deployer: this.deployer } = context);
   }
@@ -98,7 +105,7 @@ export class Planner extends TargetReader {
   /** The revision that the next `helm upgrade` starts from. */
   async baseline(): Promise<Revision> {
     const { release } = this;
-    if (!release.baseline) assertIdle(release);
+    if (!release.baseline) this.assertIdle();
     return this.revision((release.baseline ?? release.newest).number);
   }
 
@@ -107,6 +114,12 @@ export class Planner extends TargetReader {
     const revision = await this.release.revision(number);
     await maskerFor([revision], this.masker);
     return revision;
+  }
+
+  /** From here on, the release's objects are those of its newest revision, which must have failed. */
+  async followFailed(): Promise<Revision> {
+    assertFailed(this.release);
+    return (this.followed = await this.revision(this.release.newest.number));
   }
 
   /** The new revision, to edit: a copy of the deployed one. */
@@ -167,7 +180,7 @@ export class Planner extends TargetReader {
       ownership,
     });
     if (!planned) return false;
-    this.writes.push(planned.write);
+    this.writes.push({ ...planned.write, ...(options.oneWay && { oneWay: true }) });
     this.projected.set(identityOf(ref), planned.result);
     return true;
   }
@@ -175,7 +188,7 @@ export class Planner extends TargetReader {
   /** Creates a missing object: the recorded one as Helm would, or else `body` as Kedge's own. */
   async create(subject: TargetObject, body?: JsonObject): Promise<void> {
     const { ref, shape, recorded, live } = subject;
-    if (this.target.release) assertIdle(this.target.release);
+    this.assertIdle();
     if (live) throw refusal(`${this.name(ref)} already exists.`, 'Choose another name, or change the existing object.');
     const whole = body ?? withOwnershipMarks(recorded!.body, this.release);
     this.masker.learnObjects([whole]);
@@ -186,9 +199,32 @@ export class Planner extends TargetReader {
     const awaitsNamespace = this.writes.some(
       (write) => write.verb === 'create' && write.ref.kind === 'Namespace' && write.ref.name === ref.namespace,
     );
-    const standIn = awaitsNamespace ? this.release.namespace : undefined;
-    if (standIn) this.warn(`Namespace ${ref.namespace} does not exist yet, so its objects were dry-run in ${standIn}.`);
+    const standIn = awaitsNamespace ? { namespace: this.release.namespace } : undefined;
+    if (standIn)
+      this.warn(`Namespace ${ref.namespace} does not exist yet, so its objects were dry-run in ${standIn.namespace}.`);
     this.writes.push(await dryRunCreation(this.cluster, ref, whole, shape, newManager, standIn));
+  }
+
+  /** Replaces a release's object with `body`. Helm gets the fields that the record has. */
+  async recreate(
+    subject: TargetObject,
+    body: JsonObject,
+    how: Pick<Recreation, 'propagation' | 'timeoutMs'>,
+  ): Promise<void> {
+    const live = this.writable(subject);
+    const newManager = {
+      entry: newManagerEntry(this.helm, subject, false),
+      body: withOwnershipMarks(withStoredData(subject.recorded!.body), this.release),
+    };
+    this.masker.learnObjects([body]);
+    this.writes.push(await dryRunRecreation(this.cluster, { ...subject, live }, body, newManager, how));
+  }
+
+  /** The newest goes last, since it is what tells that Helm has overtaken the run. */
+  async deleteRecords(): Promise<void> {
+    this.assertMayWriteRecord();
+    for (const record of this.release.history)
+      this.writes.push(await dryRunDeletion(this.cluster, recordObjectRef(record), { metadata: { uid: record.uid } }));
   }
 
   /** Deletions run last, and cannot be taken back. */
@@ -220,6 +256,12 @@ export class Planner extends TargetReader {
     this.writes.push({ verb: 'wait', ...call, timeoutMs });
   }
 
+  /** An uninstall that this plan has cancelled no longer counts. */
+  private assertIdle(): void {
+    const isCancelled = this.writes.some((write) => write.verb === 'status' && write.from === 'uninstalling');
+    if (this.target.release && !isCancelled) assertIdle(this.target.release);
+  }
+
   private assertMayWriteRecord(): void {
     assertRecordIsHelms(this.release, this.deployer!);
     assertIdle(this.release);
@@ -228,7 +270,7 @@ export class Planner extends TargetReader {
   /** The live object, or an error if it is missing or not this run's to write. */
   writable({ ref, live }: TargetObject, adopts: boolean = false): JsonObject {
     const release: Release | undefined = this.target.release;
-    if (release) assertIdle(release);
+    this.assertIdle();
     if (!live) {
       const hint = release
         ? 'To create it from the record, run reapply without a field.'

@@ -34,3 +34,13 @@ export function assertRepairable({ label, newest }: Release): void {
     'Run finish-upgrade or rollback first, then repair the record.',
   );
 }
+
+export function assertFailed(release: Release): void {
+  assertIdle(release);
+  const { label, newest } = release;
+  if (newest.status === 'failed') return;
+  throw refusal(
+    `Revision ${newest.number} of ${label} is ${newest.status}, and this fix takes its content from an upgrade that failed.`,
+    'Run explain to see what is wrong now.',
+  );
+}

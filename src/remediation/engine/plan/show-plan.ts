@@ -91,6 +91,11 @@ async function showWrite(write: Write, { newest }: Plan, planner: Planner): Prom
       changes: [{ path: null, change: 'added', after }],
     };
   }
+  if (write.verb === 'recreate') {
+    const after = planner.masker.field(write.body, []);
+    const changes: ShownChange[] = [{ path: null, change: 'added', after }];
+    return { ...step, object, title: objectStepTitle('recreate', object, []), changes, irreversible: true };
+  }
   const { live } = await planner.read(write.ref);
   const changes = write.fields.map((field) => showChange(planner, write.ref.kind, field, live));
   const inTemplate = write.fields.some(
@@ -103,6 +108,7 @@ async function showWrite(write: Write, { newest }: Plan, planner: Planner): Prom
     title: objectStepTitle('update', object, changes),
     changes,
     notes: describeTransfer(write),
+    irreversible: write.oneWay === true,
     restartsPods: inTemplate && write.ref.kind !== 'Job',
   };
 }

@@ -1,0 +1,56 @@
+import { expect } from 'vitest';
+import { podLab } from '../../support/lab.js';
+import { terminalUser } from '../../support/terminal-user.js';
+
+export const user = terminalUser({ kubeconfig: podLab.plane.kubeconfig });
+
+/** Release `app` in a new namespace of the lab with pods. */
+export async function newRelease(major) {
+  const namespace = await podLab.namespace('fix');
+  const helm = (...args) => podLab.tryHelm(major, [...args, '-n', namespace]);
+  const chartOf = (objects, files = {}) =>
+    podLab.folder({
+      'Chart.yaml': 'apiVersion: v2\nname: app\nversion: 1.0.0\n',
+      'templates/all.yaml': objects.map((object) => JSON.stringify(object)).join('\n---\n'),
+      ...files,
+    });
+  const tryDeploy = async (objects, flags = [], files = {}) =>
+    helm('upgrade', '--install', 'app', await chartOf(objects, files), '--disable-openapi-validation', ...flags);
+  return {
+    namespace,
+    address: `${namespace}/app`,
+    helm,
+    chartOf,
+    kubectl: (...args) => podLab.kubectl(['-n', namespace, ...args]),
+    get: (object) => podLab.get(namespace, object),
+    pods: () => podLab.pods(namespace),
+    deploy: async (...args) => expect(await tryDeploy(...args)).toMatchObject({ code: 0 }),
+    failDeploy: async (...args) => expect(await tryDeploy(...args)).toMatchObject({ code: 1 }),
+  };
+}
+
+export function workload(kind, labels, spec = {}, container = {}) {
+  return {
+    apiVersion: 'apps/v1',
+    kind,
+    metadata: { name: 'web' },
+    spec: {
+      selector: { matchLabels: labels },
+      template: { metadata: { labels }, spec: { containers: [{ name: 'web', image: 'web:1', ...container }] } },
+      ...spec,
+    },
+  };
+}
+
+export function job(image, annotations) {
+  const template = { spec: { restartPolicy: 'Never', containers: [{ name: 'job', image }] } };
+  return {
+    apiVersion: 'batch/v1',
+    kind: 'Job',
+    metadata: { name: 'seed', annotations },
+    spec: { backoffLimit: 0, template },
+  };
+}
+
+export const uidsOf = (objects) => objects.map(({ metadata }) => metadata.uid).sort();
+export const titlesOf = ({ plan }) => plan.steps.map(({ title }) => title.replace(/web-[\w-]+/, 'web-*'));
