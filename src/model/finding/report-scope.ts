@@ -1,11 +1,11 @@
 import { matchesGlob } from '../../base/collections.js';
-import type { TargetName } from '../run/run.js';
+import type { Address } from '../release/address.js';
 import type { Finding } from './finding.js';
 
 export type FindingLocation = Pick<Finding, 'cluster' | 'namespace' | 'release'>;
 
 /** The three patterns of `cluster[/namespace[/glob]]`. `*` is a wildcard in each. */
-export function parseScope(scope: string): TargetName {
+export function parseScope(scope: string): Required<Address> {
   const [cluster = '*', namespace = '*', name = '*'] = scope.split('/');
   return { cluster, namespace, name };
 }
@@ -24,6 +24,6 @@ export function isInScope(scope: string, { cluster, namespace, release }: Findin
 }
 
 /** A finding's place as an address, with a dash for a part that it lacks. */
-export function targetOf({ cluster, namespace, release }: FindingLocation): TargetName {
+export function targetOf({ cluster, namespace, release }: FindingLocation): Required<Address> {
   return { cluster, namespace: namespace ?? '-', name: release ?? '-' };
 }
