@@ -1,7 +1,18 @@
+import { unique } from '../../base/collections.js';
+import { listOf } from '../../base/words.js';
 import type { Path } from '../../model/manifest/field-path.js';
 import { getField } from '../../model/manifest/fields.js';
-import { child, isBlank, isObject, type Json, type JsonObject, listAt, type Value } from '../../model/manifest/json.js';
-import { groupOf, type ObjectRef } from '../../model/manifest/object-ref.js';
+import {
+  child,
+  isBlank,
+  isObject,
+  type Json,
+  type JsonObject,
+  listAt,
+  textAt,
+  type Value,
+} from '../../model/manifest/json.js';
+import { groupOf, isKind, type ObjectRef, refOf } from '../../model/manifest/object-ref.js';
 
 export interface Harm {
   severity: 'critical' | 'warning';
@@ -31,6 +42,7 @@ const [critical, warning] = [rule('critical'), rule('warning')];
 
 const ANY = undefined;
 const INGRESS = 'Ingress.networking.k8s.io Ingress.extensions';
+const ROUTES = `${INGRESS} HTTPRoute.gateway.networking.k8s.io Route.route.openshift.io`.split(' ');
 const WEBHOOKS = ['Validating', 'Mutating']
   .map((type) => `${type}WebhookConfiguration.admissionregistration.k8s.io`)
   .join(' ');
@@ -130,6 +142,37 @@ export function harmOfUnmounting(body: JsonObject, path: Path, value: Json): Har
     items.some((item) => child(item, 'name') === child(mount, 'name'));
   const isLost = (Array.isArray(value) ? value : [value]).some((mount) => has(claims, mount) && !has(mounted, mount));
   return isLost ? { severity: 'critical', impact: 'new pods start without their stored data' } : undefined;
+}
+
+/** What it costs to delete the object, where that is more than a deploy can bring back or users reach it from outside. */
+export function harmOfDeleting(ref: ObjectRef, body: JsonObject): Harm | undefined {
+  const worst = (impact: string): Harm => ({ severity: 'critical', impact });
+  if (isKind(ref, 'PersistentVolumeClaim') || isKind(ref, 'PersistentVolume'))
+    return worst("the volume's data can go with it");
+  if (isKind(ref, 'Namespace')) return worst('everything in it goes with it');
+  if (isKind(ref, 'CustomResourceDefinition', 'apiextensions.k8s.io'))
+    return worst('every object of that kind goes with it, in all namespaces');
+  if (isKind(ref, 'Service') && textAt(body, 'spec', 'type') === 'LoadBalancer')
+    return worst('its load balancer goes too, which cuts off clients of that address');
+  const hosts = hostsOf(body);
+  if (hosts.length > 0) return worst(`requests for ${listOf(hosts, 3)} no longer reach the release`);
+  if (!isKind(ref, 'StatefulSet', 'apps') || listAt(body, 'spec', 'volumeClaimTemplates').length === 0)
+    return undefined;
+  return textAt(body, 'spec', 'persistentVolumeClaimRetentionPolicy', 'whenDeleted') === 'Delete'
+    ? worst('its claims, and their data, go with it')
+    : { severity: 'warning', impact: 'its claims stay, but pods under another name start without their data' };
+}
+
+/** The host names that an Ingress or a route serves. None for any other object. */
+export function hostsOf(body: JsonObject): string[] {
+  const ref = refOf(body);
+  if (!ROUTES.includes(`${ref.kind}.${groupOf(ref.apiVersion)}`)) return [];
+  const hosts = [
+    ...listAt(body, 'spec', 'rules').map((each) => textAt(each, 'host')),
+    ...listAt(body, 'spec', 'hostnames').map(String),
+    textAt(body, 'spec', 'host'),
+  ].filter((host): host is string => !!host);
+  return hosts.length > 0 ? unique(hosts) : ['any host'];
 }
 
 /** The path with `[]` for each list item, and `pod` for wherever the kind keeps its pod template. */

@@ -74,7 +74,12 @@ function isSwitchedOff({ path, step: { before, after } }: Removal): boolean {
   return inputs.some((input) => {
     if (input.after !== false) return false;
     const feature = lastKey(input.path.filter((key) => key !== 'enabled' && key !== 'create')).toLowerCase();
-    return isOnlyChange || (feature.length > 2 && keys.some((key) => key.includes(feature) || feature.endsWith(key)));
+    const isStorage = /persist|storage|pvc/.test(feature) && keys.some((key) => key.startsWith('volume'));
+    return (
+      isOnlyChange ||
+      isStorage ||
+      (feature.length > 2 && keys.some((key) => key.includes(feature) || feature.endsWith(key)))
+    );
   });
 }
 

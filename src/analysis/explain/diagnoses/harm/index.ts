@@ -1,4 +1,5 @@
 import type { Diagnosis } from '../../observation/diagnosis.js';
+import { harmfulUpgrade } from './harmful-upgrade.js';
 
 /** Upgrades that succeeded and did harm. */
-export const harmDiagnoses: readonly Diagnosis[] = [];
+export const harmDiagnoses: readonly Diagnosis[] = [harmfulUpgrade];

@@ -1,0 +1,62 @@
+import { X509Certificate } from 'node:crypto';
+import { type JsonObject, objectAt } from '../../../model/manifest/json.js';
+import { roleOfKey } from '../../../model/masking/credentials.js';
+import { readable } from './manifest-changes.js';
+
+export type PartKind = 'password' | 'key' | 'authority' | 'token';
+
+/** One credential in a Secret: a whole entry, or a setting or URL password inside one. */
+export interface SecretPart {
+  key: string;
+  /** Tells it from the entry's other parts. */
+  setting: string;
+  kind: PartKind;
+  value: string;
+}
+
+const KEY =
+  /encrypt|crypt|fernet|sign|jwt|salt|pepper|cookie|seal|gossip|cluster.?id|(secret|master|private|app|session|base).?key|key.?base/i;
+const PASSWORD = /pass(word|wd|phrase)?($|[^a-z])|password|pwd/i;
+/** Salted hashes and times differ at each render, and mean the same. */
+const CHURN = /\$(2[aby]|apr1|argon2\w*|[156])\$|^\d{4}-\d\d-\d\d|^v?\d+(\.\d+)+/;
+
+export function partsOf(secret: JsonObject): SecretPart[] {
+  const entries = Object.entries(objectAt(readable(secret), 'data')).map(
+    ([key, text]) => [key, String(text).trim()] as const,
+  );
+  const hasCertificate = entries.some(([, text]) => text.includes('BEGIN CERTIFICATE'));
+  return entries.flatMap(([key, text]): SecretPart[] => {
+    const whole = (kind: PartKind): SecretPart[] => [{ key, setting: '', kind, value: text }];
+    // Whoever trusts a CA accepts any certificate from it, so a new certificate and its key hurt nobody.
+    if (text.startsWith('-----BEGIN CERTIFICATE')) return isAuthority(text) ? whole('authority') : [];
+    if (/^-----BEGIN [A-Z ]*PRIVATE KEY/.test(text)) return hasCertificate ? [] : whole('key');
+    const inside = settingsIn(text).map(([setting, value]) => ({ key, setting, kind: kindOf(setting), value }));
+    if (inside.length > 0 || /\s|:\/\/|^[{[]/.test(text)) return inside.filter(({ value }) => !CHURN.test(value));
+    return text.length < 5 || CHURN.test(text) || /checksum|hash|version|revision|time/i.test(key)
+      ? []
+      : whole(kindOf(key));
+  });
+}
+
+function kindOf(name: string): PartKind {
+  return KEY.test(name) ? 'key' : PASSWORD.test(name) ? 'password' : 'token';
+}
+
+function settingsIn(text: string): [string, string][] {
+  const settings = [...text.matchAll(/(?<![\w.-])([\w.-]{2,80})["']?[ \t]*[:=][ \t]*["']?([^\s"',;&]{5,})/g)]
+    .filter(([, name]) => roleOfKey(name!) === 'credential')
+    .map(([, name, value]): [string, string] => [name!, value!]);
+  const urls = [...text.matchAll(/:\/\/[^\s/:@]*:([^\s/@]+)@/g)].map(([, value]): [string, string] => [
+    'password',
+    value!,
+  ]);
+  return [...settings, ...urls];
+}
+
+function isAuthority(pem: string): boolean {
+  try {
+    return new X509Certificate(pem).ca;
+  } catch {
+    return false;
+  }
+}
