@@ -26,9 +26,14 @@ inputs:
     type: boolean
     optional: true
     description: Stop a Job that is still running.
+  timeout:
+    type: string
+    optional: true
+    description: How long to wait for pods, such as 90s or 10m. The default is 5m.
 steps:
   - name: Re-create the object as the failed revision has it
     action: recreate
     with:
       object: ${{ inputs.object }}
       evenIfRunning: ${{ inputs.evenIfRunning }}
+      timeout: ${{ inputs.timeout }}

@@ -17,12 +17,17 @@ inputs:
   object:
     type: object
     description: A Deployment, StatefulSet or DaemonSet, as Kind/name.
+  timeout:
+    type: string
+    optional: true
+    description: How long to wait for pods, such as 90s or 10m. The default is 5m.
 steps:
   - name: Roll the pods
     action: restart
     with:
       object: ${{ inputs.object }}
   - name: Wait for the new pods
-    action: wait
+    action: wait-for-pods
     with:
       object: ${{ inputs.object }}
+      timeout: ${{ inputs.timeout }}

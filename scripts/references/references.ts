@@ -1,5 +1,5 @@
 import { readdir, readFile } from 'node:fs/promises';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import { projectRoot } from '../../lab/tools.js';
 import { diagnoses } from '../../src/analysis/explain/diagnoses/index.js';
 import { preflightCodes } from '../../src/analysis/preflight/codes.js';
@@ -90,8 +90,9 @@ function codeTable(entries: [string, string][]): string {
 }
 
 async function catalogueTable(): Promise<string> {
-  const rows = (await loadCatalogue(noConfig)).runbooks.map(({ name, summary, inputs, target }) => [
-    `[${name}](../runbooks/${name}.yaml)`,
+  const newest = new Map((await loadCatalogue(noConfig)).runbooks.map((runbook) => [runbook.name, runbook]));
+  const rows = [...newest.values()].map(({ name, file, summary, inputs, target }) => [
+    `[${name}](../runbooks/${basename(file)})`,
     `${summary}.`,
     target,
     Object.entries(inputs)

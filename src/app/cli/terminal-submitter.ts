@@ -19,6 +19,8 @@ import type { Planning } from '../../workflows/runs/plan-run.js';
 import { cancelRun } from '../../workflows/runs/transitions.js';
 import { show } from './output.js';
 
+const PROGRESS_MS = 1000;
+
 /** Shows the plan, asks, and executes it in this process. */
 export class TerminalSubmitter implements RunSubmitter {
   constructor(
@@ -82,14 +84,15 @@ export class TerminalSubmitter implements RunSubmitter {
       const say = (text: string): void => show(process.stderr, [note(text)]);
       const interrupted = new AbortController();
       const interrupt = (): void => {
-        say('Interrupted. Taking the run back…');
+        say('Interrupted. Taking the run back, unless it is only waiting for its pods…');
         interrupted.abort('The run was interrupted.');
       };
       const signals = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
       for (const signal of signals) process.once(signal, interrupt);
       try {
         if (this.flags.output !== 'json') show(process.stderr, [heading(`Run ${id}`)]);
-        return await execute({ cancel: interrupted.signal, onStep: this.flags.output === 'json' ? undefined : say });
+        const reports = { onStep: say, progress: { everyMs: PROGRESS_MS, show: say } };
+        return await execute({ cancel: interrupted.signal, ...(this.flags.output !== 'json' && reports) });
       } finally {
         for (const signal of signals) process.off(signal, interrupt);
       }

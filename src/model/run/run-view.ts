@@ -17,6 +17,7 @@ import {
 } from '../view/view.js';
 import {
   addressOf,
+  isApplied,
   type Person,
   type Run,
   type RunState,
@@ -55,8 +56,10 @@ export function resultView({ result }: Run): Block[] {
   ];
 }
 
-/** What a run that succeeded has left to do. */
-export function nextView({ state, plan: { next = [] }, target }: Run): Block[] {
+/** What a run that succeeded has left to do, or where to go on if its pods are not ready. */
+export function nextView({ state, result, plan: { next = [], revision }, target }: Run): Block[] {
+  if (result?.applied && revision !== null)
+    return [suggestions({ label: 'See the ways on', command: ['explain', addressOf(target)], primary: true })];
   if (state !== 'succeeded' || next.length === 0) return [];
   const offers = next
     .flatMap(({ remedies }) => remedies)
@@ -92,7 +95,7 @@ export function runView(run: Run): Block[] {
     ...resultView(run),
     ...nextView(run),
     ...(run.state === 'planned' ? [] : [peopleView(run)]),
-    ...(run.state === 'succeeded' ? doneView(run.plan) : planView(run.plan)),
+    ...(isApplied(run) ? doneView(run.plan) : planView(run.plan)),
     footerView(run),
   ];
 }
@@ -107,7 +110,7 @@ export function planView(plan: ShownPlan): Block[] {
   ];
 }
 
-/** The plan of a run that succeeded. Its waits and checks are left to the result, which says what they found. */
+/** The plan of a run that was applied. Its waits and checks are left to the result, which says what they found. */
 export function doneView(plan: ShownPlan): Block[] {
   const done = plan.steps
     .filter(({ verb }) => verb !== 'wait')

@@ -82,6 +82,8 @@ export interface RunResult {
   details: string[];
   /** To finish by hand. */
   commands: string[];
+  /** Set on a run that needs attention only because its pods are not ready. All its writes are in effect. */
+  applied?: true;
 }
 
 /** It holds no secret value. */
@@ -125,8 +127,13 @@ export function isFinished(state: RunState): boolean {
   return !['planned', 'awaiting-approval', 'queued', 'running'].includes(state);
 }
 
-export function isReversible({ state, plan }: Run): boolean {
-  return state === 'succeeded' && plan.steps.every(({ verb, irreversible }) => !irreversible && verb !== 'status');
+/** Whether it has ended with all its writes in effect. */
+export function isApplied({ state, result }: Run): boolean {
+  return state === 'succeeded' || result?.applied === true;
+}
+
+export function isReversible(run: Run): boolean {
+  return isApplied(run) && run.plan.steps.every(({ verb, irreversible }) => !irreversible && verb !== 'status');
 }
 
 export function resultOf(message: string): RunResult {

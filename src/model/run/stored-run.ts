@@ -9,6 +9,8 @@ export interface StoredRun extends Run {
   expiresAt: string;
   /** The words that plan it anew. */
   command: string[];
+  /** How the wait of a running run is going. */
+  progress?: string;
   /** Counts the changes that the message should show. */
   version: number;
   message: {

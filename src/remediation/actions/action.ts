@@ -3,6 +3,8 @@ import type { Planner } from '../engine/plan/planner.js';
 
 /** A step of a runbook. It only plans: the writes that it asks of the planner are applied, resumed and reverted for it. */
 export interface Action<Parameters = unknown> extends Parameterised<Parameters> {
+  /** What comes back if a run of it is undone, as a sentence for the plan of the undo. */
+  whenUndone?: string;
   plan(parameters: Parameters, planner: Planner): Promise<void>;
 }
 

@@ -19,6 +19,8 @@ export const adoptObject = defineAction({
   summary:
     "Gives an existing object the label and two annotations by which Helm knows it as the release's. Under server-side apply it also ends other tools' claims on its fields. No other value changes.",
   parameters: z.strictObject({ object: objectParameter }),
+  whenUndone:
+    'This brings the incident back: an upgrade that lists the object fails again, because it is not marked as part of the release.',
   async plan({ object }, planner) {
     const { release, cluster } = planner;
     const subject = await planner.read(await resolveObject(cluster, release.namespace, object));

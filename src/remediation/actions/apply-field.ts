@@ -13,6 +13,8 @@ export const applyField = defineAction({
   summary:
     'Gives one field or list item of a live object the form that the newest revision, which failed, has. If that has none, the field is removed.',
   parameters: z.strictObject({ object: objectParameter, field: fieldParameter }),
+  whenUndone:
+    'This brings the incident back: the hand-set field clashes with the chart again, so the next upgrade fails.',
   async plan({ object, field: typed }, planner) {
     const failed = await planner.followFailed();
     const subject = await planner.object(object);

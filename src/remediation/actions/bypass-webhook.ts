@@ -13,6 +13,8 @@ export const bypassWebhook = defineAction({
   summary:
     "Sets one admission webhook's failurePolicy to Ignore, so that writes go ahead while it does not answer. If it answers again, it is obeyed again.",
   parameters: z.strictObject({ object: objectParameter, webhook: z.string().describe("The webhook's name.") }),
+  whenUndone:
+    'If the webhook still does not answer, this brings the incident back: the server refuses the writes that it covers.',
   async plan({ object, webhook }, planner) {
     const subject = await planner.read(await resolveObject(planner.cluster, planner.target.name.namespace, object));
     const { ref, live } = subject;

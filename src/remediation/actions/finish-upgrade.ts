@@ -12,6 +12,7 @@ export const finishUpgrade = defineAction({
   summary:
     'Applies the newest revision, which failed, as a new one. Objects are updated in place, in the fields that the upgrade changes; they are created and deleted as Helm would.',
   parameters: z.strictObject({ skipHooks: skipHooksParameter }),
+  whenUndone: 'This brings the incident back: the upgrade is left unfinished again.',
   async plan({ skipHooks }, planner) {
     const { newest, label } = planner.release;
     const failed = await planner.revision(newest.number);
@@ -37,6 +38,5 @@ export const finishUpgrade = defineAction({
     await applyRevision(planner, failed);
     if (parseHelmErrors(failed.description).some(isForceError))
       planner.next('Turn force off where this release is deployed, or the next upgrade fails in the same way.');
-    planner.warn('Kedge does not wait for pods to become ready.');
   },
 });

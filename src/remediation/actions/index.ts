@@ -22,6 +22,7 @@ import { stableAlias } from './stable-alias.js';
 import { unstick } from './unstick.js';
 import { updateCrd } from './update-crd.js';
 import { wait } from './wait.js';
+import { waitForPods } from './wait-for-pods.js';
 
 export const actions: readonly Action[] = [
   restoreField,
@@ -47,4 +48,5 @@ export const actions: readonly Action[] = [
   scale,
   restart,
   wait,
+  waitForPods,
 ];

@@ -13,6 +13,7 @@ export const keepLive = defineAction({
   summary:
     "Writes a live object's drift, or one field of it, into a new revision, and hands the field to Helm. No live value changes.",
   parameters: z.strictObject({ object: objectParameter, field: fieldParameter.optional() }),
+  whenUndone: 'This brings the incident back: the live value is drift again, and a deploy can overwrite it.',
   async plan({ object, field: typed }, planner) {
     const draft = await planner.repairRecord();
     const subject = await planner.object(object);

@@ -23,6 +23,8 @@ export const migrateApi = defineAction({
   parameters: z.strictObject({
     dropUnserved: z.boolean().optional().describe('Also drop objects whose kind the cluster serves at no version.'),
   }),
+  whenUndone:
+    'This brings the incident back: the record again has API versions that the cluster does not serve, so every helm upgrade fails.',
   async plan({ dropUnserved }, planner) {
     const { release, cluster } = planner;
     const draft = await startDraft(planner);

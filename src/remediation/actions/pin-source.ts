@@ -16,6 +16,7 @@ export const pinSource = defineAction({
     commit: writtenText.optional().describe('The whole hash. Git only.'),
     digest: writtenText.optional().describe('`sha256:…`. OCI only.'),
   }),
+  whenUndone: 'This brings the incident back: the source again follows what it followed before.',
   async plan(parameters, planner) {
     const [pin, second] = (['tag', 'commit', 'digest'] as const).flatMap((key): Pin[] =>
       parameters[key] === undefined ? [] : [{ key, value: parameters[key] }],

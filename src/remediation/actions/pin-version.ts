@@ -22,6 +22,7 @@ export const pinVersion = defineAction({
     version: writtenText.describe('One version, never a range.'),
     field: fieldParameter.optional().describe("Default: the field that `expect:` names, or the kind's usual one."),
   }),
+  whenUndone: 'This brings the incident back: the controller again deploys the version that was asked for before.',
   async plan({ version, field: given }, planner) {
     const subject = await planner.object(undefined);
     const live = planner.writable(subject);

@@ -13,6 +13,7 @@ export const reapply = defineAction({
   summary:
     'Makes one live object, or one field of it, match the record, and hands the field to Helm. A missing object is created. Drift that is set aside stays, unless `field` names it.',
   parameters: z.strictObject({ object: objectParameter, field: fieldParameter.optional() }),
+  whenUndone: 'This brings the incident back: the live object again differs from the record.',
   async plan({ object, field: typed }, planner) {
     const subject = await planner.object(object);
     const { ref, live } = subject;

@@ -29,6 +29,8 @@ export const reclaimFields = defineAction({
   summary:
     "Hands other managers' claims on an object's chart fields to Helm, so that a server-side upgrade meets no conflict. No value changes. A controller's claim stays, unless `field` names it.",
   parameters: z.strictObject({ object: objectParameter, field: fieldParameter.optional() }),
+  whenUndone:
+    'This brings the incident back: a server-side upgrade that changes these fields fails on a conflict again.',
   async plan({ object, field: typed }, planner) {
     const { release } = planner;
     if (!planner.helm!.serverSide) {

@@ -11,8 +11,9 @@ import { isKept, withOwnershipMarks } from '../../model/release/marks.js';
 import { guardedPatch } from '../../platform/kube/json-patch.js';
 import { retryWrite } from '../../platform/kube/retry-write.js';
 import { errorsOfType, parseHelmErrors } from '../../sources/helm/helm-error.js';
-import { objectParameter } from '../engine/parameters.js';
+import { objectParameter, timeoutParameter } from '../engine/parameters.js';
 import type { Planner } from '../engine/plan/planner.js';
+import { hasPods } from '../engine/pod-changes.js';
 import type { TargetObject } from '../engine/target-reader.js';
 import { defineAction } from './action.js';
 import { planClaims } from './edits/claim-edits.js';
@@ -22,7 +23,6 @@ import { planOldPods } from './edits/old-pods.js';
 import { transitionEdits } from './edits/transition-edits.js';
 
 const DELETION_MS = 60_000;
-const ROLLOUT_MS = 10 * 60_000;
 
 /** One object as it is, as the failed revision has it, and as the deployed one does. */
 type Versions = Record<'live' | 'chart' | 'deployed', JsonObject>;
@@ -31,8 +31,12 @@ export const recreate = defineAction({
   name: 'recreate',
   summary:
     'Deletes an object that the server will not change in place, and creates it as the newest revision, which failed, has it. Pods are orphaned where that keeps them serving, and claims are grown first. It never deletes a claim.',
-  parameters: z.strictObject({ object: objectParameter, evenIfRunning: evenIfRunningParameter }),
-  async plan({ object, evenIfRunning }, planner) {
+  parameters: z.strictObject({
+    object: objectParameter,
+    evenIfRunning: evenIfRunningParameter,
+    timeout: timeoutParameter,
+  }),
+  async plan({ object, evenIfRunning, timeout }, planner) {
     const failed = await planner.followFailed();
     const subject = await planner.object(object);
     const { ref } = subject;
@@ -58,7 +62,7 @@ export const recreate = defineAction({
     const carried = carriedOver(versions);
     const timeoutMs = DELETION_MS + numberAt(podTemplateOf(live), 'spec', 'terminationGracePeriodSeconds') * 1000;
     await planner.recreate(subject, carried.reduce(setField, chart), { propagation, timeoutMs });
-    if (hasRollout) planner.wait({ check: 'rolled-out', with: { object } }, ROLLOUT_MS);
+    if (hasPods(ref)) planner.waitForPods([ref], { timeoutMs: timeout, ifNotReady: 'stop' });
     for (const replicaSet of oldReplicaSets) await planner.delete(await planner.read(refOf(replicaSet)));
 
     if (isKind(ref, 'Job', 'batch')) {

@@ -22,6 +22,7 @@ export const restoreField = defineAction({
     field: fieldParameter,
     from: z.int().min(1).optional().describe('Default: the latest earlier revision that has the field.'),
   }),
+  whenUndone: 'This brings the incident back: the field is again as the deploy that dropped or changed it left it.',
   async plan({ object, field, from }, planner) {
     const draft = await planner.repairRecord();
     const current = await draft.find(object);

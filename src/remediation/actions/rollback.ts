@@ -9,6 +9,7 @@ export const rollback = defineAction({
   summary:
     'Applies an earlier revision as a new one. Objects are updated in place, in the fields that have changed since; those that it lacks are deleted.',
   parameters: z.strictObject({ to: z.int().min(1), skipHooks: skipHooksParameter }),
+  whenUndone: 'This brings the incident back: the release returns to the state that it was rolled back from.',
   async plan({ to, skipHooks }, planner) {
     const { newest, label } = planner.release;
     const target = await planner.revision(to);

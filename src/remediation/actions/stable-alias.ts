@@ -27,6 +27,7 @@ export const stableAlias = defineAction({
     name: writtenText.optional().describe("Default: the Service's name without its generated part."),
     object: objectParameter.optional().describe("Default: the release's only Service, headless ones aside."),
   }),
+  whenUndone: 'Clients that use the alias can no longer reach the pods.',
   async plan({ name: given, object }, planner) {
     const { cluster, release, deployer } = planner;
     const reader = new ScopeReader({ cluster, namespace: release.namespace, single: true });

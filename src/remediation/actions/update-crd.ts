@@ -16,6 +16,8 @@ export const updateCrd = defineAction({
     crd: z.string().describe('Its name, such as `scrapers.example.com`.'),
     dropFields: z.boolean().default(false).describe('Go ahead although the new schema lacks fields of the live one.'),
   }),
+  whenUndone:
+    'This brings the incident back: the CRD has its old schema again, so the server refuses or drops the new fields.',
   async plan({ crd, dropFields }, planner) {
     const newest = await planner.revision(planner.release.newest.number);
     const stored = findCrd(newest, crd);

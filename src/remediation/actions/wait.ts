@@ -1,9 +1,7 @@
 import { z } from 'zod';
 import { formatPath } from '../../model/manifest/field-path.js';
-import { fieldParameter, objectParameter, spanParameter, valueParameter } from '../engine/parameters.js';
+import { fieldParameter, objectParameter, timeoutParameter, valueParameter } from '../engine/parameters.js';
 import { defineAction } from './action.js';
-
-const LONGEST_MS = 30 * 60_000;
 
 export const wait = defineAction({
   name: 'wait',
@@ -14,15 +12,16 @@ export const wait = defineAction({
       object: objectParameter.optional(),
       field: fieldParameter.optional().describe('Default: wait for the rollout.'),
       equals: valueParameter.optional().describe('Default: any value.'),
-      timeout: spanParameter
-        .refine((ms) => ms <= LONGEST_MS, 'must be at most 30m')
-        .prefault('5m')
-        .describe('Default: 5m. At most 30m.'),
+      timeout: timeoutParameter,
     })
     .refine(({ field, equals }) => field !== undefined || equals === undefined, 'equals needs a field'),
   async plan({ object, field, equals, timeout }, planner) {
     const subject = await planner.object(object);
     if (field && equals !== undefined) planner.literal(subject, field, equals);
+    if (planner.draft && planner.draft.copies < planner.release.newest.number)
+      planner.warn(
+        'If the wait runs out, the rollback is reverted. The wait-for-pods action would leave it in effect.',
+      );
     planner.wait(
       field
         ? { check: 'field', with: { object, field: formatPath(field), equals } }

@@ -17,10 +17,14 @@ export interface Parameterised<Parameters = unknown> {
 export const objectParameter = z.string().check(parsedBy(parseObject)).describe('`[namespace/]Kind[.group]/name`.');
 export const fieldParameter = z.string().check(parsedBy(parsePath)).transform(parsePath).describe('A field path.');
 export const valueParameter = z.custom<Json>((value) => value !== undefined, 'is required');
-export const spanParameter = z
+const spanParameter = z
   .string()
   .refine((text) => parseSpan(text) !== undefined, 'must be a span such as 90s or 5m')
   .transform((text) => parseSpan(text)!);
+export const timeoutParameter = spanParameter
+  .refine((ms) => ms <= 30 * 60_000, 'must be at most 30m')
+  .prefault('5m')
+  .describe('Default: 5m. At most 30m.');
 
 const REFERENCE = /^\$\{\{\s*inputs\.([A-Za-z][\w-]*)\s*\}\}$/;
 

@@ -63,8 +63,16 @@ export interface Wait extends CheckCall {
   timeoutMs: number;
 }
 
+export interface PodWait {
+  verb: 'wait';
+  workloads: ObjectRef[];
+  timeoutMs: number;
+  /** `revert` holds only where the run broke pods that were ready. Otherwise the run stops, and its writes stay. */
+  ifNotReady: 'stop' | 'revert';
+}
+
 /** Every action comes down to these, so applying, resuming and reverting are written once. */
-export type Write = Update | Creation | Deletion | Recreation | StatusChange | Wait;
+export type Write = Update | Creation | Deletion | Recreation | StatusChange | Wait | PodWait;
 
 /** Both records are whole JSON texts, since Helm may prune the old one before anyone asks to undo. */
 export interface NewRevision {
@@ -85,14 +93,30 @@ export interface Plan {
   /** The release's newest record when this was planned. */
   newest?: Pick<RecordRef, 'namespace' | 'release' | 'number' | 'status' | 'storage' | 'uid' | 'resourceVersion'>;
   revision?: NewRevision;
-  /** Deletions are last. */
+  /** Deletions are last, but for the waits for pods that end the run. */
   writes: Write[];
   checks: CheckCall[];
 }
 
+export function isPodWait(write: Write): write is PodWait {
+  return 'workloads' in write;
+}
+
+/** How many writes come before the closing waits. Those revert nothing, so the revision is deployed ahead of them. */
+export function appliedAt(writes: readonly Write[]): number {
+  return writes.findLastIndex((write) => !isPodWait(write) || write.ifNotReady !== 'stop') + 1;
+}
+
+/** Whether the new revision copies one from before the newest. */
+export function rollsBack({ revision, newest }: Plan): boolean {
+  return revision !== undefined && revision.copies < newest!.number;
+}
+
 /** What an approval covers. Status churn, resource versions and managedFields do not move it. */
 export function digestOf(plan: Plan): string {
-  const writes = plan.writes.map((write) => ({ ...write, claims: undefined, previous: undefined }));
+  // The waits of an undo follow from the run that it names.
+  const covered = plan.undoes ? plan.writes.filter(({ verb }) => verb !== 'wait') : plan.writes;
+  const writes = covered.map((write) => ({ ...write, claims: undefined, previous: undefined }));
   const newest = plan.newest && { ...plan.newest, resourceVersion: undefined };
   return `sha256:${sha256(canonicalJson({ ...plan, newest, writes }))}`;
 }

@@ -26,6 +26,8 @@ export interface TargetObject {
 /** A run's target, as actions and checks look at it. */
 export class TargetReader {
   readonly cluster: Cluster;
+  /** A check notes here whose pods it has looked at, and what it could not see. */
+  readonly coverage = { podsSeen: [] as string[], unchecked: [] as string[] };
 
   constructor(
     readonly target: RunTarget,

@@ -1,5 +1,5 @@
 import { readdir, stat } from 'node:fs/promises';
-import { basename, join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import compareVersions from 'semver/functions/compare.js';
 import { unique } from '../../base/collections.js';
@@ -26,6 +26,10 @@ export interface Catalogue {
 
 const builtInFolder = fileURLToPath(new URL('../../../runbooks', import.meta.url));
 
+/** The runbooks of Kedge's first release, each at 1.0.0. A team's file has always had to get along with these. */
+const FIRST_RUNBOOKS =
+  /^(adopt-object|finish-upgrade|keep-live|migrate-api|pin-source|pin-version|reapply|reclaim-fields|restore-field|rollback|stable-alias|unstick)$/;
+
 /** Reads the files anew each time, so that a worker sees a runbook that changed after it was approved. */
 export function loadCatalogue({ runbookFolders }: Config): Promise<Catalogue> {
   return readRunbooks([builtInFolder, ...runbookFolders]);
@@ -45,8 +49,10 @@ export async function readRunbooks(places: readonly string[]): Promise<Catalogue
       else if (content instanceof KedgeError) complain(file, describeError(content));
       else {
         const twin = runbooks.find(({ name, version }) => name === content.name && version === content.version);
-        if (twin) complain(file, `${content.name}@${content.version} is also in ${twin.file}`, 'version');
-        else runbooks.push({ ...content, file, digest: `sha256:${sha256(canonicalJson(content))}` });
+        const runbook = { ...content, file, digest: `sha256:${sha256(canonicalJson(content))}` };
+        if (!twin) runbooks.push(runbook);
+        else if (givesWay(twin)) runbooks[runbooks.indexOf(twin)] = runbook;
+        else complain(file, `${content.name}@${content.version} is also in ${twin.file}`, 'version');
       }
     }
   }
@@ -56,11 +62,26 @@ export async function readRunbooks(places: readonly string[]): Promise<Catalogue
   };
 }
 
-/** `name` is its highest version, and `name@version` that one. */
+function isBuiltIn({ file }: Runbook): boolean {
+  return dirname(file) === builtInFolder;
+}
+
+/** A runbook that Kedge has added since its first release takes nothing from a team's own. */
+function givesWay(runbook: Runbook): boolean {
+  return isBuiltIn(runbook) && !(runbook.version === '1.0.0' && FIRST_RUNBOOKS.test(runbook.name));
+}
+
+/** `versions` are of one name, oldest first. */
+function defaultOf(versions: readonly Runbook[]): Runbook | undefined {
+  const standing = versions.findLast((runbook) => !givesWay(runbook));
+  return standing && !isBuiltIn(standing) ? standing : versions.at(-1);
+}
+
+/** `name@version` is that one. `name` is the team's own, or else the highest version. */
 export function selectRunbook({ runbooks, problems }: Catalogue, text: string): Runbook {
   const [name = '', version] = text.split('@');
   const versions = runbooks.filter((runbook) => runbook.name === name);
-  const match = versions.findLast((runbook) => version === undefined || runbook.version === version);
+  const match = version === undefined ? defaultOf(versions) : versions.find((runbook) => runbook.version === version);
   // The broken file may be the version that is meant.
   const broken = problems.filter(
     ({ file, message }) => basename(file).split(/[.@]|-v?\d/)[0] === name || message.startsWith(`${name}@`),

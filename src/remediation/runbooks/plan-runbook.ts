@@ -1,5 +1,5 @@
 import { refusal } from '../../base/errors.js';
-import type { Inputs } from '../../model/run/run.js';
+import type { Inputs, Run } from '../../model/run/run.js';
 import type { Config } from '../../platform/config/config.js';
 import { actions } from '../actions/index.js';
 import { checks } from '../checks/index.js';
@@ -9,7 +9,7 @@ import type { CheckCall } from '../engine/plan.js';
 import { finishPlan, type Planned, type RunRequest } from '../engine/plan/finish-plan.js';
 import { Planner } from '../engine/plan/planner.js';
 import type { RunTarget } from '../engine/target.js';
-import type { Runbook } from './catalogue.js';
+import { loadCatalogue, type Runbook } from './catalogue.js';
 
 /** Persists nothing. A refusal is thrown, masked. */
 export async function planRunbook(
@@ -46,4 +46,13 @@ export async function planRunbook(
   } catch (error) {
     throw planner.masker.error(error);
   }
+}
+
+/** In the words of the first step that has any. Later steps only carry its work through. */
+export async function whatUndoBringsBack({ id, runbook, undoes }: Run, config: Config): Promise<string> {
+  if (undoes) return `Run ${id} was itself an undo, so this does again what run ${undoes} did.`;
+  const { runbooks } = await loadCatalogue(config);
+  const steps = runbooks.find(({ digest }) => digest === runbook.digest)?.steps ?? [];
+  const [said] = steps.flatMap((step) => actions.find(({ name }) => name === step.action)?.whenUndone ?? []);
+  return said ?? `If run ${id} (${runbook.name}) fixed a problem, this brings it back.`;
 }

@@ -1,5 +1,5 @@
 import { describeError, refusal } from '../../base/errors.js';
-import { isFinished, resultOf, type Run, type TargetName } from '../../model/run/run.js';
+import { isFinished, isReversible, resultOf, type Run, type TargetName } from '../../model/run/run.js';
 import type { Config } from '../../platform/config/config.js';
 import { checks } from '../../remediation/checks/index.js';
 import { resumeRun, type RunEnding, startRun } from '../../remediation/engine/execute/execute.js';
@@ -18,7 +18,7 @@ import { staleResult } from './transitions.js';
 
 /** Calls `execute` with the terminal's signals and progress attached. */
 export type Supervise = (
-  execute: (controls: Pick<ExecuteOptions, 'cancel' | 'onStep'>) => Promise<RunEnding>,
+  execute: (controls: Pick<ExecuteOptions, 'cancel' | 'onStep' | 'progress'>) => Promise<RunEnding>,
 ) => Promise<RunEnding>;
 
 /** Refuses, before any planning, a run that lacks its approvals or would meet another. */
@@ -61,7 +61,7 @@ export async function interruptedJournal({ run, journal }: FoundRun, everywhere:
   if (!journal || isFinished(journal.run.state)) {
     throw refusal(
       `Run ${run.id} is ${run.state}, not interrupted.`,
-      run.state === 'succeeded' ? `To reverse it: undo ${run.id}` : `See: runs ${run.id}`,
+      isReversible(run) ? `To reverse it: undo ${run.id}` : `See: runs ${run.id}`,
     );
   }
   await assertSafeToResume(journal, everywhere);

@@ -1,5 +1,5 @@
 import { attempt, describeError } from '../../base/errors.js';
-import type { Run } from '../../model/run/run.js';
+import { isApplied, type Run } from '../../model/run/run.js';
 import { areUninstalled, outlivesPredecessor } from '../../sources/helm/late-uninstall.js';
 import { readRelease } from '../../sources/helm/list-releases.js';
 import { readLive } from '../../sources/helm/live-objects.js';
@@ -18,7 +18,7 @@ type Parts = Pick<RunWorkerParts, 'runs' | 'policy' | 'log'>;
  */
 export async function watchForLateUninstall(parts: Parts, id: string): Promise<number | undefined> {
   const run = await parts.runs.get(id);
-  if (run?.state !== 'succeeded' || !run.plan.newRevision) return undefined;
+  if (!run || !isApplied(run) || !run.plan.newRevision) return undefined;
   const ageMs = Date.now() - Date.parse(run.finishedAt!);
   if (ageMs > 2 * WATCH_MS) return undefined;
   const isSettled = await attempt(withdrawIfLeft(parts, run));

@@ -8,7 +8,7 @@ import type { Planned, RunRequest } from '../../remediation/engine/plan/finish-p
 import { planUndo } from '../../remediation/engine/plan/plan-undo.js';
 import { kindOfTarget, resolveTarget } from '../../remediation/engine/target.js';
 import { loadCatalogue, selectRunbook } from '../../remediation/runbooks/catalogue.js';
-import { planRunbook } from '../../remediation/runbooks/plan-runbook.js';
+import { planRunbook, whatUndoBringsBack } from '../../remediation/runbooks/plan-runbook.js';
 import type { Caller } from '../access/caller.js';
 
 export interface Planning {
@@ -32,7 +32,8 @@ export async function planUndoOf(
 ): Promise<Planned> {
   const target = await resolveTarget(fleet, kindOfTarget(name), addressOf(name), {});
   const journal = await Journal.read(target.cluster, name.namespace, id);
-  if (journal) return planUndo(journal, target, { config, checks }, request);
+  if (journal)
+    return planUndo(journal, target, { config, checks }, request, await whatUndoBringsBack(journal.run, config));
   throw new KedgeError('not-found', `Run ${id} has no journal, so there is nothing to undo it from.`, {
     hint: `A run that never started has none, and a journal is kept for ${JOURNAL_DAYS} days.`,
   });

@@ -1,7 +1,7 @@
 import type { types } from '@slack/bolt';
 import { unique } from '../../base/collections.js';
 import { count, formatTime } from '../../base/words.js';
-import { isReversible } from '../../model/run/run.js';
+import { isApplied, isReversible } from '../../model/run/run.js';
 import {
   doneView,
   flagsOf,
@@ -32,12 +32,13 @@ export function runMessage(
   buttonIds?: ReadonlyMap<SuggestedCommand, string>,
 ): SlackContent {
   const { id, state, plan, message } = run;
-  const { shown, cut } = fitView(state === 'succeeded' ? doneView(plan) : planView(plan), RESERVED_CHARACTERS);
+  const { shown, cut } = fitView(isApplied(run) ? doneView(plan) : planView(plan), RESERVED_CHARACTERS);
   const flags = unique(plan.steps.flatMap(flagsOf))
     .map((flag) => `, ${flag}`)
     .join('');
+  const progress = state === 'running' && run.progress ? [paragraph(run.progress)] : [];
   const head = fitView(
-    [runHeading(run), peopleView(run, true), ...resultView(run), ...next],
+    [runHeading(run), peopleView(run, true), ...progress, ...resultView(run), ...next],
     MESSAGE_CHARACTERS - RESERVED_CHARACTERS,
   ).shown;
   const content = renderBlockKit(

@@ -112,9 +112,14 @@ export function recordProgress(run: StoredRun, log: Run['log'], ended?: Run): Ru
   const fresh = log.filter(({ at, text }) => !run.log.some((line) => line.at === at && line.text === text));
   const end = ended && ending(run, ended.state, ended.result ?? resultOf(''));
   return {
-    run: { log: [...run.log, ...fresh], ...end?.run },
+    run: { log: [...run.log, ...fresh], progress: undefined, ...end?.run },
     audit: [...fresh.map(({ at, text }) => entryFor(run, 'step', { at, detail: text })), ...(end?.audit ?? [])],
   };
+}
+
+/** It is shown in the run's message, and neither logged nor audited. */
+export function recordWaiting(run: StoredRun, progress: string): RunChange | undefined {
+  return run.state === 'running' ? { run: { progress } } : undefined;
 }
 
 /** The worker cannot go on. Without a journal, Kedge cannot resume or revert the run either. */

@@ -21,8 +21,12 @@ import {
   markStale,
   markStarted,
   recordProgress,
+  recordWaiting,
   type RunChange,
 } from './transitions.js';
+
+/** Slack allows about 50 edits a minute, and a worker has up to eight runs at once. */
+const PROGRESS_MS = 10_000;
 
 /** `wait`: something else must happen first. `retry`: the cluster failed, which is tried only a few times. */
 export type Next = 'done' | 'wait' | 'retry';
@@ -75,6 +79,10 @@ async function advance(run: StoredRun, cluster: Cluster, context: WorkerContext)
     config,
     checks,
     shutdown: context.shutdown,
+    progress: {
+      everyMs: PROGRESS_MS,
+      show: async (text) => void (await runs.change(run.id, (current) => recordWaiting(current, text))),
+    },
     async onStep(text, lines) {
       log.info({ run: run.id }, text);
       await runs.change(run.id, (current) => recordProgress(current, lines));

@@ -44,6 +44,22 @@ describe.concurrent('recreate', () => {
       .toEqual([undefined, undefined]);
   });
 
+  it('leaves the old pods serving when the new ones crash, and says why', async ({ expect }) => {
+    const app = await newRelease(4);
+    await app.deploy([workload('Deployment', { app: 'old' })]);
+    await ready(app, 'deployment/web');
+    const serving = uidsOf(await app.pods());
+    await app.failDeploy([workload('Deployment', { app: 'new' }, {}, { image: 'web:crash' })]);
+    const { state, result } = await user.command('run', 'recreate', app.address, 'object=Deployment/web', '--yes');
+    expect([state, result.message]).toEqual(['needs-attention', expect.stringContaining('CrashLoopBackOff')]);
+    expect(result.details).toContainEqual(expect.stringMatching(/^Not done: Delete ReplicaSet/));
+    const old = (await app.pods()).filter(
+      ({ metadata }) => metadata.labels.app === 'old' && !metadata.deletionTimestamp,
+    );
+    expect(uidsOf(old)).toEqual(serving);
+    expect(old[0].status.containerStatuses[0].ready).toBe(true);
+  });
+
   it('stops the old pods first where two must not run at once', async ({ expect }) => {
     const app = await newRelease(3);
     const single = (labels) => [workload('Deployment', labels, { strategy: { type: 'Recreate' } })];

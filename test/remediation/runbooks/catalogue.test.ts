@@ -14,7 +14,7 @@ const read = async (files) => readRunbooks([await folderWith(files)]);
 it('ships every runbook of the catalogue, each a page that a person can follow', async () => {
   const { runbooks, problems } = await loadCatalogue(noConfig);
   expect(problems).toEqual([]);
-  expect(runbooks.map(({ name }) => name).join(' ')).toBe(
+  expect([...new Set(runbooks.map(({ name }) => name))].join(' ')).toBe(
     'adopt-object apply-field bypass-webhook cancel-uninstall clear-failed-install delete-hook finish-upgrade keep-live migrate-api pin-source pin-version reapply reclaim-fields recreate restart restore-field rollback stable-alias unstick update-crd',
   );
   expect(runbooks.filter(({ verify, undo, byHand }) => !verify || !undo || byHand.length < 2)).toEqual([]);
@@ -108,6 +108,29 @@ it('selects by semantic version, and a broken file takes no other runbook away',
     expect.objectContaining({ hint: expect.stringContaining('1.9.0, 1.10.0') }),
   );
   expect(() => selectRunbook(catalogue, 'b')).toThrow('b-2.yaml:1');
+});
+
+describe("a team's runbook beside a built-in one of the same name", () => {
+  it.each([
+    ['1.0.5', 'rollback', 'A test'],
+    ['1.1.0', 'rollback', 'A test'],
+    ['1.1.0', 'rollback@1.1.0', 'A test'],
+    ['1.0.5', 'rollback@1.1.0', 'Return to'],
+    ['2.0.0', 'rollback@1.0.0', 'Return to'],
+    ['0.9.0', 'rollback', 'Return to'],
+  ])('at %s stays valid, and %s is "%s"', async (version, text, summary) => {
+    const runbookFolders = [await folderWith({ 'ours.yaml': runbookText('rollback', scale, version) })];
+    const catalogue = await loadCatalogue({ runbookFolders });
+    expect([catalogue.problems, selectRunbook(catalogue, text).summary]).toEqual([
+      [],
+      expect.stringContaining(summary),
+    ]);
+  });
+
+  it('is still refused at the version of the first release', async () => {
+    const runbookFolders = [await folderWith({ 'ours.yaml': runbookText('rollback', scale) })];
+    expect((await loadCatalogue({ runbookFolders })).problems[0].message).toContain('rollback@1.0.0 is also in');
+  });
 });
 
 describe('inputs', () => {

@@ -3,20 +3,34 @@ import { attempt, KedgeError } from '../../../base/errors.js';
 import { formatPath, startsWith } from '../../../model/manifest/field-path.js';
 import { formatObject } from '../../../model/manifest/object-ref.js';
 import { retryWrite } from '../../../platform/kube/retry-write.js';
-import { findProblem } from '../check.js';
+import { describeCheck, findProblem } from '../check.js';
 import { holds } from '../field-writes.js';
-import type { Update, Wait, Write } from '../plan.js';
+import { isPodWait, type PodWait, type Update, type Wait, type Write } from '../plan.js';
 import { applyDeletion } from './deletion.js';
 import type { Execution } from './execution.js';
 import { applyCreation, applyUpdate, ClusterChanged, uidOf } from './live-writes.js';
+import { arePodsInOrder, awaitPods, noteServing, type PodReport } from './pod-wait.js';
 import { applyRecreation } from './recreation.js';
+import { coverageOf, describeNotReady, servedBefore } from './results.js';
 
 const POLL_MS = 500;
+
+/** The run ends here, and what it has written stays. */
+export class PodsNotReady extends Error {
+  constructor(
+    readonly report: PodReport,
+    readonly index: number,
+  ) {
+    super(describeNotReady(report));
+  }
+}
 
 /** Goes forward from wherever the journal says, up to the point of no return. */
 export async function applyPlan(execution: Execution): Promise<void> {
   const { journal, transaction } = execution;
-  const { revision, writes } = journal.plan;
+  const { revision } = journal.plan;
+  const writes = journal.plan.writes.slice(0, execution.appliedAt);
+  if (journal.progress.started === 0) await noteServing(execution);
   if (revision && !journal.progress.opened) {
     execution.checkSignals();
     await transaction!.open();
@@ -36,7 +50,7 @@ export async function applyPlan(execution: Execution): Promise<void> {
         await journal.save({ started: index });
       throw error;
     });
-    await execution.report(`Done: ${execution.titleOf(index)}`);
+    if (!isPodWait(write)) await execution.report(`Done: ${execution.titleOf(index)}`);
   }
   if (!revision) return transaction && retryWrite(transaction.guard);
   await journal.save({ committing: true });
@@ -63,21 +77,43 @@ function applyWrite(execution: Execution, write: Write, index: number, isResumed
     case 'status':
       return transaction!.setStatus(write);
     case 'wait':
-      return waitUntil(execution, write);
+      return isPodWait(write) ? passPodWait(execution, write, index) : waitUntil(execution, write);
   }
+}
+
+/** The waits that end a run. Its revision is deployed by now, so Helm is free to work meanwhile. */
+export async function awaitClosingPods(execution: Execution): Promise<void> {
+  const { plan, progress } = execution.journal;
+  for (const [index, write] of plan.writes.entries()) {
+    if (index >= Math.max(execution.appliedAt, progress.waiting?.index ?? 0) && isPodWait(write))
+      await passPodWait(execution, write, index);
+  }
+}
+
+async function passPodWait(execution: Execution, wait: PodWait, index: number): Promise<void> {
+  const report = await awaitPods(execution, wait, index);
+  if (arePodsInOrder(report)) return execution.cover(coverageOf(report));
+  if (wait.ifNotReady === 'revert' && servedBefore(execution.journal, report))
+    throw new KedgeError('refused', `${describeNotReady(report)} It was ready before the run.`);
+  throw new PodsNotReady(report, index);
 }
 
 async function waitUntil(execution: Execution, wait: Wait): Promise<void> {
   for (const deadline = Date.now() + wait.timeoutMs; ; await sleep(POLL_MS)) {
     execution.checkSignals();
-    const problem = await attempt(findProblem(execution.checks, wait, await execution.targetReader()));
-    if (!problem) return;
+    const reader = await execution.targetReader();
+    const problem = await attempt(findProblem(execution.checks, wait, reader));
+    if (!problem) {
+      const held = describeCheck({ checks: execution.checks, masker: execution.masker, target: reader.target }, wait);
+      return execution.cover({ ...reader.coverage, checked: [held] });
+    }
     if (problem instanceof KedgeError && problem.code !== 'unreachable') throw problem;
     if (Date.now() > deadline)
       throw new KedgeError(
         'refused',
         `After ${wait.timeoutMs / 1000} s, ${problem instanceof KedgeError ? problem.message : `${problem}.`}`,
       );
+    if (typeof problem === 'string') await execution.showProgress(`Waiting: ${problem}`);
   }
 }
 
@@ -104,8 +140,12 @@ async function verify(execution: Execution): Promise<void> {
       );
   }
   for (const call of plan.checks) {
-    const problem = await retryWrite(async () => findProblem(execution.checks, call, await execution.targetReader()));
+    const [problem, { coverage }] = await retryWrite(async () => {
+      const reader = await execution.targetReader();
+      return [await findProblem(execution.checks, call, reader), reader] as const;
+    });
     if (problem) throw new KedgeError('refused', `A check failed: ${problem}.`);
+    await execution.cover(coverage);
   }
   if (plan.checks.length > 0) await execution.report('The checks passed');
 }

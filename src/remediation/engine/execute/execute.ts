@@ -7,11 +7,12 @@ import { unfinishedRuns } from '../../../sources/journals/unfinished-runs.js';
 import { Journal, JournalLost } from '../journal/journal.js';
 import { expireJournals } from '../journal/journals.js';
 import type { Plan } from '../plan.js';
-import { applyPlan } from './apply-plan.js';
+import { applyPlan, awaitClosingPods, PodsNotReady } from './apply-plan.js';
 import { leaveEvent } from './event.js';
 import { type ExecuteOptions, Execution, StoppedForShutdown } from './execution.js';
 import { takeBackLateWrite } from './late-write.js';
 import { ClusterChanged } from './live-writes.js';
+import { notReadyResult, successResult } from './results.js';
 import { revertPlan } from './revert-plan.js';
 import { learnFromCluster, maskerOfPlan } from './run-masker.js';
 import { describeUnfinished } from './unfinished.js';
@@ -24,18 +25,18 @@ export interface RunEnding {
 
 /** Journals the plan and carries it out. If this throws before the journal exists, nothing was written. */
 export async function startRun(cluster: Cluster, run: Run, plan: Plan, options: ExecuteOptions): Promise<RunEnding> {
-  return drive(new Execution(await Journal.create(cluster, run, plan), options), 'holds');
+  return drive(await Journal.create(cluster, run, plan), options, 'holds');
 }
 
 /** Finishes or reverts a run from its journal alone. It never plans again. */
 export async function resumeRun(journal: Journal, options: ExecuteOptions): Promise<RunEnding> {
   if (isFinished(journal.run.state)) return { run: journal.run, resumable: false };
-  return drive(new Execution(journal, options), 'takes-over');
+  return drive(journal, options, 'takes-over');
 }
 
-async function drive(execution: Execution, role: 'holds' | 'takes-over'): Promise<RunEnding> {
-  const { journal } = execution;
+async function drive(journal: Journal, options: ExecuteOptions, role: 'holds' | 'takes-over'): Promise<RunEnding> {
   const masker = await maskerOfPlan(journal.plan);
+  const execution = new Execution(journal, masker, options);
   const reasonOf = (error: unknown): string => {
     if (error instanceof JournalLost || error instanceof StoppedForShutdown) throw error;
     return masker.text(describeError(error));
@@ -63,11 +64,13 @@ async function conclude(execution: Execution, reasonOf: (error: unknown) => stri
   const isUntouched = (): boolean =>
     !journal.progress.opened && journal.progress.started === 0 && journal.run.log.length === 0;
   let wasMoved = false;
+  if (journal.progress.applied) return concludeApplied(execution, undefined);
   if (journal.progress.revertReason === undefined && !(await transaction?.isCommitted())) {
     try {
       if (isUntouched()) await assertAlone(journal);
       await applyPlan(execution);
     } catch (error) {
+      if (error instanceof PodsNotReady) return endNotReady(execution, error);
       // A deletion cannot be taken back, so from there on a failing cluster is waited for.
       const isDeleting = writes
         .slice(0, journal.progress.started)
@@ -79,11 +82,11 @@ async function conclude(execution: Execution, reasonOf: (error: unknown) => stri
   }
   // The write that marks the revision deployed may have landed although it seemed to fail.
   if (journal.progress.revertReason === undefined || (await transaction?.isCommitted())) {
-    if (!revision) return ['succeeded', resultOf('Applied and verified. No revision was written.')];
+    if (!revision) return concludeApplied(execution, undefined);
     const later = await attempt(transaction!.complete());
     if (!(later instanceof KedgeError)) {
       await execution.report(`Marked revision ${revision.number} deployed`);
-      return ['succeeded', resultOf(`Applied and verified as revision ${revision.number}.${later ? ` ${later}` : ''}`)];
+      return concludeApplied(execution, later);
     }
     if (!(later instanceof ClusterChanged)) throw later;
     await journal.save({ revertReason: later.message, committing: false });
@@ -113,6 +116,29 @@ async function conclude(execution: Execution, reasonOf: (error: unknown) => stri
       commands,
     },
   ];
+}
+
+/** `afterword` is what Helm has done since, which leaves no pods of this run to wait for. */
+async function concludeApplied(execution: Execution, afterword: string | undefined): Promise<[RunState, RunResult]> {
+  const { journal } = execution;
+  if (!afterword && execution.appliedAt < journal.plan.writes.length) {
+    if (!journal.progress.applied) await journal.save({ applied: true });
+    try {
+      await awaitClosingPods(execution);
+    } catch (error) {
+      if (error instanceof PodsNotReady) return endNotReady(execution, error);
+      throw error;
+    }
+  }
+  return ['succeeded', successResult(journal, afterword)];
+}
+
+function endNotReady(execution: Execution, { report, index }: PodsNotReady): [RunState, RunResult] {
+  const { journal } = execution;
+  const skipped = journal.plan.writes.flatMap(({ verb }, at) =>
+    at > index && verb !== 'wait' ? [execution.titleOf(at)] : [],
+  );
+  return ['needs-attention', notReadyResult(journal, report, skipped)];
 }
 
 /** Looking only after its own journal exists, a run cannot miss another that starts at the same moment. */

@@ -4,7 +4,7 @@ import { formatObject } from '../../../model/manifest/object-ref.js';
 import type { ShownStep } from '../../../model/run/run.js';
 import { objectStepTitle } from '../../../model/run/step-title.js';
 import { isRbac } from '../../../platform/kube/access.js';
-import type { Write } from '../plan.js';
+import { isPodWait, type Write } from '../plan.js';
 import type { Journal } from './journal.js';
 
 /**
@@ -21,6 +21,9 @@ export async function assertSafeToResume({ cluster, run, plan }: Journal, everyw
         hint: `Find out who wrote Secret ${namespace}/kedge.journal.${run.id}, and delete it.`,
       });
     }
+    // What a wait reads is written to the journal, so it counts too.
+    for (const ref of isPodWait(write) ? write.workloads : [])
+      if (ref.namespace !== namespace) beyond.add(formatObject(ref, namespace));
     if (!('ref' in write)) continue;
     const place = await attempt(cluster.place(write.ref, ''));
     if ((place instanceof KedgeError ? undefined : place.namespace) !== namespace || isRbac(write.ref))

@@ -15,6 +15,18 @@ import { runShape } from './run-shape.js';
 
 export const JOURNAL_DAYS = 30;
 
+/** What waits and checks have looked at, for the result. */
+export interface RunCoverage {
+  /** Clauses. */
+  checked?: string[];
+  unchecked?: string[];
+  /** Workloads by name. */
+  podsSeen?: string[];
+  podsUnseen?: string[];
+  /** What a further permission would add. */
+  notes?: string[];
+}
+
 /** How far a run has got. Each change is stored before the write that it announces. */
 export interface Progress {
   /** Changes whenever a process takes the run over, which stops any other. */
@@ -27,6 +39,15 @@ export interface Progress {
   started: number;
   /** Everything was verified, and the new revision is being marked deployed. */
   committing: boolean;
+  /** Every write is in effect, and only waits are left. From here on nothing is reverted. */
+  applied?: boolean;
+  /** The wait for pods that was begun last: its index, and when, in milliseconds. */
+  waiting?: { index: number; since: number };
+  /** The awaited workloads whose pods were all ready before the first write. */
+  servedBefore?: string[];
+  /** Those that had a pod missing or not ready. */
+  unreadyBefore?: string[];
+  coverage?: RunCoverage;
   /** By index of the write. */
   createdUids: Record<number, string>;
   /** Reverting left something of the run's, because the revision that Helm deployed has the same. */
@@ -129,6 +150,11 @@ export class Journal {
 
   get progress(): Progress {
     return this.content.progress;
+  }
+
+  /** When the run began, by the cluster's clock. */
+  get createdAt(): Date {
+    return new Date(textAt(this.secret, 'metadata', 'creationTimestamp') ?? this.content.run.createdAt);
   }
 
   get plan(): Plan {

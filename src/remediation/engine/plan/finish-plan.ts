@@ -1,6 +1,5 @@
 import { refusal } from '../../../base/errors.js';
 import { FORMAT } from '../../../base/stored-format.js';
-import { commandLine } from '../../../base/words.js';
 import { same } from '../../../model/manifest/json.js';
 import { MASK } from '../../../model/masking/masker.js';
 import { releaseOf } from '../../../model/release/marks.js';
@@ -8,7 +7,9 @@ import { type EntryPoint, type Inputs, newRunId, type Person, type Run } from '.
 import { describeDeployer, ownsRecord } from '../../../sources/helm/deployer.js';
 import { parseRecord } from '../../../sources/helm/record-draft.js';
 import { createPendingRecord, rewriteRecord } from '../../../sources/helm/record-writes.js';
-import type { NewRevision, Plan } from '../plan.js';
+import { appliedAt, isPodWait, type NewRevision, type Plan, type Write } from '../plan.js';
+import { workloadsChangedBy } from '../pod-changes.js';
+import { describeBareRollback } from './bare-rollback.js';
 import type { Planner } from './planner.js';
 import { showPlan } from './show-plan.js';
 
@@ -47,6 +48,9 @@ export async function finishPlan(
   }
   const revision = draft && (await planRevision(planner));
   warnOfSurroundings(planner, revision);
+  if (draft) planner.warn(await describeBareRollback(planner, draft));
+  if (workloadsChangedBy(planner.writes).length > 0 && !planner.writes.some(({ verb }) => verb === 'wait'))
+    planner.warn('Kedge does not wait for pods to become ready.');
   const { modifiedAt, managers, ownerReferences, ...newest } = target.release?.newest ?? {};
   const plan: Plan = {
     ...heading,
@@ -54,7 +58,7 @@ export async function finishPlan(
     server: cluster.context.cluster.server,
     newest: target.release && (newest as Plan['newest']),
     revision,
-    writes: planner.writes.toSorted((a, b) => Number(a.verb === 'delete') - Number(b.verb === 'delete')),
+    writes: inOrder(planner),
   };
   const { runbook, undoes } = heading;
   const identity = {
@@ -77,6 +81,17 @@ export async function finishPlan(
       log: [],
     },
   };
+}
+
+function inOrder({ writes, draft }: Planner): Write[] {
+  const [changes, closing] = [writes.slice(0, appliedAt(writes)), writes.slice(appliedAt(writes))];
+  if (draft && changes.some(isPodWait)) {
+    throw refusal(
+      'This runbook would hold a pending revision while it waits for pods.',
+      'Make wait-for-pods its last step, without ifNotReady: revert.',
+    );
+  }
+  return [...changes.toSorted((a, b) => Number(a.verb === 'delete') - Number(b.verb === 'delete')), ...closing];
 }
 
 function maskInputs({ secretLiterals, masker }: Planner, inputs: Inputs): Inputs {
@@ -114,24 +129,15 @@ function warnOfSurroundings(planner: Planner, revision: NewRevision | undefined)
   if (!target.release || !deployer) return;
   // An object that is created beside the release is no concern of its deployer's.
   if (!revision && planner.writes.every((write) => write.verb === 'create' && !releaseOf(write.body))) return;
-  const { name, namespace, history, newest } = target.release;
+  const { newest } = target.release;
   if (deployer.kind === 'terraform')
     planner.next(
       'Terraform deploys this release. Make the same change in its helm_release, or the next apply takes it back.',
     );
   if (ownsRecord(deployer))
     planner.warn(`This release is deployed by ${describeDeployer(deployer)}, which may write these objects again.`);
-  if (!revision) {
-    if (newest.status === 'failed' && !planner.followed)
-      planner.warn(
-        `Revision ${newest.number} failed, and may have changed live objects. This plan follows the deployed revision.`,
-      );
-    return;
-  }
-  const earlier = history.findLast(({ number, status }) => number < revision.copies && status !== 'failed');
-  const effect = newest.status === 'failed' ? `apply failed revision ${newest.number}` : 'undo only this repair';
-  const numbered =
-    earlier &&
-    ` To go back to the deploy before it: ${commandLine(['helm', 'rollback', name, earlier.number, '-n', namespace])}`;
-  planner.warn(`After this, a bare helm rollback will ${effect}.${numbered ?? ''}`);
+  if (!revision && newest.status === 'failed' && !planner.followed)
+    planner.warn(
+      `Revision ${newest.number} failed, and may have changed live objects. This plan follows the deployed revision.`,
+    );
 }

@@ -7,6 +7,7 @@ import { copyField, getField } from '../../../model/manifest/fields.js';
 import { dig, type JsonObject, objectAt, same, textAt } from '../../../model/manifest/json.js';
 import { diffObjects } from '../../../model/manifest/object-diff.js';
 import { objectIn } from '../../../model/manifest/object-ref.js';
+import { isApplied } from '../../../model/run/run.js';
 import type { EngineSettings } from '../check.js';
 import { holds, invertFields, withFields } from '../field-writes.js';
 import type { Journal } from '../journal/journal.js';
@@ -14,6 +15,7 @@ import { changedSinceCreation, type Creation, type NewRevision, type Update } fr
 import type { RunTarget } from '../target.js';
 import { finishPlan, type Planned, type RunRequest } from './finish-plan.js';
 import { Planner } from './planner.js';
+import { inheritedWarnings, keepPodWaits, keepWaitsAfter } from './undo-precautions.js';
 
 /** Plans the reverse of a run from its journal. It is refused if anything that the run wrote has moved on. */
 export async function planUndo(
@@ -21,9 +23,10 @@ export async function planUndo(
   target: RunTarget,
   settings: EngineSettings,
   request: RunRequest,
+  bringsBack: string,
 ): Promise<Planned> {
   const { run, plan, progress } = journal;
-  if (run.state !== 'succeeded')
+  if (!isApplied(run))
     throw refusal(`Run ${run.id} is ${run.state}; only a run that succeeded can be undone.`, `See: runs ${run.id}`);
   if (plan.writes.some(({ verb }) => verb === 'delete' || verb === 'recreate')) {
     throw refusal(
@@ -39,12 +42,22 @@ export async function planUndo(
   }
   const planner = await Planner.open(target, settings, request.createdAt);
   try {
+    planner.warn(bringsBack);
     if (plan.revision) await undoRevision(planner, plan.revision, run.id);
     for (const [index, write] of [...plan.writes.entries()].reverse()) {
       if (write.verb === 'update') await undoUpdate(planner, write);
       if (write.verb === 'create') await undoCreation(planner, write, progress.createdUids[index]);
+      await keepWaitsAfter(planner, plan, index);
     }
-    return await finishPlan(planner, { runbook: plan.runbook, undoes: run.id, inputs: {}, checks: [] }, request);
+    keepPodWaits(planner, journal);
+    const planned = await finishPlan(
+      planner,
+      { runbook: plan.runbook, undoes: run.id, inputs: {}, checks: [] },
+      request,
+    );
+    const { warnings } = planned.run.plan;
+    warnings.push(...inheritedWarnings(run, warnings));
+    return planned;
   } catch (error) {
     throw planner.masker.error(error);
   }

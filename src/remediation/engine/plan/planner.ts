@@ -18,7 +18,7 @@ import { rewriteRecord } from '../../../sources/helm/record-writes.js';
 import type { Release } from '../../../sources/helm/release.js';
 import { maskerFor, type Revision } from '../../../sources/helm/revision.js';
 import type { Check, EngineSettings } from '../check.js';
-import type { CheckCall, Recreation, Update, Write } from '../plan.js';
+import type { CheckCall, PodWait, Recreation, Update, Write } from '../plan.js';
 import type { RunTarget } from '../target.js';
 import { type TargetObject, TargetReader } from '../target-reader.js';
 import { dryRunCreation, dryRunDeletion, dryRunRecreation, dryRunUpdate } from './dry-run.js';
@@ -254,6 +254,11 @@ export class Planner extends TargetReader {
 
   wait(call: CheckCall, timeoutMs: number): void {
     this.writes.push({ verb: 'wait', ...call, timeoutMs });
+  }
+
+  /** If a write is planned after this, it is made only once the pods are ready. */
+  waitForPods(workloads: ObjectRef[], terms: Pick<PodWait, 'timeoutMs' | 'ifNotReady'>): void {
+    if (workloads.length > 0) this.writes.push({ verb: 'wait', workloads, ...terms });
   }
 
   /** An uninstall that this plan has cancelled no longer counts. */

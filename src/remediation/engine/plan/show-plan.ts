@@ -9,8 +9,9 @@ import type { ShownChange, ShownPlan, ShownStep } from '../../../model/run/run.j
 import { objectStepTitle } from '../../../model/run/step-title.js';
 import { isRbac } from '../../../platform/kube/access.js';
 import { describeCheck } from '../check.js';
-import { digestOf, type NewRevision, type Plan, type Update, type Write } from '../plan.js';
+import { digestOf, isPodWait, type NewRevision, type Plan, type PodWait, type Update, type Write } from '../plan.js';
 import type { Planner } from './planner.js';
+import { podEffectOf } from './pod-effect.js';
 
 const plainStep = { object: null, changes: [], notes: [], restartsPods: false, irreversible: false };
 
@@ -73,6 +74,7 @@ async function showRevision({ number, copies, record, previous }: NewRevision, p
 
 async function showWrite(write: Write, { newest }: Plan, planner: Planner): Promise<ShownStep> {
   const step = { ...plainStep, verb: write.verb };
+  if (isPodWait(write)) return showPodWait(write, planner);
   if (write.verb === 'wait')
     return { ...step, title: `Wait up to ${write.timeoutMs / 1000} s until ${describeCheck(planner, write)}` };
   if (write.verb === 'status') {
@@ -98,18 +100,28 @@ async function showWrite(write: Write, { newest }: Plan, planner: Planner): Prom
   }
   const { live } = await planner.read(write.ref);
   const changes = write.fields.map((field) => showChange(planner, write.ref.kind, field, live));
-  const inTemplate = write.fields.some(
-    ({ path, before, after }) => path[0] === 'spec' && path[1] === 'template' && !same(before, after),
-  );
-
+  const { restarts, note } = podEffectOf(write, live ?? {});
   return {
     ...step,
     object,
     title: objectStepTitle('update', object, changes),
     changes,
-    notes: describeTransfer(write),
+    notes: [...(note ? [note] : []), ...describeTransfer(write)],
     irreversible: write.oneWay === true,
-    restartsPods: inTemplate && write.ref.kind !== 'Job',
+    restartsPods: restarts,
+  };
+}
+
+function showPodWait({ workloads, timeoutMs, ifNotReady }: PodWait, planner: Planner): ShownStep {
+  const otherwise =
+    ifNotReady === 'revert'
+      ? 'If the run breaks pods that were ready, Kedge takes it back.'
+      : 'If they do not become ready, the changes so far stay, and Kedge says why.';
+  return {
+    ...plainStep,
+    verb: 'wait',
+    title: `Wait up to ${timeoutMs / 1000} s for the pods of ${listOf(workloads.map((ref) => planner.name(ref)))}`,
+    notes: [otherwise],
   };
 }
 

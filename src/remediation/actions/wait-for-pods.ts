@@ -1,0 +1,51 @@
+import { z } from 'zod';
+import { refusal } from '../../base/errors.js';
+import { identityOf, type ObjectRef } from '../../model/manifest/object-ref.js';
+import { objectParameter, timeoutParameter } from '../engine/parameters.js';
+import type { Planner } from '../engine/plan/planner.js';
+import { hasPods, workloadsChangedBy } from '../engine/pod-changes.js';
+import { defineAction } from './action.js';
+
+export const waitForPods = defineAction({
+  name: 'wait-for-pods',
+  summary:
+    'Waits until pods are ready, shows progress, and stops early on a reason that waiting will not cure. As the last step, it runs after the new revision is deployed.',
+  parameters: z
+    .strictObject({
+      object: objectParameter.optional().describe('Default: each workload whose pods the earlier steps change.'),
+      all: z
+        .boolean()
+        .default(false)
+        .describe("Also wait for the release's other Deployments, StatefulSets and DaemonSets."),
+      timeout: timeoutParameter,
+      ifNotReady: z
+        .enum(['stop', 'revert'])
+        .default('stop')
+        .describe('`stop` leaves the changes in effect. `revert` takes them back, if they broke pods that were ready.'),
+    })
+    .refine(({ object, all }) => object === undefined || !all, 'takes object or all, not both'),
+  async plan({ object, all, timeout, ifNotReady }, planner) {
+    const workloads =
+      object === undefined
+        ? [...workloadsChangedBy(planner.writes), ...(all ? await servers(planner) : [])]
+        : [(await planner.object(object)).ref];
+    const unsuitable = workloads.find((ref) => !hasPods(ref));
+    if (unsuitable)
+      throw refusal(
+        `${planner.name(unsuitable)} has no pods to wait for.`,
+        'Name a Deployment, a StatefulSet, a DaemonSet, a Job or a Pod.',
+      );
+    planner.waitForPods([...new Map(workloads.map((ref) => [identityOf(ref), ref])).values()], {
+      timeoutMs: timeout,
+      ifNotReady,
+    });
+  },
+});
+
+/** A Job that the plan leaves alone has had its run. */
+async function servers(planner: Planner): Promise<ObjectRef[]> {
+  const refs = (await planner.recordedObjects()).map(({ ref }) => ref);
+  return refs
+    .filter((ref) => hasPods(ref) && ref.apiVersion === 'apps/v1')
+    .map((ref) => ({ ...ref, namespace: ref.namespace ?? planner.release.namespace }));
+}
