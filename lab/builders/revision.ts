@@ -71,9 +71,8 @@ export function buildRevisions(release: ReleaseName, specs: readonly RevisionSpe
       },
       config: spec.values,
       manifest: manifestOf(spec.objects ?? []),
-      hooks: spec.hooks?.map(({ phase, startedAt = phase && began, completedAt, deletePolicies, ...hook }) => ({
+      hooks: spec.hooks?.map(({ phase, startedAt = phase && began, completedAt, ...hook }) => ({
         ...hook,
-        delete_policies: deletePolicies,
         last_run: { phase, started_at: startedAt, completed_at: completedAt },
       })),
       apply_method: spec.applyMethod,

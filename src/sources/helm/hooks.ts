@@ -52,7 +52,12 @@ function runsOn(events: readonly string[], operation: Operation): boolean {
   return events.includes(`pre-${operation}`) || events.includes(`post-${operation}`);
 }
 
-async function instancesOf(cluster: Cluster, { ref, body }: ManifestObject, home: string): Promise<JsonObject[]> {
+/** A hook with `generateName` can have left several objects. */
+export async function instancesOf(
+  cluster: Cluster,
+  { ref, body }: Pick<ManifestObject, 'ref' | 'body'>,
+  home: string,
+): Promise<JsonObject[]> {
   const namespace = ref.namespace ?? home;
   if (textAt(body, 'metadata', 'name')) {
     const live = await cluster.get({ ...ref, namespace });
@@ -62,7 +67,7 @@ async function instancesOf(cluster: Cluster, { ref, body }: ManifestObject, home
   return all.filter((live) => textAt(live, 'metadata', 'generateName') === ref.name);
 }
 
-function hasEnded(live: JsonObject): boolean {
+export function hasEnded(live: JsonObject): boolean {
   if (live.kind === 'Pod') return ['Succeeded', 'Failed'].includes(textAt(live, 'status', 'phase') ?? '');
   return listAt(live, 'status', 'conditions').some(
     (condition) =>

@@ -1,10 +1,9 @@
 import { type HelmError, objectOf, parseHelmErrors } from './helm-error.js';
 import type { Revision } from './revision.js';
+import { stateErrorOf } from './state-errors.js';
 
 /** Shorter words than these could be part of any error. */
 const SHORTEST_GIST = 15;
-const WRAPPED =
-  /(^|(being set|failed|FAILED|error|Error|STDERR|with chart \S+): )(timed out|context deadline|client rate|resource )/;
 
 /** Whether the revision's description holds this error, whatever was put around it or done to its quotes. */
 export function isRecordedIn({ description }: Revision, error: HelmError): boolean {
@@ -39,6 +38,6 @@ function isSameError(recorded: HelmError, pasted: HelmError): boolean {
   const [stored, given] = [recorded, pasted].map(({ text }) => text.replace(/\W/g, '')) as [string, string];
   if (stored === given) return true;
   // A bare timeout is also the end of many other errors, such as that of a cluster which cannot be reached.
-  if (isWaitTimeout(recorded.text)) return WRAPPED.test(pasted.text) && given.includes(stored);
+  if (isWaitTimeout(recorded.text)) return stateErrorOf(pasted) === 'timeout' && given.includes(stored);
   return Math.min(stored.length, given.length) >= SHORTEST_GIST && (given.includes(stored) || stored.includes(given));
 }

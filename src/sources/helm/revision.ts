@@ -16,7 +16,6 @@ export interface Hook {
   /** Of that run. A rollback's record keeps the runs of the revision that it copies. */
   startedAt: string | undefined;
   completedAt: string | undefined;
-  deletePolicies: string[];
   /** The template that rendered it. */
   path: string;
   manifest: string;
@@ -71,7 +70,6 @@ export class Revision {
       phase: textAt(hook, 'last_run', 'phase') ?? '',
       startedAt: textAt(hook, 'last_run', 'started_at') || undefined,
       completedAt: textAt(hook, 'last_run', 'completed_at') || undefined,
-      deletePolicies: listAt(hook, 'delete_policies').map(String),
       path: textAt(hook, 'path') ?? '',
       manifest: textAt(hook, 'manifest') ?? '',
     }));
@@ -100,9 +98,11 @@ export class Revision {
   }
 
   hookObjects(): ManifestObject[] {
-    return this.hooks.flatMap(({ manifest, name }) =>
-      parseManifest(manifest, `Hook ${name} of ${describeRecord(this.ref)}`),
-    );
+    return this.hooks.flatMap((hook) => this.objectsOfHook(hook));
+  }
+
+  objectsOfHook({ manifest, name }: Hook): ManifestObject[] {
+    return parseManifest(manifest, `Hook ${name} of ${describeRecord(this.ref)}`);
   }
 
   /** The whole record as stored. Charts are large and seldom needed, so they are not kept decoded. */

@@ -21,6 +21,8 @@ it.each([
   ['no revision that was rolled back', of(web(1), web(2), web(3), web(2, { description: 'Rollback to 2' })), 1, [says('revision 3 was itself rolled back', 'revision 2 has the same objects as revision 4')]],
   ['none that Kedge rolled back', of(web(1), web(2), web(1, { description: 'Kedge rollback@1.0.0, run r1, asked by ann' })), undefined, [says('No rollback is offered', 'revision 2 was itself rolled back')]],
   ['neither side of a failed rollback', of(web(1, { status: 'superseded' }), web(2, { status: 'superseded' }), failed(1, 'Rollback "web" failed: no')), undefined, [says('revision 2 was itself rolled back', 'revision 1 is what revision 3 failed to bring back')]],
+  ['the last good revision after a rollback to it was refused', of(web(1), failed(2), failed(1, 'Rollback "web" failed: no')), 1, []],
+  ['not the revision that a rollback waited for in vain', of(web(1), failed(2), failed(1, 'Rollback "web" failed: context deadline exceeded')), undefined, [says('revision 1 is what revision 3 failed to bring back')]],
   ['none that would shrink a claim', of(sized('1Gi'), sized('2Gi')), undefined, [says('spec.resources.requests.storage of PersistentVolumeClaim/logs')]],
   ['none with an API that is gone', { ...of(web(1), web(2)), unserved: new Set(['Deployment at apps/v1']) }, undefined, [says('no longer serves')]],
   ['none that the caller knows to be broken', { ...of(web(1), web(2), web(3)), isBroken: ({ revision }) => (revision.number === 2 ? 'has the same pods' : undefined) }, 1, [says('revision 1, since revision 2 has the same pods')]],

@@ -45,7 +45,7 @@ export const generatedName = perRelease<Named | undefined>({
 
     const taken = new Set(neighbours.map((other) => refOf(other).name));
     const remedies = services
-      .filter((service) => selectsPods(service) && taken.has(refOf(service).name) && !isPending(release.newest.status))
+      .filter((service) => selectsPods(service) && taken.has(refOf(service).name))
       .map((service) => ({ service: refOf(service).name, name: withoutSuffix(refOf(service).name, suffix)! }))
       .filter(({ name }) => isServiceName(name) && !taken.has(name))
       .slice(0, OFFERED)
@@ -55,7 +55,12 @@ export const generatedName = perRelease<Named | undefined>({
         label: `Add Service/${name}`,
       }));
     const names = services.map((service) => `Service/${refOf(service).name}`);
-    const choose = remedies.length === 0 ? 'Run stable-alias with a name= that is free. ' : '';
+    const { number, status } = release.newest;
+    const choose = isPending(status)
+      ? `Once revision ${number} is no longer pending, run stable-alias. `
+      : remedies.length === 0
+        ? 'Run stable-alias with a name= that is free. '
+        : '';
     return [
       {
         code: 'generated-name',
@@ -67,7 +72,7 @@ export const generatedName = perRelease<Named | undefined>({
             : `The release's name cannot be predicted, and it changes if ${owner.kind}/${owner.name} is created again.`,
         cause: `The operator named the release after the UID of ${formatLink(owner)}.`,
         evidence: [`That UID is ${uid}, which in base 36 is ${suffix}.`],
-        remedies,
+        remedies: isPending(status) ? [] : remedies,
         advice:
           services.length > 0
             ? `${choose}${RENAME_WARNING}`

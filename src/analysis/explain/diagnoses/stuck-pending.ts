@@ -2,16 +2,22 @@ import { attempt, KedgeError } from '../../../base/errors.js';
 import { commandLine, formatTime, listOf } from '../../../base/words.js';
 import type { Conclusion } from '../../../model/finding/finding.js';
 import { describeDeployer, ownsRecord } from '../../../sources/helm/deployer.js';
+import { isHookTask } from '../../../sources/helm/hook-obstacle.js';
 import { runningHooks } from '../../../sources/helm/hooks.js';
 import { isPending } from '../../../sources/helm/record-ref.js';
+import { answeredAs } from '../../../sources/helm/state-errors.js';
 import { unfinishedRuns } from '../../../sources/journals/unfinished-runs.js';
 import { type Attempt, describeStates, observeAttempt } from '../failures/attempt.js';
 import { perRelease } from '../observation/diagnosis.js';
 import type { Observation } from '../observation/observation.js';
 import type { Observer } from '../observation/observer.js';
+import { type HookRun, observeHookRuns } from '../states/hook-runs.js';
+import { adviseOnHook, describeBlocker, describeFate, hasHookFailed, problemEvidence } from '../states/hook-words.js';
 
 interface Pending extends Attempt {
   hooks: string[] | KedgeError;
+  /** The hook that Helm began last. */
+  lastHook?: HookRun;
   /** The Kedge run that wrote the revision. */
   run: { id: string; hasEnded: boolean } | undefined;
 }
@@ -24,7 +30,7 @@ export const stuckPending = perRelease({
   observe: observePending,
   diagnose(seen, pending) {
     if (!pending) return [];
-    const { revision, run } = pending;
+    const { revision, run, lastHook } = pending;
     return [
       {
         code: 'stuck-pending',
@@ -34,8 +40,17 @@ export const stuckPending = perRelease({
         evidence: [
           `It began at ${formatTime(revision.deployedAt)}, and says: ${revision.description}`,
           ...(run?.hasEnded ? [`Run ${run.id} has no open journal, so Kedge cannot resume it.`] : []),
+          ...(lastHook ? describeLastHook(lastHook) : []),
           ...describeStates(pending),
         ],
+        // A hook that fails leaves a rollback pending.
+        answers: answeredAs(
+          seen.pastedError,
+          'name-in-use',
+          'no-deployed-releases',
+          'raced',
+          ...(revision.status === 'pending-rollback' && lastHook ? (['hook', 'timeout'] as const) : []),
+        ),
         ...judge(pending, seen),
       },
     ];
@@ -48,14 +63,27 @@ async function observePending(seen: Observation, observer: Observer): Promise<Pe
   const pending = isPending(newest.status) ? await observeAttempt(seen, observer) : undefined;
   if (!pending) return undefined;
   const id = pending.revision.runId;
-  if (!id) return { ...pending, run: undefined, hooks: await attempt(runningHooks(cluster, pending.revision)) };
+  if (!id) {
+    const hooks = await attempt(runningHooks(cluster, pending.revision));
+    const runs = hooks instanceof KedgeError ? [] : await observeHookRuns(pending.revision, seen, observer);
+    return { ...pending, run: undefined, hooks, lastHook: runs.find(({ isLast }) => isLast) };
+  }
 
   const open = await attempt(unfinishedRuns(cluster, { cluster: cluster.name, namespace, name }));
   return { ...pending, hooks: [], run: { id, hasEnded: Array.isArray(open) && !open.includes(id) } };
 }
 
+function describeLastHook(hook: HookRun): string[] {
+  if (!isHookTask(hook.ref)) return [];
+  return [
+    `Helm last began the ${hook.event} hook ${hook.name}, which ${describeFate(hook)}.`,
+    ...problemEvidence(hook),
+    ...(hook.obstacle && (hook.isOld || hasHookFailed(hook)) ? [describeBlocker(hook)] : []),
+  ];
+}
+
 function judge(
-  { run, hooks, deployer }: Pending,
+  { run, hooks, deployer, lastHook, revision }: Pending,
   seen: Observation,
 ): Pick<Conclusion, 'cause' | 'remedies' | 'advice'> {
   if (run && !run.hasEnded) {
@@ -66,12 +94,22 @@ function judge(
     };
   }
   if (Array.isArray(hooks) && hooks.length > 0) {
+    if (lastHook?.health?.state === 'failing') {
+      return {
+        cause: `The ${lastHook.event} hook ${lastHook.name} ${describeFate(lastHook)}.`,
+        advice: `${adviseOnHook(lastHook)} If Helm is alive, it fails the revision at its timeout. If not, delete ${lastHook.name} and run unstick, which refuses while a hook has not ended.`,
+      };
+    }
     return {
       cause: `A hook is still running: ${listOf(hooks)}.`,
-      advice: 'Wait for it, and read its logs. Kedge will not unstick the release while a hook runs.',
+      advice:
+        'Wait for it, and read its logs. Kedge will not unstick the release while a hook runs. If it will never end, delete it and run unstick.',
     };
   }
-  const cause = 'Helm is either still at work or was killed. The record looks the same both ways, however old it is.';
+  const cause =
+    lastHook && hasHookFailed(lastHook) && revision.status === 'pending-rollback'
+      ? `The ${lastHook.event} hook ${lastHook.name} ${describeFate(lastHook)}. Helm then exits, and leaves the rollback pending.`
+      : 'Helm is either still at work or was killed. The record looks the same both ways, however old it is.';
   if (hooks instanceof KedgeError)
     return { cause, advice: `Kedge cannot tell whether a hook still runs, so unstick would refuse. ${hooks.message}` };
   if (ownsRecord(deployer)) {

@@ -1,12 +1,16 @@
+import { groupBy, unique } from '../../../base/collections.js';
 import { listOf } from '../../../base/words.js';
+import { identityOf } from '../../../model/manifest/object-ref.js';
 import { ownsRecord } from '../../../sources/helm/deployer.js';
 import { type HelmError, objectOf } from '../../../sources/helm/helm-error.js';
 import { operationOf } from '../../../sources/helm/hooks.js';
-import { errorOf, isWaitTimeout } from '../../../sources/helm/recorded-error.js';
+import { errorOf, hasFailed, isWaitTimeout } from '../../../sources/helm/recorded-error.js';
 import { type Attempt, describeStates, observeFailure } from '../failures/attempt.js';
 import { isForceError, spell, stillConflicts } from '../failures/failure-causes.js';
-import { quoteDescription, recoveryOptions, wasCancelled, wasInterrupted } from '../failures/recovery.js';
+import { howToRetry, quoteDescription, recoveryOptions, wasCancelled, wasInterrupted } from '../failures/recovery.js';
 import { perRelease } from '../observation/diagnosis.js';
+import { pastedErrorCodes } from '../states/meaning.js';
+import { describeWait } from '../states/wait-timeout.js';
 
 /** These act on a newest revision that is failed. */
 const NEED_A_FAILED_REVISION = ['finish-upgrade', 'recreate', 'apply-field', 'update-crd'];
@@ -15,7 +19,7 @@ const NEED_A_FAILED_REVISION = ['finish-upgrade', 'recreate', 'apply-field', 'up
 export const upgradeFailed = perRelease({
   codes: {
     'upgrade-failed': 'The newest revision failed, on install, upgrade or rollback, and no other finding says why.',
-    'unrecognised-error': 'The text given to --error is none that Kedge can read, and no newest revision records it.',
+    ...pastedErrorCodes,
   },
   observe: observeFailure,
   diagnose(seen, failure) {
@@ -23,8 +27,10 @@ export const upgradeFailed = perRelease({
     const { good, errors, objects, undoneBy, deployer } = failure;
     const unexplained = errors.filter((error) => !hasOwnFinding(error, failure));
     if (errors.length > 0 && unexplained.length === 0 && !undoneBy) return [];
-    const { remedies, caveats } = recoveryOptions(failure);
-    const [cause, next] = reason(failure, unexplained);
+    const wait = isWaitTimeout(errorOf(failure.revision)) ? describeWait(failure) : undefined;
+    const { remedies, caveats } = recoveryOptions(failure, undefined, wait?.isOver);
+    const [cause, next] = wait ? [wait.cause, wait.advice] : reason(failure, unexplained);
+
     const isUntouched = objects.every(({ state }) => state === 'old' || state === 'same');
     return [
       {
@@ -35,12 +41,16 @@ export const upgradeFailed = perRelease({
         cause,
         evidence: [
           quoteDescription(failure, seen),
+          ...failureBefore(failure),
+          ...(wait?.evidence ?? []),
           // With a good revision to compare with, partly-applied lists the objects.
           ...(good ? [] : describeStates(failure)),
-          ...(good && isUntouched ? [`No live object shows a change from revision ${good.revision.number}.`] : []),
+          ...(good && isUntouched && !undoneBy
+            ? [`No live object shows a change from revision ${good.revision.number}.`]
+            : []),
         ],
         remedies,
-        advice: [...(ownsRecord(deployer) ? [] : [next]), ...caveats].join(' '),
+        advice: [...(ownsRecord(deployer) ? [] : [next]), ...howToRetry(failure), ...caveats].join(' '),
         explains: [{ code: 'partly-applied' }],
         rulesOut: undoneBy && NEED_A_FAILED_REVISION.map((runbook) => ({ runbook })),
       },
@@ -63,8 +73,25 @@ function describeImpact(failure: Attempt): string {
   return `The ${operation} to revision ${revision.number} ${outcome}${since}.`;
 }
 
+/** What a failed rollback was meant to undo. */
+function failureBefore({ revision, seen }: Attempt): string[] {
+  const before = seen.history.find((each) => each.revision.number === revision.number - 1);
+  return before && hasFailed(before.revision) && operationOf(revision) === 'rollback'
+    ? [quoteDescription(before, seen)]
+    : [];
+}
+
+function renderedTwice({ revision, failed }: Attempt): string | undefined {
+  const name = /"([^"]+)" already exists/.exec(revision.description)?.[1];
+  const namesakes = failed.objects.filter(({ ref }) => ref.name === name);
+  const byIdentity = groupBy(namesakes, ({ ref }) => identityOf(ref, revision.ref.namespace));
+  const twins = [...byIdentity.values()].find((some) => some.length > 1);
+  if (!twins) return undefined;
+  const templates = unique(twins.flatMap(({ template }) => template ?? []));
+  return `${spell(twins[0].ref)} twice${templates.length > 0 ? `, in ${listOf(templates)}` : ''}`;
+}
+
 function reason(failure: Attempt, errors: readonly HelmError[]): [cause: string, next: string] {
-  const error = errorOf(failure.revision);
   if (wasInterrupted(failure))
     return [
       'Its writer stopped midway, and unstick marked it failed.',
@@ -72,10 +99,11 @@ function reason(failure: Attempt, errors: readonly HelmError[]): [cause: string,
     ];
   if (wasCancelled(failure))
     return ['Helm was told to stop midway, as by Ctrl-C or a cancelled pipeline.', 'Deploy again.'];
-  if (isWaitTimeout(error)) {
+  const duplicate = renderedTwice(failure);
+  if (duplicate) {
     return [
-      'Helm stopped waiting for the objects to become ready.',
-      'Look at the pods and their events. If they only need more time, deploy again with a longer --timeout.',
+      `The chart renders ${duplicate}. Helm 3 cannot create it a second time.`,
+      'Give one of them another name, or remove it, and deploy again.',
     ];
   }
   if (errors.length > 0 && errors.every(({ type }) => type === 'apply-conflict'))

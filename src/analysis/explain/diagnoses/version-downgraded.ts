@@ -4,13 +4,14 @@ import { getField } from '../../../model/manifest/fields.js';
 import type { JsonObject } from '../../../model/manifest/json.js';
 import { admits, isDowngrade, isExact } from '../../../model/release/versions.js';
 import { isIntended } from '../../../platform/config/expectations.js';
+import { isPending } from '../../../sources/helm/record-ref.js';
 import { versionFieldOf } from '../../../sources/pinning/version-field.js';
 import { isRollback, lastVersionChange, revisionsAtThisVersion, type VersionChange } from '../history/chart-history.js';
 import { describeWhen } from '../history/steps.js';
 import { perRelease } from '../observation/diagnosis.js';
 import type { Observation } from '../observation/observation.js';
 import { versionsExpectedOf } from '../versions/expected-versions.js';
-import { fixRelease, versionHolder } from '../versions/pin-remedies.js';
+import { type Fix, fixRelease, versionHolder } from '../versions/pin-remedies.js';
 
 export const versionDowngraded = perRelease<{ expected: string[]; holder?: JsonObject }>({
   codes: {
@@ -34,7 +35,7 @@ export const versionDowngraded = perRelease<{ expected: string[]; holder?: JsonO
     const redeploys = revisionsAtThisVersion(seen).filter(
       ({ revision }) => revision !== after && !revision.description.startsWith('Kedge '),
     );
-    const fix = isOverruled ? { advice: 'Go to the version that the config expects.' } : fixRelease(seen, holder, from);
+    const fix = isOverruled ? { advice: 'Go to the version that the config expects.' } : wayBack(seen, holder, from);
     const accept = isOverruled ? undefined : `If ${to} is meant, say so under expect in Kedge's config.`;
     return [
       {
@@ -58,6 +59,13 @@ export const versionDowngraded = perRelease<{ expected: string[]; holder?: JsonO
     ];
   },
 });
+
+/** The pending revision may be the way back itself, and Helm takes no other meanwhile. */
+function wayBack(seen: Observation, holder: JsonObject | undefined, version: string): Fix {
+  const { number, status } = seen.release.newest;
+  if (!isPending(status) || holder) return fixRelease(seen, holder, version);
+  return { advice: `Settle revision ${number} first: Helm refuses to deploy while it is ${status}.` };
+}
 
 function findDowngrade(seen: Observation): VersionChange | undefined {
   const change = lastVersionChange(seen);

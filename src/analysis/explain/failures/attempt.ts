@@ -9,6 +9,7 @@ import { withStoredData } from '../../../model/manifest/secret-data.js';
 import { compareObject, isHarmless } from '../../../model/schema/compare.js';
 import { type Deployer, detectDeployer } from '../../../sources/helm/deployer.js';
 import { type HelmError, parseHelmErrors } from '../../../sources/helm/helm-error.js';
+import { metOldHookObject } from '../../../sources/helm/hook-errors.js';
 import { type LiveObject, readLive } from '../../../sources/helm/live-objects.js';
 import { isPending } from '../../../sources/helm/record-ref.js';
 import type { ParsedRevision, Revision } from '../../../sources/helm/revision.js';
@@ -165,7 +166,9 @@ export function judgeAttempt(seen: Observation, lives: readonly LiveObject[]): A
     return { ...object, name, before, after, ...judgeState(object, before, after, others) };
   });
   const { revision } = failed;
-  const errors = revision.status === 'failed' ? parseHelmErrors(revision.description) : [];
+  // An old hook object is no fault of the revision's own objects, whatever words the server found for it.
+  const hasErrors = revision.status === 'failed' && !metOldHookObject(revision.description);
+  const errors = hasErrors ? parseHelmErrors(revision.description) : [];
   const deployer = detectDeployer(release, lives);
   return { ...revisions, revision, errors, objects, deployer, seen, unserved: new Set() };
 }

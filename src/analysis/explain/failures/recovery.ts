@@ -13,14 +13,15 @@ const QUOTE_LENGTH = 400;
 const NONE: RecoveryOptions = { remedies: [], caveats: [] };
 
 /** The runbooks that can help after this failure, the best first. Finishing helps only once its cause is gone. */
-export function recoveryOptions(attempt: Attempt, isBroken?: BrokenTest): RecoveryOptions {
+export function recoveryOptions(
+  attempt: Attempt,
+  isBroken?: BrokenTest,
+  isCleared: boolean = isOutOfTheWay(attempt),
+): RecoveryOptions {
   const { deployer, seen, objects, unserved, undoneBy } = attempt;
   if (ownsRecord(deployer)) return { remedies: [], caveats: [fixAtTheSource(deployer)] };
   if (undoneBy) return NONE;
-  const ways = [
-    isOutOfTheWay(attempt) ? finishOptions(attempt) : NONE,
-    rollbackOptions(seen, { isBroken, objects, unserved }),
-  ];
+  const ways = [isCleared ? finishOptions(attempt) : NONE, rollbackOptions(seen, { isBroken, objects, unserved })];
   return { remedies: ways.flatMap((way) => way.remedies), caveats: ways.flatMap((way) => way.caveats) };
 }
 
@@ -35,6 +36,11 @@ export function finishOptions({ revision, objects, deployer, undoneBy }: Attempt
     remedies: [],
     caveats: [`Kedge runs no hooks, so finish-upgrade needs skipHooks=true to go ahead without ${nameHooks(hooks)}.`],
   };
+}
+
+/** A failed install holds the name. */
+export function howToRetry({ good, deployer }: Attempt): string[] {
+  return good || ownsRecord(deployer) ? [] : ['A plain helm install refuses the name now: use helm upgrade --install.'];
 }
 
 /** Whether `unstick` failed it, and not Helm. */

@@ -8,7 +8,7 @@ import { type Deployer, describeDeployer, ownsRecord } from '../../../sources/he
 import { hooksFor, nameHooks, operationOf } from '../../../sources/helm/hooks.js';
 import type { LiveObject } from '../../../sources/helm/live-objects.js';
 import { isPending } from '../../../sources/helm/record-ref.js';
-import { hasFailed } from '../../../sources/helm/recorded-error.js';
+import { errorOf, hasFailed, isWaitTimeout } from '../../../sources/helm/recorded-error.js';
 import type { ParsedRevision, Revision } from '../../../sources/helm/revision.js';
 import { lastGood, outstanding } from '../../drift/transition.js';
 import { ONE_WAY } from '../../drift/upgrade-effect.js';
@@ -109,8 +109,9 @@ function wasLeft({ revision }: ParsedRevision, { history, release }: Observation
   const newest = later.at(-1);
   if (newest?.number !== release.newest.number || newest.manifest !== revision.manifest) return undefined;
   if (newest.status === 'deployed') return `has the same objects as revision ${newest.number}`;
-  // The last good revision is where the live objects already are, whatever came of a retry.
-  const isRetry = isRollback(newest) && revision.number !== lastGood(release)?.number;
+  // A rollback that was refused says nothing against the last good revision. One whose pods were not ready does.
+  const isRetry =
+    isRollback(newest) && (revision.number !== lastGood(release)?.number || isWaitTimeout(errorOf(newest)));
   return isRetry ? `is what revision ${newest.number} failed to bring back` : undefined;
 }
 

@@ -28,7 +28,7 @@ itReports(diagnose, {
   'no alias whose name the server would refuse': [{ services: [named(`1st-${suffix}`)] }, { remedies: [] }],
   'no alias of a Service without a selector': [{ services: [named(`web-${suffix}`, { selector: undefined })] }, { remedies: [] }],
   'no alias of a Service that is gone': [{ services: [web], neighbours: [] }, { remedies: [] }],
-  'no write while a revision is pending': [{ services: [web], status: 'pending-install' }, { remedies: [] }],
+  'no write while a revision is pending': [{ services: [web], status: 'pending-install' }, { remedies: [], advice: says('Once revision 1 is no longer pending') }],
 });
 
 // prettier-ignore

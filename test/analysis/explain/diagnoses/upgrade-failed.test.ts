@@ -1,3 +1,5 @@
+import { expect } from 'vitest';
+import { buildAttempt } from '../../../../lab/builders/observation.js';
 import { upgradeFailed } from '../../../../src/analysis/explain/diagnoses/upgrade-failed.js';
 import { secret } from '../../../support/objects.js';
 import {
@@ -14,9 +16,20 @@ import {
   observeFailed,
   PASSWORD,
 } from './releases.js';
+import { rolledBack } from './states/releases.js';
 import { itIsQuietAbout, itReports, omits, says } from './table.js';
 
-const diagnose = async (spec) => upgradeFailed.diagnose(...(await observeFailed(spec)));
+async function diagnose(spec) {
+  if (!spec.pastedError) return upgradeFailed.diagnose(...(await observeFailed(spec)));
+  const { seen, attempt } = await buildAttempt(spec);
+  return upgradeFailed.diagnose(seen, attempt);
+}
+
+const withReady = (ready, ingress = [{ ip: '192.0.2.1' }]) => [
+  after[0],
+  { ...after[1], status: { observedGeneration: 1, replicas: 1, updatedReplicas: 1, readyReplicas: ready } },
+  { ...after[2], status: { loadBalancer: { ingress } } },
+];
 
 const described = (description) => failedUpgrade('', { failed: { description } });
 const install = { objects: after, status: 'failed', description: `Release "web" failed: ${errors.invalid}` };
@@ -32,6 +45,13 @@ itReports(diagnose, {
   "Helm 4's timeout": [failedUpgrade('resource not ready, name: web, kind: Deployment, status: InProgress'), { cause: says('stopped waiting') }],
   "no blame on the pods for a webhook's timeout": [failedUpgrade('Internal error occurred: failed calling webhook "check.example.com": Post "https://check.shop.svc:443/": context deadline exceeded'), { cause: omits('ready'), advice: omits('pods') }],
   "no blame on the pods for a hook's timeout": [failedUpgrade('pre-upgrade hooks failed: timed out waiting for the condition', { failed: hook('pre-upgrade', 'Failed') }), { cause: omits('ready') }],
+  'the workload that is still not ready': [failedUpgrade(errors.timeout, { applied: withReady(0) }), { cause: says('Still not ready: Deployment/web (0 of 1 pod ready)'), remedies: ['rollback to=1'] }],
+  'a hook that the wait held back': [failedUpgrade(errors.timeout, { applied: withReady(0), failed: hook('post-upgrade') }), { evidence: says('did not run the post-upgrade hook Job/migrate') }],
+  'a load balancer without an address, and no blame on the pods': [failedUpgrade(errors.timeout, { applied: withReady(1, []) }), { cause: says('Service/web (its load balancer has no address)'), advice: omits('pods'), remedies: ['rollback to=1'] }],
+  'a timeout that has passed, with finishing first': [failedUpgrade(errors.timeout, { applied: withReady(1) }), { cause: says('have become ready since'), remedies: ['finish-upgrade', 'rollback to=1'] }],
+  'an object that the chart renders twice': [failedUpgrade('configmaps "settings" already exists', { to: [after[0], after[0]] }), { cause: says('renders ConfigMap/settings twice') }],
+  'the failure that a failed rollback followed': [{ revisions: [...failedUpgrade('no room').revisions, { objects: before, status: 'failed', description: 'Rollback "web" failed: refused' }] }, { evidence: says('Revision 3 says', 'refused', 'Revision 2 says', 'no room') }],
+  'a failure that --atomic rolled back, when its error is pasted': [rolledBack(errors.invalid, { pasted: true }), { summary: says('revision 2 failed', 'rolled back in revision 3'), remedies: [], rulesOut: expect.arrayContaining([{ runbook: 'recreate' }]) }],
   'a cancelled pipeline, with finishing first': [failedUpgrade('context canceled'), { cause: says('told to stop'), remedies: ['finish-upgrade', 'rollback to=1'] }],
   'no finishing that would skip a hook': [failedUpgrade('context canceled', { failed: hook('post-upgrade') }), { remedies: ['rollback to=1'], advice: says('skipHooks=true', 'Job/migrate') }],
   'a rollback that timed out as a rollback': [failedUpgrade('', { failed: { description: `Release "web" failed: ${errors.timeout}`, info: { first_deployed: '2026-01-01T00:00:00Z' } } }), { summary: 'The rollback in revision 2 failed.' }],
