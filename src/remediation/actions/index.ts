@@ -14,6 +14,7 @@ import { pinVersion } from './pin-version.js';
 import { reapply } from './reapply.js';
 import { reclaimFields } from './reclaim-fields.js';
 import { recreate } from './recreate.js';
+import { replaceStuckPods } from './replace-stuck-pods.js';
 import { restart } from './restart.js';
 import { restoreField } from './restore-field.js';
 import { rollback } from './rollback.js';
@@ -47,6 +48,7 @@ export const actions: readonly Action[] = [
   patch,
   scale,
   restart,
+  replaceStuckPods,
   wait,
   waitForPods,
 ];
