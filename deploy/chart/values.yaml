@@ -28,6 +28,10 @@ rbac:
   # API groups of your charts' custom resources; `kedge doctor` names those that are missing.
   # Kedge may read them where it reads, and write them where it writes.
   extraApiGroups: []
+  # For the runbook update-crd: create and change every CRD of the cluster.
+  writeCrds: false
+  # For the runbook bypass-webhook: change every admission webhook. That is as strong as cluster-admin.
+  writeWebhooks: false
 
 # Installs only the ServiceAccount, its roles and a long-lived token, for a Kedge that runs elsewhere.
 accountOnly: false

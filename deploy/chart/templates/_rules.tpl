@@ -11,8 +11,10 @@
   resources:
     - configmaps
     - endpoints
+    - events
     - limitranges
     - namespaces
+    - nodes
     - persistentvolumeclaims
     - persistentvolumes
     - pods
@@ -22,6 +24,9 @@
     - serviceaccounts
     - services
   verbs: [get, list]
+- apiGroups: [""]
+  resources: [pods/log]
+  verbs: [get]
 - apiGroups: {{ include "kedge.workloadGroups" . }}
   resources: ["*"]
   verbs: [get, list]
@@ -46,12 +51,29 @@
 - apiGroups: [""]
   resources: [configmaps, persistentvolumeclaims, secrets, serviceaccounts, services]
   verbs: [create, patch, update, delete]
+# Fixes relabel and delete pods. Only the dry runs of preflight create one.
+- apiGroups: [""]
+  resources: [pods]
+  verbs: [create, patch, delete]
 - apiGroups: [""]
   resources: [events]
   verbs: [create]
 - apiGroups: {{ include "kedge.workloadGroups" . }}
   resources: ["*"]
   verbs: [create, patch, update, delete]
+{{- end -}}
+
+{{/* Neither kind is ever deleted. */}}
+{{- define "kedge.crdsRules" -}}
+- apiGroups: [apiextensions.k8s.io]
+  resources: [customresourcedefinitions]
+  verbs: [get, create, patch]
+{{- end -}}
+
+{{- define "kedge.webhooksRules" -}}
+- apiGroups: [admissionregistration.k8s.io]
+  resources: [mutatingwebhookconfigurations, validatingwebhookconfigurations]
+  verbs: [get, patch]
 {{- end -}}
 
 {{/* A role and its binding to Kedge's account: in .namespace, or without one across the cluster. */}}

@@ -9,3 +9,9 @@
 {{- range $rbac.writeNamespaces }}
   {{- include "kedge.grant" (dict "root" $ "access" "write" "namespace" .) }}
 {{- end }}
+{{- if $rbac.writeCrds }}
+  {{- include "kedge.grant" (dict "root" $ "access" "crds") }}
+{{- end }}
+{{- if $rbac.writeWebhooks }}
+  {{- include "kedge.grant" (dict "root" $ "access" "webhooks") }}
+{{- end }}

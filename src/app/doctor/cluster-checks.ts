@@ -10,7 +10,8 @@ import { listReleases } from '../../sources/helm/list-releases.js';
 import { requestersOf } from '../../workflows/access/rules.js';
 import { type SetupCheck, checking, failed, ok, unchecked, warning } from './check.js';
 import { describePermissions, type Permission, Permissions, permissionsOn } from './permissions.js';
-import { consultedResources, findResourceUses, type ResourceUse } from './uses.js';
+import { consultedAcross, consultedIn, writtenBeside } from './further-needs.js';
+import { findResourceUses, type ResourceUse } from './uses.js';
 
 const READ = ['get', 'list'];
 const WRITE = ['create', 'patch', 'delete'];
@@ -20,7 +21,7 @@ const GRANT_RECORDS =
   "Helm keeps its records in Secrets: grant get and list on them, or set the cluster's namespaces in the config.";
 const GRANT_READ = "Grant that to Kedge's account. In the chart, see rbac.readNamespaces and rbac.extraApiGroups.";
 const GRANT_WRITE =
-  'Grant that where fixes should run. In the chart, see rbac.writeNamespaces and rbac.extraApiGroups.';
+  'Grant that where fixes should run. In the chart, see rbac.writeNamespaces, rbac.extraApiGroups, rbac.writeCrds and rbac.writeWebhooks.';
 
 /** Checks the permissions that this cluster's own releases call for, within what `member` may touch. */
 export function checkCluster(member: FleetCluster, config: Config): Promise<SetupCheck[]> {
@@ -72,14 +73,18 @@ async function checkReads(
     uses.flatMap(({ resource, namespace }) => permissionsOn(resource, READ, namespace)),
   );
   if (missing.length > 0) return failed('read', `It may not ${describePermissions(missing)}.`, GRANT_READ);
-  const blind = await permissions.missing(
-    (await consultedResources(cluster)).flatMap((resource) =>
-      namespaces.flatMap((namespace) => permissionsOn(resource, ['list'], namespace)),
-    ),
-  );
-  if (blind.length === 0) return ok('read', 'It may get and list every kind in those releases.');
-  const why = 'Kedge looks there for what scales, drives or records a release.';
-  return warning('read', `It may not ${describePermissions(blind)}. ${why}`, GRANT_READ);
+  const blind = await permissions.missing(await consultedIn(cluster, namespaces));
+  if (blind.length > 0) {
+    const why = 'Kedge looks there for why pods fail, and for what scales, drives or records a release.';
+    return warning('read', `It may not ${describePermissions(blind)}. ${why}`, GRANT_READ);
+  }
+  // An account for some namespaces lacks these on purpose.
+  const wider = await permissions.missing(await consultedAcross(cluster));
+  const more =
+    wider.length > 0
+      ? ` With permission to list ${listOf(unique(wider.map(({ plural }) => plural)), 10)}, it could also say what outside a namespace blocks a deploy.`
+      : '';
+  return ok('read', `It may get and list every kind in those releases, and their pods and events.${more}`);
 }
 
 /** Writing is an opt-in per namespace, so one that allows nothing is no fault while another does. */
@@ -109,9 +114,10 @@ async function checkWrites(
       (namespace === undefined ? writesClusterScoped : open.includes(namespace)) &&
       (writesRbac || groupOf(resource.apiVersion) !== 'rbac.authorization.k8s.io'),
   );
-  const missing = await permissions.missing(
-    targets.flatMap(({ resource, namespace }) => permissionsOn(resource, WRITE, namespace)),
-  );
+  const missing = await permissions.missing([
+    ...targets.flatMap(({ resource, namespace }) => permissionsOn(resource, WRITE, namespace)),
+    ...(await writtenBeside(cluster, targets)),
+  ]);
   return [
     incomplete.length > 0
       ? failed('write', `It may not ${describePermissions(incomplete)}, which every run needs.`, GRANT_WRITE)

@@ -8,6 +8,7 @@ import type { Resource } from '../../platform/kube/discovery.js';
 export interface Permission {
   verb: string;
   group: string;
+  /** With its subresource, if any: `pods/log`. */
   plural: string;
   /** Undefined means across the cluster. */
   namespace: string | undefined;
@@ -39,10 +40,11 @@ export class Permissions {
 
   private allows({ verb, group, plural, namespace }: Permission): Promise<boolean> {
     return remember(this.answers, [verb, group, plural, namespace].join('/'), async () => {
+      const [resource, subresource] = plural.split('/');
       const review = await this.cluster.connection.client.request({
         method: 'POST',
         path: '/apis/authorization.k8s.io/v1/selfsubjectaccessreviews',
-        body: { spec: { resourceAttributes: { verb, group, resource: plural, namespace } } },
+        body: { spec: { resourceAttributes: { verb, group, resource, subresource, namespace } } },
       });
       return dig(review, 'status', 'allowed') === true;
     });

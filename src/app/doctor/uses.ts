@@ -7,7 +7,6 @@ import { allowsNamespace } from '../../platform/kube/access.js';
 import type { Cluster } from '../../platform/kube/cluster.js';
 import type { Resource } from '../../platform/kube/discovery.js';
 import { resolveObject } from '../../platform/kube/resolve-object.js';
-import { helmReleases, kustomizations, SOURCE_GROUP } from '../../sources/flux/links.js';
 import { storageResources } from '../../sources/helm/record-ref.js';
 import type { Release } from '../../sources/helm/release.js';
 
@@ -16,20 +15,6 @@ export interface ResourceUse {
   resource: Resource;
   /** Undefined for a cluster-scoped kind. */
   namespace: string | undefined;
-}
-
-/** Kinds that Kedge looks through although no release holds them. */
-const CONSULTED = [
-  { group: 'autoscaling', kind: 'HorizontalPodAutoscaler' },
-  { group: '', kind: 'ConfigMap' },
-  { group: 'keda.sh', kind: 'ScaledObject' },
-  helmReleases,
-  kustomizations,
-  ...['GitRepository', 'OCIRepository', 'HelmRepository', 'HelmChart'].map((kind) => ({ group: SOURCE_GROUP, kind })),
-];
-
-export async function consultedResources({ discovery }: Cluster): Promise<Resource[]> {
-  return (await Promise.all(CONSULTED.map(({ kind, group }) => discovery.find(kind, group)))).flat();
 }
 
 /** What the releases hold and the config's `expect` names, and why some of it is unknown. */

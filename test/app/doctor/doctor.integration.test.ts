@@ -184,9 +184,9 @@ describe('clusters', () => {
     );
     expect(await as(rule('', ['secrets'], ['*']), rule('apps', ['deployments'], ['get', 'list', 'patch']))).toEqual(
       lines(
-        /^warning read: .*list horizontalpodautoscalers\.autoscaling .*; list configmaps/,
+        /^warning read: .*list horizontalpodautoscalers\.autoscaling .*; list configmaps.*; list pods .*; list events /,
         /^failed write: It may not create events/,
-        /^warning fixes: It may not create and delete deployments\.apps/,
+        /^warning fixes: It may not create and delete deployments\.apps .*; create, patch and delete pods/,
       ),
     );
   });
@@ -204,6 +204,20 @@ describe('clusters', () => {
         /^warning environment/,
         /^unchecked objects: .* serves no kind Unknown/,
         /^failed read: .* cronjobs\.batch/,
+      ),
+    );
+  });
+
+  it('asks for logs, CRDs and webhooks only where the config allows their use', async () => {
+    const core = ['secrets', 'configmaps', 'events', 'pods', 'resourcequotas', 'limitranges', 'persistentvolumeclaims'];
+    const rules = [rule('', core, ['*']), ...['apps', 'batch', 'autoscaling'].map((group) => rule(group, ['*'], ['*']))];
+    const flux = ['helm', 'kustomize', 'source'].map((name) => rule(`${name}.toolkit.fluxcd.io`, ['*'], ['list']));
+    const KUBECONFIG = await lab.account([...rules, ...flux, rule('keda.sh', ['*'], ['list'])], [namespace]);
+    expect(await examine(configWith({}), { KUBECONFIG })).toEqual([]);
+    expect(await examine(configWith({ allowLogs: true, allowClusterScopedWrites: true }), { KUBECONFIG })).toEqual(
+      lines(
+        /^warning read: It may not get pods\/log in doctor-\w+\. /,
+        /^warning fixes: It may not create and patch customresourcedefinitions.*; patch validatingwebhook/,
       ),
     );
   });

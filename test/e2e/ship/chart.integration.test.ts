@@ -72,6 +72,21 @@ it('only reads by default: a fix is refused, naming the permission', async () =>
   // A get on these runs commands.
   expect(await can(KUBECONFIG, 'get', 'pods', '--subresource=exec', '-n', shop.namespace)).toBe('no');
   expect(await can(KUBECONFIG, 'get', 'nodes', '--subresource=proxy')).toBe('no');
+  expect(await can(KUBECONFIG, 'get', 'pods', '--subresource=log', '-n', shop.namespace)).toBe('yes');
+  expect((await kedge(['doctor'], { env })).stdout).toContain('and their pods and events.\n');
+});
+
+it('writes CRDs and webhooks only when asked to, and never deletes them', async () => {
+  const questions = ['patch', 'delete'].flatMap((verb) => [
+    [verb, 'crds'],
+    [verb, 'validatingwebhookconfigurations'],
+  ]);
+  const answers = async (rbac) => {
+    const { KUBECONFIG } = await install({ rbac: { writeNamespaces: [shop.namespace], ...rbac } });
+    return () => Promise.all(questions.map((question) => can(KUBECONFIG, ...question)));
+  };
+  await expect.poll(await answers({ writeCrds: true })).toEqual(['yes', 'no', 'no', 'no']);
+  await expect.poll(await answers({ writeWebhooks: true })).toEqual(['no', 'yes', 'no', 'no']);
 });
 
 it('makes a pod that the restricted Pod Security Standard admits', async () => {

@@ -1,0 +1,75 @@
+import { unique } from '../../base/collections.js';
+import { groupOf } from '../../model/manifest/object-ref.js';
+import type { Cluster } from '../../platform/kube/cluster.js';
+import type { Resource } from '../../platform/kube/discovery.js';
+import { helmReleases, kustomizations, SOURCE_GROUP } from '../../sources/flux/links.js';
+import { type Permission, permissionsOn } from './permissions.js';
+import type { ResourceUse } from './uses.js';
+
+interface GroupKind {
+  group: string;
+  kind: string;
+}
+
+const kindsOf = (group: string, ...kinds: string[]): GroupKind[] => kinds.map((kind) => ({ group, kind }));
+
+const CRDS = kindsOf('apiextensions.k8s.io', 'CustomResourceDefinition');
+const WEBHOOKS = kindsOf(
+  'admissionregistration.k8s.io',
+  'MutatingWebhookConfiguration',
+  'ValidatingWebhookConfiguration',
+);
+
+const CONSULTED = [
+  ...kindsOf('autoscaling', 'HorizontalPodAutoscaler'),
+  ...kindsOf('', 'ConfigMap', 'Pod', 'Event', 'ResourceQuota', 'LimitRange', 'PersistentVolumeClaim'),
+  ...kindsOf('apps', 'ReplicaSet', 'ControllerRevision'),
+  ...kindsOf('batch', 'Job'),
+  ...kindsOf('keda.sh', 'ScaledObject'),
+  helmReleases,
+  kustomizations,
+  ...kindsOf(SOURCE_GROUP, 'GitRepository', 'OCIRepository', 'HelmRepository', 'HelmChart'),
+];
+
+const CONSULTED_ACROSS = [
+  ...kindsOf('', 'Namespace', 'Node'),
+  ...kindsOf('storage.k8s.io', 'StorageClass'),
+  ...CRDS,
+  ...WEBHOOKS,
+];
+
+/** What Kedge looks through in a release's namespaces, although no release holds it. */
+export async function consultedIn(cluster: Cluster, namespaces: readonly string[]): Promise<Permission[]> {
+  const resources = await served(cluster, CONSULTED);
+  const logs = (namespace: string): Permission[] =>
+    cluster.access.readsLogs ? [{ verb: 'get', group: '', plural: 'pods/log', namespace }] : [];
+  return namespaces.flatMap((namespace) => [...on(resources, ['list'], namespace), ...logs(namespace)]);
+}
+
+export async function consultedAcross(cluster: Cluster): Promise<Permission[]> {
+  return cluster.access.readsClusterScoped ? on(await served(cluster, CONSULTED_ACROSS), ['list']) : [];
+}
+
+/** What fixes write beside the releases' own objects: their pods, and what blocks a deploy from outside. */
+export async function writtenBeside(cluster: Cluster, targets: readonly ResourceUse[]): Promise<Permission[]> {
+  const [pods, crds, webhooks] = await Promise.all([
+    served(cluster, kindsOf('', 'Pod')),
+    served(cluster, CRDS),
+    served(cluster, WEBHOOKS),
+  ]);
+  const withPods = targets.filter(({ resource }) => groupOf(resource.apiVersion) === 'apps');
+  return [
+    ...unique(withPods.map(({ namespace }) => namespace)).flatMap((namespace) =>
+      on(pods, ['create', 'patch', 'delete'], namespace),
+    ),
+    ...(cluster.access.writesClusterScoped ? [...on(crds, ['create', 'patch']), ...on(webhooks, ['patch'])] : []),
+  ];
+}
+
+async function served({ discovery }: Cluster, kinds: readonly GroupKind[]): Promise<Resource[]> {
+  return (await Promise.all(kinds.map(({ kind, group }) => discovery.find(kind, group)))).flat();
+}
+
+function on(resources: readonly Resource[], verbs: string[], namespace?: string): Permission[] {
+  return resources.flatMap((resource) => permissionsOn(resource, verbs, namespace));
+}
