@@ -144,4 +144,24 @@ describe.concurrent('the fixes that let a deploy through', () => {
     const serving = (await app.pods()).filter(({ metadata }) => !metadata.deletionTimestamp);
     expect(uidsOf(serving)).toEqual([expect.not.stringMatching(old)]);
   });
+
+  it('frees a StatefulSet from the broken pod that a rollback cannot replace', async ({ expect }) => {
+    const app = await newRelease(4);
+    const chart = (image) => [workload('StatefulSet', { app: 'db' }, { replicas: 2 }, { image })];
+    const words = ['replace-stuck-pods', app.address, 'object=StatefulSet/web'];
+    await app.deploy(chart('db:1'));
+    await app.kubectl('rollout', 'status', 'statefulset/web');
+    await app.deploy(chart('db:missing'));
+    await podLab.podWaiting(app.namespace, 'ImagePullBackOff');
+    expect(await user.refusalOf(...words)).toContain('would come back the same');
+
+    await app.deploy(chart('db:1'));
+    await app.kubectl('wait', 'statefulset/web', '--for=jsonpath={.status.observedGeneration}=3');
+    const [serving] = await app.pods();
+    expect(titlesOf(await user.run(...words))).toEqual(['Delete Pod/web-*', expect.stringMatching(/^Wait/)]);
+    expect(await app.pods()).toMatchObject([
+      { metadata: { uid: serving.metadata.uid } },
+      { spec: { containers: [{ image: 'db:1' }] }, status: { phase: 'Running' } },
+    ]);
+  });
 });
