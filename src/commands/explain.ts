@@ -2,6 +2,7 @@ import { readCandidate } from '../analysis/diff/candidate.js';
 import { narrowToErrors } from '../analysis/explain/error-releases.js';
 import { explainScope } from '../analysis/explain/explain-scope.js';
 import { explainView } from '../analysis/explain/explain-view.js';
+import { isUnconfirmed } from '../analysis/explain/observation/workloads.js';
 import { answerErrors } from '../analysis/explain/pasted-errors.js';
 import { unique } from '../base/collections.js';
 import { describeError, KedgeError } from '../base/errors.js';
@@ -33,9 +34,11 @@ export const explain: Handler = async (input, context) => {
   );
   const unchecked = [...resolved.unchecked, ...explanations.flatMap((explanation) => explanation.unchecked)];
   const notes = unique(explanations.flatMap((explanation) => explanation.notes));
+  const workloads = explanations.flatMap((explanation) => explanation.workloads);
+  const unconfirmed = workloads.filter(isUnconfirmed);
   return {
-    json: { findings, unchecked, ...(notes.length > 0 && { notes }) },
-    view: () => explainView(findings, unchecked, resolved.scopes, notes),
+    json: { findings, unchecked, ...(notes.length > 0 && { notes }), ...(unconfirmed.length > 0 && { unconfirmed }) },
+    view: () => explainView(findings, unchecked, resolved.scopes, notes, workloads),
     exitCode: exitCodeOf(
       unchecked.length > 0,
       findings.some(({ severity }) => severity !== 'info'),

@@ -61,6 +61,7 @@ const scopes = [{ cluster: { name: 'prod' }, releases: [healthy.release] }];
 const unchecked = [
   { cluster: 'prod', reason: 'Missing permission on cluster prod: list secrets in namespace billing.' },
 ];
+const workload = (object, state, progress) => ({ release: 'shop/web', object, state, progress });
 const [before, after] = seen.history.map(({ revision }) => revision);
 
 function report() {
@@ -73,7 +74,24 @@ function report() {
 const views = {
   'explain-findings': explainView(findings, [], scopes),
   'explain-pending': explainView(findingsOf(pending.seen, stuckPending, { ...pending.attempt, hooks: [] }), [], scopes),
-  'explain-no-findings': explainView([], [], scopes),
+  'explain-no-findings': explainView([], [], scopes, [], [workload('Deployment/web', 'ready', '2 of 2 pods ready')]),
+  'explain-still-starting': explainView(
+    [],
+    [],
+    scopes,
+    [],
+    [
+      workload('Deployment/web', 'under-way', '1 of 2 pods ready'),
+      workload('StatefulSet/db', 'ready', '1 of 1 pod ready'),
+    ],
+  ),
+  'explain-pods-unread': explainView(
+    [],
+    [],
+    scopes,
+    ['With permission to list pods, Kedge could also check that pods work.'],
+    [workload('Deployment/web', 'unread', '0 of 2 pods ready')],
+  ),
   'explain-unchecked': explainView([], unchecked, scopes),
   'drift-found': driftView([seen], [toDriftReport(seen)]),
   'drift-in-sync': driftView([healthy], [toDriftReport(healthy)]),

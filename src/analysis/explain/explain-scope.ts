@@ -10,6 +10,7 @@ import { failedReads, type Gap, gapsOfDiagnosis, gapsOfRelease } from './gaps.js
 import { type Diagnosis, type PlacedConclusion, runDiagnosis } from './observation/diagnosis.js';
 import type { ExplainRequest, ScopeObservation } from './observation/observation.js';
 import { observeScope } from './observation/observer.js';
+import { isUnconfirmed, type WorkloadCoverage, workloadCoverage } from './observation/workloads.js';
 
 export interface Explanation {
   findings: Finding[];
@@ -21,6 +22,7 @@ export interface Explanation {
   notes: string[];
   /** The `text` of each pasted error that a finding accounts for. */
   answered: string[];
+  workloads: WorkloadCoverage[];
   scope: ScopeObservation;
 }
 
@@ -43,6 +45,7 @@ export async function explainScope(
   const order = new Map(
     using.flatMap(({ codes }, index) => Object.keys(codes).map((code) => [code, index] as const)).reverse(),
   );
+  const workloads = workloadCoverage(observations);
   return {
     findings: worstFirst(
       consolidated
@@ -55,7 +58,9 @@ export async function explainScope(
     gaps: [
       ...using.flatMap((diagnosis, index) => gapsOfDiagnosis(diagnosis, byDiagnosis[index]!)),
       ...observations.flatMap(gapsOfRelease),
+      ...workloads.filter(isUnconfirmed).map(({ release }) => ({ release, codes: ['workload-failing'] })),
     ],
+    workloads,
     scope: observer.scope,
   };
 }

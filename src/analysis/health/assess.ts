@@ -1,4 +1,5 @@
 import { groupBy } from '../../base/collections.js';
+import { count } from '../../base/words.js';
 import { type JsonObject, textAt } from '../../model/manifest/json.js';
 import { refOf } from '../../model/manifest/object-ref.js';
 import type { Masker } from '../../model/masking/masker.js';
@@ -6,17 +7,18 @@ import { controllerSymptoms, unavailableSymptom } from './controller-symptoms.js
 import {
   DEADLINE_MS,
   isFailure,
+  type OldTemplate,
   type Problem,
   problemReasons,
   type Symptom,
   type WorkloadHealth,
   type WorkloadPods,
 } from './health.js';
-import { endedAt, podSymptoms } from './pod-symptoms.js';
+import { endedAt, podSymptoms, terminatingSymptoms } from './pod-symptoms.js';
 import { quoteMessage } from './quote.js';
 import type { Circumstances, WorkloadSnapshot } from './snapshot.js';
 import { judgeStatus, podsHeldBack } from './status.js';
-import { currentChild, sortPods } from './templates.js';
+import { currentChild, hasRolledOut, isMadeBy, sortPods, templateIn } from './templates.js';
 import { createdAt, hasPodEnded, isPodReady, numberAt, objectName, runsToCompletion, statusLags } from './workload.js';
 
 export interface AssessOptions {
@@ -50,26 +52,47 @@ export function assessWorkload(snapshot: WorkloadSnapshot, options: AssessOption
   const isIdle = wanted === 0 && (verdict === 'ready' || live.kind === 'Deployment' || live.kind === 'StatefulSet');
   const ofPods = isIdle ? [] : podProblems(live, pods, settled, circumstances);
   const symptoms = isIdle ? [] : controllerSymptoms(live, currentChild(snapshot), circumstances);
-  const unavailable = snapshot.pods ? undefined : unavailableSymptom(live, circumstances);
+  const staying = [...pods.current, ...pods.old].filter((pod) => !hasPodEnded(pod));
+  const unavailable = staying.length + symptoms.length > 0 ? undefined : unavailableSymptom(live, circumstances);
   const problems = mergeProblems([
     ...ofPods,
+    ...(isIdle || settled ? [] : heldUpBy(pods.terminating, live, circumstances)),
     ...[...symptoms, ...(unavailable ? [unavailable] : [])].map((symptom) => toProblem(symptom)),
   ]);
 
-  const staying = [...pods.current, ...pods.old].filter((pod) => !hasPodEnded(pod));
   // The pods know before the status does.
-  const serving = wanted > 0 && staying.length > 0 ? staying.filter(isPodReady).length : ready;
+  const serving =
+    wanted > 0 && staying.length + pods.terminating.length > 0 ? staying.filter(isPodReady).length : ready;
   const isSettled = settled && serving >= wanted;
   const isUnobserved = verdict === 'unobserved' && (live.kind === 'Pod' || staying.length === 0);
   return {
     ref: refOf(live),
     state: problems.some(isFailure) ? 'failing' : isSettled ? 'ready' : isUnobserved ? 'unobserved' : 'under-way',
-    progress: progress.replace(/^\d+(?= of )/, String(Math.min(serving, wanted))),
+    progress:
+      !isSettled && wanted > 0 && pods.old.some(isPodReady)
+        ? describeRollout(pods, wanted)
+        : progress.replace(/^\d+(?= of )/, String(Math.min(serving, wanted))),
     wanted,
     serving,
     pods: snapshot.pods && pods,
+    oldTemplates: oldTemplates(snapshot, pods.old, circumstances),
+    hasRolledOut: hasRolledOut(snapshot),
     problems,
   };
+}
+
+function describeRollout({ current, old }: WorkloadPods, wanted: number): string {
+  const ready = (some: JsonObject[]): number => some.filter(isPodReady).length;
+  return `${ready(current)} of ${count(wanted, 'new pod')} ready, and ${count(ready(old), 'old pod')}`;
+}
+
+/** Only a Deployment's rolling update goes on while a pod is still terminating. */
+function heldUpBy(terminating: JsonObject[], live: JsonObject, circumstances: Circumstances): Problem[] {
+  const waits =
+    live.kind === 'StatefulSet' || live.kind === 'DaemonSet' || textAt(live, 'spec', 'strategy', 'type') === 'Recreate';
+  return (waits ? terminating : []).flatMap((pod) =>
+    terminatingSymptoms(pod, circumstances).map((symptom) => toProblem(symptom, [objectName(pod)])),
+  );
 }
 
 export function toProblem(symptom: Symptom, pods: string[] = []): Problem {
@@ -100,6 +123,19 @@ function podProblems(live: JsonObject, pods: WorkloadPods, settled: boolean, cir
     }),
   );
   return [...current, ...old];
+}
+
+function oldTemplates(
+  { children = [] }: WorkloadSnapshot,
+  old: JsonObject[],
+  circumstances: Circumstances,
+): OldTemplate[] {
+  return children.flatMap((child): OldTemplate[] => {
+    const pods = old.filter((pod) => isMadeBy(objectName(child), pod) && !hasPodEnded(pod));
+    const sound = pods.filter((pod) => !podSymptoms(pod, circumstances).some(isFailure));
+    const state = sound.some(isPodReady) ? 'serving' : sound.length < pods.length ? 'failing' : 'unknown';
+    return pods.length > 0 ? [{ template: templateIn(child), state }] : [];
+  });
 }
 
 /** A StatefulSet replaces no pod while one is unready, not even the unready one. */

@@ -8,6 +8,7 @@ import { hasPodEnded, numberAt, timeAt } from './workload.js';
 
 /** A container that ran for longer than this before it ended is in no loop. */
 const LONGEST_LOOP_MS = 60 * MINUTE_MS;
+const LONGEST_BACK_OFF_MS = 5 * MINUTE_MS;
 
 /** Why a container keeps ending, at whichever moment of the loop it is caught. */
 export function crashSymptom(container: Container, circumstances: Circumstances): Symptom | undefined {
@@ -24,9 +25,16 @@ export function crashSymptom(container: Container, circumstances: Circumstances)
   if (!decisive && !isDown && !isRecent) return undefined;
 
   const restarts = numberAt(status, 'restartCount');
+  // At the earliest: every restart is taken to be part of this loop, at the longest back-off.
+  const loopBegan = now - (restarts + 1) * (LONGEST_BACK_OFF_MS + lengthOfRun(ended));
   const message = quote(textAt(ended, 'message') ?? '');
   const { reason, summary, evidence = [] } = whyItEnded(container, ended, decisive, circumstances);
   const when = Number.isNaN(timeAt(ended, 'finishedAt')) ? '' : ` at ${formatTime(timeAt(ended, 'finishedAt'))}`;
+  // A loop has one name, at whichever moment it is caught.
+  const states = [
+    ...(reason === 'out-of-memory' ? ['OOMKilled'] : []),
+    ...(backsOff || (decisive && restarts + Number(isDown) >= 2) ? ['CrashLoopBackOff'] : []),
+  ];
   const history = [
     ...(ended ? [`ended${when} with ${describeExit(ended, quote)}`] : []),
     ...(restarts > 0 ? [`has restarted ${count(restarts, 'time')}`] : []),
@@ -35,7 +43,8 @@ export function crashSymptom(container: Container, circumstances: Circumstances)
     reason,
     decisive,
     container: name,
-    summary: `${summary}${backsOff ? ' (CrashLoopBackOff)' : ''}`,
+    workedUntil: loopBegan > timeAt(pod, 'status', 'startTime') + LONGEST_LOOP_MS ? loopBegan : undefined,
+    summary: `${summary}${states.length > 0 ? ` (${states.join(', ')})` : ''}`,
     evidence: [
       ...(history.length > 0 ? [aboutPod(pod, `${container.label} ${history.join(', and ')}.`)] : []),
       ...(message ? [`Its termination message: ${message}`] : []),
@@ -44,16 +53,22 @@ export function crashSymptom(container: Container, circumstances: Circumstances)
   };
 }
 
+function lengthOfRun(ended: JsonObject | undefined): number {
+  return timeAt(ended, 'finishedAt') - timeAt(ended, 'startedAt') || 0;
+}
+
 function isLooping({ status, pod }: Container, ended: JsonObject, now: number): boolean {
   if (hasPodEnded(pod)) return false;
   const restarts = numberAt(status, 'restartCount');
-  const lastRun = timeAt(ended, 'finishedAt') - timeAt(ended, 'startedAt') || 0;
+  const lastRun = lengthOfRun(ended);
   const uptime = now - (timeAt(status, 'state', 'running', 'startedAt') || now);
   // These say that the node restarted, not that the program failed.
   if (['Unknown', 'ContainerStatusUnknown'].includes(textAt(ended, 'reason') ?? '')) return false;
   if (lastRun > LONGEST_LOOP_MS || now - timeAt(ended, 'finishedAt') > LONGEST_LOOP_MS) return false;
   // One that has clearly outlived its last run has recovered, as when its database came up at last.
-  if (status.ready === true) return restarts >= 3 && uptime < lastRun * 1.5 + 5000;
+  // After a run of ten minutes, the kubelet too forgets the crashes before it.
+  if (status.ready === true)
+    return restarts >= 3 && Math.max(lastRun, uptime) < DEADLINE_MS && uptime < lastRun * 1.5 + 5000;
   if (uptime > lastRun * 1.5 + MINUTE_MS) return false;
   const endings = restarts + (dig(status, 'state', 'terminated') ? 1 : 0);
   return endings >= 2 || ended.reason === 'OOMKilled';
@@ -69,7 +84,7 @@ function whyItEnded(
   if (ended?.reason === 'OOMKilled') {
     const limit = textAt(spec, 'resources', 'limits', 'memory');
     const how = limit ? `at its limit of ${limit}` : 'on its node, and has no memory limit';
-    return { reason: 'out-of-memory', summary: `${label} ran out of memory ${how} (OOMKilled)` };
+    return { reason: 'out-of-memory', summary: `${label} ran out of memory ${how}` };
   }
   if (ended?.reason === 'StartError' || ended?.reason === 'ContainerCannotRun')
     return { reason: 'cannot-start', summary: `${label} cannot be started` };

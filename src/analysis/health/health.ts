@@ -19,6 +19,7 @@ export const problemReasons = [
   'liveness-probe',
   'crash',
   'evicted',
+  'terminating',
   'readiness-probe',
   'not-ready',
   'job-failed',
@@ -42,19 +43,27 @@ export interface Problem {
   container?: string;
   /** What is at fault, where workloads can share it: an image, `Secret/NAME`, a quota. */
   culprit?: string;
+  /** Until when the pod shows that it worked, if it does. */
+  workedUntil?: number;
   /** A clause, such as "container db cannot pull image db:8 (ImagePullBackOff)". */
   summary: string;
   evidence: string[];
 }
 
 /** A problem, before it is known whose it is. */
-export type Symptom = Pick<Problem, 'reason' | 'summary' | 'evidence' | 'container' | 'culprit'> &
+export type Symptom = Pick<Problem, 'reason' | 'summary' | 'evidence' | 'container' | 'culprit' | 'workedUntil'> &
   Partial<Pick<Problem, 'decisive' | 'overdue'>>;
 
 export interface WorkloadPods {
   current: JsonObject[];
   old: JsonObject[];
   terminating: JsonObject[];
+}
+
+/** An earlier pod template that still has pods, and what they show of it. */
+export interface OldTemplate {
+  template: JsonObject;
+  state: 'serving' | 'failing' | 'unknown';
 }
 
 export interface WorkloadHealth {
@@ -68,6 +77,9 @@ export interface WorkloadHealth {
   serving: number;
   /** Undefined when pods may not be listed. */
   pods?: WorkloadPods;
+  oldTemplates?: OldTemplate[];
+  /** All its pods were once ready with the current template. */
+  hasRolledOut?: boolean;
   /** The worst first. */
   problems: Problem[];
 }

@@ -66,7 +66,8 @@ async function lastLines(
   const log = await attempt(
     optional.read(cluster.log(refOf(container.pod), request), 'get pods/log', "show a crashed container's last lines"),
   );
-  if (log === undefined) return [];
+  // The API server answers with nothing for a pod that has no node.
+  if (log === undefined || (log === '' && !dig(container.pod, 'spec', 'nodeName'))) return [];
   // The kubelet answers 200 with this text when the runtime has dropped the container.
   if (log instanceof KedgeError || log.startsWith('unable to retrieve container logs for '))
     return [`Its log could not be read. Try: ${logCommand(container)}`];

@@ -58,7 +58,7 @@ export function schedulingSymptom(pod: JsonObject, circumstances: Circumstances)
     reason: 'unschedulable',
     decisive: !roomIsComing && condition?.reason !== 'SchedulerError',
     overdue: now - createdAt(pod) > DEADLINE_MS,
-    summary: `no node can take the pod${obstacles.length > 0 ? `, because of ${quote(listOf(obstacles))}` : ''} (Unschedulable)`,
+    summary: `no node can take the pod${obstacles.length > 0 ? `, because of ${quote(listOf(obstacles))}` : ''} (Pending, Unschedulable)`,
     evidence: [
       ...evidence,
       ...[scaleUp, refusal].flatMap((event) => (event ? aboutPod(pod, quote(event.message)) : [])),
@@ -85,16 +85,16 @@ function claimSymptom(pod: JsonObject, message: string | undefined, circumstance
   if (!failure && !message) return undefined;
   const said = failure ?? latest('ExternalProvisioning');
   const claims = (said ? [said.name] : claimsOf(pod)).map((name) => `PersistentVolumeClaim/${name}`);
+  const storageClass = /storageclass\S* "([\w.-]{1,253})" not found/.exec(failure?.message ?? '')?.[1];
+  const culprit = storageClass && `StorageClass/${storageClass}`;
   return {
     reason: 'volume',
     decisive:
       (!!failure && !/time(d ?)?out|deadline ?exceeded|try again/i.test(failure.message)) ||
       /persistent volumes to bind/.test(message ?? ''),
     overdue: now - createdAt(pod) > PATIENCE_MS,
-    culprit: /storageclass\S* "([\w.-]{1,253})" not found/
-      .exec(failure?.message ?? '')?.[1]
-      ?.replace(/^/, 'StorageClass/'),
-    summary: `the pod waits for a volume for ${listOf(claims) || 'its claim'}`,
+    culprit,
+    summary: `no volume is bound to ${listOf(claims) || "the pod's claim"}${culprit ? `, since ${culprit} does not exist` : ''} (Pending${failure ? `, ${failure.reason}` : ''})`,
     evidence: said ? [`${claims[0]}: ${quote(said.message)}`] : [],
   };
 }

@@ -1,8 +1,9 @@
+import { listOf } from '../../base/words.js';
 import { dig, type JsonObject, listAt, objectAt, textAt } from '../../model/manifest/json.js';
 import { aboutPod, containersOf } from './containers.js';
 import { crashSymptom } from './crash-symptoms.js';
 import { eventsAbout } from './events.js';
-import { DEADLINE_MS, isFailure, type Symptom } from './health.js';
+import { DEADLINE_MS, isFailure, PATIENCE_MS, type Symptom } from './health.js';
 import { schedulingSymptom, setupSymptom } from './placement-symptoms.js';
 import { probeSymptom, startAllowance } from './probe-symptoms.js';
 import { describeDuration } from './quote.js';
@@ -49,6 +50,26 @@ function evictionSymptom(pod: JsonObject, { now, pods, quote }: Circumstances): 
   };
 }
 
+/** A pod that is still there long after its grace period ended. */
+export function terminatingSymptoms(pod: JsonObject, { now, quote }: Circumstances): Symptom[] {
+  const late = now - timeAt(pod, 'metadata', 'deletionTimestamp');
+  if (!(late > PATIENCE_MS)) return [];
+  const finalizers = listAt(pod, 'metadata', 'finalizers').map(String);
+  const node = textAt(pod, 'spec', 'nodeName') ?? '';
+  const holder =
+    finalizers.length > 0
+      ? `It has the finalizer ${listOf(finalizers)}.`
+      : `Node ${node} has not confirmed that it stopped.`;
+  return [
+    {
+      reason: 'terminating',
+      overdue: true,
+      summary: 'a pod is stuck in Terminating, and no new one is made until it has gone',
+      evidence: [aboutPod(pod, `its grace period ended ${describeDuration(late)} ago. ${quote(holder)}`)],
+    },
+  ];
+}
+
 export function endedAt(pod: JsonObject): number {
   const times = [
     ...listAt(pod, 'status', 'conditions').map((condition) => timeAt(condition, 'lastTransitionTime')),
@@ -82,6 +103,7 @@ function unexplained(pod: JsonObject, { now, events, quote }: Circumstances): Sy
       reason: 'not-ready',
       overdue: true,
       container: waitedFor?.name,
+      workedUntil: now - lasted > createdAt(pod) + DEADLINE_MS ? now - lasted : undefined,
       summary: `the pod does not become ready${waitedFor ? `: ${detail}` : ` (${detail})`}`,
       evidence: [aboutPod(pod, `not ready for ${describeDuration(lasted)}.`), ...said],
     },

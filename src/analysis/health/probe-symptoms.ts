@@ -63,6 +63,7 @@ export function probeSymptom(container: Container, { now, quote }: Circumstances
     decisive: isWrong && lasted >= startAllowance(container),
     overdue: lasted >= allowed,
     container: name,
+    workedUntil: wasReady ? unreadySince : undefined,
     summary: `${label} ${failure ? 'fails' : 'has not passed'} its ${describeProbe(container, probe, quote)}`,
     evidence: [
       aboutPod(pod, `${label} runs, and has not been ready for ${describeDuration(lasted)}.`),

@@ -84,8 +84,11 @@ function judgeRollout(live: JsonObject, now: number): StatusJudgement {
   const paused = dig(live, 'spec', 'paused') === true;
   const counted = [
     wanted + all === 0 ? 'no pods wanted' : `${Math.min(ready, wanted)} of ${count(wanted, 'pod')} ready`,
-    ...(updated < wanted && all > updated ? [`${updated} updated`] : []),
-    ...(all > wanted ? [`${all - wanted} more than wanted`] : []),
+    ...(updated < wanted && all > updated
+      ? [`${updated} updated`]
+      : all > wanted
+        ? [`${all - wanted} still to stop`]
+        : []),
     ...(paused ? ['paused'] : []),
   ].join(', ');
   if (statusLags(live))

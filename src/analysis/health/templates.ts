@@ -1,7 +1,7 @@
 import { dig, type JsonObject, objectAt, same, textAt } from '../../model/manifest/json.js';
 import type { WorkloadPods } from './health.js';
 import type { WorkloadSnapshot } from './snapshot.js';
-import { conditionOf, isTerminating, numberAt, objectName, podTemplateOf, statusLags } from './workload.js';
+import { conditionOf, createdAt, isTerminating, numberAt, objectName, podTemplateOf, statusLags } from './workload.js';
 
 /** The pod template that a ReplicaSet, ControllerRevision or Job holds, without what its controller adds. */
 export function templateIn(child: JsonObject): JsonObject {
@@ -37,18 +37,32 @@ export function sortPods(snapshot: WorkloadSnapshot): WorkloadPods {
   };
 }
 
+/** The ReplicaSet or ControllerRevision of that name made this pod. Undefined when the pod does not say. */
+export function isMadeBy(name: string, pod: JsonObject): boolean | undefined {
+  const labels = objectAt(pod, 'metadata', 'labels');
+  const hash = textAt(labels, 'pod-template-hash') ?? textAt(labels, 'controller-revision-hash');
+  // A StatefulSet's label holds the whole name, and the others' only its end.
+  return hash === undefined ? undefined : name === hash || name.endsWith(`-${hash}`);
+}
+
+export function hasRolledOut(snapshot: WorkloadSnapshot): boolean {
+  const { live, children = [] } = snapshot;
+  const current = currentChild(snapshot);
+  if (statusLags(live) || (current && currentNameInStatus(live) !== objectName(current))) return false;
+  if (live.kind === 'Deployment') return conditionOf(live, 'Progressing', 'True')?.reason === 'NewReplicaSetAvailable';
+  // A StatefulSet's first revision is its current one from the start.
+  const isLater = children.some((child) => createdAt(child) < createdAt(current));
+  return isLater && textAt(live, 'status', 'currentRevision') === objectName(current);
+}
+
 function currentPodTest(snapshot: WorkloadSnapshot): (pod: JsonObject) => boolean {
   const { live, children } = snapshot;
   if (live.kind === 'Job' || live.kind === 'Pod') return () => true;
-  const label = (pod: JsonObject, key: string): string | undefined => textAt(pod, 'metadata', 'labels', key);
   const name = children?.length ? objectName(currentChild(snapshot)) : currentNameInStatus(live);
   const generation = textAt(live, 'metadata', 'annotations', 'deprecated.daemonset.template.generation');
   return (pod) => {
-    const hash = label(pod, live.kind === 'Deployment' ? 'pod-template-hash' : 'controller-revision-hash');
-    // A StatefulSet's label holds the whole name, and the others' only its end.
-    if (hash && name !== undefined) return name === hash || name.endsWith(`-${hash}`);
-    const made = label(pod, 'pod-template-generation');
-    return !made || !generation || made === generation;
+    const made = textAt(pod, 'metadata', 'labels', 'pod-template-generation');
+    return (name === undefined ? undefined : isMadeBy(name, pod)) ?? (!made || !generation || made === generation);
   };
 }
 
