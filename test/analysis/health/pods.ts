@@ -35,9 +35,8 @@ export const pullFails = waiting('ImagePullBackOff', 'Back-off pulling image: no
 export const starting = waiting('ContainerCreating');
 
 /** A pod of a template, made `age` minutes ago. `hash` names its ReplicaSet or ControllerRevision. */
-export function pod(template, { age = 1, terminating, ...status }, name = 'web-0', hash = 'new') {
+export function pod(template, { age = 1, deletedAt: deletionTimestamp, ...status }, name = 'web-0', hash = 'new') {
   const labels = { ...template.metadata?.labels, 'pod-template-hash': hash };
-  const deletionTimestamp = terminating && ago(0);
   return {
     apiVersion: 'v1',
     kind: 'Pod',
