@@ -24,6 +24,7 @@ const rows = [
   ['analysis/explain/diagnoses'],
   ['states', 'refusals', 'harm', 'workloads', 'references'].map((name) => `analysis/explain/diagnoses/${name}`),
   ['analysis/explain/refusals', 'analysis/explain/harm', 'analysis/explain/states', 'analysis/explain/workloads'],
+  ['analysis/explain/references'],
   ['analysis/explain/failures', 'analysis/explain/history', 'analysis/explain/versions'],
   ['analysis/explain/observation'],
   ['analysis/drift', 'analysis/diff', 'analysis/health'],
