@@ -1,8 +1,11 @@
 import { capitalise, listOf } from '../../../base/words.js';
+import type { ManifestObject } from '../../../model/manifest/documents.js';
 import { formatPath } from '../../../model/manifest/field-path.js';
 import { covers, getField } from '../../../model/manifest/fields.js';
 import { isBlank } from '../../../model/manifest/json.js';
+import { formatObject } from '../../../model/manifest/object-ref.js';
 import { describeCause, findCause } from '../../../sources/helm/cause.js';
+import { templateOf, valuesNamedIn } from './chart-templates.js';
 import type { Damage, TracedDamage } from './damage.js';
 import {
   isImageVersion,
@@ -17,7 +20,7 @@ import { concerns, featureOf, isAbout } from './topics.js';
 import { keepsChart, revisionOf, type Upgrade } from './upgrade.js';
 
 /** The stray values from which the damage follows. */
-export function straysBehind({ object, path }: Damage, strays: readonly StrayValue[], upgrade: Upgrade): StrayValue[] {
+export function straysBehind({ code, object, path }: Damage, strays: readonly StrayValue[], upgrade: Upgrade): StrayValue[] {
   const touching = strays.filter(({ effects }) =>
     effects.some(
       (effect) =>
@@ -33,7 +36,7 @@ export function straysBehind({ object, path }: Damage, strays: readonly StrayVal
   );
   if (named.length > 0) return named;
   // Nothing else changed that could have done it.
-  const isAlone = object.ref.kind !== 'Secret' && keepsChart(upgrade) && newlySupplied(upgrade).every(isImageVersion);
+  const isAlone = code !== 'secret-regenerated' && keepsChart(upgrade) && newlySupplied(upgrade).every(isImageVersion);
   return isAlone ? (touching.length > 0 ? touching : [...strays]) : [];
 }
 
@@ -51,7 +54,14 @@ export function isAskedFor({ object, path, isSideEffect, strays: behind }: Trace
   if (behind.some(({ value }) => value === true)) return false;
   if ([...fresh, ...later].some((each) => isAboutIt(each) && (each.value === false || behind.length === 0)))
     return true;
-  return behind.length === 0 && fresh.length > 0 && keepsChart(upgrade);
+  return behind.length === 0 && fresh.some((each) => keepsChart(upgrade) || steers(each, object, upgrade));
+}
+
+/** Whether the object's own template, which the new chart still has, tests the value. */
+function steers({ path }: Supplied, { template }: ManifestObject, upgrade: Upgrade): boolean {
+  const own = template && templateOf(revisionOf(upgrade)!, template);
+  const conditions = own?.match(/^\{\{-?\s*if\b.*/gm) ?? [];
+  return conditions.some((condition) => valuesNamedIn(condition).includes(path.join('.')));
 }
 
 /** Which input did it, in a sentence. */
@@ -60,7 +70,7 @@ export function describeOrigin(damage: TracedDamage, upgrade: Upgrade): string {
   if (damage.strays.length > 0) return [describeStrays(damage.strays, upgrade), damage.cause].filter(Boolean).join(' ');
   if (damage.cause) return damage.cause;
   if (!after)
-    return `Revision ${before.number} has the ${damage.path ? 'old claim' : 'object'}, and the new manifest does not.`;
+    return `Revision ${before.number} has ${damage.path ? 'the old claim' : formatObject(damage.object.ref, upgrade.seen.release.namespace)}, and the new manifest does not.`;
   const fresh = newlySupplied(upgrade).filter((each) => !isImageVersion(each));
   const naming = fresh.filter(({ value }) => value === damage.object.ref.name);
   if (naming.length > 0 && !damage.path)

@@ -1,6 +1,7 @@
 import { remember } from '../../../base/collections.js';
 import type { Path } from '../../../model/manifest/field-path.js';
-import { isBlank, type JsonObject, listAt, textAt } from '../../../model/manifest/json.js';
+import { getField } from '../../../model/manifest/fields.js';
+import { isBlank, type JsonObject, listAt, textAt, type Value } from '../../../model/manifest/json.js';
 import type { Revision } from '../../../sources/helm/revision.js';
 
 /** The template code that rendered an object, with the helpers that it includes. */
@@ -9,6 +10,9 @@ export interface TemplateCode {
   /** False when part of it is in a subchart or library, of which a record stores no templates. */
   isComplete: boolean;
 }
+
+const PIPED_DEFAULT = /\.Values\.(?<key>[\w.]+)\s*\|\s*default\s+(?<literal>"[^"]*"|\d+)/g;
+const CALLED_DEFAULT = /\bdefault\s+(?<literal>"[^"]*"|\d+)\s+\$?\.Values\.(?<key>[\w.]+)/g;
 
 const stored = new WeakMap<Revision, Map<string, string>>();
 
@@ -27,6 +31,14 @@ function withoutComments(text: string): string {
 }
 
 /** `source` is what Helm's `# Source:` comment names. */
+export function templateOf(revision: Revision, source: string): string | undefined {
+  return templatesOf(revision).get(source.replace(/^[^/]*\//, ''));
+}
+
+export function valuesNamedIn(code: string): string[] {
+  return code.match(/(?<=\.Values\.)\w+(\.\w+)*/g) ?? [];
+}
+
 export function codeOf(revision: Revision, source: string | undefined): TemplateCode {
   const templates = templatesOf(revision);
   // A post-renderer may strip the comment. Any template can then be the source.
@@ -34,7 +46,7 @@ export function codeOf(revision: Revision, source: string | undefined): Template
     const isComplete = templates.size > 0 && isBlank(revision.chartContent().dependencies);
     return { text: [...templates.values()].join('\n'), isComplete };
   }
-  const own = templates.get(source.replace(/^[^/]*\//, ''));
+  const own = templateOf(revision, source);
   if (own === undefined) return { text: '', isComplete: false };
   const helpers = new Map(templates);
   for (const text of templates.values())
@@ -45,10 +57,20 @@ export function codeOf(revision: Revision, source: string | undefined): Template
   return { text: [...parts].join('\n'), isComplete: !parts.has(undefined) };
 }
 
+/** What a value is when it is not supplied: the one in values.yaml, or else a literal `default` in a template. */
+export function defaultOf(revision: Revision, path: Path): Value {
+  const stated = getField(revision.chartContent().defaults, path);
+  if (!isBlank(stated)) return stated;
+  const literals = [...templatesOf(revision).values()].flatMap((code) =>
+    [PIPED_DEFAULT, CALLED_DEFAULT].flatMap((pattern) => [...code.matchAll(pattern)].map(({ groups }) => groups!)),
+  );
+  return literals.find(({ key }) => key === path.join('.'))?.literal!.replaceAll('"', '') ?? stated;
+}
+
 /** How the chart's own templates name a value: by its full key, only through a map that holds it, or not at all. */
 export function mentionOf(revision: Revision, path: Path): 'key' | 'map' | undefined {
   const text = [...templatesOf(revision)].flatMap(([name, code]) => (name.endsWith('NOTES.txt') ? [] : code)).join();
-  const named = new Set(text.match(/(?<=\.Values\.)\w+(\.\w+)*/g));
+  const named = new Set(valuesNamedIn(text));
   const key = path.join('.');
   if ([...named].some((each) => each === key || each.startsWith(`${key}.`))) return 'key';
   return path.some((_, depth) => named.has(path.slice(0, depth).join('.'))) ? 'map' : undefined;

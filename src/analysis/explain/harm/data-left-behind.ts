@@ -1,11 +1,12 @@
 import { listOf } from '../../../base/words.js';
 import type { ManifestObject } from '../../../model/manifest/documents.js';
-import { dig, textAt } from '../../../model/manifest/json.js';
+import { textAt } from '../../../model/manifest/json.js';
 import { formatObject, identityOf, type ObjectRef, refOf } from '../../../model/manifest/object-ref.js';
+import { isTerminating } from '../../health/workload.js';
 import type { Damage } from './damage.js';
 import { isClaimOf, isPrefilled, type DataStore, storesOf, successorOf } from './stores.js';
 import { leavesOf } from './supplied-values.js';
-import type { Surroundings } from './surroundings.js';
+import { isKept, type Surroundings } from './surroundings.js';
 import { counterpart, isRecent, latestObjects, revisionOf, type Upgrade } from './upgrade.js';
 
 /** A claim that pods no longer mount, and the storage that they got in its place. */
@@ -51,7 +52,7 @@ export function judgeMove({ from, to, holder }: Move, upgrade: Upgrade, around: 
   const home = upgrade.seen.release.namespace;
   const isListed = around.claims && (holder.namespace ?? home) === home;
   const left = around.claims?.filter(
-    (each) => isClaimOf(from.claim, refOf(each).name) && !dig(each, 'metadata', 'deletionTimestamp'),
+    (each) => isClaimOf(from.claim, refOf(each).name) && !isTerminating(each),
   );
   const recorded = counterpart(upgrade, upgrade.before.objects, holder);
   const isLeaving = recorded && !counterpart(upgrade, upgrade.objects, holder);
@@ -59,7 +60,7 @@ export function judgeMove({ from, to, holder }: Move, upgrade: Upgrade, around: 
   const isDeleted =
     holder.kind === 'StatefulSet'
       ? textAt(body, 'spec', 'persistentVolumeClaimRetentionPolicy', 'whenDeleted') === 'Delete'
-      : textAt(body, 'metadata', 'annotations', 'helm.sh/resource-policy') !== 'keep';
+      : !isKept(body);
   if ((isLeaving && isDeleted) || (isListed && left!.length === 0 && upgrade.step)) return undefined;
 
   const [was, is] = [from, to].map(({ workload }) => formatObject(workload.ref, home)) as [string, string];
@@ -83,12 +84,11 @@ export function judgeMove({ from, to, holder }: Move, upgrade: Upgrade, around: 
     isSideEffect: to.claim !== undefined,
     evidence: [
       `In revision ${upgrade.before.revision.number}, ${was} mounts ${from.claim}. ${is} mounts ${target} in its place.`,
-      isListed
-        ? `Kedge cannot see into a volume, so it cannot tell whether someone has copied the data.`
-        : 'The claims could not be listed.',
+      ...(upgrade.step ? ['Kedge cannot see into a volume, so it cannot tell whether the data was copied.'] : []),
+      ...(isListed ? [] : ['The claims could not be listed.']),
     ],
     advice: upgrade.step
-      ? `Do not delete ${claims}. Deploy with the old names again, or copy the data over. What was written since the upgrade is only in the new storage.`
+      ? `Do not delete ${claims}. Deploy with the old names again, or copy the data over. What was written since the upgrade is only in the new storage. This finding ends when the old claim is mounted again, or deleted.`
       : 'Keep the old names, for example with fullnameOverride, or point the chart at the old claim.',
     explains: [{ code: 'workload-failing', subject: is }],
   };

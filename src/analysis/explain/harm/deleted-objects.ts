@@ -1,15 +1,15 @@
 import { unique } from '../../../base/collections.js';
 import { listOf } from '../../../base/words.js';
 import type { ManifestObject } from '../../../model/manifest/documents.js';
-import { dig, type JsonObject, textAt } from '../../../model/manifest/json.js';
+import { dig, type JsonObject } from '../../../model/manifest/json.js';
 import { formatObject, identityOf, isKind } from '../../../model/manifest/object-ref.js';
 import { harmOfDeleting, hostsOf } from '../../diff/load-bearing.js';
 import { isTerminating } from '../../health/workload.js';
 import type { Damage } from './damage.js';
 import { fateOfClaim, isEmptyAgain } from './deleted-claims.js';
 import { isClaimOf, isPrefilled, storesOf, successorOf } from './stores.js';
-import type { Surroundings } from './surroundings.js';
-import { arrivals, counterpart, departures, isRecent, latestObjects, liveBody, type Upgrade } from './upgrade.js';
+import { isKept, type Surroundings } from './surroundings.js';
+import { counterpart, departures, isRecent, latestObjects, liveBody, renamedTo, type Upgrade } from './upgrade.js';
 import { usersOf } from './uses.js';
 
 /** An object that left the release, and whose loss would matter. */
@@ -17,15 +17,15 @@ export interface Departure {
   object: ManifestObject;
   /** The objects of the release that still need it. */
   users: ManifestObject[];
-  /** The new object that the same template renders in its place. */
-  renamedTo: ManifestObject | undefined;
+  /** The same under a new name. */
+  successor: ManifestObject | undefined;
 }
 
 /** As far as the records show. An object that the release still needs is missed however long ago it went. */
 export function findDepartures(upgrade: Upgrade): Departure[] {
   const home = upgrade.seen.release.namespace;
   return departures(upgrade).flatMap((object): Departure[] => {
-    const { ref, body, template } = object;
+    const { ref, body } = object;
     const isClaim = isKind(ref, 'PersistentVolumeClaim');
     // A claim that comes back is another one.
     const isBack = upgrade.since.some(({ objects }) => counterpart(upgrade, objects, ref));
@@ -33,14 +33,13 @@ export function findDepartures(upgrade: Upgrade): Departure[] {
     const users = usersOf(ref, latestObjects(upgrade), home);
     const mayMatter = harmOfDeleting(ref, body) || (!upgrade.step && isKind(ref, 'Service'));
     if (users.length === 0 && !(mayMatter && isRecent(upgrade))) return [];
-    const renamedTo = arrivals(upgrade).find((each) => each.ref.kind === ref.kind && each.template === template);
-    return [{ object, users, renamedTo }];
+    return [{ object, users, successor: renamedTo(upgrade, object) }];
   });
 }
 
 /** Undefined when the object lives on, or something else does its job. */
 export function judgeDeparture(departure: Departure, upgrade: Upgrade, around: Surroundings): Damage | undefined {
-  const { object, users, renamedTo } = departure;
+  const { object, users, successor } = departure;
   const { ref } = object;
   const home = upgrade.seen.release.namespace;
   const live = (upgrade.step && liveBody(upgrade, ref)) || around.departed.get(identityOf(ref, home));
@@ -64,13 +63,15 @@ export function judgeDeparture(departure: Departure, upgrade: Upgrade, around: S
     deed: ['deleted', 'deletes', name + needs],
     impact: fate?.impact ?? harm?.impact ?? lack,
     object,
-    isSideEffect: users.length > 0 || (renamedTo !== undefined && hostsOf(object.body).length === 0),
+    isSideEffect: users.length > 0 || (successor !== undefined && hostsOf(object.body).length === 0),
     isIrreversible,
     mended: fate?.mended,
+    // The last pod that stops lets the claim go.
+    rulesOut: (isClaim && !fate!.mended ? userNames : []).map((user) => ({ runbook: 'restart', inputs: { object: user } })),
     evidence: [
-      `Revision ${upgrade.before.revision.number} has ${name}${object.template ? `, from ${object.template}` : ''}. Helm deletes what leaves the manifest, unless it has helm.sh/resource-policy: keep.`,
-      ...(renamedTo
-        ? [`The chart renders ${formatObject(renamedTo.ref, home)} in its place, which is a new object.`]
+      `${object.template ? `${name} ${upgrade.step ? 'came' : 'comes'} from ${object.template}. ` : ''}Helm deletes what leaves the manifest, unless it has helm.sh/resource-policy: keep.`,
+      ...(successor
+        ? [`The chart renders ${formatObject(successor.ref, home)} in its place, which is a new object.`]
         : []),
       ...(fate?.evidence ?? []),
       ...(live === undefined ? ['Kedge may not read it, so this rests on the records alone.'] : []),
@@ -101,14 +102,12 @@ function isDeleted(
   upgrade: Upgrade,
   around: Surroundings,
 ): boolean {
-  // Helm reads the policy from the live object.
-  const isKept = textAt(live ?? object.body, 'metadata', 'annotations', 'helm.sh/resource-policy') === 'keep';
-  if (!upgrade.step) return !!live && !isKept;
-  if (!live) return !isKept && !(live === undefined && counterpart(upgrade, latestObjects(upgrade), object.ref));
+  if (!upgrade.step) return !!live && !isKept(live);
+  if (!live) return !isKept(object.body) && !(live === undefined && counterpart(upgrade, latestObjects(upgrade), object.ref));
   return isTerminating(live) || (isKind(object.ref, 'PersistentVolumeClaim') && isEmptyAgain(live, upgrade, around));
 }
 
-function isReplaced({ object, renamedTo }: Departure, upgrade: Upgrade, around: Surroundings): boolean {
+function isReplaced({ object, successor }: Departure, upgrade: Upgrade, around: Surroundings): boolean {
   const { ref, body } = object;
   const latest = latestObjects(upgrade);
   const hosts = hostsOf(body);
@@ -121,10 +120,10 @@ function isReplaced({ object, renamedTo }: Departure, upgrade: Upgrade, around: 
         ),
     );
     const served = unique([...latest.map((each) => each.body), ...others].flatMap(hostsOf));
-    const isChanged = renamedTo && counterpart(upgrade, latest, renamedTo.ref);
+    const isChanged = successor && counterpart(upgrade, latest, successor.ref);
     return !!isChanged || hosts.every((host) => served.includes(host));
   }
-  if (isKind(ref, 'PersistentVolumeClaim')) return !!upgrade.step && isPrefilled(renamedTo?.body);
+  if (isKind(ref, 'PersistentVolumeClaim')) return !!upgrade.step && isPrefilled(successor?.body);
   if (!isKind(ref, 'StatefulSet', 'apps') || harmOfDeleting(ref, body)?.severity === 'critical') return false;
   // Where other pods took its place, the question is where the data is.
   const now = storesOf(latest).filter(({ workload }) => !counterpart(upgrade, upgrade.before.objects, workload.ref));

@@ -17,7 +17,7 @@ import { isUndone, type ManifestChange } from './manifest-changes.js';
 import { findRegeneratedSecrets } from './regenerated-secrets.js';
 import { concludeLost, concludeUnread } from './stray-findings.js';
 import type { StrayValue } from './supplied-values.js';
-import { isAliveOutside, type Surroundings } from './surroundings.js';
+import { livesOn, type Surroundings } from './surroundings.js';
 import { findUnreadValues } from './unread-values.js';
 import { counterpart, isRecent, type Upgrade } from './upgrade.js';
 import { adviseIfMeant, rollbacksPast } from './way-back.js';
@@ -119,8 +119,8 @@ function asDamage({ object, path, harm }: DroppedByUpgrade, upgrade: Upgrade): D
 }
 
 function stands(change: ManifestChange, upgrade: Upgrade, around: Surroundings): boolean {
-  const { object, path } = change;
-  const isAlive = upgrade.step && path.length === 0 && isAliveOutside(object.ref, upgrade, around);
+  const { object, path, after } = change;
+  const isAlive = path.length === 0 && after === undefined && livesOn(object, upgrade, around);
   return !isAlive && !isUndone(change, upgrade) && !isIgnored(object.ref, path, upgrade);
 }
 

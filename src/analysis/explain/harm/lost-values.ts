@@ -2,7 +2,8 @@ import { lastKey, startsWith } from '../../../model/manifest/field-path.js';
 import { getField } from '../../../model/manifest/fields.js';
 import { isBlank, same, type Value } from '../../../model/manifest/json.js';
 import { isDowngrade } from '../../../model/release/versions.js';
-import { changesOf, type ManifestChange, scalarsOf, showsValue } from './manifest-changes.js';
+import { defaultOf } from './chart-templates.js';
+import { changesOf, type ManifestChange, scalarsOf, showsValue, swaps } from './manifest-changes.js';
 import {
   effectsOf,
   isImageVersion,
@@ -32,10 +33,9 @@ function notSuppliedAgain(supplied: Supplied[], upgrade: Upgrade): StrayValue[] 
     ),
   );
   if (missing.length === 0) return [];
-  const { defaults } = revisionOf(upgrade)!.chartContent();
   const fresh = [...newlySupplied(upgrade), ...leavesOf(upgrade.since.at(-1)!.revision.values).filter(isOff)];
   return missing.flatMap((each) => {
-    const fallback = getField(defaults, each.path);
+    const fallback = defaultOf(revisionOf(upgrade)!, each.path);
     if (isAlike(each.value, fallback) || fresh.some((other) => replaces(other, each))) return [];
     return [{ ...each, fallback, effects: effectsOf(upgrade, each) }];
   });
@@ -44,15 +44,16 @@ function notSuppliedAgain(supplied: Supplied[], upgrade: Upgrade): StrayValue[] 
 /** The new values are not known, so a value counts as lost where the manifest has the old chart's default in its place. */
 function notRenderedAgain(supplied: Supplied[], upgrade: Upgrade): StrayValue[] {
   if (supplied.length === 0 || changesOf(upgrade).length === 0) return [];
-  const { defaults } = upgrade.before.revision.chartContent();
   const rendered = upgrade.objects.flatMap(({ body }) => scalarsOf(body, ''));
   return supplied.flatMap((each) => {
     const { path, value } = each;
-    const fallback = getField(defaults, path);
+    const fallback = defaultOf(upgrade.before.revision, path);
     // After --reuse-values, Helm stores the supplied values as the defaults. What went outright shows even so.
     const isUnknown = isAlike(value, fallback);
-    const fellBack = ({ after, came }: ManifestChange): boolean =>
-      isBlank(after) || came.length === 0 || (!isUnknown && showsValue(came, path, fallback));
+    const fellBack = (change: ManifestChange): boolean =>
+      isBlank(change.after) ||
+      change.came.length === 0 ||
+      (!isUnknown && (showsValue(change.came, path, fallback) || swaps(change, value, () => fallback)));
     const effects = effectsOf(upgrade, each).filter(fellBack);
     const isStillUsed = typeof value === 'string' && showsValue(rendered, path, value);
     if ((isUnknown && typeof value === 'boolean') || (isStillUsed && effects.every(({ after }) => isBlank(after))))

@@ -3,10 +3,10 @@ import type { ManifestObject } from '../../../model/manifest/documents.js';
 import { diffFields } from '../../../model/manifest/field-diff.js';
 import { formatPath, type Path } from '../../../model/manifest/field-path.js';
 import { getField } from '../../../model/manifest/fields.js';
-import { isObject, type JsonObject, objectAt, same, textAt, type Value } from '../../../model/manifest/json.js';
+import { isBlank, isObject, type JsonObject, objectAt, same, textAt, type Value } from '../../../model/manifest/json.js';
 import { withStoredData } from '../../../model/manifest/secret-data.js';
 import { featureOf, isAbout } from './topics.js';
-import { arrivals, counterpart, liveBody, type Upgrade } from './upgrade.js';
+import { arrivals, counterpart, liveBody, renamedTo, type Upgrade } from './upgrade.js';
 
 /** A field that an upgrade changed. With an empty path, an object that it deleted or created. */
 export interface ManifestChange {
@@ -27,18 +27,21 @@ interface Scalar {
 
 const cache = new WeakMap<Upgrade, ManifestChange[]>();
 
+/** A renamed object counts as changed, since the values that it was made from are still at work. */
 export function changesOf(upgrade: Upgrade): ManifestChange[] {
-  return remember(cache, upgrade, () => [
-    ...upgrade.before.objects.flatMap((object) => {
-      const next = counterpart(upgrade, upgrade.objects, object.ref)?.body;
-      if (next === object.body) return [];
+  return remember(cache, upgrade, () => {
+    const created = new Set(arrivals(upgrade));
+    const changes = upgrade.before.objects.flatMap((object) => {
+      const next = counterpart(upgrade, upgrade.objects, object.ref) ?? renamedTo(upgrade, object);
       if (!next) return [toChange(object, [], readable(object.body), undefined)];
-      return diffFields(readable(object.body), readable(next)).map(({ path, before, after }) =>
+      if (next.body === object.body) return [];
+      created.delete(next);
+      return diffFields(readable(object.body), readable(next.body)).map(({ path, before, after }) =>
         toChange(object, path, before, after),
       );
-    }),
-    ...arrivals(upgrade).map((object) => toChange(object, [], undefined, readable(object.body))),
-  ]);
+    });
+    return [...changes, ...[...created].map((object) => toChange(object, [], undefined, readable(object.body)))];
+  });
 }
 
 /** An object with a Secret's data as text. */
@@ -72,6 +75,13 @@ export function showsValue(scalars: readonly Scalar[], key: Path, value: Value):
   return scalars.some(
     ({ text, label }) => hasWord(text, wanted) && (!isCommon || isAbout(feature, `${label} ${text}`)),
   );
+}
+
+/** Whether the change put `instead` where `value` was. That shows a short value under any name. */
+export function swaps({ went, came }: ManifestChange, value: Value, instead: () => Value): boolean {
+  const holds = (scalars: Scalar[], word: Value): boolean =>
+    !isBlank(word) && scalars.some(({ text }) => hasWord(text, String(word)));
+  return came.length > 0 && typeof value !== 'object' && holds(went, value) && holds(came, instead());
 }
 
 function hasWord(text: string, word: string): boolean {

@@ -24,10 +24,10 @@ export function isGiven(value: string, revision: Revision): boolean {
 }
 
 /** Why `old` became `fresh`: undefined unless the chart drew it at random. */
-export function drawOf(secret: ManifestObject, old: SecretPart, fresh: SecretPart, upgrade: Upgrade): Draw {
+export function drawOf(holder: ManifestObject, old: SecretPart, fresh: SecretPart, upgrade: Upgrade): Draw {
   const [before, after] = [upgrade.before.revision, revisionOf(upgrade)];
   if (isGiven(fresh.value, after ?? before)) return undefined;
-  const code = codeOf(after ?? before, secret.template);
+  const code = codeOf(after ?? before, holder.template);
   const isRandom = RANDOM.test(code.text);
   if (code.isComplete && !isRandom) return undefined;
   const wasGiven = isGiven(old.value, before);
@@ -36,9 +36,9 @@ export function drawOf(secret: ManifestObject, old: SecretPart, fresh: SecretPar
   if (after) return isDerived(fresh.value, isRandom, upgrade) ? undefined : 'sure';
 
   // `helm template` sees no cluster, so it draws a new value even where the real upgrade looks up the old one.
-  const last = wasGiven ? undefined : lastUpgradeKept(secret, old, upgrade);
+  const last = wasGiven ? undefined : lastUpgradeKept(holder, old, upgrade);
   if (last !== undefined) return last ? undefined : 'sure';
-  if (/\blookup\s|"common\.secrets\./.test(code.text) || usesCommonLibrary(secret, before)) return undefined;
+  if (/\blookup\s|"common\.secrets\./.test(code.text) || usesCommonLibrary(holder, before)) return undefined;
   return isRandom ? 'sure' : 'likely';
 }
 
@@ -76,8 +76,8 @@ function lastUpgradeKept({ ref }: ManifestObject, old: SecretPart, upgrade: Upgr
   const { revision } = upgrade.before;
   const previous = upgrade.earlier.at(-2);
   if (!previous || isRollback(revision) || revision.description.startsWith('Kedge ')) return undefined;
-  const secret = counterpart(upgrade, previous.objects, ref);
-  const part = secret && partsOf(secret.body).find(({ key, setting }) => key === old.key && setting === old.setting);
+  const holder = counterpart(upgrade, previous.objects, ref);
+  const part = holder && partsOf(holder.body).find(({ key, setting }) => key === old.key && setting === old.setting);
   return part && !isGiven(part.value, previous.revision) ? part.value === old.value : undefined;
 }
 

@@ -3,10 +3,10 @@ import { commandLine, listOf } from '../../../base/words.js';
 import type { ManifestObject } from '../../../model/manifest/documents.js';
 import { formatPath } from '../../../model/manifest/field-path.js';
 import { dig, type JsonObject, objectAt, same } from '../../../model/manifest/json.js';
-import { formatObject, isKind } from '../../../model/manifest/object-ref.js';
+import { formatObject } from '../../../model/manifest/object-ref.js';
 import type { ParsedRevision } from '../../../sources/helm/revision.js';
 import { isRestartedOnChange } from '../../health/config-use.js';
-import { podTemplateOf, timeAt } from '../../health/workload.js';
+import { isWorkload, podTemplateOf, timeAt } from '../../health/workload.js';
 import { type Damage, MENDED_BY_HAND } from './damage.js';
 import { scalarsOf } from './manifest-changes.js';
 import { drawOf, isGiven } from './random-values.js';
@@ -23,11 +23,11 @@ const IMPACTS: Record<PartKind, string> = {
   token: 'whatever still holds the old value no longer matches',
 };
 
-/** The Secrets in which the upgrade drew a credential anew, where that hurts and is still so. */
+/** The objects in which the upgrade drew a credential anew, where that hurts and is still so. */
 export function findRegeneratedSecrets(upgrade: Upgrade): Damage[] {
   if (!isRecent(upgrade)) return [];
   return upgrade.before.objects.flatMap((object) => {
-    const next = isKind(object.ref, 'Secret') ? counterpart(upgrade, upgrade.objects, object.ref) : undefined;
+    const next = counterpart(upgrade, upgrade.objects, object.ref);
     if (!next || next.body === object.body) return [];
     const [olds, news] = [partsOf(object.body), partsOf(next.body)];
     const drawn = olds.flatMap((old) => {
@@ -37,7 +37,7 @@ export function findRegeneratedSecrets(upgrade: Upgrade): Damage[] {
       return draw ? [{ old, draw }] : [];
     });
     const [parts, isSure] = [drawn.map(({ old }) => old), drawn.some(({ draw }) => draw === 'sure')];
-    return parts.length > 0 ? [describeSecret(object, parts, isSure, upgrade)] : [];
+    return parts.length > 0 ? [describeRegenerated(object, parts, isSure, upgrade)] : [];
   });
 }
 
@@ -61,10 +61,14 @@ function isPutRight(part: SecretPart, { ref }: ManifestObject, upgrade: Upgrade)
 }
 
 /** No harm is done where everything that holds the value gets the new one in the same upgrade, and keeps nothing. */
-function hurts(part: SecretPart, secret: ManifestObject, upgrade: Upgrade): boolean {
+function hurts(part: SecretPart, holder: ManifestObject, upgrade: Upgrade): boolean {
   if (part.kind === 'authority' && isBundled(part.value, upgrade.objects)) return false;
-  const users = usersOf(secret.ref, upgrade.objects, upgrade.seen.release.namespace, part.key);
-  return users.length === 0 || outlivesPods(part, users) || !users.every((each) => restarts(each, secret, upgrade));
+  const users = readersOf(holder, part.key, upgrade);
+  return users.length === 0 || outlivesPods(part, users) || !users.every((each) => restarts(each, holder, upgrade));
+}
+
+function readersOf(holder: ManifestObject, key: string, { objects, seen }: Upgrade): ManifestObject[] {
+  return isWorkload(holder.ref) ? [holder] : usersOf(holder.ref, objects, seen.release.namespace, key);
 }
 
 /** As when a webhook's configuration gets the CA that signs its new certificate. */
@@ -78,12 +82,14 @@ function isBundled(authority: string, objects: readonly ManifestObject[]): boole
 }
 
 /** A restart for another reason, such as a new tag, does not show that these pods are the value's only holders. */
-function restarts({ ref, body }: ManifestObject, secret: ManifestObject, upgrade: Upgrade): boolean {
+function restarts({ ref, body }: ManifestObject, holder: ManifestObject, upgrade: Upgrade): boolean {
   const marks = (each: JsonObject = {}): JsonObject => objectAt(podTemplateOf(each), 'metadata', 'annotations');
   const restartedAt = timeAt(marks(liveBody(upgrade, ref)), 'kubectl.kubernetes.io/restartedAt');
+  const kind = holder.ref.kind === 'Secret' ? 'Secret' : 'ConfigMap';
   return (
+    body === holder.body ||
     !same(marks(counterpart(upgrade, upgrade.before.objects, ref)?.body), marks(body)) ||
-    isRestartedOnChange(body, { kind: 'Secret', name: secret.ref.name }, secret.body) ||
+    isRestartedOnChange(body, { kind, name: holder.ref.name }, holder.body) ||
     // The stamp is cut to the second.
     restartedAt + 1000 > upgrade.at
   );
@@ -100,22 +106,22 @@ function keepsData(workloads: readonly ManifestObject[]): boolean {
   return storesOf(workloads).some(({ claim }) => claim);
 }
 
-function describeSecret(secret: ManifestObject, parts: SecretPart[], isSure: boolean, upgrade: Upgrade): Damage {
-  const { seen, step, earlier, objects } = upgrade;
+function describeRegenerated(holder: ManifestObject, parts: SecretPart[], isSure: boolean, upgrade: Upgrade): Damage {
+  const { seen, step, earlier } = upgrade;
   const { namespace: home, name: release } = seen.release;
-  const name = formatObject(secret.ref, home);
+  const name = formatObject(holder.ref, home);
   const keys = unique(parts.map(({ key }) => key));
   const kind = (Object.keys(IMPACTS) as PartKind[]).find((each) => parts.some((part) => part.kind === each))!;
-  const users = unique(keys.flatMap((key) => usersOf(secret.ref, objects, home, key)));
+  const users = unique(keys.flatMap((key) => readersOf(holder, key, upgrade)));
   const userNames = users.map(({ ref }) => formatObject(ref, home));
-  const origin = originOf(parts[0]!, secret, upgrade);
+  const origin = originOf(parts[0]!, holder, upgrade);
   const from = origin.revision.number;
-  const live = liveBody(upgrade, secret.ref);
+  const live = liveBody(upgrade, holder.ref);
   const isOld = (part: SecretPart): boolean =>
-    earlier.some((each) => valueIn(counterpart(upgrade, each.objects, secret.ref)?.body, part) === valueIn(live, part));
+    earlier.some((each) => valueIn(counterpart(upgrade, each.objects, holder.ref)?.body, part) === valueIn(live, part));
   const isLasting = users.length === 0 || parts.some((part) => outlivesPods(part, users));
   const fieldOf = (key: string): string =>
-    formatPath([dig(secret.body, 'stringData', key) ? 'stringData' : 'data', key]);
+    formatPath([dig(holder.body, 'stringData', key) ? 'stringData' : 'data', key]);
   const read = commandLine(['helm', 'get', 'manifest', release, '-n', home, '--revision', from]);
   const lasting =
     'Supply that value from now on, or have the chart use lookup or an existing Secret. Otherwise every upgrade draws a new one.';
@@ -125,18 +131,18 @@ function describeSecret(secret: ManifestObject, parts: SecretPart[], isSure: boo
     subject: name,
     deed: ['gave', isSure ? 'gives' : 'may give', `${listOf(keys, 4)} in ${name} a new random value`],
     impact: IMPACTS[kind],
-    object: secret,
+    object: holder,
     path: ['data', keys[0]!],
     isSideEffect: true,
     cause: isSure
-      ? `No supplied value holds it, so ${secret.template ?? 'the chart'} draws one at random each time it is rendered.`
-      : `The new manifest has another value, and none is supplied. ${secret.template ?? 'Its template'} is not stored in the record, so Kedge cannot see whether it reads the old value back with lookup. Render with --dry-run=server to be sure.`,
+      ? `No supplied value holds it, so ${holder.template ?? 'the chart'} draws one at random each time it is rendered.`
+      : `The new manifest has another value, and none is supplied. ${holder.template ?? 'Its template'} is not stored in the record, so Kedge cannot see whether it reads the old value back with lookup. Render with --dry-run=server to be sure.`,
     lastGood: from,
     evidence: [
       origin === upgrade.before
         ? `Revision ${from} has the old value.`
         : `It was drawn anew before, too. The oldest value that can still be read is in revision ${from}.`,
-      ...(users.length > 0
+      ...(users.length > 0 && !isWorkload(holder.ref)
         ? [`It is used by ${listOf(userNames)}. A pod takes the new value when it next starts.`]
         : []),
     ],
@@ -144,7 +150,7 @@ function describeSecret(secret: ManifestObject, parts: SecretPart[], isSure: boo
       ? `The old value is in the output of ${read}. ${lasting} Once it is back, restart the pods that started since.${isLasting ? '' : ' If nothing outside the release has the old value, it is enough to restart all that use it.'}`
       : `Before you deploy, read the current value from the live ${name}. ${lasting}`,
     repairs:
-      keys.length > 1 || kind === 'authority' || parts.some(({ setting }) => setting)
+      keys.length > 1 || kind === 'authority' || isWorkload(holder.ref) || parts.some(({ setting }) => setting)
         ? []
         : [
             {

@@ -1,11 +1,12 @@
 import { X509Certificate } from 'node:crypto';
-import { type JsonObject, objectAt } from '../../../model/manifest/json.js';
+import { type JsonObject, listAt, objectAt, textAt } from '../../../model/manifest/json.js';
 import { roleOfKey } from '../../../model/masking/credentials.js';
+import { podTemplateOf } from '../../health/workload.js';
 import { readable } from './manifest-changes.js';
 
 export type PartKind = 'password' | 'key' | 'authority' | 'token';
 
-/** One credential in a Secret: a whole entry, or a setting or URL password inside one. */
+/** One credential: an entry of a Secret or ConfigMap, a variable, or a setting or URL password inside one. */
 export interface SecretPart {
   key: string;
   /** Tells it from the entry's other parts. */
@@ -20,10 +21,8 @@ const PASSWORD = /pass(word|wd|phrase)?($|[^a-z])|password|pwd/i;
 /** Salted hashes and times differ at each render, and mean the same. */
 const CHURN = /\$(2[aby]|apr1|argon2\w*|[156])\$|^\d{4}-\d\d-\d\d|^v?\d+(\.\d+)+/;
 
-export function partsOf(secret: JsonObject): SecretPart[] {
-  const entries = Object.entries(objectAt(readable(secret), 'data')).map(
-    ([key, text]) => [key, String(text).trim()] as const,
-  );
+export function partsOf(holder: JsonObject): SecretPart[] {
+  const entries = entriesOf(holder);
   const hasCertificate = entries.some(([, text]) => text.includes('BEGIN CERTIFICATE'));
   return entries.flatMap(([key, text]): SecretPart[] => {
     const whole = (kind: PartKind): SecretPart[] => [{ key, setting: '', kind, value: text }];
@@ -32,10 +31,19 @@ export function partsOf(secret: JsonObject): SecretPart[] {
     if (/^-----BEGIN [A-Z ]*PRIVATE KEY/.test(text)) return hasCertificate ? [] : whole('key');
     const inside = settingsIn(text).map(([setting, value]) => ({ key, setting, kind: kindOf(setting), value }));
     if (inside.length > 0 || /\s|:\/\/|^[{[]/.test(text)) return inside.filter(({ value }) => !CHURN.test(value));
+    if (holder.kind !== 'Secret' && roleOfKey(key) !== 'credential') return [];
     return text.length < 5 || CHURN.test(text) || /checksum|hash|version|revision|time/i.test(key)
       ? []
       : whole(kindOf(key));
   });
+}
+
+function entriesOf(holder: JsonObject): (readonly [key: string, text: string])[] {
+  if (holder.kind === 'Secret' || holder.kind === 'ConfigMap')
+    return Object.entries(objectAt(readable(holder), 'data')).map(([key, text]) => [key, String(text).trim()]);
+  return listAt(podTemplateOf(holder), 'spec', 'containers')
+    .flatMap((container) => listAt(container, 'env'))
+    .map((variable) => [textAt(variable, 'name') ?? '', textAt(variable, 'value') ?? '']);
 }
 
 function kindOf(name: string): PartKind {

@@ -28,7 +28,7 @@ export function countSettings(strays: readonly StrayValue[]): number {
   ).size;
 }
 
-/** Whether the value tells running pods where to connect, or with which credential. No default will do for that. */
+/** Whether pods got a default in place of an address, a credential or an image version. No default will do for that. */
 export function isWeighty(stray: StrayValue): boolean {
   const { path, value, effects } = stray;
   if (typeof value === 'boolean' || PASSING.test(path.join('.'))) return false;
@@ -36,5 +36,5 @@ export function isWeighty(stray: StrayValue): boolean {
   const isConnection = keys.some(
     (key) => !/proxy/i.test(key) && (ADDRESS.test(key) || roleOfKey(key) === 'credential'),
   );
-  return (isConnection || isImageVersion(stray)) && effects.some((effect) => effect.path.length > 0);
+  return (isConnection || isImageVersion(stray)) && effects.some(({ after }) => after !== undefined);
 }

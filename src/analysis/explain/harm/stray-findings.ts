@@ -33,7 +33,10 @@ export function concludeLost(
   const kept = after
     ? supplied.filter(({ path }) => getField(after.values, path) !== undefined).length
     : supplied.length - lost.length;
-  const isWholesale = settings > 2 || (settings === 2 && lost.length > kept);
+  // What a bare --set leaves: something new, and nothing of the old.
+  const isReplaced =
+    newlySupplied(upgrade).length > 0 && Object.keys(before.values).every((key) => after!.values[key] === undefined);
+  const isWholesale = settings > 2 || (settings === 2 && lost.length > kept) || (settings === 1 && isReplaced);
   const isOneField = damages.length === 1 && (settings < 2 || (damages[0]!.code === 'field-dropped' && !isWholesale));
   if (damages.length > 0 ? isOneField : !isWholesale && !lost.some(isWeighty)) return undefined;
 
@@ -68,7 +71,7 @@ export function concludeLost(
           ]
         : []),
     ],
-    advice: afterRescue(damages, adviseOnLostValues(upgrade)),
+    advice: afterRescue(after ? damages : [], adviseOnLostValues(upgrade)),
   };
 }
 
@@ -78,9 +81,9 @@ export function concludeUnread(
   upgrade: Upgrade,
 ): Conclusion | undefined {
   const [before, after] = [upgrade.before.revision, revisionOf(upgrade)];
-  // An option that the chart has retired, with nothing in its place, leaves nothing to do.
-  const isMissed = (each: StrayValue): boolean =>
-    !!each.newPath || isWeighty(each) || each.effects.some(({ path, after: is }) => path.length > 0 && !isBlank(is));
+  // A switch that the chart has retired, with nothing in its place, leaves nothing to do.
+  const isMissed = ({ value, newPath, effects }: StrayValue): boolean =>
+    typeof value !== 'boolean' || !!newPath || effects.some(({ path, after: is }) => path.length > 0 && !isBlank(is));
   if (!after || keepsChart(upgrade) || (damages.length === 0 && !unread.some(isMissed))) return undefined;
   const what = `${count(unread.length, 'supplied value')} (${listOf(nameValues(unread), 4)})`;
   const chart =
@@ -149,8 +152,6 @@ function describeDeeds(damages: readonly Damage[], upgrade: Upgrade): string {
 }
 
 function describeEffects({ effects }: StrayValue, { seen, step }: Upgrade): string {
-  const places = effects.map(({ object, path }) =>
-    [formatObject(object.ref, seen.release.namespace), formatPath(path)].filter(Boolean).join(' '),
-  );
-  return `It ${step ? 'was' : 'is'} used for ${listOf(unique(places), 2)}.`;
+  const objects = effects.map(({ object }) => formatObject(object.ref, seen.release.namespace));
+  return `It ${step ? 'was' : 'is'} used in ${listOf(unique(objects), 3)}.`;
 }

@@ -2,7 +2,8 @@ import { formatPath, lastKey, type Path, startsWith } from '../../../model/manif
 import { getField } from '../../../model/manifest/fields.js';
 import { isBlank, isObject, type Json, same, type Value } from '../../../model/manifest/json.js';
 import { formatValue } from '../../../model/manifest/show.js';
-import { changesOf, type ManifestChange, showsValue } from './manifest-changes.js';
+import { defaultOf } from './chart-templates.js';
+import { changesOf, type ManifestChange, showsValue, swaps } from './manifest-changes.js';
 import { concerns } from './topics.js';
 import { revisionOf, type Upgrade } from './upgrade.js';
 
@@ -48,8 +49,14 @@ export function switchesOff(other: Supplied, path: Path): boolean {
 }
 
 /** The changes in which the value left the manifest. None if it only moved. */
-export function effectsOf(upgrade: Upgrade, { path, value }: Supplied): ManifestChange[] {
+export function effectsOf(upgrade: Upgrade, supplied: Supplied): ManifestChange[] {
   const changes = changesOf(upgrade);
+  const named = namedEffects(changes, supplied);
+  const fallback = (): Value => defaultOf(upgrade.before.revision, supplied.path);
+  return named.length > 0 ? named : changes.filter((change) => swaps(change, supplied.value, fallback));
+}
+
+function namedEffects(changes: readonly ManifestChange[], { path, value }: Supplied): ManifestChange[] {
   if (typeof value === 'boolean') {
     // A switch is seldom printed. What came or went under its name shows it.
     return changes.filter(

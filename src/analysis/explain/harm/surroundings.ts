@@ -1,4 +1,5 @@
-import type { JsonObject } from '../../../model/manifest/json.js';
+import type { ManifestObject } from '../../../model/manifest/documents.js';
+import { type JsonObject, textAt, type Value } from '../../../model/manifest/json.js';
 import { groupOf, identityOf, isKind, type ObjectRef } from '../../../model/manifest/object-ref.js';
 import { isTerminating } from '../../health/workload.js';
 import type { Observer } from '../observation/observer.js';
@@ -15,10 +16,15 @@ export interface Surroundings {
 
 type Readers = Pick<Observer, 'reader' | 'optional'>;
 
-/** Whether an object that left the release was kept, or has been created again. */
-export function isAliveOutside(ref: ObjectRef, { seen }: Upgrade, { departed }: Surroundings): boolean {
+/** Helm reads the policy from the live object. */
+export function isKept(body: Value): boolean {
+  return textAt(body, 'metadata', 'annotations', 'helm.sh/resource-policy') === 'keep';
+}
+
+/** Whether an object that leaves the release is kept, or has been created again. */
+export function livesOn({ ref, body }: ManifestObject, { seen, step }: Upgrade, { departed }: Surroundings): boolean {
   const live = departed.get(identityOf(ref, seen.release.namespace));
-  return !!live && !isTerminating(live);
+  return step && live ? !isTerminating(live) : isKept(live ?? body);
 }
 
 /** Reads what became of `refs`, which left a release in the namespace `home`. */

@@ -98,6 +98,15 @@ export function arrivals(upgrade: Upgrade): ManifestObject[] {
   return upgrade.objects.filter(({ ref }) => !counterpart(upgrade, upgrade.before.objects, ref));
 }
 
+/** The new object that the same template renders in the place of one that left. */
+export function renamedTo(upgrade: Upgrade, { ref, template }: ManifestObject): ManifestObject | undefined {
+  const isAlike = (each: ManifestObject): boolean => each.ref.kind === ref.kind && each.template === template;
+  const place = departures(upgrade)
+    .filter(isAlike)
+    .findIndex((each) => each.ref === ref);
+  return arrivals(upgrade).filter(isAlike)[place];
+}
+
 /** What the cluster holds for an object of the deployed revision. */
 export function liveBody({ seen }: Upgrade, ref: ObjectRef): JsonObject | undefined {
   const identity = identityOf(ref, seen.release.namespace);

@@ -60,6 +60,9 @@ describe('afterwards', () => {
     'a key inside a file': [twice((key) => secret({ 'app.ini': `mode = live\nsecret_key = ${key}\n` })), regenerated({ remedies: ['rollback to=1'] })],
     'a password inside a URL': [twice((key) => secret({ url: `postgres://app:${key}@db/app` })), regenerated({ summary: says('locked out') })],
     'a token under pods that do not restart': [twice((token) => [secret({ token }), restarting('same')]), regenerated({ severity: 'warning' })],
+    'a key in a ConfigMap': [twice((key) => object('v1', 'ConfigMap', 'app', { data: { mode: key.toLowerCase(), SECRET_KEY: key } })), regenerated({ subject: 'ConfigMap/app', summary: says('gave SECRET_KEY in') })],
+    "a password in a database's variable": [twice((value) => database('db', { container: { env: [{ name: 'PASSWORD', value }] } })), regenerated({ subject: 'StatefulSet/db', severity: 'critical', remedies: ['rollback to=1'] })],
+    "a cluster's cookie, although its pods restart": [twice((cookie) => [secret({ cookie }), database('db', { container, annotations: { checksum: btoa(cookie) } })]), regenerated()],
     'a CA that others trust': [twice((pem) => secret({ 'ca.crt': pem }), authorities), regenerated({ summary: says('old CA') })],
     'two Secrets as one finding': [twice((password) => [secret({ password }), secret({ password }, 'copy')]), regenerated({ evidence: says('Secret/copy') })],
     'a hand edit only as a note': [{ revisions: drawn, edits: [{ object: 'Secret/login', field: 'data.password', value: btoa(first) }] }, regenerated({ severity: 'info', remedies: [] })],
@@ -76,6 +79,10 @@ describe('afterwards', () => {
     'a URL with another host': twice((host) => secret({ url: `postgres://app:${first}@${host}/app` }), ['db-a', 'db-b']),
     'a hash with a new salt, and its time': twice((n) => secret({ 'admin.password': `$2a$10$${n}abcdefgh`, 'admin.passwordMtime': `2026-03-0${n}T12:00:00Z` }), ['1', '2']),
     'a token that all its pods get at once': twice((token) => [secret({ haSharedSecret: token }), restarting(btoa(token))]),
+    'a token whose pods were restarted by hand': { revisions: twice((token) => [secret({ token }), restarting('same')]), edits: [{ object: 'Deployment/web', field: 'spec.template.metadata.annotations["kubectl.kubernetes.io/restartedAt"]', value: '2026-03-02T12:00:00Z' }] },
+    'a token in a variable, which restarts its only holder': twice((value) => workload('Deployment', 'web', { container: { env: [{ name: 'TOKEN', value }] } })),
+    'a host name beside a random password': twice((host) => secret({ host, password: first }), ['shop-db-a', 'shop-db-b']),
+    'a login made from a supplied password': [first, second].map((password) => ({ objects: [secret({ login: `admin/${password}` })], templates: random, values: { password } })),
     'what is long past': { revisions: drawn, daysLater: 15 },
   });
 

@@ -114,7 +114,7 @@ function surroundings(refs, { outside = [], volumes = [], mayRead = true }) {
   return { departed, volumes, claims: all('PersistentVolumeClaim'), ingresses: all('Ingress') };
 }
 
-/** What explain shows for a list of revisions, or for a spec with `outside`, `volumes`, `mayRead`, `problems` or `daysLater`. */
+/** What explain shows for a list of revisions, or for a spec with `outside`, `volumes`, `mayRead`, `problems`, `source` or `daysLater`. */
 export async function explained(input) {
   const spec = Array.isArray(input) ? { revisions: input } : input;
   const seen = await buildObservation(spec);
@@ -124,6 +124,7 @@ export async function explained(input) {
       : new Date(Date.parse(seen.baseline.deployedAt) + spec.daysLater * 86_400_000);
   for (const each of seen.objects)
     each.live = spec.outside?.find((live) => identityOf(refOf(live), 'shop') === identityOf(each.ref)) ?? each.live;
+  for (const each of seen.history.flatMap(({ objects }) => objects)) each.template = spec.source;
   const upgrades = pastUpgrades(seen);
   const around = surroundings(upgrades.flatMap(objectsToRead), spec);
   const problems = new Map<string, Problem>(Object.entries(spec.problems ?? {}));

@@ -2,7 +2,7 @@ import { describe, expect, it } from 'vitest';
 import { buildObservation } from '../../../../../lab/builders/observation.js';
 import { objectsToRead } from '../../../../../src/analysis/explain/harm/find-harm.js';
 import { pastUpgrades } from '../../../../../src/analysis/explain/harm/upgrade.js';
-import { explained, predicted, shop, shopMoving } from '../../harm/shop.js';
+import { explained, ingress, predicted, shop, shopMoving, workload } from '../../harm/shop.js';
 import { byFlux, byTerraform } from '../releases.js';
 import { itIsQuietAbout, itReports, omits, says } from '../table.js';
 
@@ -14,6 +14,9 @@ const forgotten = [shop(prod), shop({ tag })];
 const scaled = (value) => [{ object: 'Deployment/web', field: 'spec.replicas', value, by: 'kubectl' }];
 const autoscaled = (minReplicas) => ({ autoscaling: { enabled: true, minReplicas } });
 const balanced = (loadBalancerIP) => ({ service: { type: 'LoadBalancer', loadBalancerIP } });
+const withEnv = (env) => workload('Deployment', 'web', { container: { env } });
+const calling = (value = '') => withEnv(value ? [{ name: 'HOOK', value }] : undefined);
+const pooled = (size, values) => ({ objects: [withEnv([{ name: 'POOL', value: `${size}` }])], values, defaults: { maxConnections: 10 } });
 const lost = (rest = {}) => ({ code: 'values-lost', ...rest });
 
 // prettier-ignore
@@ -33,6 +36,8 @@ describe('lost values', () => {
     'one of two files': [[shop({ ...exposed, replicas: 4, workers: 8, resources }), shop({ ...exposed, tag })], lost({ summary: says('cut Deployment/web') })],
     'a file that overrode another': [[shop({ ...prod, workers: 8 }), shop({ replicas: 2, workers: 8 })], lost({ evidence: says('may have been overridden by the same file: replicas') })],
     'settings alone': [[shop({ workers: 8, resources }), shop({ tag })], lost({ severity: 'warning', summary: says("the chart's defaults now apply") })],
+    'one setting that a bare --set replaced': [[shop({ resources }), shop({ tag })], lost()],
+    'a short value under another name': [[pooled(50, { maxConnections: 50 }), pooled(10, { tag })], lost({ evidence: says('maxConnections was 50, and the default is 10') })],
     'one address': [[shop({ databaseHost: 'db.example.com', replicas: 2 }), shop({ replicas: 2 })], lost({ evidence: says('databaseHost was db.example.com, and the default is localhost') })],
     'a tag that goes back': [[shop({ tag: '3.1' }), shop({ replicas: 2 })], lost({ summary: says('(tag)') })],
     'several dropped fields': [[shop(balanced('192.0.2.1')), shop({ tag })], lost({ summary: says('dropped spec.type', 'dropped spec.loadBalancerIP'), remedies: ['rollback to=1', says('spec.type'), says('spec.loadBalancerIP')] })],
@@ -46,7 +51,8 @@ describe('lost values', () => {
   itIsQuietAbout(explained, {
     'a new tag': [shop(prod), shop({ ...prod, tag })],
     'one dropped override': [shop({ ...prod, workers: 8 }), shop(prod)],
-    'the only override': [shop({ resources }), shop({ tag })],
+    'the only override, beside a tag': [shop({ resources, tag: '1.5' }), shop({ tag })],
+    'an address that is taken out whole': [{ objects: [calling('https://hooks.example.com')], values: { hookUrl: 'https://hooks.example.com', tag } }, { objects: [calling()], values: { tag } }],
     'the end of a debugging session': [shop({ logLevel: 'debug', podAnnotations: { trace: 'everything' } }), shop({ tag })],
     'values that equal the defaults': [shop({ replicas: 1, workers: 2, databaseHost: 'localhost' }), shop({ tag })],
     'values that nothing read': [shop({ a: 'one', b: 'two', url: 'three' }), shop({ tag })],
@@ -64,12 +70,14 @@ describe('lost values', () => {
 
   itReports(predicted, {
     'a forgotten file beforehand': [forgotten, lost({ summary: says('The upgrade deletes Ingress/web and cuts', 'seems to lose 5'), remedies: [] })],
+    "an address that falls to a template's own default": [[{ objects: [calling('db.example.com')], values: { host: 'db.example.com' }, templates: { 'templates/app.yaml': '{{ .Values.host | default "localhost" }}' } }, { objects: [calling('localhost')] }], lost({ evidence: says('the default is localhost') })],
     'lost settings beforehand': [[shop({ workers: 8, resources }), shop({ tag })], lost()],
   });
 
   itIsQuietAbout(predicted, {
     'a new tag beforehand': [shop({ ...prod, tag: '1.5' }), shop({ ...prod, tag })],
     'other values beforehand': [shop({ ...prod, databaseHost: 'a.example.com' }), shop({ replicas: 2, resources: { limits: { memory: '2Gi', cpu: '1' } }, ingress: { enabled: true, host: 'new.example.com' }, databaseHost: 'b.example.com' })],
+    'a rename beforehand': [shop({ ...prod, workers: 8 }), shop({ ...prod, fullnameOverride: 'shop' })],
     'one dropped override beforehand': [shop({ ...prod, workers: 8 }), shop(prod)],
   });
 });
@@ -127,8 +135,29 @@ describe('replicas', () => {
   itReports(predicted, { 'a lost count beforehand': [[shop({ replicas: 4 }), shop({ tag })], { code: 'replicas-fell' }] });
 });
 
-it('reads nothing more for ordinary upgrades', async () => {
-  const values = { ...prod, persistence: { enabled: true } };
-  const seen = await buildObservation({ revisions: [shop(values), shop({ ...values, tag })] });
-  expect(pastUpgrades(seen).map(objectsToRead)).toEqual([[]]);
+// prettier-ignore
+describe('failing pods', () => {
+  const misdirected = [shop({ databaseHost: 'db.example.com' }), shop({ tag })];
+  const pods = { code: 'workload-failing', subject: 'Deployment/web' };
+  const explains = async (revisions, reason) => (await explained({ revisions, problems: { 'Deployment/web': { reason } } }))[0]!.explains;
+
+  it('follow from lost values', async () => expect(await explains(misdirected, 'crash')).toContainEqual(pods));
+  it.each([
+    ['an image cannot be pulled', misdirected, 'image-pull'],
+    ['a later revision changed them', [...misdirected, shop({ tag: '3' })], 'crash'],
+    ['a later attempt changed them', [...misdirected, shop({ tag: '3' }, { status: 'failed' })], 'crash'],
+  ])('keep their own finding where %s', async (_, revisions, reason) => expect(await explains(revisions, reason)).not.toContainEqual(pods));
+});
+
+const stored = (persistence) => shop({ persistence: { enabled: true, ...persistence } });
+
+// prettier-ignore
+it.each(Object.entries({
+  'a new tag': [shop(prod), shop({ ...prod, tag })],
+  'an Ingress switched off': [shop(prod), shop({ ...prod, ingress: { enabled: false } })],
+  'a renamed Ingress': [{ objects: [ingress('a', 'shop.example.com')] }, { objects: [ingress('b', 'shop.example.com')] }],
+  'a kept claim': [stored({ keep: true }), stored({ keep: true, existingClaim: 'web' })],
+  'a move to another claim': [stored({}), stored({ existingClaim: 'restored' })],
+}))('reads nothing more after %s', async (_, revisions) => {
+  expect(pastUpgrades(await buildObservation({ revisions })).map(objectsToRead)).toEqual([[]]);
 });
