@@ -1,5 +1,5 @@
 import type { Path } from '../manifest/field-path.js';
-import { child, isObject, type JsonObject, listAt, textAt, type Value } from '../manifest/json.js';
+import { child, isObject, type JsonObject, listAt, objectAt, textAt, type Value } from '../manifest/json.js';
 
 const BUILT_IN = /^io\.k8s\.(api|apimachinery|apiextensions-apiserver|kube-aggregator)\./;
 
@@ -101,6 +101,15 @@ export class Shape {
   /** Whether a strategic merge patch clears the fields that it does not name, here or in this list's items. */
   get retainsKeys(): boolean {
     return textAt(this.schema, 'x-kubernetes-patch-strategy')?.includes('retainKeys') ?? false;
+  }
+
+  get fieldNames(): string[] {
+    return Object.keys(objectAt(this.schema, 'properties'));
+  }
+
+  /** Whether a CEL rule limits how the field may change. */
+  get comparesWithOldValue(): boolean {
+    return listAt(this.schema, 'x-kubernetes-validations').some((each) => textAt(each, 'rule')?.includes('oldSelf'));
   }
 
   get requiredKeys(): string[] {

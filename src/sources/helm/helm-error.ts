@@ -71,10 +71,13 @@ const EXISTS = new RegExp(
 const COMPLAINT =
   /(?:^|[[,] ?)([a-z]\w*(?:\.\w+|\[[^\]\s]*\])*): (?=Invalid value|Forbidden|Required value|Unsupported value)/g;
 const IMMUTABLE =
-  /immutable|can ?not be (unset|changed|updated|modified)|may not (be )?change|cannot change|updates to/i;
+  /immutable|can ?not be (unset|changed|updated|modified)|may not (be )?change|cannot change|updates to|can not be less than (previous|status)/i;
 const CONFLICT =
   /\bconflicts? with (.{1,128}?)(?: with subresource (\w+))?(?: using [\w./-]+)?(?: at [\dTZ:-]+Z)?: (?=[-•.])/g;
-const STARTS_AN_ERROR = / && |(?=\bError: (?!UPGRADE FAILED: Error))|(?=\blevel=[A-Z]+ msg=)/;
+const STARTS_AN_ERROR =
+  / && |(?=\bError: (?!UPGRADE FAILED: Error))|(?=\blevel=[A-Z]+ msg=)|(?<![:&]) (?=server-side apply failed for object)/;
+/** How Helm 3 lists the objects that it could not create. */
+const SEVERAL = /\b\d+ errors occurred: \* /;
 /** What a CI runner or a wrapper adds after the real error. */
 const EXIT_NOTICE = /^Error: (Process completed with exit code|exit status) \d+\.?$/;
 
@@ -86,9 +89,12 @@ const ASSIGNED: Record<string, RegExp> = {
 
 /** Reads a failed revision's description, or an error as it is pasted from Helm, Terraform, a log or a chat. */
 export function parseHelmErrors(pasted: string): HelmError[] {
-  const text = flatten(pasted);
+  const text = onOneLine(pasted);
   const release = /\b(?:Upgrade|Release|Rollback|release) ([a-z\d][a-z\d.-]*) failed\b/.exec(unquoted(text))?.[1];
-  const pieces = text.split(STARTS_AN_ERROR).map((piece) => piece.trim());
+  const pieces = text
+    .split(STARTS_AN_ERROR)
+    .flatMap((piece) => (SEVERAL.test(piece) ? piece.split(/(?<!occurred:) \* /) : [piece]))
+    .map((piece) => piece.trim());
   // What comes before the first `Error:` is other output, and Helm 4's log line repeats the error.
   const first = pieces.findIndex((piece) => piece.startsWith('Error: '));
   const errors = pieces
@@ -121,12 +127,17 @@ export function objectOf(error: HelmError): NamedObject | undefined {
   return 'object' in error ? error.object : undefined;
 }
 
+export function saysImmutable(complaint: string): boolean {
+  return IMMUTABLE.test(complaint);
+}
+
 /** For a claim or a StatefulSet the server names the whole spec, although some of it may change. */
 export function describeImmutable(fields: readonly string[]): string {
   return listOf(fields.map((field) => (field === 'spec' ? 'a fixed part of spec' : field)));
 }
 
-function flatten(pasted: string): string {
+/** Undoes what terminals, logs and chats do to an error. */
+export function onOneLine(pasted: string): string {
   return stripVTControlCharacters(pasted)
     .replace(/[“”„]/g, '"')
     .replace(/[‘’]/g, "'")
@@ -139,7 +150,7 @@ function flatten(pasted: string): string {
     .replace(/ with (?:module\.\S+\.)?helm_release\.\S+, on \S+ line \d+, in resource .{1,400}? \{/g, '');
 }
 
-function unquoted(text: string): string {
+export function unquoted(text: string): string {
   return text.replace(/["'`]/g, '');
 }
 
@@ -161,7 +172,8 @@ function parseOne(text: string): HelmError[] {
   return [{ type: 'unrecognised', text, object }];
 }
 
-function namedObject(plain: string): NamedObject | undefined {
+/** `plain` is an error without its quotes. */
+export function namedObject(plain: string): NamedObject | undefined {
   const [applied, invalid, patched] = [APPLIED, INVALID, PATCHED].map((pattern) => pattern.exec(plain));
   if (applied) return { kind: applied[4]!, name: applied[2]!, group: applied[3], namespace: applied[1] || undefined };
   if (invalid) return { kind: invalid[1]!, name: invalid[3]!, group: invalid[2] ?? '' };
@@ -217,7 +229,7 @@ function parseInvalid(text: string, plain: string, object: NamedObject | undefin
     field: match[1]!,
     words: details.slice(match.index + match[0].length, all[index + 1]?.index),
   }));
-  const immutable = complaints.filter(({ words }) => IMMUTABLE.test(words));
+  const immutable = complaints.filter(({ words }) => saysImmutable(words));
   if (immutable.length === 0) return [];
   const fields = unique(immutable.map(({ field }) => field));
   const forced = plain.includes('failed to replace object');

@@ -6,7 +6,7 @@ import { fluxSources } from './flux-sources.js';
 import { forceReplace } from './force-replace.js';
 import { generatedName } from './generated-name.js';
 import { harmDiagnoses } from './harm/index.js';
-import { immutableField } from './immutable-field.js';
+
 import { leftByUninstall } from './left-by-uninstall.js';
 import { liveDrift } from './live-drift.js';
 import { nameCollision } from './name-collision.js';
@@ -34,9 +34,8 @@ export const diagnoses: readonly Diagnosis[] = [
   removedApi,
   notAdoptable,
   ownershipConflict,
-  immutableField,
-  forceReplace,
   ...refusalDiagnoses,
+  forceReplace,
   ...harmDiagnoses,
   ...workloadDiagnoses,
   ...referenceDiagnoses,

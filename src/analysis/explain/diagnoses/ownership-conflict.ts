@@ -1,3 +1,5 @@
+import { unique } from '../../../base/collections.js';
+import { listOf } from '../../../base/words.js';
 import {
   type ContestedField,
   findContested,
@@ -7,17 +9,20 @@ import type { Conclusion } from '../../../model/finding/finding.js';
 import { formatPath, parsePath, type Path } from '../../../model/manifest/field-path.js';
 import { covers } from '../../../model/manifest/fields.js';
 import type { JsonObject } from '../../../model/manifest/json.js';
-import { identityOf, type ObjectRef } from '../../../model/manifest/object-ref.js';
+import { objectIn, type ObjectRef } from '../../../model/manifest/object-ref.js';
 import { otherOwner } from '../../../model/release/marks.js';
 import { errorsOfType, type HelmErrorOf, parseHelmErrors } from '../../../sources/helm/helm-error.js';
-import { type LiveObject, readLive } from '../../../sources/helm/live-objects.js';
+import type { LiveObject } from '../../../sources/helm/live-objects.js';
 import { isPending } from '../../../sources/helm/record-ref.js';
 import type { ParsedRevision } from '../../../sources/helm/revision.js';
 import { nameObject } from '../../drift/drift-report.js';
 import { ignoreReason } from '../../drift/ignore-rules.js';
 import type { Drift } from '../../drift/judge.js';
+import { type Attempt, observeFailure } from '../failures/attempt.js';
 import { describeConflict } from '../failures/describe-conflict.js';
 import { isNamed } from '../failures/failure-causes.js';
+import { outagesOf } from '../failures/outages.js';
+import { quoteDescription, recoveryOptions } from '../failures/recovery.js';
 import { perRelease } from '../observation/diagnosis.js';
 import type { Observation } from '../observation/observation.js';
 
@@ -26,20 +31,19 @@ export const ownershipConflict = perRelease({
     'ownership-conflict':
       'Another manager owns a chart field of a server-side release, so an upgrade that sets another value fails.',
   },
-  /** A conflict can be on an object that only the failed revision has. */
-  async observe(seen, { cluster }): Promise<LiveObject[]> {
-    const { release } = seen;
-    const recorded = new Set(seen.objects.map(({ recorded }) => identityOf(recorded.ref, release.namespace)));
-    const added = (failedRevision(seen)?.objects ?? []).filter(
-      ({ ref }) => !recorded.has(identityOf(ref, release.namespace)),
+  observe: observeFailure,
+  diagnose(seen, attempt) {
+    if (seen.history.at(-1)?.revision.applyMethod !== 'ssa' || seen.release.isUninstalled) return [];
+    const failure = attempt?.undoneBy ? undefined : attempt;
+    const recorded = seen.objects.map((object) => object.recorded);
+    // A conflict can be on an object that only the failed revision has.
+    const added = (failure?.objects ?? []).filter(
+      ({ ref }) => reportedConflicts(seen, ref).length > 0,
+    ).filter((object) => !objectIn(recorded, object.recorded.ref, seen.release.namespace));
+    return [...seen.objects, ...added].flatMap((object) =>
+      object.problem ? describeUnread(object, seen, failure) : examine(object, seen, failure),
     );
-    const named = added.filter(({ ref }) => reportedConflicts(seen, ref).length > 0);
-    return named.length > 0 ? readLive(cluster, release.namespace, named) : [];
   },
-  diagnose: (seen, added) =>
-    seen.history.at(-1)?.revision.applyMethod === 'ssa' && !seen.release.isUninstalled
-      ? [...seen.objects, ...added].flatMap((object) => examine(object, seen))
-      : [],
 });
 
 /** Once an upgrade has failed on a hand edit, this finding tells all of it. */
@@ -84,21 +88,48 @@ function contestingOwners(live: JsonObject, { release, baseline }: Observation):
   return ownersBesidesHelm(live, release.newest.modifiedAt, baseline?.applyMethod === 'csa');
 }
 
-function examine({ ref, live, shape, recorded }: LiveObject, seen: Observation): Conclusion[] {
+/** Those of the failed revision's own errors that are conflicts on this object. */
+function failedOn(ref: ObjectRef, failure: Attempt | undefined): HelmErrorOf<'apply-conflict'>[] {
+  return errorsOfType(failure?.errors ?? [], 'apply-conflict').filter(
+    ({ object }) => !object || isNamed(ref, object, failure!.revision.ref.namespace),
+  );
+}
+
+function describeUnread({ ref }: LiveObject, seen: Observation, failure: Attempt | undefined): Conclusion[] {
+  const errors = failedOn(ref, failure);
+  if (!failure || errors.length === 0) return [];
+  const name = nameObject(ref, seen);
+  return [
+    {
+      code: 'ownership-conflict',
+      severity: 'warning',
+      subject: name,
+      summary: `Revision ${failure.revision.number} failed on fields that ${listOf(unique(errors.map(({ manager }) => manager)))} owned.`,
+      cause: `Kedge could not read ${name}, so it cannot tell whether the conflict still stands.`,
+      evidence: [quoteDescription(failure, seen)],
+      advice: 'Decide which value is right, then run reclaim-fields with an account that may read the object.',
+      explains: [{ code: 'partly-applied' }],
+    },
+  ];
+}
+
+function examine({ ref, live, shape, recorded }: LiveObject, seen: Observation, failure: Attempt | undefined): Conclusion[] {
   const { release } = seen;
   const others = live && !otherOwner(live, release) ? contestingOwners(live, seen) : [];
   if (!live || others.length === 0) return [];
   const failed = failedRevision(seen);
-  const identity = identityOf(recorded.ref, release.namespace);
-  const attempted = failed?.objects.findLast((object) => identityOf(object.ref, release.namespace) === identity);
+  const attempted = objectIn(failed?.objects ?? [], recorded.ref, release.namespace);
   const inChart = findContested((attempted ?? recorded).body, live, shape, others);
 
   const errors = reportedConflicts(seen, ref);
   const reported = findContested(errors.length > 0 ? live : {}, live, shape, others)
     .filter(({ path }) => isReported(path, errors, live))
-    .map(({ path, ...field }) => {
+    .flatMap(({ path, ...field }) => {
       const known = inChart.find((each) => formatPath(each.path) === formatPath(path));
-      return known?.conflicts ? known : { ...field, path, wanted: undefined, conflicts: true, isNew: !known };
+      if (known?.conflicts) return [known];
+      // The failed revision shows what was sent, and the live value has since been set to that.
+      if (known && isReported(path, failedOn(ref, failure), live)) return [];
+      return [{ ...field, path, wanted: undefined, conflicts: true, isNew: !known }];
     });
   const isExcused = ({ path, managers }: ContestedField): boolean =>
     managers.every((manager) =>
@@ -125,8 +156,16 @@ function examine({ ref, live, shape, recorded }: LiveObject, seen: Observation):
   if (reported.length === 0) {
     return [{ ...conclusion, severity: fields.every(({ isRoutine }) => isRoutine) ? 'info' : 'warning' }];
   }
-  const proof = failed?.revision.description.includes('conflict')
-    ? `Revision ${failed.revision.number} failed on this conflict.`
-    : 'The pasted error names this conflict.';
-  return [{ ...conclusion, evidence: [proof, ...conclusion.evidence] }];
+  if (!failure || failedOn(ref, failure).length === 0)
+    return [{ ...conclusion, evidence: ['The pasted error names this conflict.', ...conclusion.evidence] }];
+  const isMixed = failure.objects.some(({ state }) => state === 'new');
+  return [
+    {
+      ...conclusion,
+      evidence: [`Revision ${failure.revision.number} failed on this conflict.`, ...conclusion.evidence],
+      remedies: [...conclusion.remedies!, ...(isMixed ? recoveryOptions(failure).remedies : [])],
+      explains: [{ code: 'partly-applied' }, ...outagesOf(failure)],
+      rulesOut: [{ runbook: 'finish-upgrade' }],
+    },
+  ];
 }

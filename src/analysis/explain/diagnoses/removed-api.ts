@@ -10,6 +10,7 @@ import { nameObject } from '../../drift/drift-report.js';
 import { perRelease } from '../observation/diagnosis.js';
 import type { Observation } from '../observation/observation.js';
 import type { Observer } from '../observation/observer.js';
+import { APPLY_CRDS, CRDS_NOT_UPGRADED, storedCrdOf } from '../refusals/crds.js';
 
 interface UnservedObject extends LiveObject {
   /** Why it does not carry over to the served version. */
@@ -80,16 +81,30 @@ function describeRecorded(recorded: UnservedObject[], seen: Observation): Conclu
     summary: `Every upgrade fails: revision ${number} holds ${listOf(types, 2)}, which the cluster does not serve.`,
     cause:
       'Helm must read the stored manifest before it upgrades, so a corrected chart is not enough. It writes no failed revision for this.',
-    evidence,
+    evidence: [...evidence, ...describeDeletedCrds(recorded)],
     ...fixFor(recorded, seen),
   };
+}
+
+/** The custom resources whose kind is gone at every version. */
+function withoutCrd(recorded: UnservedObject[]): UnservedObject[] {
+  return recorded.filter(({ ref, unserved }) => !unserved!.successor && !isBuiltInGroup(ref.apiVersion));
+}
+
+function kindsOf(objects: UnservedObject[]): string {
+  return listOf(unique(objects.map(({ ref }) => ref.kind)));
+}
+
+function describeDeletedCrds(recorded: UnservedObject[]): string[] {
+  const kinds = kindsOf(withoutCrd(recorded));
+  return kinds ? [`The CRD of ${kinds} is gone. Deleting a CRD deletes its objects, but not Helm's record of them.`] : [];
 }
 
 function fixFor(recorded: UnservedObject[], seen: Observation): Pick<Conclusion, 'remedies' | 'advice'> {
   const { deployer, release, baseline } = seen;
   const gone = recorded.filter(({ unserved }) => !unserved!.successor);
-  const custom = gone.filter(({ ref }) => !isBuiltInGroup(ref.apiVersion)).map(({ ref }) => ref.kind);
-  const reinstall = custom.length > 0 ? `Install the CRD of ${listOf(unique(custom))} again. Otherwise: ` : '';
+  const custom = withoutCrd(recorded);
+  const reinstall = custom.length > 0 ? `Install the CRD of ${kindsOf(custom)} again, if it is still needed. Otherwise: ` : '';
   if (ownsRecord(deployer)) {
     const advice = `Pause ${describeDeployer(deployer)}, since it owns the record. Correct the chart there, rewrite the record with the helm mapkubeapis plugin, and resume.`;
     return { advice: reinstall + advice };
@@ -100,7 +115,12 @@ function fixFor(recorded: UnservedObject[], seen: Observation): Pick<Conclusion,
   const inputs: Record<string, boolean> = gone.length > 0 ? { dropUnserved: true } : {};
   const chart = gone.length > 0 ? 'drop what is gone from the record and the chart' : 'correct the chart too';
   return {
-    remedies: [{ runbook: 'migrate-api', inputs, label: 'Migrate the record' }],
+    remedies: [
+      { runbook: 'migrate-api', inputs, label: 'Migrate the record' },
+      ...unique(custom.map(({ ref }) => storedCrdOf(seen.history.at(-1)?.revision, ref)?.ref.name)).flatMap((crd) =>
+        crd ? [{ runbook: 'update-crd', inputs: { crd }, label: 'Create the CRD again' }] : [],
+      ),
+    ],
     advice: `${reinstall ? reinstall + chart : capitalise(chart)}. Do not roll back to revision ${baseline!.number} or an earlier one: that leaves the release stuck.`,
   };
 }
@@ -109,6 +129,9 @@ export function describeUnserved({ apiVersion, kind, successor }: UnservedType, 
   const install = isBuiltInGroup(apiVersion)
     ? `Take the ${kind} out of the chart.`
     : "Install its CRD first. Helm installs a chart's crds folder only on a first install, and never waits for a CRD among the templates.";
+  const update = isBuiltInGroup(apiVersion)
+    ? ''
+    : `If that version is newer than the cluster's CRD, update the CRD. ${CRDS_NOT_UPGRADED} Run: ${APPLY_CRDS}. Otherwise: `;
   return {
     code: 'removed-api',
     severity: 'critical',
@@ -116,6 +139,6 @@ export function describeUnserved({ apiVersion, kind, successor }: UnservedType, 
     summary: `The deploy fails: the chart renders ${kind} at ${apiVersion}, which the cluster does not serve.`,
     cause: successor ? `The cluster serves ${kind} at ${successor}.` : `The cluster serves no version of ${kind}.`,
     evidence,
-    advice: successor ? `Change the chart to ${successor}, or use a chart version that has.` : install,
+    advice: successor ? `${update}Change the chart to ${successor}, or use a chart version that has.` : install,
   };
 }

@@ -1,7 +1,6 @@
 import { unique } from '../../../base/collections.js';
 import { listOf } from '../../../base/words.js';
-import { fieldOwnersOf } from '../../../model/field-ownership/managed-fields.js';
-import { parsePath } from '../../../model/manifest/field-path.js';
+import { findContested, ownersBesidesHelm } from '../../../model/field-ownership/contested-fields.js';
 import { dig, keysOfEither, same } from '../../../model/manifest/json.js';
 import { groupOf, type ObjectRef } from '../../../model/manifest/object-ref.js';
 import type { Deployer } from '../../../sources/helm/deployer.js';
@@ -54,12 +53,16 @@ export function stillBlocks(attempt: Attempt, { object, fields }: HelmErrorOf<'i
   return found.outstanding.some((path) => fields.some((field) => path.startsWith(field) || field.startsWith(path)));
 }
 
-/** Whether the other manager holds a field that the revision has yet to set. */
+/** Whether the other manager holds a field at another value than the revision's. An unreadable object may. */
 export function stillConflicts(attempt: Attempt, { object, manager }: HelmErrorOf<'apply-conflict'>): boolean {
-  const { live, outstanding = [] } = (object && objectNamed(attempt, object)) ?? {};
-  return outstanding.some((field) =>
-    fieldOwnersOf(live!, parsePath(field)).some(({ entry }) => entry.manager === manager),
-  );
+  const { objects, revision } = attempt;
+  return objects
+    .filter(({ ref }) => !object || isNamed(ref, object, revision.ref.namespace))
+    .some(({ live, after, shape, problem }) => {
+      if (problem || !live || !after) return !!problem;
+      const owners = ownersBesidesHelm(live, revision.ref.modifiedAt).filter(({ entry }) => entry.manager === manager);
+      return findContested(after, live, shape, owners).some(({ conflicts }) => conflicts);
+    });
 }
 
 export function explainForce(errors: readonly ForceError[]): string {

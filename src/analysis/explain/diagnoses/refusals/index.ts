@@ -1,4 +1,6 @@
 import type { Diagnosis } from '../../observation/diagnosis.js';
+import { fieldsPruned } from './fields-pruned.js';
+import { writeRefused } from './write-refused.js';
 
-/** Writes that the server refused. */
-export const refusalDiagnoses: readonly Diagnosis[] = [];
+/** Writes that the server refused, in whole or in part. */
+export const refusalDiagnoses: readonly Diagnosis[] = [writeRefused, fieldsPruned];
