@@ -1,8 +1,8 @@
 import { KedgeError } from '../../base/errors.js';
 import { helmManagerOf } from '../../model/field-ownership/managers.js';
-import type { ManifestObject } from '../../model/manifest/documents.js';
+import { hookEvents, type ManifestObject } from '../../model/manifest/documents.js';
 import { setField } from '../../model/manifest/fields.js';
-import type { JsonObject } from '../../model/manifest/json.js';
+import { type JsonObject, same, textAt } from '../../model/manifest/json.js';
 import { formatObject, identityOf } from '../../model/manifest/object-ref.js';
 import { Masker } from '../../model/masking/masker.js';
 import { type ReleaseName, withOwnershipMarks } from '../../model/release/marks.js';
@@ -27,10 +27,12 @@ export interface DeployedObject extends LiveObject {
   sent: JsonObject;
   /** The same object in the revision that Helm upgrades from. */
   earlier: LiveObject | undefined;
+  /** For a hook: whether it runs before or after Helm writes the manifest. */
+  hook?: 'pre' | 'post';
 }
 
 /** The next `helm upgrade --install`, as far as reading shows it. Nothing in it is masked. */
-export interface Deploy extends Intent {
+export interface Deploy extends Omit<Intent, 'hooks'> {
   /** It can persist nothing. */
   cluster: Cluster;
   optional: Observer['optional'];
@@ -47,6 +49,10 @@ export interface Deploy extends Intent {
   /** What to call the next manifest. */
   source: string;
   targets: DeployedObject[];
+  /** Those that this deploy runs, in Helm's order. */
+  hooks: DeployedObject[];
+  /** All that the chart renders, every hook included. Unknown without a candidate. */
+  rendered: ManifestObject[] | undefined;
   /** What Helm deletes, unless it is marked to be kept. */
   leaving: LiveObject[];
 }
@@ -64,18 +70,18 @@ export async function readDeploy(observer: Observer, intent: Intent): Promise<De
     throw new KedgeError('not-found', `${label} has no deployed revision to stand for the next one.`, { hint });
   }
   const cluster = observer.cluster.with({ readOnly: true });
-  const objects = candidate ? await readLive(cluster, release.namespace, candidate) : seen!.objects;
+  const [objects, hooks] = await Promise.all([
+    candidate ? readLive(cluster, release.namespace, candidate) : seen!.objects,
+    readHooks(cluster, release, candidate ? intent.hooks : seen!.baseline!.hookObjects(), seen ? 'upgrade' : 'install'),
+  ]);
   const masker = observed?.masker ?? new Masker();
-  masker.learnObjects([...objects.flatMap(({ recorded, live }) => [recorded.body, live])]);
+  masker.learnObjects([...objects, ...hooks].flatMap(({ recorded, live }) => [recorded.body, live]));
 
   const earlier = new Map(seen?.objects.map((object) => [identityOf(object.ref), object]));
   const refs = objects.map(({ ref }) => ref);
   const targets = objects.map((object): DeployedObject => {
     const { ref, recorded } = object;
-    const sent = setField(withOwnershipMarks(recorded.body, release), {
-      path: ['metadata', 'namespace'],
-      value: ref.namespace,
-    });
+    const sent = inNamespace(withOwnershipMarks(recorded.body, release), ref.namespace);
     return { ...object, name: formatObject(ref, release.namespace, refs), sent, earlier: earlier.get(identityOf(ref)) };
   });
   for (const ref of refs) earlier.delete(identityOf(ref));
@@ -96,6 +102,55 @@ export async function readDeploy(observer: Observer, intent: Intent): Promise<De
     repairable: seen !== undefined && !isPending(seen.release.newest.status),
     source: candidate ? 'the new manifest' : `revision ${seen!.baseline!.number}`,
     targets,
+    hooks,
+    rendered: candidate && [...candidate, ...intent.hooks],
     leaving: [...earlier.values()],
   };
+}
+
+async function readHooks(
+  cluster: Cluster,
+  { namespace }: ReleaseName,
+  all: readonly ManifestObject[],
+  operation: 'install' | 'upgrade',
+): Promise<DeployedObject[]> {
+  const phaseOf = ({ body }: ManifestObject): DeployedObject['hook'] =>
+    (['pre', 'post'] as const).find((phase) => hookEvents(body).includes(`${phase}-${operation}`));
+  const weightOf = ({ sent }: DeployedObject): number =>
+    Number(textAt(sent, 'metadata', 'annotations', 'helm.sh/hook-weight')) || 0;
+  const hooks = (await readLive(cluster, namespace, all.filter(phaseOf))).map((object) => ({
+    ...object,
+    name: formatObject(object.ref, namespace),
+    sent: inNamespace(object.recorded.body, object.ref.namespace),
+    earlier: undefined,
+    hook: phaseOf(object.recorded),
+  }));
+  const byName = ({ ref: a }: DeployedObject, { ref: b }: DeployedObject): number =>
+    Number(a.name > b.name) - Number(a.name < b.name);
+  return hooks.toSorted(
+    (a, b) => Number(a.hook === 'post') - Number(b.hook === 'post') || weightOf(a) - weightOf(b) || byName(a, b),
+  );
+}
+
+function inNamespace(body: JsonObject, namespace: string | undefined): JsonObject {
+  return setField(body, { path: ['metadata', 'namespace'], value: namespace });
+}
+
+/** Whether the deploy creates the object, or writes it otherwise than the last one did. */
+export function isRewritten({ live, recorded, earlier }: DeployedObject): boolean {
+  return !live || !same(recorded.body, earlier?.recorded.body);
+}
+
+/** What is in place when Helm comes to this object. The manifest's objects count as written together. */
+export function writtenBefore(
+  { ref, hook }: Pick<DeployedObject, 'ref' | 'hook'>,
+  { hooks, targets }: Pick<Deploy, 'hooks' | 'targets'>,
+): DeployedObject[] {
+  const earlierHooks = hook
+    ? hooks.slice(
+        0,
+        hooks.findIndex((other) => other.ref === ref),
+      )
+    : hooks.filter((other) => other.hook === 'pre');
+  return [...earlierHooks, ...(hook === 'pre' ? [] : targets.filter((other) => other.ref !== ref))];
 }

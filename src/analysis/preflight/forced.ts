@@ -11,7 +11,7 @@ import { harmOfDropping } from '../diff/load-bearing.js';
 import { stampReason } from '../drift/controllers.js';
 import type { Deploy, DeployedObject } from './deploy.js';
 import type { DryRun } from './dry-run.js';
-import { describeRejection } from './refused-writes.js';
+import { serverComplaints } from './server-words.js';
 
 const LISTED = 8;
 const CAUSE = 'Force replaces the whole object with the manifest, which blanks what the server and others had set.';
@@ -37,7 +37,8 @@ export function findForceDamage(dryRun: DryRun, deploy: Deploy): Conclusion[] {
   const { target, result, rejection, untested, unforced } = dryRun;
   const { live, ref, sent } = target;
   if (!unforced || !live) return [];
-  if (rejection) return unforced.rejection ? [] : [describeBreak(target, describeRejection(rejection, target, deploy))];
+  if (rejection)
+    return unforced.rejection ? [] : [describeBreak(target, serverComplaints(rejection, ref.kind, deploy.masker))];
   const volume = ['spec', 'volumeName'];
   if (untested && isKind(ref, 'PersistentVolumeClaim') && getField(live, volume) && !getField(sent, volume))
     return [describeBreak(target, ['It is bound, and the manifest does not name its volume. No dry run was made.'])];

@@ -1,141 +1,136 @@
-import { unique } from '../../base/collections.js';
-import { listOf, truncate } from '../../base/words.js';
+import { groupBy, unique } from '../../base/collections.js';
+import { listOf } from '../../base/words.js';
 import type { Conclusion } from '../../model/finding/finding.js';
-import { formatPath, type Path } from '../../model/manifest/field-path.js';
 import { getField } from '../../model/manifest/fields.js';
-import { child, listAt, textAt } from '../../model/manifest/json.js';
 import { withStoredData } from '../../model/manifest/secret-data.js';
-import { formatValue } from '../../model/manifest/show.js';
-import { compareObject, isHarmless } from '../../model/schema/compare.js';
 import type { ApiError } from '../../platform/kube/api-client.js';
-import { errorsOfType, parseHelmErrors } from '../../sources/helm/helm-error.js';
-import { ONE_WAY } from '../drift/upgrade-effect.js';
-import { replacementAdvice } from '../explain/failures/replacement-advice.js';
-import type { Deploy, DeployedObject } from './deploy.js';
-import type { DryRun } from './dry-run.js';
+import { isHookTask } from '../../sources/helm/hook-obstacle.js';
+import { pathOfField } from '../explain/refusals/complaints.js';
+import { APPLY_CRDS, CRDS_NOT_UPGRADED } from '../explain/refusals/crds.js';
+import { explainRefusal } from '../explain/refusals/explain-refusal.js';
+import { clusterLookup } from '../explain/refusals/lookup.js';
+import { describeWanted } from '../explain/refusals/origin.js';
+import { parseRefusal } from '../explain/refusals/parse-refusal.js';
+import type { Obstacle, RefusedWrite } from '../explain/refusals/refusal.js';
+import { type Deploy, type DeployedObject, writtenBefore } from './deploy.js';
+import { type DryRun, redefines } from './dry-run.js';
+import { foreseeImmutable } from './immutable-fields.js';
+import type { Predicted, Rehearsal } from './rehearsal.js';
+import { serverComplaints } from './server-words.js';
 
-const LISTED = 6;
-const ONLY_GROWS = /can not be less than/;
+const UNKNOWN_FIELD = /^unknown field "(.+)"$/;
 
-/** What the server refuses with or without force. */
-export function findRefusedWrites(dryRun: DryRun, deploy: Deploy): Conclusion[] {
-  const { target, unforced, installsClientSide } = dryRun;
-  if (dryRun.untested) return foreseeImmutable(target, deploy);
-  const rejection = dryRun.rejection && (unforced ?? dryRun).rejection;
-  if (!rejection) return [];
-  const complaints = describeRejection(rejection, target, deploy);
-  const fields = immutableFields(rejection);
-  if (fields.length > 0) {
-    const paths = changedPaths(target).filter((path) => fields.some((field) => isWithin(path, field)));
-    const cause = 'The server refused a dry run of the change.';
-    return [describeImmutable(target, deploy, paths, fields, cause, complaints)];
+/** What the server refuses with or without force. One obstacle is one finding, however many objects it stops. */
+export async function predictRefusedWrites({ deploy, dryRuns, hookRuns }: Rehearsal): Promise<Predicted[]> {
+  const all = [...dryRuns, ...hookRuns];
+  const refused = all.flatMap((dryRun) => {
+    const rejection = dryRun.rejection && (dryRun.unforced ?? dryRun).rejection;
+    return rejection
+      ? [findObstacle(rejection, dryRun.target, deploy).then((obstacle) => ({ ...dryRun, obstacle }))]
+      : [];
+  });
+  const byObstacle = groupBy(await Promise.all(refused), ({ obstacle }) => `${obstacle.code} ${obstacle.subject}`);
+  return [
+    ...[...byObstacle.values()].map((group) => describeRefusal(group, deploy)),
+    ...dryRuns.flatMap(({ untested, target }) => (untested ? foreseeImmutable(writeOf(target, deploy)) : [])),
+    ...all.flatMap((dryRun) => findPrunedFields(dryRun, deploy)),
+  ];
+}
+
+function writeOf(target: DeployedObject, deploy: Deploy): RefusedWrite {
+  const { name, ref, shape, live, sent, earlier, recorded, hook } = target;
+  const { release, source, masker, deployedAt, targets, cluster, optional } = deploy;
+  return {
+    namespace: release.namespace,
+    release,
+    target: {
+      name,
+      ref,
+      shape,
+      live: hook ? undefined : live,
+      wanted: withStoredData(sent),
+      earlier: earlier && withStoredData(earlier.recorded.body),
+      template: recorded.template,
+    },
+    manifest: targets.map((each) => each.sent),
+    source,
+    deployedAt,
+    masker,
+    lookup: clusterLookup(cluster, optional),
+  };
+}
+
+async function findObstacle(rejection: ApiError, target: DeployedObject, deploy: Deploy): Promise<Obstacle> {
+  const said = serverComplaints(rejection, target.ref.kind, deploy.masker);
+  const bare = { subject: target.name, evidence: said, remedies: [], stands: true };
+  const refusal = parseRefusal(rejection.message.replace(/\.$/, ''), deploy.masker);
+  if (!refusal) {
+    const advice =
+      "Kedge does not know this refusal. The server's words tell whether the chart or the cluster must change.";
+    return {
+      ...bare,
+      code: 'object-rejected',
+      problem: 'the server refuses it',
+      cause: 'The server refused a dry run of this write.',
+      advice,
+    };
   }
-  const method =
-    deploy.serverSide && !deploy.force ? 'the server-side apply that Helm 4 sends' : 'the write that Helm sends';
+  const obstacle = await explainRefusal(refusal, writeOf(target, deploy));
+  // The dry run is the proof. Where reading finds no obstacle, only the server's words are of use.
+  if (obstacle.stands === false) return { ...refusal, ...bare };
+  return obstacle.evidence.length > 0 ? obstacle : { ...obstacle, evidence: said };
+}
+
+type Refused = DryRun & { obstacle: Obstacle };
+
+function describeRefusal(group: [Refused, ...Refused[]], deploy: Deploy): Conclusion {
+  const [{ obstacle, installsClientSide, target }] = group;
+  const { code, subject, problem, cause, remedies, advice } = obstacle;
+  const names = listOf(
+    group.map(({ target }) => (target.hook ? `hook ${target.name}` : target.name)),
+    3,
+  );
+  const updater = code === 'crd-outdated' ? crdUpdater(target, deploy) : undefined;
+  const fails = installsClientSide ? `With Helm 4, though not with Helm 3, the install fails` : 'The deploy fails';
+  const changesOthers = target.hook !== 'pre' && deploy.targets.length > group.length;
+  return {
+    code,
+    severity: updater ? 'info' : installsClientSide ? 'warning' : 'critical',
+    subject,
+    summary: `${fails} on ${names}, because ${problem}${updater ? `, unless ${updater} updates it first` : ''}.`,
+    cause: changesOthers ? `${cause} Helm may change other objects before it fails.` : cause,
+    evidence: unique(group.flatMap((each) => each.obstacle.evidence)),
+    // The other fixes take the object from a failed revision, and there is none yet.
+    remedies: remedies.filter(({ runbook }) => deploy.repairable && runbook === 'bypass-webhook'),
+    advice,
+  };
+}
+
+/** Client-side, the server drops the fields that it does not know, and only warns. */
+function findPrunedFields({ target, warnings, rejection }: DryRun, deploy: Deploy): Predicted[] {
+  const fields = warnings.flatMap((warning) => UNKNOWN_FIELD.exec(warning)?.[1] ?? []);
+  if (fields.length === 0 || rejection) return [];
+  const { name, ref, shape, earlier } = target;
+  const dropped = `The server will drop ${listOf(fields, 3)} from ${name}`;
+  if (shape.builtIn) return [`${dropped}: a ${ref.kind} has no such field.`];
+  const isAsBefore = fields.every((field) => getField(earlier?.recorded.body, pathOfField(field)) !== undefined);
+  const updater = crdUpdater(target, deploy);
   return [
     {
-      code: 'object-rejected',
-      severity: installsClientSide ? 'warning' : 'critical',
-      subject: target.name,
-      summary: installsClientSide
-        ? `The install fails on ${target.name} with Helm 4, though not with Helm 3.`
-        : `The deploy fails on ${target.name}: the server rejects it.`,
-      cause: `The server refused a dry run of ${method}. Helm may change other objects before it fails.`,
-      evidence: complaints,
-      advice: `Correct ${target.recorded.template ?? 'the chart'} or its values.`,
+      code: 'crd-outdated',
+      severity: isAsBefore || updater ? 'info' : 'warning',
+      subject: name,
+      summary: `${dropped}${updater ? `, unless ${updater} updates its CRD first` : ', and Helm will report success'}.`,
+      cause: `The cluster's CRD of ${ref.kind} has no such field: it is older than the chart expects, or the field is a mistake. ${CRDS_NOT_UPGRADED}`,
+      evidence: fields.slice(0, 3).map((field) => describeWanted(pathOfField(field), writeOf(target, deploy))),
+      advice: `If the chart has a newer CRD, apply it before you deploy: ${APPLY_CRDS}`,
     },
   ];
 }
 
-/** The server's complaints, masked, and without the values that it quotes: one can be a whole pod template. */
-export function describeRejection(
-  { details, message }: ApiError,
-  target: DeployedObject,
-  { masker }: Deploy,
-): string[] {
-  const causes = listAt(details, 'details', 'causes').flatMap((cause) => {
-    const [field, text] = [textAt(cause, 'field'), textAt(cause, 'message')];
-    return field && text ? [`${field}: ${withoutValue(text)}`] : [];
-  });
-  // A refusal that has no causes can quote a Secret's short values, which no masker tracks.
-  const whole = target.ref.kind === 'Secret' ? message.replace(/\bgot .*|&value\..*|"\{.*/s, '…') : message;
-  return (causes.length > 0 ? causes : [whole])
-    .slice(0, LISTED)
-    .map((line) => `The server says: ${truncate(masker.text(line).split('\n')[0]!, 300)}`);
-}
-
-function withoutValue(complaint: string): string {
-  const quoted = /^(Invalid value|Unsupported value|Duplicate value|Not found): (.*)$/s.exec(complaint);
-  if (!quoted) return complaint;
-  const [, type, rest] = quoted as unknown as [string, string, string];
-  const value = /^"(?:[^"\\]|\\.)*"|^[^{["]*?(?=: |$)|^.*[}\]](?=: |$)/s.exec(rest)?.[0] ?? rest;
-  return type + rest.slice(value.length);
-}
-
-function immutableFields({ message, details }: ApiError): string[] {
-  const shrunk = listAt(details, 'details', 'causes').flatMap((cause) =>
-    ONLY_GROWS.test(textAt(cause, 'message') ?? '') ? [textAt(cause, 'field') ?? 'spec'] : [],
-  );
-  const named = errorsOfType(parseHelmErrors(message), 'immutable-field').flatMap(({ fields }) => fields);
-  return unique([...named, ...shrunk]);
-}
-
-/** The server names `spec.clusterIPs[0]` for `spec.clusterIP`, and often only `spec`. */
-function isWithin(path: Path, field: string): boolean {
-  return formatPath(path).startsWith(field.replace(/s?\[.*/, ''));
-}
-
-/** Where the write asks for something other than what is live. */
-function changedPaths({ sent, live, shape, earlier }: DeployedObject): Path[] {
-  if (!live) return [];
-  const before = earlier && withStoredData(earlier.recorded.body);
-  return compareObject(withStoredData(sent), live, shape)
-    .filter((difference) => !isHarmless(difference) && difference.path[0] !== 'metadata')
-    .filter(({ kind, path }) => kind !== 'added' || getField(before, path) !== undefined)
-    .map(({ path }) => path);
-}
-
-function isKnownImmutable({ ref, shape, live }: DeployedObject, path: Path): boolean {
-  const field = formatPath(path);
-  // A claim can grow.
-  if (!shape.builtIn || field.startsWith('spec.resources')) return false;
-  return child(live, 'immutable') === true || (ONE_WAY[ref.kind]?.test(field) ?? false);
-}
-
-function foreseeImmutable(target: DeployedObject, deploy: Deploy): Conclusion[] {
-  // The server keeps a cluster IP that an update leaves out.
-  const paths = changedPaths(target).filter(
-    (path) => isKnownImmutable(target, path) && (target.ref.kind !== 'Service' || getField(target.sent, path)),
-  );
-  const cause = 'Kubernetes does not let it change in place. No dry run could confirm this.';
-  return paths.length > 0 ? [describeImmutable(target, deploy, paths, [], cause, [])] : [];
-}
-
-function describeImmutable(
-  target: DeployedObject,
-  { masker, source }: Deploy,
-  changed: Path[],
-  named: string[],
-  cause: string,
-  complaints: string[],
-): Conclusion {
-  const { name, ref, live } = target;
-  // A StatefulSet's refusal names the whole spec, most of which may change.
-  const known = changed.filter((path) => isKnownImmutable(target, path));
-  const paths = known.length > 0 ? known : changed;
-  const sent = withStoredData(target.sent);
-  const changes = paths.slice(0, LISTED).map((path) => {
-    const [before, after] = masker.pair(ref.kind, path, getField(live, path), getField(sent, path), live);
-    return `${formatPath(path)} is ${formatValue(before)} live, and ${formatValue(after)} in ${source}.`;
-  });
-  const fields = named.length === 0 || (named.includes('spec') && known.length > 0) ? paths.map(formatPath) : named;
-  return {
-    code: 'immutable-field',
-    severity: 'critical',
-    subject: name,
-    summary: `The deploy fails on ${name}, and changes other objects all the same: ${listOf(fields, 2)} cannot change.`,
-    cause,
-    evidence: [...changes, ...complaints],
-    advice: `Keep the live value in the chart; force does not get past this. ${replacementAdvice(ref.kind)}`,
-  };
+/** What in the deploy may bring a newer CRD before this object is written: the CRD itself, or a Job that applies it. */
+function crdUpdater(target: DeployedObject, deploy: Deploy): string | undefined {
+  const updates = (other: DeployedObject): boolean =>
+    redefines(other, target.ref) || (!!other.hook && isHookTask(other.ref) && /crd/i.test(other.ref.name));
+  return writtenBefore(target, deploy).find(updates)?.name;
 }

@@ -1,31 +1,22 @@
 import { groupBy } from '../../base/collections.js';
 import { listOf } from '../../base/words.js';
 import type { Conclusion } from '../../model/finding/finding.js';
-import { hookEvents } from '../../model/manifest/documents.js';
 import { textAt } from '../../model/manifest/json.js';
 import { formatObject, groupOf, type ObjectRef } from '../../model/manifest/object-ref.js';
 import { isBuiltInGroup } from '../../sources/helm/api-migration.js';
-import { type LiveObject, readLive } from '../../sources/helm/live-objects.js';
 import { describeUnserved } from '../explain/diagnoses/removed-api.js';
 import type { Deploy } from './deploy.js';
 
 /** The types in the new manifest and its hooks that the cluster does not serve. The record's are a finding of `explain`. */
-export async function findUnserved(deploy: Deploy): Promise<Conclusion[]> {
-  const { cluster, release, seen, targets } = deploy;
+export function findUnserved({ release, seen, targets, hooks }: Deploy): Conclusion[] {
   if (seen && !seen.candidate) return [];
-  const operation = seen ? 'upgrade' : 'install';
   const isDefinedHere = ({ apiVersion, kind }: ObjectRef): boolean =>
     targets.some(
       ({ sent }) =>
         textAt(sent, 'spec', 'group') === groupOf(apiVersion) && textAt(sent, 'spec', 'names', 'kind') === kind,
     );
   // A hook that runs afterwards can use a kind that the manifest defines.
-  const running = deploy.hooks.filter(({ body, ref }) =>
-    hookEvents(body).some(
-      (event) => event === `pre-${operation}` || (event === `post-${operation}` && !isDefinedHere(ref)),
-    ),
-  );
-  const objects: LiveObject[] = [...targets, ...(await readLive(cluster, release.namespace, running))];
+  const objects = [...targets, ...hooks.filter(({ hook, ref }) => hook === 'pre' || !isDefinedHere(ref))];
   const types = groupBy(
     objects.filter(({ unserved }) => unserved),
     ({ ref }) => `${ref.apiVersion}/${ref.kind}`,

@@ -102,7 +102,7 @@ describe.concurrent.each(helmMajors)('preflight against Helm %i', (major) => {
   it('knows which method gets from a rolling update to Recreate', async () => {
     const app = await releaseOf(major, [web()]);
     const next = [web('web:1', { strategy: { type: 'Recreate' } })];
-    expect(summarise(await app.preflight(next))).toEqual(major === 4 ? ['object-rejected Deployment/web'] : []);
+    expect(summarise(await app.preflight(next))).toEqual(major === 4 ? ['field-clash Deployment/web'] : []);
     expect((await app.upgrade(next)).code).toBe(major === 4 ? 1 : 0);
   });
 

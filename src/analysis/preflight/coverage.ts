@@ -1,0 +1,69 @@
+import { groupBy } from '../../base/collections.js';
+import { describeError } from '../../base/errors.js';
+import { listOf } from '../../base/words.js';
+import type { Deploy } from './deploy.js';
+import type { DryRun } from './dry-run.js';
+import type { Rehearsal } from './rehearsal.js';
+
+/** What could not be read or tried, and so leaves the verdict open. */
+export function uncheckedIn({ deploy: { targets, masker, release }, dryRuns }: Rehearsal): string[] {
+  const label = `${release.namespace}/${release.name}`;
+  const unread = targets.flatMap(({ problem, unserved }) =>
+    problem && !unserved ? [`${label}: ${masker.text(describeError(problem))}`] : [],
+  );
+  const untested = groupBy(
+    dryRuns.filter((each) => each.untested),
+    (each) => masker.text(describeError(each.untested)),
+  );
+  return [
+    ...unread,
+    ...[...untested].map(([reason, group]) => `No dry run for ${namesOf(group)}, only what reading shows. ${reason}`),
+  ];
+}
+
+/** What was judged, and what no dry run can judge. */
+export function describeCoverage(rehearsal: Rehearsal): string[] {
+  const { deploy, dryRuns, hookRuns } = rehearsal;
+  const awaiting = groupBy(
+    [...dryRuns, ...hookRuns].filter(({ awaits }) => awaits),
+    ({ awaits }) => awaits,
+  );
+  const hooks = deploy.hooks.flatMap((hook) => {
+    const problem = hook.problem ?? hookRuns.find(({ target }) => target === hook)?.untested;
+    return problem && !hook.unserved ? [{ name: hook.name, problem }] : [];
+  });
+  return [
+    describeDeploy(deploy),
+    ...[...awaiting].map(
+      ([awaited, group]) => `The server cannot judge ${namesOf(group)} until the deploy has written ${awaited}.`,
+    ),
+    ...hooks
+      .slice(0, 1)
+      .map(({ problem }) => `No dry run for hook ${listOf(hooks.map(({ name }) => name))}. ${describeError(problem)}`),
+    describeUnknowable(rehearsal),
+  ];
+}
+
+function describeDeploy({ seen, serverSide, force, release, source }: Deploy): string {
+  if (!seen)
+    return `${release.namespace}/${release.name} has no deployed revision, so this was judged as a first install, server-side as in Helm 4.`;
+  const side = serverSide ? 'server-side' : 'client-side';
+  const method = force ? 'forced' : side;
+  const to = seen.candidate ? source : 'the same manifest; pass --against to judge a new one';
+  return `Judged as a ${method} upgrade from revision ${seen.baseline!.number} to ${to}.`;
+}
+
+function describeUnknowable({ deploy, pods }: Rehearsal): string {
+  const starting = pods.filter(({ starts }) => starts !== 'never');
+  const open = [
+    starting.length > 0 && 'whether new pods can pull their images, find free room on a node, and keep running',
+    starting.some(({ hook }) => hook) && 'whether the hooks succeed',
+    deploy.rendered && "the size of the new chart's own files",
+    deploy.seen && 'whether the release works now, which explain tells',
+  ];
+  return `Not checked: ${open.filter(Boolean).join('; ')}.`;
+}
+
+function namesOf(dryRuns: readonly DryRun[]): string {
+  return listOf(dryRuns.map(({ target }) => target.name));
+}
