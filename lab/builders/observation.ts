@@ -1,4 +1,5 @@
 import type { z } from 'zod';
+import { failedWritesOf } from '../../src/analysis/drift/failed-writes.js';
 import { judgeRelease, noBaseline } from '../../src/analysis/drift/scan.js';
 import { type Attempt, judgeAttempt, revisionsOfAttempt } from '../../src/analysis/explain/failures/attempt.js';
 import type { Observation, ScopeObservation } from '../../src/analysis/explain/observation/observation.js';
@@ -50,7 +51,11 @@ export async function buildObservation(spec: ObservationSpec): Promise<Observati
   const baseline = await parseRevision(release.baseline ? revisions.get(release.baseline)! : noBaseline(release));
   const objects = baseline instanceof KedgeError ? [] : readObjects(spec, release, baseline.objects, baseline);
   const config = buildConfig(spec.config);
-  const scan = await judgeRelease(release, baseline, objects, { allowing: async () => spec.autoscaler }, config);
+  const reads = {
+    autoscalers: { allowing: async () => spec.autoscaler },
+    failedWrites: failedWritesOf(release, async (ref) => revisions.get(ref)!),
+  };
+  const scan = await judgeRelease(release, baseline, objects, reads, config);
   const rendered = candidate && parseManifest(manifestOf(candidate), 'The candidate');
   return toObservation(scan, revisions, { config, pastedError, candidate: rendered, now: NOW });
 }

@@ -4,6 +4,7 @@ import type { ReleaseName } from '../../model/release/marks.js';
 import type { Difference } from '../../model/schema/compare.js';
 import type { LiveObject } from '../../sources/helm/live-objects.js';
 import type { Autoscalers } from './autoscalers.js';
+import type { FailedWrites } from './failed-writes.js';
 
 /** One object's two sides. */
 export interface Sides {
@@ -36,6 +37,7 @@ export interface DriftContext {
   applyMethod: 'ssa' | 'csa';
   deployedAt: number;
   autoscalers: Pick<Autoscalers, 'allowing'>;
+  failedWrites: FailedWrites;
   /** All the release's objects. */
   neighbours: readonly LiveObject[];
   /** Also list server defaults and other spellings. They are many, so a scan leaves them out. */

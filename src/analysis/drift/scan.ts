@@ -7,10 +7,11 @@ import { type LiveObject, readLiveObjects } from '../../sources/helm/live-object
 import { stateOf } from '../../sources/helm/release.js';
 import type { ReleaseState } from '../../sources/helm/release-state.js';
 import { maskerFor, type ParsedRevision, parseRevision, type Revision } from '../../sources/helm/revision.js';
-import { loadRevisions } from '../../sources/helm/revision-store.js';
+import { loadRevision, loadRevisions } from '../../sources/helm/revision-store.js';
 import type { Scope } from '../../sources/releases/scope.js';
 import { Autoscalers } from './autoscalers.js';
 import type { DriftContext } from './evidence.js';
+import { failedWritesOf } from './failed-writes.js';
 import { ignoreReason } from './ignore-rules.js';
 import { type Drift, judgeObject } from './judge.js';
 
@@ -56,8 +57,10 @@ export async function scanDrift(scope: Scope, options: ScanOptions): Promise<Rel
 
   const autoscalers = new Autoscalers(cluster, clusterWide);
   const scans: ReleaseScan[] = [];
-  for (const [index, release] of releases.entries())
-    scans.push(await judgeRelease(stateOf(release), baselines[index]!, lives[index]!, autoscalers, options));
+  for (const [index, release] of releases.entries()) {
+    const reads = { autoscalers, failedWrites: failedWritesOf(release, (ref) => loadRevision(cluster, ref)) };
+    scans.push(await judgeRelease(stateOf(release), baselines[index]!, lives[index]!, reads, options));
+  }
   return scans;
 }
 
@@ -66,12 +69,12 @@ export function noBaseline({ label, newest }: ReleaseState): KedgeError {
   return new KedgeError('not-found', problem, { hint: 'Run explain on the release.' });
 }
 
-/** It reads nothing but what it asks of `autoscalers`. */
+/** It reads nothing but what it asks of `reads`. */
 export async function judgeRelease(
   release: ReleaseState,
   recorded: ParsedRevision | KedgeError,
   objects: LiveObject[],
-  autoscalers: DriftContext['autoscalers'],
+  reads: Pick<DriftContext, 'autoscalers' | 'failedWrites'>,
   options: ScanOptions,
 ): Promise<ReleaseScan> {
   const scan: ReleaseScan = {
@@ -93,7 +96,7 @@ export async function judgeRelease(
     neighbours: objects,
     applyMethod: baseline.applyMethod,
     deployedAt: release.newest.modifiedAt,
-    autoscalers,
+    ...reads,
     includeHarmless,
   };
   for (const object of objects) {

@@ -1,5 +1,5 @@
 import { lastKey, type Path } from '../../model/manifest/field-path.js';
-import { getField } from '../../model/manifest/fields.js';
+import { covers, getField } from '../../model/manifest/fields.js';
 import { type JsonObject, same, type Value } from '../../model/manifest/json.js';
 import { compareObject, type Difference, isHarmless } from '../../model/schema/compare.js';
 import { meansAbsent } from '../../model/schema/emptiness.js';
@@ -38,6 +38,16 @@ export function touches({ wanted, earlier, shape }: Omit<Transition, 'live'>, pa
     return isAbsent ? undefined : value;
   };
   return (earlier.length > 0 ? earlier : [{}]).some((body) => !same(stated(body), stated(wanted)));
+}
+
+/** Whether the revision changes this field, and the live object has followed it there. */
+export function hasFollowed(transition: Transition, path: Path): boolean {
+  const { wanted, live, shape } = transition;
+  const overlaps = (other: Path): boolean => covers(other, path, live) || covers(path, other, live);
+  return (
+    touches(transition, path) &&
+    compareObject(wanted, live, shape).every((difference) => isHarmless(difference) || !overlaps(difference.path))
+  );
 }
 
 /** Where the live object has yet to follow the revision. */

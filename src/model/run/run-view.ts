@@ -56,17 +56,15 @@ export function resultView({ result }: Run): Block[] {
   ];
 }
 
-/** What a run that succeeded has left to do, or where to go on if its pods are not ready. */
+/** What an applied run has left to do. While its pods are not ready, the only offer is to find out why. */
 export function nextView({ state, result, plan: { next = [], revision }, target }: Run): Block[] {
-  if (result?.applied && revision !== null)
-    return [suggestions({ label: 'See the ways on', command: ['explain', addressOf(target)], primary: true })];
-  if (state !== 'succeeded' || next.length === 0) return [];
-  const offers = next
-    .flatMap(({ remedies }) => remedies)
-    .map((remedy, index) => ({ ...remedyCommand(remedy, addressOf(target)), primary: index === 0 }));
+  if (state !== 'succeeded' && !result?.applied) return [];
+  const address = addressOf(target);
+  const explain = revision === null ? [] : [{ label: 'Explain the release', command: ['explain', address] }];
+  const remedies = next.flatMap((step) => step.remedies).map((remedy) => remedyCommand(remedy, address));
+  const offers = (state === 'succeeded' ? remedies : explain).map((offer, index) => ({ ...offer, primary: index === 0 }));
   return [
-    labelled('Still to do'),
-    list(next.map(({ text }) => text)),
+    ...(next.length > 0 ? [labelled('Still to do'), list(next.map(({ text }) => text))] : []),
     ...(offers.length > 0 ? [suggestions(...offers)] : []),
   ];
 }

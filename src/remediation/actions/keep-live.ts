@@ -6,7 +6,7 @@ import type { JsonObject } from '../../model/manifest/json.js';
 import { storedPath, withStoredData } from '../../model/manifest/secret-data.js';
 import { fieldParameter, objectParameter } from '../engine/parameters.js';
 import { defineAction } from './action.js';
-import { editsToMatch } from './edits/drift-edits.js';
+import { assertDecided, editsToMatch } from './edits/drift-edits.js';
 
 export const keepLive = defineAction({
   name: 'keep-live',
@@ -30,6 +30,7 @@ export const keepLive = defineAction({
     if (field) assertFieldExists(field, [recorded, live], name);
     const all = await planner.driftOf(subject);
     const drifts = driftAt(all, field, [live, recorded]).filter(({ path }) => path[1] !== 'deletionTimestamp');
+    assertDecided(name, drifts, field);
     if (drifts.length === 0)
       throw refusal(`${name} already matches the record${field ? ' there' : ''}.`, 'Run drift to see what differs.');
 

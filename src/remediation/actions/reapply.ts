@@ -6,7 +6,7 @@ import { assertFieldExists } from '../../model/manifest/fields.js';
 import { storedPath, withStoredData } from '../../model/manifest/secret-data.js';
 import { fieldParameter, objectParameter } from '../engine/parameters.js';
 import { defineAction } from './action.js';
-import { editsToMatch } from './edits/drift-edits.js';
+import { assertDecided, editsToMatch } from './edits/drift-edits.js';
 
 export const reapply = defineAction({
   name: 'reapply',
@@ -28,6 +28,7 @@ export const reapply = defineAction({
     const field = typed && storedPath(ref.kind, typed);
     if (field && live) assertFieldExists(field, [recorded, live], planner.name(ref));
     const drifts = live ? driftAt(await planner.driftOf(subject), field, [live, recorded]) : [];
+    assertDecided(planner.name(ref), drifts, field);
     // After a repair of the record, a field that already holds the right value must still pass to Helm.
     if (live && drifts.length === 0 && !planner.draft)
       return planner.warn(`${planner.name(ref)} already matches the record${field ? ' there' : ''}.`);

@@ -21,8 +21,8 @@ export const inSync = defineCheck({
     const drifts = driftAt(await reader.driftOf(subject), field, bodies).filter(
       ({ path, ignored, reordered }) => !ignored && !(reordered && field && !covers(field, path, ...bodies)),
     );
-    return drifts.length === 0
-      ? undefined
-      : `${reader.name(ref)} differs from the record in ${listOf(drifts.map(({ path }) => formatPath(path)))}`;
+    if (drifts.length === 0) return undefined;
+    const places = drifts.map(({ path, undecided }) => `${formatPath(path)}${undecided ? ' (Kedge could not read whether an autoscaler set it)' : ''}`);
+    return `${reader.name(ref)} differs from the record in ${listOf(places)}`;
   },
 });

@@ -1,4 +1,5 @@
 import { Autoscalers } from '../../analysis/drift/autoscalers.js';
+import { failedWritesOf } from '../../analysis/drift/failed-writes.js';
 import { ignoreReason } from '../../analysis/drift/ignore-rules.js';
 import { type Drift, judgeObject } from '../../analysis/drift/judge.js';
 import { KedgeError } from '../../base/errors.js';
@@ -77,14 +78,12 @@ export class TargetReader {
       applyMethod: 'csa',
       deployedAt: release.newest.modifiedAt,
       autoscalers: new Autoscalers(this.cluster, false),
+      failedWrites: failedWritesOf(release, (ref) => release.revision(ref)),
     } as const;
     const drifts = await judgeObject({ ref, shape, live, recorded: recorded! }, context);
     return drifts.map((drift) => {
       const subject = { release, object: ref, path: drift.path, manager: drift.by, bodies: [live, recorded!.body] };
-      return {
-        ...drift,
-        ignored: drift.ignored ?? drift.undecided?.message ?? ignoreReason(this.config.ignore, subject),
-      };
+      return { ...drift, ignored: drift.ignored ?? ignoreReason(this.config.ignore, subject) };
     });
   }
 }

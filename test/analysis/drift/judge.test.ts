@@ -62,6 +62,33 @@ describe('drift', () => {
   });
 });
 
+describe('what a failed upgrade added', () => {
+  const withPod = (pod, container) => deployment({ nodeSelector: { pool: 'a' }, ...pod }, { args: ['-v'], ...container });
+  const before = [withPod(), service({ selector: { app: 'web' } })];
+  const pod = 'spec.template.spec';
+
+  // prettier-ignore
+  const additions = [
+    ['a selector key', [before[0], service({ selector: { app: 'web', tier: 'new' } })], 'spec.selector.tier'],
+    ['an item of a list without keys', [withPod({}, { args: ['-v', '--new'] }), before[1]], `${container}.args`],
+    ['a plain field', [withPod({ priorityClassName: 'high' }), before[1]], `${pod}.priorityClassName`],
+  ];
+
+  it.each(additions)('is drift: %s', async (_what, applied, path) => {
+    const failed = { objects: applied, status: 'failed' };
+    for (const revisions of [
+      [{ objects: before }, failed],
+      [{ objects: before }, failed, { objects: before }],
+    ])
+      expect((await judge({ revisions, applied })).drift).toMatchObject([{ path, by: 'helm' }]);
+  });
+
+  it.each(additions)('without a revision that has it, is drift only in a selector: %s', async (_what, applied, path) => {
+    const revisions = [{ objects: before }, { objects: before, status: 'failed' }];
+    expect((await judge({ revisions, applied })).state).toBe(path.includes('selector') ? 'drifted' : 'in-sync');
+  });
+});
+
 describe('no drift', () => {
   const job = { apiVersion: 'batch/v1', kind: 'Job', metadata: { name: 'once' }, spec: { ttlSecondsAfterFinished: 0 } };
   const rule = { kind: 'ConfigMap', field: 'data.mode', reason: 'load test' };

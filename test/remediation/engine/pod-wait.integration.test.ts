@@ -3,13 +3,28 @@ import { join } from 'node:path';
 import { describe, it } from 'vitest';
 import { startDaemon } from '../../../lab/processes.js';
 import { configMap, readOnly } from '../../analysis/drift/support.js';
+import { runbookText } from '../../support/files.js';
 import { kedge, kedgeProgram } from '../../support/kedge.js';
 import { podLab } from '../../support/lab.js';
 import { installShop } from '../../support/shop.js';
 import { terminalUser } from '../../support/terminal-user.js';
-import { releaseWithPods, workload } from './pod-support.js';
+import { newRelease, user, workload } from '../actions/support.js';
 
-const web = (image, spec, container) => workload('Deployment', image, spec, container);
+const web = (image, container, kind = 'Deployment') => workload(kind, { app: 'web' }, {}, { image, ...container });
+const db = (image) => web(image, {}, 'StatefulSet');
+
+async function releaseWithPods() {
+  const app = await newRelease(4);
+  const read = (path, ...what) => app.kubectl('get', ...what, `-o=jsonpath={${path}}`);
+  return {
+    ...app,
+    deploy: (...objects) => app.deploy(objects),
+    rolledOut: (object = 'deployment/web') => app.kubectl('rollout', 'status', object),
+    image: () => read('.spec.template.spec.containers[0].image', 'deployment/web'),
+    statuses: async () => (await read('.items[*].metadata.labels.status', 'secrets', '-l', 'owner=helm')).split(' '),
+    run: (runbook, ...inputs) => user.command('run', runbook, app.address, ...inputs, '--yes'),
+  };
+}
 
 describe.concurrent('a fix that changes pods', () => {
   it('rolls back past crashing pods, and says that the new ones are ready', async ({ expect }) => {
@@ -20,7 +35,7 @@ describe.concurrent('a fix that changes pods', () => {
     expect(await app.run('rollback', 'to=1')).toMatchObject({
       state: 'succeeded',
       result: {
-        message: expect.stringContaining('Applied and verified as revision 3. The pods of Deployment/web'),
+        message: expect.stringContaining('Applied and verified as revision 3. Kedge checked the pods of Deployment/web'),
         details: expect.arrayContaining(['Checked: Deployment/web: 1 of 1 pod ready.']),
       },
     });
@@ -30,6 +45,7 @@ describe.concurrent('a fix that changes pods', () => {
     const app = await releaseWithPods();
     await app.deploy(web('web:1-missing'));
     await app.deploy(web('web:2-crash'));
+    await podLab.podWaiting(app.namespace, 'CrashLoopBackOff');
     const run = await app.run('rollback', 'to=1');
     expect([run.state, run.exitCode]).toEqual(['needs-attention', 1]);
     expect(run.result.message).toMatch(/^Applied as revision 3\. .* cannot pull image web:1-missing.* rollback stays/);
@@ -38,7 +54,14 @@ describe.concurrent('a fix that changes pods', () => {
       'web:1-missing',
       ['superseded', 'superseded', 'deployed'],
     ]);
-    const undo = await app.user.command('undo', run.id, '-n', app.namespace, '--dry-run');
+    const undo = await user.command('undo', run.id, '-n', app.namespace, '--dry-run');
+    expect(undo.plan.warnings).toEqual(
+      expect.arrayContaining([
+        expect.stringMatching(/^This brings the incident back: .* rolled back from/),
+        'Before that run, not all pods of Deployment/web were ready.',
+        'The run that this reverses warned: Data and migrations are not rolled back.',
+      ]),
+    );
     expect(undo.plan.steps.at(-1).title).toBe('Wait up to 300 s for the pods of Deployment/web');
   });
 
@@ -46,25 +69,26 @@ describe.concurrent('a fix that changes pods', () => {
     expect,
   }) => {
     const app = await releaseWithPods();
-    await app.deploy(workload('StatefulSet', 'db:1'));
+    await app.deploy(db('db:1'));
     await app.rolledOut('statefulset/web');
-    await app.deploy(workload('StatefulSet', 'db:2-crash'));
+    await app.deploy(db('db:2-crash'));
     await podLab.podWaiting(app.namespace, 'CrashLoopBackOff');
     const { state, result } = await app.run('rollback', 'to=1');
     expect([state, result.message]).toEqual(['needs-attention', expect.stringContaining('still has the old template')]);
-    await podLab.kubectl(result.commands[0].split('  #')[0].split(' ').slice(1));
-    await expect.poll(() => app.kubectl('get', 'statefulset/web', '-o=jsonpath={.status.readyReplicas}')).toBe('1');
+    const freed = await user.command(...result.commands[0].split(' ').slice(1), '--yes');
+    expect(freed.result.details).toContain('Checked: StatefulSet/web: 1 of 1 pod ready.');
   });
 
   it('does not judge a restored ConfigMap by the failure from before it', async ({ expect }) => {
     const app = await releaseWithPods();
     const env = [{ name: 'MODE', valueFrom: { configMapKeyRef: { name: 'settings', key: 'mode' } } }];
-    await app.deploy(configMap('settings', { mode: 'safe' }), web('web:1', {}, { env }));
-    await app.deploy(configMap('settings', { other: 'safe' }), web('web:1', {}, { env }));
+    await app.deploy(configMap('settings', { mode: 'safe' }), web('web:1', { env }));
+    await app.deploy(configMap('settings', { other: 'safe' }), web('web:1', { env }));
     await app.kubectl('delete', 'pods', '--all');
     const { metadata } = await podLab.podWaiting(app.namespace, 'CreateContainerConfigError');
     await expect.poll(() => Date.now() - Date.parse(metadata.creationTimestamp)).toBeGreaterThan(1000);
-    expect((await app.run('rollback', 'to=1')).state).toBe('succeeded');
+    const { state, plan } = await app.run('rollback', 'to=1');
+    expect([state, plan.next.at(-1).remedies[0].runbook]).toEqual(['succeeded', 'restart']);
   });
 
   it('takes back a reapply that breaks pods which were ready', async ({ expect }) => {
@@ -90,7 +114,7 @@ describe.concurrent('a fix that changes pods', () => {
     const log = join(await podLab.folder({}), 'kedge.log');
     const first = startDaemon(
       process.execPath,
-      [kedgeProgram, 'run', 'rollback', app.release, 'to=1', '--yes'],
+      [kedgeProgram, 'run', 'rollback', app.address, 'to=1', '--yes'],
       log,
       env,
     );
@@ -100,7 +124,7 @@ describe.concurrent('a fix that changes pods', () => {
       .finally(() => first.stop('SIGKILL'));
     expect(await app.statuses()).toEqual(['superseded', 'superseded', 'deployed']);
 
-    const [{ id }] = (await app.user.command('runs', '-n', app.namespace)).runs;
+    const [{ id }] = (await user.command('runs', '-n', app.namespace)).runs;
     const resumed = kedge(['resume', id, '-n', app.namespace, '--yes', '-o', 'json'], { env });
     const held = await expect
       .poll(() => heldPods(app.namespace))
@@ -113,12 +137,14 @@ describe.concurrent('a fix that changes pods', () => {
 
   it('waits at 0 replicas until the last pod has stopped, and undoes with the same wait', async ({ expect }) => {
     const steps = ['scale, with: {object: Deployment/web, replicas: 0}', 'wait, with: {object: Deployment/web}'];
-    const app = await releaseWithPods({ stop: `steps:\n${steps.map((step) => `  - {action: ${step}}\n`).join('')}` });
+    const text = runbookText('stop', `steps:\n${steps.map((step) => `  - {action: ${step}}\n`).join('')}`);
+    const [app, folder] = await Promise.all([releaseWithPods(), podLab.folder({ 'stop.yaml': text })]);
+    const team = terminalUser({ kubeconfig: podLab.plane.kubeconfig, runbookFolders: [folder] });
     await app.deploy(web('web:linger-3'));
     await app.rolledOut();
-    const run = await app.run('stop');
+    const run = await team.run('stop', app.address);
     expect([run.state, await podLab.pods(app.namespace)]).toEqual(['succeeded', []]);
-    const undone = await app.user.undo(run);
+    const undone = await team.undo(run);
     expect(undone.result.details).toContain('Checked: Deployment/web has rolled out.');
   });
 
@@ -130,7 +156,7 @@ describe.concurrent('a fix that changes pods', () => {
     ];
     const [kubeconfig] = await Promise.all([podLab.account(rules), app.deploy(web('web:1'))]);
     await app.deploy(web('web:2'));
-    const { result } = await terminalUser({ kubeconfig }).run('rollback', app.release, 'to=1');
+    const { result } = await terminalUser({ kubeconfig }).run('rollback', app.address, 'to=1');
     expect(result.message).toBe('Applied as revision 3. The pods of Deployment/web were not checked.');
     expect(result.details.at(-1)).toMatch(/^With permission to list pods/);
   });

@@ -3,7 +3,7 @@ import { revisionsInPlay, touches, type Transition } from '../../../analysis/dri
 import { replacementAdvice } from '../../../analysis/explain/failures/replacement-advice.js';
 import { groupBy, unique } from '../../../base/collections.js';
 import { hasCode, type KedgeError, refusal } from '../../../base/errors.js';
-import { listOf } from '../../../base/words.js';
+import { commandLine, listOf } from '../../../base/words.js';
 import { fieldOwnersOf } from '../../../model/field-ownership/managed-fields.js';
 import { helmEntries } from '../../../model/field-ownership/managers.js';
 import type { ManifestObject } from '../../../model/manifest/documents.js';
@@ -19,6 +19,7 @@ import { type LiveObject, readLive } from '../../../sources/helm/live-objects.js
 import type { Revision } from '../../../sources/helm/revision.js';
 import type { Planner } from '../../engine/plan/planner.js';
 import type { TargetObject } from '../../engine/target-reader.js';
+import { isReplaceable } from './deletable.js';
 import { transitionEdits } from './transition-edits.js';
 
 export const skipHooksParameter = z.boolean().default(false).describe('Go ahead although hooks will not run.');
@@ -121,17 +122,23 @@ async function contestedFields(planner: Planner, transition: Transition): Promis
 
 function immutableRefusal(
   planner: Planner,
-  { ref }: TargetObject,
+  subject: TargetObject,
   { number }: Revision,
   rejection: KedgeError,
 ): KedgeError | undefined {
+  const { ref } = subject;
   const [error] = errorsOfType(parseHelmErrors(rejection.message), 'immutable-field');
   if (!error) return undefined;
-  const back =
-    number === planner.release.newest.number ? 'Run rollback, or deploy' : 'Choose another revision, or deploy';
+  const isNewest = number === planner.release.newest.number;
+  const object = planner.name(ref);
+  const recreate = commandLine(['kedge', 'run', 'recreate', planner.release.label, `object=${object}`]);
+  const ifMeant =
+    isNewest && isReplaceable(subject)
+      ? `If the change is meant, re-create it first, then finish the upgrade: ${recreate}`
+      : replacementAdvice(ref.kind);
   return refusal(
-    `Revision ${number} changes ${describeImmutable(error.fields)} of ${planner.name(ref)}, which the server does not allow. Kedge never deletes an object to get past that.`,
-    `${back} a chart that keeps the live value. ${replacementAdvice(ref.kind)}`,
+    `Revision ${number} changes ${describeImmutable(error.fields)} of ${object}, which the server does not allow. This runbook never deletes an object to get past that.`,
+    `${isNewest ? 'Run rollback' : 'Choose another revision'}, or deploy a chart that keeps the live value. ${ifMeant}`,
   );
 }
 

@@ -13,6 +13,11 @@ export const evenIfRunningParameter = z.boolean().default(false).describe('Stop 
 /** Built-in kinds whose deletion loses more than the object: data, addresses, or other objects. */
 const HOLDS_DATA = ['PersistentVolumeClaim', 'PersistentVolume', 'Namespace', 'CustomResourceDefinition', 'Service'];
 
+/** Whether its kind is one that `recreate` takes. */
+export function isReplaceable({ ref, shape }: TargetObject): boolean {
+  return shape.builtIn && !HOLDS_DATA.includes(ref.kind);
+}
+
 /** Refuses to delete what a new object of the same name would not bring back, or what would not go. */
 export function assertHoldsNoData(planner: Planner, { ref, live, shape }: TargetObject): void {
   const name = planner.name(ref);

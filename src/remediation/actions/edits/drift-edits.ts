@@ -1,8 +1,20 @@
 import type { FieldDrift } from '../../../analysis/drift/drift-at.js';
-import type { Path } from '../../../model/manifest/field-path.js';
-import { copyField, type FieldEdit, getField, setField } from '../../../model/manifest/fields.js';
+import { refusal } from '../../../base/errors.js';
+import { formatPath, type Path } from '../../../model/manifest/field-path.js';
+import { copyField, covers, type FieldEdit, getField, setField } from '../../../model/manifest/fields.js';
 import { isBlank, type Json, type JsonObject } from '../../../model/manifest/json.js';
 import { inOrderOf } from '../../../model/schema/list-order.js';
+
+/** A difference that may be an autoscaler's is neither overwritten nor passed over, unless `field` names it. */
+export function assertDecided(name: string, drifts: readonly FieldDrift[], field: Path | undefined): void {
+  const open = drifts.find(({ path, undecided }) => undecided && !(field && covers(path, field)));
+  if (!open) return;
+  const fields = drifts.map(({ path }) => `field=${formatPath(path)}`).join(', ');
+  throw refusal(
+    `${name} differs from the record in ${formatPath(open.path)}. ${open.undecided!.message}`,
+    `Get that permission, or name the one field that you mean: ${fields}`,
+  );
+}
 
 /** The edits that make `target` agree with `source` on these drifts, or only on `field` where a drift is wider than it. */
 export function editsToMatch(

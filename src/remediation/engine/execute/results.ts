@@ -38,7 +38,7 @@ export function successResult(journal: Journal, afterword: string | undefined): 
     unseen.length > 0
       ? `The pods of ${listOf(unseen)} were not checked.`
       : podsSeen.length > 0
-        ? `The pods of ${listOf(unique(podsSeen))} are as they should be.`
+        ? `Kedge checked the pods of ${listOf(unique(podsSeen))}.`
         : 'Kedge did not look at any pods.';
   return {
     message: [applied(journal, isVerified), pods, afterword].filter(Boolean).join(' '),
@@ -80,7 +80,7 @@ export function notReadyResult(journal: Journal, report: PodReport, skipped: rea
     ],
     ...(skipped.length === 0 && { applied: true }),
     commands: [
-      ...unready.flatMap(deleteStuckPods),
+      ...unready.flatMap((workload) => freeStuckPods(workload, journal)),
       ...(mayUndo ? [`${kedge('undo', run.id)}  # the pods were ready before this run`] : []),
       ...unready.slice(0, 1).map(watchCommand),
     ],
@@ -115,9 +115,13 @@ function lines(label: string, clauses: readonly string[]): string[] {
   );
 }
 
-function deleteStuckPods({ ref, stuckPods }: WorkloadVerdict): string[] {
+function freeStuckPods({ ref, name, problem, stuckPods }: WorkloadVerdict, { run, plan }: Journal): string[] {
   // A bare Pod has no controller to make a new one.
   if (!stuckPods?.length || ref.kind === 'Pod') return [];
+  if (problem?.blocksRollout && plan.newest) {
+    const { namespace, name: release } = run.target;
+    return [commandLine(['kedge', 'run', 'replace-stuck-pods', `${namespace}/${release}`, `object=${name}`])];
+  }
   const command = commandLine(['kubectl', '-n', ref.namespace!, 'delete', 'pod', ...stuckPods.slice(0, LINES_SHOWN)]);
   return [`${command}  # its ${ref.kind} then creates it anew`];
 }

@@ -64,7 +64,7 @@ function effectsOf({ change, before, after, fields }: ObjectChange, planner: Pla
   return fields.map((field) => {
     const place = `${name} ${formatPath(field.path)}`;
     const [now, then] = planner.masker.pair(ref.kind, field.path, field.before, field.after, body);
-    if (then !== undefined) return { text: `set ${place} back to ${formatValue(then)}` };
+    if (then !== undefined) return { text: `set ${place} to ${formatValue(then)}` };
     const harm = harmOfDropping(ref, field.path, field.before ?? null);
     const lost = `remove ${place}${typeof now === 'object' ? '' : ` ${formatValue(now)}`}`;
     return { text: harm ? `${lost} (${harm.impact})` : lost, isHarmful: harm !== undefined };

@@ -12,6 +12,7 @@ import { workloadsChangedBy } from '../pod-changes.js';
 import { describeBareRollback } from './bare-rollback.js';
 import type { Planner } from './planner.js';
 import { showPlan } from './show-plan.js';
+import { offerRestarts } from './unloaded-config.js';
 
 export interface RunRequest {
   door: EntryPoint;
@@ -48,6 +49,7 @@ export async function finishPlan(
   }
   const revision = draft && (await planRevision(planner));
   warnOfSurroundings(planner, revision);
+  await offerRestarts(planner);
   if (draft) planner.warn(await describeBareRollback(planner, draft));
   if (workloadsChangedBy(planner.writes).length > 0 && !planner.writes.some(({ verb }) => verb === 'wait'))
     planner.warn('Kedge does not wait for pods to become ready.');
