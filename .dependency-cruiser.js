@@ -20,6 +20,7 @@ const rows = [
   ['remediation/engine/journal'],
   ['remediation/engine'],
   ['analysis/preflight', 'analysis/blame'],
+  ['analysis/preflight/pods'],
   ['analysis/explain'],
   ['analysis/explain/diagnoses'],
   ['states', 'refusals', 'harm', 'workloads', 'references'].map((name) => `analysis/explain/diagnoses/${name}`),

@@ -39,7 +39,10 @@ async function ownershipReason(evidence: Evidence, context: DriftContext): Promi
   if (others.length > 0 && routines.every(Boolean)) return routines[0];
   if (kind !== 'added' && kind !== 'extended') return undefined;
   if (isAllocated(evidence)) return 'allocated by the server';
-  return others.length > 0 || hasUnseenWriter(evidence) || isLeftOver(evidence) || (await isOfFailedRevision(evidence, context))
+  return others.length > 0 ||
+    hasUnseenWriter(evidence) ||
+    isLeftOver(evidence) ||
+    (await isOfFailedRevision(evidence, context))
     ? undefined
     : 'filled in by the server or by admission';
 }
@@ -78,7 +81,8 @@ function hasUnseenWriter({ live, helm, owners }: Evidence): boolean {
 function isLeftOver({ object, recorded, difference: { kind, path }, owners }: Evidence): boolean {
   if (kind !== 'added' || getField(recorded, path) !== undefined || isAddedByHelmHost(path)) return false;
   // A selector is owned as one piece, and the server adds no key to it.
-  if (object.shape.builtIn && path[0] === 'spec' && (path[1] === 'selector' || path[1] === 'podSelector')) return owners.length > 0;
+  if (object.shape.builtIn && path[0] === 'spec' && (path[1] === 'selector' || path[1] === 'podSelector'))
+    return owners.length > 0;
   // An apply owns only what was sent. An update owns defaults too, but no default is a list item or a map's key.
   const holder = object.shape.at(path.slice(0, -1));
   // A Pod's requests and a LimitRange's amounts are copied from their neighbours.

@@ -8,7 +8,7 @@ import { type DeployedObject, writtenBefore } from './deploy.js';
 import { possibleMaker, type Written } from './pods/makers.js';
 import { type Need, neededKinds, needsOf } from './pods/needs.js';
 import type { NextPods } from './pods/next-pods.js';
-import { describeLacks, keysOf, type Lack } from './pods/references.js';
+import { describeLacks, dataKeysOf, type Lack } from './pods/references.js';
 import type { Predicted, Rehearsal } from './rehearsal.js';
 
 type Supply = Pick<Lack, 'found' | 'timing'>;
@@ -56,7 +56,7 @@ async function findLack(need: Need, user: NextPods, rehearsal: Rehearsal): Promi
     namespace: /Class$/.test(kind) ? undefined : user.ref.namespace,
   };
   const isMet = (object: JsonObject | undefined): boolean =>
-    !!object && (key === undefined || keysOf(object).includes(key));
+    !!object && (key === undefined || dataKeysOf(object).includes(key));
   const { targets, leaving } = rehearsal.deploy;
   // Deleting what a pod needs is a harm with a finding of its own.
   if (named(leaving, ref)?.live) return undefined;
@@ -97,8 +97,8 @@ async function supplyOf(
 
 /** Helm leaves alone the keys that others have added. */
 function withForeignKeys({ sent, live, earlier }: DeployedObject): JsonObject {
-  const own = keysOf(earlier?.recorded.body ?? {});
-  const keys = [...keysOf(sent), ...keysOf(live ?? {}).filter((key) => !own.includes(key))];
+  const own = dataKeysOf(earlier?.recorded.body ?? {});
+  const keys = [...dataKeysOf(sent), ...dataKeysOf(live ?? {}).filter((key) => !own.includes(key))];
   return { data: Object.fromEntries(keys.map((key) => [key, ''])) };
 }
 

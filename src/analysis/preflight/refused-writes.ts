@@ -39,7 +39,7 @@ export async function predictRefusedWrites({ deploy, dryRuns, hookRuns }: Rehear
 
 function writeOf(target: DeployedObject, deploy: Deploy): RefusedWrite {
   const { name, ref, shape, live, sent, earlier, recorded, hook } = target;
-  const { release, source, masker, deployedAt, targets, cluster, optional } = deploy;
+  const { release, source, masker, deployedAt, cluster, optional } = deploy;
   return {
     namespace: release.namespace,
     release,
@@ -52,7 +52,6 @@ function writeOf(target: DeployedObject, deploy: Deploy): RefusedWrite {
       earlier: earlier && withStoredData(earlier.recorded.body),
       template: recorded.template,
     },
-    manifest: targets.map((each) => each.sent),
     source,
     deployedAt,
     masker,

@@ -62,7 +62,10 @@ export function nextView({ state, result, plan: { next = [], revision }, target 
   const address = addressOf(target);
   const explain = revision === null ? [] : [{ label: 'Explain the release', command: ['explain', address] }];
   const remedies = next.flatMap((step) => step.remedies).map((remedy) => remedyCommand(remedy, address));
-  const offers = (state === 'succeeded' ? remedies : explain).map((offer, index) => ({ ...offer, primary: index === 0 }));
+  const offers = (state === 'succeeded' ? remedies : explain).map((offer, index) => ({
+    ...offer,
+    primary: index === 0,
+  }));
   return [
     ...(next.length > 0 ? [labelled('Still to do'), list(next.map(({ text }) => text))] : []),
     ...(offers.length > 0 ? [suggestions(...offers)] : []),

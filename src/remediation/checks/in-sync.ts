@@ -22,7 +22,10 @@ export const inSync = defineCheck({
       ({ path, ignored, reordered }) => !ignored && !(reordered && field && !covers(field, path, ...bodies)),
     );
     if (drifts.length === 0) return undefined;
-    const places = drifts.map(({ path, undecided }) => `${formatPath(path)}${undecided ? ' (Kedge could not read whether an autoscaler set it)' : ''}`);
+    const places = drifts.map(
+      ({ path, undecided }) =>
+        `${formatPath(path)}${undecided ? ' (Kedge could not read whether an autoscaler set it)' : ''}`,
+    );
     return `${reader.name(ref)} differs from the record in ${listOf(places)}`;
   },
 });

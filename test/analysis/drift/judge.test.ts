@@ -63,7 +63,8 @@ describe('drift', () => {
 });
 
 describe('what a failed upgrade added', () => {
-  const withPod = (pod, container) => deployment({ nodeSelector: { pool: 'a' }, ...pod }, { args: ['-v'], ...container });
+  const withPod = (pod, container) =>
+    deployment({ nodeSelector: { pool: 'a' }, ...pod }, { args: ['-v'], ...container });
   const before = [withPod(), service({ selector: { app: 'web' } })];
   const pod = 'spec.template.spec';
 
@@ -83,10 +84,13 @@ describe('what a failed upgrade added', () => {
       expect((await judge({ revisions, applied })).drift).toMatchObject([{ path, by: 'helm' }]);
   });
 
-  it.each(additions)('without a revision that has it, is drift only in a selector: %s', async (_what, applied, path) => {
-    const revisions = [{ objects: before }, { objects: before, status: 'failed' }];
-    expect((await judge({ revisions, applied })).state).toBe(path.includes('selector') ? 'drifted' : 'in-sync');
-  });
+  it.each(additions)(
+    'without a revision that has it, is drift only in a selector: %s',
+    async (_what, applied, path) => {
+      const revisions = [{ objects: before }, { objects: before, status: 'failed' }];
+      expect((await judge({ revisions, applied })).state).toBe(path.includes('selector') ? 'drifted' : 'in-sync');
+    },
+  );
 });
 
 describe('no drift', () => {

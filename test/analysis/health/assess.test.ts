@@ -3,7 +3,23 @@ import { assessWorkload } from '../../../src/analysis/health/assess.js';
 import { Masker } from '../../../src/model/masking/masker.js';
 import { deployment, secret } from '../../support/objects.js';
 import { says } from '../explain/diagnoses/table.js';
-import { ago, condition, crashing, ended, event, exited, now, pod, pullFails, ready, replicaSet, running, starting, unschedulable, waiting } from './pods.js';
+import {
+  ago,
+  condition,
+  crashing,
+  ended,
+  event,
+  exited,
+  now,
+  pod,
+  pullFails,
+  ready,
+  replicaSet,
+  running,
+  starting,
+  unschedulable,
+  waiting,
+} from './pods.js';
 
 const masker = new Masker().learnObjects([secret({ key: 'hunter2-Zq81x' })]);
 const oldTemplate = deployment({}, { image: 'web:0' }).spec.template;
@@ -17,7 +33,12 @@ function assess({ kind = 'Deployment', spec, podSpec, container, status, pods = 
   );
   const readyReplicas = made.filter((each) => each.status.containerStatuses?.[0].ready).length;
   const counts = { observedGeneration: 1, replicas: made.length, updatedReplicas: pods.length, readyReplicas };
-  const live = { ...base, kind, spec: { ...base.spec, ...spec }, status: status === null ? {} : { ...counts, ...status } };
+  const live = {
+    ...base,
+    kind,
+    spec: { ...base.spec, ...spec },
+    status: status === null ? {} : { ...counts, ...status },
+  };
   const children = [replicaSet(oldTemplate, 'old'), { ...replicaSet(template, 'new'), status }];
   return assessWorkload({ live, pods: made, children, events }, { masker, now, since });
 }
@@ -38,8 +59,15 @@ const claim = (...said) => ({
   events: [event('PersistentVolumeClaim/data', ...said)],
 });
 const noRoom = unschedulable('0/3 nodes are available: 3 Insufficient memory.');
-const job = (status, pods) => ({ kind: 'Job', podSpec: { restartPolicy: 'Never' }, status: { startTime: ago(1), ...status }, pods });
-const stalled = { conditions: [condition('Progressing', 'False', { reason: 'ProgressDeadlineExceeded', lastUpdateTime: ago(5) })] };
+const job = (status, pods) => ({
+  kind: 'Job',
+  podSpec: { restartPolicy: 'Never' },
+  status: { startTime: ago(1), ...status },
+  pods,
+});
+const stalled = {
+  conditions: [condition('Progressing', 'False', { reason: 'ProgressDeadlineExceeded', lastUpdateTime: ago(5) })],
+};
 const longRun = { terminated: { exitCode: 1, startedAt: ago(50), finishedAt: ago(20) } };
 
 describe('a failure', () => {

@@ -15,7 +15,13 @@ const outcomes = {
 
 /** `runs` are the outcomes of its Jobs, oldest first. They all ran `web:1`. */
 function assess({ runs = [], image = 'web:1', spec, status, events = [] }) {
-  const live = { apiVersion: 'batch/v1', kind: 'CronJob', metadata: { name: 'web' }, spec: { jobTemplate: { spec: { template: template(image) } }, ...spec }, status };
+  const live = {
+    apiVersion: 'batch/v1',
+    kind: 'CronJob',
+    metadata: { name: 'web' },
+    spec: { jobTemplate: { spec: { template: template(image) } }, ...spec },
+    status,
+  };
   const children = runs.map((outcome, index) => ({
     apiVersion: 'batch/v1',
     kind: 'Job',
@@ -43,11 +49,13 @@ it.each(Object.entries({
   expect([state, problems[0].reason]).toEqual(['failing', reason]);
 });
 
-it.each(Object.entries({
-  'a failed run that a good one followed': { runs: ['failed', 'good'] },
-  'the same, once the good one is cleared away': { runs: ['failed'], status: { lastSuccessfulTime: ago(5) } },
-  'a failed run of a template that has changed since': { runs: ['failed'], image: 'web:2' },
-  'a failed run of a suspended CronJob': { runs: ['failed'], spec: { suspend: true } },
-}))('does not fail on %s', (_name, spec) => {
+it.each(
+  Object.entries({
+    'a failed run that a good one followed': { runs: ['failed', 'good'] },
+    'the same, once the good one is cleared away': { runs: ['failed'], status: { lastSuccessfulTime: ago(5) } },
+    'a failed run of a template that has changed since': { runs: ['failed'], image: 'web:2' },
+    'a failed run of a suspended CronJob': { runs: ['failed'], spec: { suspend: true } },
+  }),
+)('does not fail on %s', (_name, spec) => {
   expect(assess(spec).state).toBe('ready');
 });

@@ -7,18 +7,20 @@ const PASSWORD = 'hunter2-Zq81x';
 const show = (log) => maskLog(log, [new Masker().learnObjects([secret({ key: PASSWORD })])]);
 const keyLines = Array.from({ length: 25 }, () => 'Zq81x'.repeat(13)).join('\n');
 
-it.each(Object.entries({
-  "a Secret's value": `cannot log in with ${PASSWORD}`,
-  'one that a colour code splits': 'cannot log in with hunter2\x1b[31m-Zq81x',
-  'one across the end of what is shown': `${'. '.repeat(95)}${PASSWORD}`,
-  'a password in a URL': 'dial postgres://app:other-Zq81x@db/shop',
-  'a variable': 'DB_PASSWORD=other-Zq81x',
-  'a field of JSON': '{"level":"fatal","apiKey":"other-Zq81x"}',
-  'a password in a sentence': 'the password is other-Zq81x',
-  'a bearer token': 'sent Bearer other.Zq81x.token',
-  'a private key that begins above the last lines': `-----BEGIN PRIVATE KEY-----\n${keyLines}\n-----END PRIVATE KEY-----`,
-  'a key whose first line was not read': keyLines,
-}))('hides %s', (_name, log) => {
+it.each(
+  Object.entries({
+    "a Secret's value": `cannot log in with ${PASSWORD}`,
+    'one that a colour code splits': 'cannot log in with hunter2\x1b[31m-Zq81x',
+    'one across the end of what is shown': `${'. '.repeat(95)}${PASSWORD}`,
+    'a password in a URL': 'dial postgres://app:other-Zq81x@db/shop',
+    'a variable': 'DB_PASSWORD=other-Zq81x',
+    'a field of JSON': '{"level":"fatal","apiKey":"other-Zq81x"}',
+    'a password in a sentence': 'the password is other-Zq81x',
+    'a bearer token': 'sent Bearer other.Zq81x.token',
+    'a private key that begins above the last lines': `-----BEGIN PRIVATE KEY-----\n${keyLines}\n-----END PRIVATE KEY-----`,
+    'a key whose first line was not read': keyLines,
+  }),
+)('hides %s', (_name, log) => {
   const shown = show(log).join('\n');
   expect(shown).toContain('(mask');
   expect(shown).not.toMatch(/Zq81x|hunter2/);

@@ -4,7 +4,8 @@ import { Masker } from '../../../src/model/masking/masker.js';
 import { ago, event, now } from './pods.js';
 
 const ref = { apiVersion: 'batch/v1', kind: 'Job', namespace: 'shop', name: 'migrate' };
-const assess = (...events) => assessRemains(ref, { pods: [], events }, { masker: new Masker(), now, since: new Date(ago(10)) });
+const assess = (...events) =>
+  assessRemains(ref, { pods: [], events }, { masker: new Masker(), now, since: new Date(ago(10)) });
 const ofJob = (...args) => event('Job/migrate', ...args);
 const ofPod = (...args) => event('Pod/migrate-x', ...args);
 
@@ -22,7 +23,10 @@ it.each(Object.entries({
 });
 
 it('blames nothing on a Job that completed after all', () => {
-  expect(assess(ofPod('Failed', 'Error: secret "login" not found'), ofJob('Completed', ''))).toMatchObject({ state: 'ready', problems: [] });
+  expect(assess(ofPod('Failed', 'Error: secret "login" not found'), ofJob('Completed', ''))).toMatchObject({
+    state: 'ready',
+    problems: [],
+  });
 });
 
 it('knows nothing from the events of an earlier deploy', () => {

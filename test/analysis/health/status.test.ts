@@ -11,12 +11,26 @@ const rollout = (kind) => (status, spec) => ({
 const [deployment, statefulSet] = ['Deployment', 'StatefulSet'].map(rollout);
 const daemonSet = (wanted, numberReady) => ({
   kind: 'DaemonSet',
-  status: { observedGeneration: 1, desiredNumberScheduled: wanted, currentNumberScheduled: wanted, updatedNumberScheduled: wanted, numberReady },
+  status: {
+    observedGeneration: 1,
+    desiredNumberScheduled: wanted,
+    currentNumberScheduled: wanted,
+    updatedNumberScheduled: wanted,
+    numberReady,
+  },
 });
 const job = (status, spec) => ({ kind: 'Job', spec, status: { startTime: ago(5), ...status } });
-const cronJob = (status, spec) => ({ kind: 'CronJob', metadata: { creationTimestamp: ago(30) }, spec: { schedule: '30 7 * * *', ...spec }, status });
+const cronJob = (status, spec) => ({
+  kind: 'CronJob',
+  metadata: { creationTimestamp: ago(30) },
+  spec: { schedule: '30 7 * * *', ...spec },
+  status,
+});
 const availableFor = (minutes) => ({
-  conditions: [condition('Available', 'True', { lastTransitionTime: ago(minutes) }), condition('Progressing', 'True', { lastUpdateTime: ago(600) })],
+  conditions: [
+    condition('Available', 'True', { lastTransitionTime: ago(minutes) }),
+    condition('Progressing', 'True', { lastUpdateTime: ago(600) }),
+  ],
 });
 
 // Only `needs-look` costs requests.

@@ -210,7 +210,10 @@ describe('clusters', () => {
 
   it('asks for logs, CRDs and webhooks only where the config allows their use', async () => {
     const core = ['secrets', 'configmaps', 'events', 'pods', 'resourcequotas', 'limitranges', 'persistentvolumeclaims'];
-    const rules = [rule('', core, ['*']), ...['apps', 'batch', 'autoscaling'].map((group) => rule(group, ['*'], ['*']))];
+    const rules = [
+      rule('', core, ['*']),
+      ...['apps', 'batch', 'autoscaling'].map((group) => rule(group, ['*'], ['*'])),
+    ];
     const flux = ['helm', 'kustomize', 'source'].map((name) => rule(`${name}.toolkit.fluxcd.io`, ['*'], ['list']));
     const KUBECONFIG = await lab.account([...rules, ...flux, rule('keda.sh', ['*'], ['list'])], [namespace]);
     expect(await examine(configWith({}), { KUBECONFIG })).toEqual([]);

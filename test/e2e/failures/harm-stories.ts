@@ -22,7 +22,7 @@ async function shopOn(major: HelmMajor) {
     namespace,
     helm,
     kubectl: (...args) => podLab.kubectl(['-n', namespace, ...args]),
-    get: (object): Promise<any> => podLab.get(namespace, object),
+    get: (object) => podLab.get(namespace, object),
     deploy: async (values: string, chart: Chart = 'plain', ...flags: string[]) =>
       helm('upgrade', '--install', ...(await inputs(values, chart)), '--disable-openapi-validation', ...flags),
     explain: async () => aboveInfo(await user.explain(`${namespace}/shop`)),

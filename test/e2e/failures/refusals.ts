@@ -8,15 +8,29 @@ const rbac = (kind, name, rest) => object('rbac.authorization.k8s.io/v1', kind, 
 const admission = (kind, name, rest) => object('admissionregistration.k8s.io/v1', kind, name, rest);
 const web = (container, spec, labels = { app: 'web' }) => workload('Deployment', labels, spec, container);
 const size = (storage, rest) => ({ accessModes: ['ReadWriteOnce'], resources: { requests: { storage } }, ...rest });
-const claim = (storage, rest, name = 'data') => object('v1', 'PersistentVolumeClaim', name, { spec: size(storage, rest) });
+const claim = (storage, rest, name = 'data') =>
+  object('v1', 'PersistentVolumeClaim', name, { spec: size(storage, rest) });
 const database = (storage, rest, labels) =>
-  workload('StatefulSet', { app: 'db' }, { volumeClaimTemplates: [{ metadata: { name: 'data', labels }, spec: size(storage, rest) }] });
+  workload(
+    'StatefulSet',
+    { app: 'db' },
+    { volumeClaimTemplates: [{ metadata: { name: 'data', labels }, spec: size(storage, rest) }] },
+  );
 const binding = (role) =>
-  rbac('RoleBinding', 'reader', { roleRef: { apiGroup: 'rbac.authorization.k8s.io', kind: 'ClusterRole', name: role } });
-const budget = object('policy/v1', 'PodDisruptionBudget', 'web', { spec: { minAvailable: 1, selector: { matchLabels: { app: 'web' } } } });
+  rbac('RoleBinding', 'reader', {
+    roleRef: { apiGroup: 'rbac.authorization.k8s.io', kind: 'ClusterRole', name: role },
+  });
+const budget = object('policy/v1', 'PodDisruptionBudget', 'web', {
+  spec: { minAvailable: 1, selector: { matchLabels: { app: 'web' } } },
+});
 const variables = (list) => list.split(' ').map((pair) => ({ name: pair[0], value: pair.slice(2) }));
 const only = (namespace) => ({ namespaceSelector: { matchLabels: { 'kubernetes.io/metadata.name': namespace } } });
-const configMaps = { apiGroups: [''], apiVersions: ['v1'], operations: ['CREATE', 'UPDATE'], resources: ['configmaps'] };
+const configMaps = {
+  apiGroups: [''],
+  apiVersions: ['v1'],
+  operations: ['CREATE', 'UPDATE'],
+  resources: ['configmaps'],
+};
 const bound = (app, name = 'data') => app.kubectl('wait', `pvc/${name}`, '--for=jsonpath={.status.phase}=Bound');
 const patch = (app, name, body) => app.kubectl('patch', name, '-p', JSON.stringify(body));
 const inContainer = (container) => ({ spec: { template: { spec: { containers: [{ name: 'web', ...container }] } } } });
@@ -116,7 +130,8 @@ export const refusals = {
   'annotations that are too large': () => ({ before: [configMap({})], after: [{ ...configMap({}), metadata: { name: 'settings', annotations: { dump: 'x'.repeat(270_000) } } }], code: 'object-rejected', says: ['metadata.annotations.dump takes 264 KiB'] }),
 };
 
-const remediesOf = (findings) => findings.flatMap(({ remedy, alternatives }) => (remedy ? [remedy, ...alternatives] : []));
+const remediesOf = (findings) =>
+  findings.flatMap(({ remedy, alternatives }) => (remedy ? [remedy, ...alternatives] : []));
 
 /** Stages one of `refusals` with real Helm, and holds what Kedge says and does against it. */
 export async function checkRefusal(name, major, expect) {
@@ -129,7 +144,10 @@ export async function checkRefusal(name, major, expect) {
   const explain = async (...words) => {
     const { findings, unchecked } = await user.explain(address, ...words);
     expect(unchecked).toEqual([]);
-    appendFileSync('/tmp/refusals-dump.jsonl', JSON.stringify({ name, major, words: words.length, findings: findings.filter(({ partOf }) => !partOf) }) + '\n'); // DUMP
+    appendFileSync(
+      '/tmp/refusals-dump.jsonl',
+      JSON.stringify({ name, major, words: words.length, findings: findings.filter(({ partOf }) => !partOf) }) + '\n',
+    ); // DUMP
     return findings.filter(({ severity }) => severity !== 'info');
   };
   try {
@@ -148,7 +166,10 @@ export async function checkRefusal(name, major, expect) {
     for (const phrase of expected.says) expect(JSON.stringify(findings)).toContain(phrase);
     const allowed = ['rollback', ...(expected.fixes ?? []), ...(expected.offers ?? [])];
     expect(remediesOf(findings).filter(({ runbook }) => !allowed.includes(runbook))).toEqual([]);
-    if (!expected.succeeds) expect((await explain('--error', stderr)).map((each) => each.subject)).toEqual(findings.map((each) => each.subject));
+    if (!expected.succeeds)
+      expect((await explain('--error', stderr)).map((each) => each.subject)).toEqual(
+        findings.map((each) => each.subject),
+      );
 
     for (const runbook of expected.fixes ?? []) {
       const find = async () => remediesOf(await explain()).find((remedy) => remedy.runbook === runbook);
@@ -165,7 +186,18 @@ export async function checkRefusal(name, major, expect) {
     await expect.poll(deploy).toMatchObject({ code: 0 });
     expect(await explain()).toEqual([]);
   } finally {
-    const kinds = ['validatingwebhookconfiguration', 'validatingadmissionpolicy', 'validatingadmissionpolicybinding', 'namespace'];
-    await app.kubectl('delete', ...kinds.map((kind) => `${kind}/${namespace}`), `crd/widgets.${namespace}.example.com`, '--ignore-not-found', '--wait=false');
+    const kinds = [
+      'validatingwebhookconfiguration',
+      'validatingadmissionpolicy',
+      'validatingadmissionpolicybinding',
+      'namespace',
+    ];
+    await app.kubectl(
+      'delete',
+      ...kinds.map((kind) => `${kind}/${namespace}`),
+      `crd/widgets.${namespace}.example.com`,
+      '--ignore-not-found',
+      '--wait=false',
+    );
   }
 }

@@ -33,7 +33,12 @@ async function stage(major) {
   await app.kubectl('rollout', 'status', 'statefulset/web');
   await app.failDeploy(database('2Gi'));
   const held = async () => uidsOf([...(await app.pods()), await app.get('pvc/data-web-0')]);
-  return { app, held, before: await held(), words: ['run', 'recreate', app.address, 'object=StatefulSet/web', '--yes'] };
+  return {
+    app,
+    held,
+    before: await held(),
+    words: ['run', 'recreate', app.address, 'object=StatefulSet/web', '--yes'],
+  };
 }
 
 async function killThen(verb, { app, words }, write) {

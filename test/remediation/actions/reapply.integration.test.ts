@@ -1,6 +1,14 @@
 import { describe, it } from 'vitest';
 import { helmMajors } from '../../../lab/lab.js';
-import { chartOf, deployArgs, deployment, driftOf, edit, newNamespace, placesOf } from '../../analysis/drift/support.js';
+import {
+  chartOf,
+  deployArgs,
+  deployment,
+  driftOf,
+  edit,
+  newNamespace,
+  placesOf,
+} from '../../analysis/drift/support.js';
 import { runbookText } from '../../support/files.js';
 import { lab } from '../../support/lab.js';
 import { service } from '../../support/objects.js';
@@ -46,7 +54,9 @@ steps: [{action: restart, with: {object: Deployment/web}}]\n`;
 
     expect(await user.refusalOf('careful', release)).toContain('differs from the record in spec.replicas');
     for (const runbook of ['reapply', 'keep-live'])
-      expect(await user.refusalOf(runbook, release, 'object=Deployment/web')).toMatch(/Cannot tell.*field=spec.replicas/s);
+      expect(await user.refusalOf(runbook, release, 'object=Deployment/web')).toMatch(
+        /Cannot tell.*field=spec.replicas/s,
+      );
     await user.run('reapply', release, 'object=Deployment/web', 'field=spec.replicas');
     expect((await lab.get(namespace, 'deployment/web')).spec.replicas).toBe(3);
   });

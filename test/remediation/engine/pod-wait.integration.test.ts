@@ -35,7 +35,9 @@ describe.concurrent('a fix that changes pods', () => {
     expect(await app.run('rollback', 'to=1')).toMatchObject({
       state: 'succeeded',
       result: {
-        message: expect.stringContaining('Applied and verified as revision 3. Kedge checked the pods of Deployment/web'),
+        message: expect.stringContaining(
+          'Applied and verified as revision 3. Kedge checked the pods of Deployment/web',
+        ),
         details: expect.arrayContaining(['Checked: Deployment/web: 1 of 1 pod ready.']),
       },
     });

@@ -37,9 +37,9 @@ export const ownershipConflict = perRelease({
     const failure = attempt?.undoneBy ? undefined : attempt;
     const recorded = seen.objects.map((object) => object.recorded);
     // A conflict can be on an object that only the failed revision has.
-    const added = (failure?.objects ?? []).filter(
-      ({ ref }) => reportedConflicts(seen, ref).length > 0,
-    ).filter((object) => !objectIn(recorded, object.recorded.ref, seen.release.namespace));
+    const added = (failure?.objects ?? [])
+      .filter(({ ref }) => reportedConflicts(seen, ref).length > 0)
+      .filter((object) => !objectIn(recorded, object.recorded.ref, seen.release.namespace));
     return [...seen.objects, ...added].flatMap((object) =>
       object.problem ? describeUnread(object, seen, failure) : examine(object, seen, failure),
     );
@@ -113,7 +113,11 @@ function describeUnread({ ref }: LiveObject, seen: Observation, failure: Attempt
   ];
 }
 
-function examine({ ref, live, shape, recorded }: LiveObject, seen: Observation, failure: Attempt | undefined): Conclusion[] {
+function examine(
+  { ref, live, shape, recorded }: LiveObject,
+  seen: Observation,
+  failure: Attempt | undefined,
+): Conclusion[] {
   const { release } = seen;
   const others = live && !otherOwner(live, release) ? contestingOwners(live, seen) : [];
   if (!live || others.length === 0) return [];

@@ -97,14 +97,17 @@ function kindsOf(objects: UnservedObject[]): string {
 
 function describeDeletedCrds(recorded: UnservedObject[]): string[] {
   const kinds = kindsOf(withoutCrd(recorded));
-  return kinds ? [`The CRD of ${kinds} is gone. Deleting a CRD deletes its objects, but not Helm's record of them.`] : [];
+  return kinds
+    ? [`The CRD of ${kinds} is gone. Deleting a CRD deletes its objects, but not Helm's record of them.`]
+    : [];
 }
 
 function fixFor(recorded: UnservedObject[], seen: Observation): Pick<Conclusion, 'remedies' | 'advice'> {
   const { deployer, release, baseline } = seen;
   const gone = recorded.filter(({ unserved }) => !unserved!.successor);
   const custom = withoutCrd(recorded);
-  const reinstall = custom.length > 0 ? `Install the CRD of ${kindsOf(custom)} again, if it is still needed. Otherwise: ` : '';
+  const reinstall =
+    custom.length > 0 ? `Install the CRD of ${kindsOf(custom)} again, if it is still needed. Otherwise: ` : '';
   if (ownsRecord(deployer)) {
     const advice = `Pause ${describeDeployer(deployer)}, since it owns the record. Correct the chart there, rewrite the record with the helm mapkubeapis plugin, and resume.`;
     return { advice: reinstall + advice };

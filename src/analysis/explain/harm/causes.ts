@@ -20,7 +20,11 @@ import { concerns, featureOf, isAbout } from './topics.js';
 import { keepsChart, revisionOf, type Upgrade } from './upgrade.js';
 
 /** The stray values from which the damage follows. */
-export function straysBehind({ code, object, path }: Damage, strays: readonly StrayValue[], upgrade: Upgrade): StrayValue[] {
+export function straysBehind(
+  { code, object, path }: Damage,
+  strays: readonly StrayValue[],
+  upgrade: Upgrade,
+): StrayValue[] {
   const touching = strays.filter(({ effects }) =>
     effects.some(
       (effect) =>
@@ -65,7 +69,7 @@ function steers({ path }: Supplied, { template }: ManifestObject, upgrade: Upgra
 }
 
 /** Which input did it, in a sentence. */
-export function describeOrigin(damage: TracedDamage, upgrade: Upgrade): string {
+export function describeHarmCause(damage: TracedDamage, upgrade: Upgrade): string {
   const [before, after] = [upgrade.before.revision, revisionOf(upgrade)];
   if (damage.strays.length > 0) return [describeStrays(damage.strays, upgrade), damage.cause].filter(Boolean).join(' ');
   if (damage.cause) return damage.cause;

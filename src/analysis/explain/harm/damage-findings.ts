@@ -1,6 +1,6 @@
 import { groupBy } from '../../../base/collections.js';
 import type { Conclusion } from '../../../model/finding/finding.js';
-import { describeOrigin } from './causes.js';
+import { describeHarmCause } from './causes.js';
 import type { TracedDamage } from './damage.js';
 import { describeDeed, nameUpgrade, type Upgrade } from './upgrade.js';
 import { adviseOnLostValues, remediesFor } from './way-back.js';
@@ -10,7 +10,7 @@ export function concludeDamage(damages: readonly TracedDamage[], upgrade: Upgrad
   const byCause = groupBy(
     damages.filter(({ mended }) => !mended),
     (each) =>
-      each.code === 'secret-regenerated' && each.strays.length === 0 ? each.code : describeOrigin(each, upgrade),
+      each.code === 'secret-regenerated' && each.strays.length === 0 ? each.code : describeHarmCause(each, upgrade),
   );
   return [
     ...[...byCause.values()].flatMap(([first, ...others]) => [
@@ -29,7 +29,7 @@ function conclude(damage: TracedDamage, others: readonly TracedDamage[], upgrade
     severity,
     subject,
     summary: `${nameUpgrade(upgrade)} ${describeDeed(upgrade, damage.deed)}: ${damage.impact}.`,
-    cause: describeOrigin(damage, upgrade),
+    cause: describeHarmCause(damage, upgrade),
     evidence,
     remedies: remediesFor([damage, ...others], upgrade, false),
     advice:
@@ -48,7 +48,7 @@ function concludeMended(damage: TracedDamage, upgrade: Upgrade): Conclusion | un
       severity: 'info',
       subject,
       summary: `${nameUpgrade(upgrade)} ${describeDeed(upgrade, deed)}. ${mended.how}`,
-      cause: describeOrigin(damage, upgrade),
+      cause: describeHarmCause(damage, upgrade),
       evidence: [],
       advice: mended.advice,
       rulesOut,

@@ -51,9 +51,7 @@ function claimRef({ ref }: ManifestObject, name: string): ObjectRef {
 export function judgeMove({ from, to, holder }: Move, upgrade: Upgrade, around: Surroundings): Damage | undefined {
   const home = upgrade.seen.release.namespace;
   const isListed = around.claims && (holder.namespace ?? home) === home;
-  const left = around.claims?.filter(
-    (each) => isClaimOf(from.claim, refOf(each).name) && !isTerminating(each),
-  );
+  const left = around.claims?.filter((each) => isClaimOf(from.claim, refOf(each).name) && !isTerminating(each));
   const recorded = counterpart(upgrade, upgrade.before.objects, holder);
   const isLeaving = recorded && !counterpart(upgrade, upgrade.objects, holder);
   const body = around.departed.get(identityOf(holder, home)) ?? recorded?.body;

@@ -67,7 +67,10 @@ export function judgeDeparture(departure: Departure, upgrade: Upgrade, around: S
     isIrreversible,
     mended: fate?.mended,
     // The last pod that stops lets the claim go.
-    rulesOut: (isClaim && !fate!.mended ? userNames : []).map((user) => ({ runbook: 'restart', inputs: { object: user } })),
+    rulesOut: (isClaim && !fate!.mended ? userNames : []).map((user) => ({
+      runbook: 'restart',
+      inputs: { object: user },
+    })),
     evidence: [
       `${object.template ? `${name} ${upgrade.step ? 'came' : 'comes'} from ${object.template}. ` : ''}Helm deletes what leaves the manifest, unless it has helm.sh/resource-policy: keep.`,
       ...(successor
@@ -103,7 +106,8 @@ function isDeleted(
   around: Surroundings,
 ): boolean {
   if (!upgrade.step) return !!live && !isKept(live);
-  if (!live) return !isKept(object.body) && !(live === undefined && counterpart(upgrade, latestObjects(upgrade), object.ref));
+  if (!live)
+    return !isKept(object.body) && !(live === undefined && counterpart(upgrade, latestObjects(upgrade), object.ref));
   return isTerminating(live) || (isKind(object.ref, 'PersistentVolumeClaim') && isEmptyAgain(live, upgrade, around));
 }
 

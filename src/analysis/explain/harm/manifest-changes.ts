@@ -3,7 +3,15 @@ import type { ManifestObject } from '../../../model/manifest/documents.js';
 import { diffFields } from '../../../model/manifest/field-diff.js';
 import { formatPath, type Path } from '../../../model/manifest/field-path.js';
 import { getField } from '../../../model/manifest/fields.js';
-import { isBlank, isObject, type JsonObject, objectAt, same, textAt, type Value } from '../../../model/manifest/json.js';
+import {
+  isBlank,
+  isObject,
+  type JsonObject,
+  objectAt,
+  same,
+  textAt,
+  type Value,
+} from '../../../model/manifest/json.js';
 import { withStoredData } from '../../../model/manifest/secret-data.js';
 import { featureOf, isAbout } from './topics.js';
 import { arrivals, counterpart, liveBody, renamedTo, type Upgrade } from './upgrade.js';

@@ -5,7 +5,7 @@ import type { Revision } from '../../../sources/helm/revision.js';
 import { isRollback } from '../history/chart-history.js';
 import { codeOf, type TemplateCode } from './chart-templates.js';
 import { scalarsOf } from './manifest-changes.js';
-import { partsOf, type SecretPart } from './secret-parts.js';
+import { secretPartsOf, type SecretPart } from './secret-parts.js';
 import { newlySupplied } from './supplied-values.js';
 import { counterpart, revisionOf, type Upgrade } from './upgrade.js';
 
@@ -77,7 +77,7 @@ function lastUpgradeKept({ ref }: ManifestObject, old: SecretPart, upgrade: Upgr
   const previous = upgrade.earlier.at(-2);
   if (!previous || isRollback(revision) || revision.description.startsWith('Kedge ')) return undefined;
   const holder = counterpart(upgrade, previous.objects, ref);
-  const part = holder && partsOf(holder.body).find(({ key, setting }) => key === old.key && setting === old.setting);
+  const part = holder && secretPartsOf(holder.body).find(({ key, setting }) => key === old.key && setting === old.setting);
   return part && !isGiven(part.value, previous.revision) ? part.value === old.value : undefined;
 }
 

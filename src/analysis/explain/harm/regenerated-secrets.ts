@@ -10,7 +10,7 @@ import { isWorkload, podTemplateOf, timeAt } from '../../health/workload.js';
 import { type Damage, MENDED_BY_HAND } from './damage.js';
 import { scalarsOf } from './manifest-changes.js';
 import { drawOf, isGiven } from './random-values.js';
-import { type PartKind, partsOf, type SecretPart } from './secret-parts.js';
+import { type PartKind, secretPartsOf, type SecretPart } from './secret-parts.js';
 import { storesOf } from './stores.js';
 import { counterpart, isRecent, liveBody, type Upgrade } from './upgrade.js';
 import { usersOf } from './uses.js';
@@ -29,7 +29,7 @@ export function findRegeneratedSecrets(upgrade: Upgrade): Damage[] {
   return upgrade.before.objects.flatMap((object) => {
     const next = counterpart(upgrade, upgrade.objects, object.ref);
     if (!next || next.body === object.body) return [];
-    const [olds, news] = [partsOf(object.body), partsOf(next.body)];
+    const [olds, news] = [secretPartsOf(object.body), secretPartsOf(next.body)];
     const drawn = olds.flatMap((old) => {
       const fresh = news.find((each) => isSamePart(each, old) && !olds.some(({ value }) => value === each.value));
       if (!fresh || news.some(({ value }) => value === old.value) || !hurts(fresh, next, upgrade)) return [];
@@ -46,7 +46,7 @@ function isSamePart(a: SecretPart, b: SecretPart): boolean {
 }
 
 function valueIn(body: JsonObject | undefined, part: SecretPart): string | undefined {
-  return body && partsOf(body).find((each) => isSamePart(each, part))?.value;
+  return body && secretPartsOf(body).find((each) => isSamePart(each, part))?.value;
 }
 
 /** A later revision has an old value again, has one that somebody chose, or does without it. */

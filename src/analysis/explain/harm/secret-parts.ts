@@ -21,7 +21,7 @@ const PASSWORD = /pass(word|wd|phrase)?($|[^a-z])|password|pwd/i;
 /** Salted hashes and times differ at each render, and mean the same. */
 const CHURN = /\$(2[aby]|apr1|argon2\w*|[156])\$|^\d{4}-\d\d-\d\d|^v?\d+(\.\d+)+/;
 
-export function partsOf(holder: JsonObject): SecretPart[] {
+export function secretPartsOf(holder: JsonObject): SecretPart[] {
   const entries = entriesOf(holder);
   const hasCertificate = entries.some(([, text]) => text.includes('BEGIN CERTIFICATE'));
   return entries.flatMap(([key, text]): SecretPart[] => {

@@ -41,7 +41,10 @@ export function traceClash(complaints: readonly Complaint[], write: RefusedWrite
     };
   }
   const writers = unique(clashes.flatMap(({ path }) => writerOf(path, write)?.manager ?? []));
-  const fields = listOf(clashes.map(({ path }) => withinPod(path)), 2);
+  const fields = listOf(
+    clashes.map(({ path }) => withinPod(path)),
+    2,
+  );
   const byHand = writers.length > 0;
   const repairs = unique(clashes.map(({ repair }) => formatPath(repair)));
   return {

@@ -22,8 +22,6 @@ import { type Complaint, pathOfField } from './complaints.js';
 import { describeFields, describeOwner, spellLive } from './origin.js';
 import type { RefusedWrite, Trace } from './refusal.js';
 
-
-
 export const CRDS_NOT_UPGRADED = "Helm installs a chart's crds/ folder once, and never upgrades it.";
 export const APPLY_CRDS = 'helm show crds CHART | kubectl apply --server-side --force-conflicts -f -';
 
@@ -89,7 +87,7 @@ export async function traceUnknownToCrd(field: Path, write: RefusedWrite): Promi
       );
   if (paths.every(isTypo)) return undefined;
   const crd = await liveCrdOf(ref, write);
-  
+
   return {
     code: 'crd-outdated',
     problem,
@@ -110,7 +108,10 @@ export async function traceFieldInCrd(field: Path, kind: Kind, write: RefusedWri
   if (!crd || field.length === 0) return {};
   const subject = spellLive(crd, write);
   const stands = fieldsKnownTo(crd, kind, [field]).length === 0;
-  const evidence = [`${subject} ${stands ? 'still lacks' : 'now has'} ${formatPath(field)}.`, describeOwner(crd, write)];
+  const evidence = [
+    `${subject} ${stands ? 'still lacks' : 'now has'} ${formatPath(field)}.`,
+    describeOwner(crd, write),
+  ];
   return { subject, evidence, advice: adviseOnCrd(crd), stands };
 }
 

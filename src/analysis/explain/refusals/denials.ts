@@ -7,10 +7,17 @@ import { listAt, textAt } from '../../../model/manifest/json.js';
 import { saysImmutable } from '../../../sources/helm/helm-error.js';
 import { pathOfField, placesIn } from './complaints.js';
 import { couldNotRead } from './lookup.js';
-import { describeChanges, describeFields, describeOwner, describeWanted, isOwnObject, isWritten, spellLive } from './origin.js';
+import {
+  describeChanges,
+  describeFields,
+  describeOwner,
+  describeWanted,
+  isOwnObject,
+  isWritten,
+  spellLive,
+} from './origin.js';
 import { namespaceOfWrite, type RefusalRule, type RefusedWrite, type Trace, whenText } from './refusal.js';
 import { findRegistrations } from './webhooks.js';
-
 
 const EXPRESSION_LENGTH = 200;
 const COMPLY = 'Change the object to meet the rule, or ask whoever owns the rule for an exception.';
@@ -132,8 +139,7 @@ async function tracePolicy(
     ),
   )
     .map(pathOfField)
-    .filter((path) => path.length > 0 && getField(target?.wanted, path) !== undefined)
-    ;
+    .filter((path) => path.length > 0 && getField(target?.wanted, path) !== undefined);
   return {
     evidence: [
       ...(expression

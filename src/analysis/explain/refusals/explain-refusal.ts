@@ -13,6 +13,8 @@ export async function explainRefusal(refusal: Refusal, write: RefusedWrite): Pro
   const subject = target?.name ?? (object ? spell(object) : 'deploy');
   const untraced = { code, problem, cause, advice, subject, evidence: [], remedies: [], stands: undefined };
   const obstacle = { ...untraced, ...(await refusal.trace({ ...write, target })) };
-  const remedies = obstacle.remedies.filter(({ runbook }) => obstacle.stands !== false && (write.isRepairable || runbook === 'bypass-webhook'));
+  const remedies = obstacle.remedies.filter(
+    ({ runbook }) => obstacle.stands !== false && (write.isRepairable || runbook === 'bypass-webhook'),
+  );
   return { ...obstacle, remedies };
 }

@@ -10,8 +10,6 @@ import { describeFields, pendingPaths } from './origin.js';
 import { traceRecreation } from './recreation.js';
 import type { RefusalReading, RefusalText, RefusedObject, RefusedWrite, Trace } from './refusal.js';
 
-
-
 /** For these kinds the server names only `spec`, although this much of it may change. */
 const MAY_CHANGE: Record<string, RegExp> = {
   StatefulSet:

@@ -42,16 +42,21 @@ export const lifecycleRules: readonly RefusalRule[] = [
     advice: FINALIZERS,
     trace: traceOccupant,
   })),
-    whenText(/Operation cannot be fulfilled on \S+ (?!sh\.helm\.release\.)\S+: the object has been modified/, () => ({
+  whenText(/Operation cannot be fulfilled on \S+ (?!sh\.helm\.release\.)\S+: the object has been modified/, () => ({
     code: 'object-rejected',
     problem: 'the write was based on an older version of the object',
-    cause: 'Either something else changed the object at the same moment, or the chart has a fixed metadata.resourceVersion.',
+    cause:
+      'Either something else changed the object at the same moment, or the chart has a fixed metadata.resourceVersion.',
     advice: 'Deploy again. If the chart sets metadata.resourceVersion, remove that first.',
     trace: traceVersion,
   })),
   // Where it is the record that cannot be created, the release's own namespace is missing.
   whenText(/(?<!create: failed to create: )\bnamespaces ([a-z\d-]+) not found/, ([name]) =>
-    missing('Namespace', name!, "Create it, or correct the name in the values. --create-namespace creates only the release's own namespace."),
+    missing(
+      'Namespace',
+      name!,
+      "Create it, or correct the name in the values. --create-namespace creates only the release's own namespace.",
+    ),
   ),
   whenText(/no PriorityClass with name (\S+) was found/, ([name]) => missing('PriorityClass', name!)),
   whenText(/RuntimeClass (\S+) not found/, ([name]) => missing('RuntimeClass', name!)),

@@ -6,7 +6,6 @@ import type { Resource } from '../../../platform/kube/discovery.js';
 import type { OptionalReads } from '../../../platform/kube/optional-reads.js';
 
 const API_VERSIONS = {
-  
   ClusterRole: 'rbac.authorization.k8s.io/v1',
   ClusterRoleBinding: 'rbac.authorization.k8s.io/v1',
   ConfigMap: 'v1',

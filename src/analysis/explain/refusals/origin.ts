@@ -61,7 +61,7 @@ export function describeWanted(path: Path, write: RefusedWrite): string {
   const [now, next] = [getField(live, path), getField(wanted, path)];
   const [shownNow, shownNext] = masker.pair(ref.kind, path, now, next, wanted).map((value) => formatValue(value));
   const sides = live && !same(now, next) ? `${shownNow} live, and ${shownNext}` : shownNext;
-  return [`${formatPath(path)} is ${sides} in ${source}.`, describeInput(path, write)].filter(Boolean).join(' ');
+  return [`${formatPath(path)} is ${sides} in ${source}.`, describeSetter(path, write)].filter(Boolean).join(' ');
 }
 
 /** The first few of these fields. Tracing one to its input is slow, so the others are only counted. */
@@ -87,7 +87,7 @@ export function whereToCorrect({ target }: RefusedWrite): string {
 }
 
 /** Empty unless the records show where the field's value came from. */
-export function describeInput(path: Path, { target, revision, previous }: RefusedWrite): string {
+export function describeSetter(path: Path, { target, revision, previous }: RefusedWrite): string {
   if (!revision || !target) return '';
   const [before, after] = [getField(target.earlier, path), getField(target.wanted, path)];
   const isChanged = previous && target.earlier && !same(before, after);

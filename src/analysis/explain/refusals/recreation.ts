@@ -36,7 +36,8 @@ function hindranceIn({ name, ref, live }: RefusedObject): string | undefined {
   const byHand = 'Make the chart keep the live value, or if you are sure, delete it by hand and deploy again.';
   const finalizers = listAt(live, 'metadata', 'finalizers').map(String);
   if (isKept(live!)) return `${name} has helm.sh/resource-policy: keep, so Kedge does not delete it. ${byHand}`;
-  if (finalizers.length > 0) return `${name} has the finalizer ${listOf(finalizers)}, so Kedge does not delete it. ${byHand}`;
+  if (finalizers.length > 0)
+    return `${name} has the finalizer ${listOf(finalizers)}, so Kedge does not delete it. ${byHand}`;
   // A Job whose pod cannot start is active too, but has no work to interrupt.
   const isRunning = ref.kind === 'Job' && Number(dig(live, 'status', 'ready') ?? dig(live, 'status', 'active')) > 0;
   return isRunning

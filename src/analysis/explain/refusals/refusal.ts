@@ -36,7 +36,7 @@ export interface RefusedWrite {
   namespace: string | undefined;
   release?: ReleaseName;
   target?: RefusedObject;
-  
+
   /** What to call the manifest, such as "revision 2". */
   source: string;
   /** The revision that recorded the deploy, and the one that it started from. */

@@ -40,7 +40,7 @@ export async function traceFailure(failure: Attempt, lookup: Lookup): Promise<Re
     const refusal = mayBeRefusal(error) && parseRefusal(error.text, seen.masker);
     if (!refusal) return [];
     const sent = findSent(refusal, error, failed, objects);
-    const target = sent && targetOf(sent, objects, good, seen);
+    const target = sent && refusedObject(sent, objects, good, seen);
     return [{ ...(await explainRefusal(refusal, { ...deploy, target })), error, object: target?.name }];
   });
   return (await Promise.all(traced)).flat();
@@ -57,12 +57,14 @@ export async function tracePasted(error: HelmError, site: RefusalSite): Promise<
     const deploy = { namespace, release, source: 'that deploy', deployedAt: now.getTime(), masker, lookup };
     const { object } = refusal;
     const found = object && seen?.objects.find(({ ref }) => isNamed(ref, object, seen.release.namespace));
-    const target = found && targetOf(found.recorded, seen!.objects, undefined, seen!);
+    const target = found && refusedObject(found.recorded, seen!.objects, undefined, seen!);
     return explainRefusal(refusal, { ...deploy, target: target && { ...target, wanted: undefined } });
   }
-  const previous = seen.history.findLast(({ revision }) => revision.number < failed.revision.number && !hasFailed(revision));
+  const previous = seen.history.findLast(
+    ({ revision }) => revision.number < failed.revision.number && !hasFailed(revision),
+  );
   const sent = findSent(refusal, error, failed, []);
-  const target = sent && targetOf(sent, seen.objects, previous, seen);
+  const target = sent && refusedObject(sent, seen.objects, previous, seen);
   return explainRefusal(refusal, { ...deployOf(seen, failed, previous, lookup), target });
 }
 
@@ -86,7 +88,7 @@ export function deployOf(
 }
 
 /** `sent` beside its live object, where that is among `lives`. */
-export function targetOf(
+export function refusedObject(
   sent: ManifestObject,
   lives: readonly LiveObject[],
   previous: ParsedRevision | undefined,
@@ -99,7 +101,11 @@ export function targetOf(
     shape,
     live,
     isUnread: !found || !!problem,
-    name: formatObject(ref, namespace, lives.map((each) => each.ref)),
+    name: formatObject(
+      ref,
+      namespace,
+      lives.map((each) => each.ref),
+    ),
     wanted: sent.body,
     earlier: objectIn(previous?.objects ?? [], sent.ref, namespace)?.body,
     template: sent.template,
@@ -120,10 +126,17 @@ function findSent(
   const home = revision.ref.namespace;
   const hookPath = /\bHook [a-z-]+ (\S+) failed/.exec(text)?.[1];
   const hooks = revision.hooks.filter(({ path }) => path === hookPath);
-  const isHook = ({ ref }: ManifestObject): boolean => hooks.some(({ kind, name }) => kind === ref.kind && name === ref.name);
-  const pool = hookPath ? revision.hookObjects().filter(isHook).map((each) => ({ ...each, template: hookPath })) : objects;
+  const isHook = ({ ref }: ManifestObject): boolean =>
+    hooks.some(({ kind, name }) => kind === ref.kind && name === ref.name);
+  const pool = hookPath
+    ? revision
+        .hookObjects()
+        .filter(isHook)
+        .map((each) => ({ ...each, template: hookPath }))
+    : objects;
   if (object) return pool.findLast(({ ref }) => isNamed(ref, object, home));
-  const [, plural, name] = /\b([a-z]+)(?:\.[a-z\d.-]+)? (?:"([^"]+)" )?(?:is forbidden|already exists)/.exec(text) ?? [];
+  const [, plural, name] =
+    /\b([a-z]+)(?:\.[a-z\d.-]+)? (?:"([^"]+)" )?(?:is forbidden|already exists)/.exec(text) ?? [];
   const isUncreated = ({ ref }: ManifestObject): boolean =>
     lives.some(({ recorded, live, problem }) => !live && !problem && objectIn([recorded], ref, home));
   const fitting = pool

@@ -43,16 +43,19 @@ export const schemaRules: readonly RefusalRule[] = [
     return unknownField(field!.slice(1), apiVersion && kind ? { apiVersion, kind } : undefined);
   }),
   // The schema's name has the API group backwards, as in com.example.v1.Widget.
-  whenText(/ValidationError\((\w+)\.?(\S*)\): unknown field (\S+) in ([a-z\d.-]+)\.(v\d\w*)\./, ([kind, parent, key, group, version]) => {
-    const apiVersion = `${group!.split('.').reverse().join('.')}/${version}`;
-    const isBuiltIn = /^io\.k8s\.(api|apimachinery)\./.test(group!);
-    return unknownField(parent ? `${parent}.${key}` : key!, isBuiltIn ? undefined : { apiVersion, kind: kind! });
-  }),
+  whenText(
+    /ValidationError\((\w+)\.?(\S*)\): unknown field (\S+) in ([a-z\d.-]+)\.(v\d\w*)\./,
+    ([kind, parent, key, group, version]) => {
+      const apiVersion = `${group!.split('.').reverse().join('.')}/${version}`;
+      const isBuiltIn = /^io\.k8s\.(api|apimachinery)\./.test(group!);
+      return unknownField(parent ? `${parent}.${key}` : key!, isBuiltIn ? undefined : { apiVersion, kind: kind! });
+    },
+  ),
   whenText(/strict decoding error: unknown field ([^\s,]+)/, ([field]) => unknownField(field!)),
   whenText(new RegExp(`${FIELD}: duplicate entries for key (\\[[^\\]]*\\])`), ([list, key]) =>
     duplicateEntry(list!.slice(1), key!),
   ),
-    whenText(/The order in patch list:.*doesnt match \$setElementOrder list/, repeatedItem),
+  whenText(/The order in patch list:.*doesnt match \$setElementOrder list/, repeatedItem),
   whenText(/Request entity too large(?:: limit is (\d+))?|etcdserver: request is too large/, ([bytes]) =>
     objectTooLarge(bytes),
   ),
@@ -139,8 +142,7 @@ function misplacedField(field: string): RefusalReading {
     problem: `the server knows no field ${field}`,
     cause:
       "The field is misspelt, is indented wrongly, or is newer than the cluster's schema. Helm 4 fails on such a field, where Helm 3 lets the server drop it.",
-    advice:
-      'Correct or remove the field, and deploy again.',
+    advice: 'Correct or remove the field, and deploy again.',
     trace: async (write) => (await traceUnknownToCrd(pathOfField(field), write)) ?? traceMisplaced(field, write),
   };
 }
@@ -202,16 +204,24 @@ function repeatedItem(): RefusalReading {
   return {
     code: 'object-rejected',
     problem: 'Helm could not patch a list that has one item twice',
-    cause: 'A patch finds each item by its key, such as the name of a variable or the number of a port. With one key twice, it fails.',
-    advice: 'Remove the duplicate from the chart or the values. If it is in the live object, remove it there too, with kubectl edit.',
+    cause:
+      'A patch finds each item by its key, such as the name of a variable or the number of a port. With one key twice, it fails.',
+    advice:
+      'Remove the duplicate from the chart or the values. If it is in the live object, remove it there too, with kubectl edit.',
     trace({ target, source }) {
       if (!target) return {};
-      const sides = [[target.wanted, `in ${source}`], [target.earlier, 'in the revision before'], [target.live, 'live']] as const;
+      const sides = [
+        [target.wanted, `in ${source}`],
+        [target.earlier, 'in the revision before'],
+        [target.live, 'live'],
+      ] as const;
       const evidence = sides.flatMap(([body, where]) =>
         placesIn(body).flatMap(({ path, value }) => {
           const key = target.shape.at(path).mergeKey;
           const ids = key && Array.isArray(value) ? value.map((item) => itemKey(item, key)) : [];
-          return unique(ids.filter((id, index) => ids.indexOf(id) < index)).map((id) => `${formatPath(path)} has ${key} ${id} twice ${where}.`);
+          return unique(ids.filter((id, index) => ids.indexOf(id) < index)).map(
+            (id) => `${formatPath(path)} has ${key} ${id} twice ${where}.`,
+          );
         }),
       );
       return { evidence: firstLines(evidence, FIELDS_SHOWN) };

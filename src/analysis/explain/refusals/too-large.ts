@@ -3,7 +3,7 @@ import { formatPath, type Path } from '../../../model/manifest/field-path.js';
 import { getField } from '../../../model/manifest/fields.js';
 import { isObject, type Value } from '../../../model/manifest/json.js';
 import { type Complaint, pathOfField } from './complaints.js';
-import { describeInput, isWritten } from './origin.js';
+import { describeSetter, isWritten } from './origin.js';
 import type { RefusalReading, RefusedWrite } from './refusal.js';
 
 const PARTS_SHOWN = 3;
@@ -55,7 +55,7 @@ function describeLargest(maps: readonly Path[], write: RefusedWrite): string[] {
     .map(({ path, size }) => {
       const takes = `${formatPath(path)} takes ${formatSize(size)}`;
       if (getField(wanted, path) !== undefined)
-        return `${takes} in ${write.source}. ${describeInput(path, write)}`.trim();
+        return `${takes} in ${write.source}. ${describeSetter(path, write)}`.trim();
       const writer = fieldOwnersOf(live!, path)[0]?.entry.manager;
       return `${takes} on the live object${writer ? `, where ${writer} wrote it` : ''}.`;
     });

@@ -15,7 +15,7 @@ export interface Lack {
   timing?: 'manifest-is-later' | 'hook-is-later' | 'hook-is-deleted';
 }
 
-export function keysOf(object: JsonObject): string[] {
+export function dataKeysOf(object: JsonObject): string[] {
   return ['data', 'stringData', 'binaryData'].flatMap((part) => Object.keys(objectAt(object, part)));
 }
 
@@ -55,7 +55,7 @@ export function describeLacks(lacks: readonly Lack[]): Conclusion[] {
       cause: `${why} ${describeStall(user)}`,
       evidence: [
         ...firstLines(unique(group.map((each) => `${each.user.name} names it in ${each.need.place}.`)), 6),
-        ...(found ? [`Its keys are: ${listOf(keysOf(found), 10) || 'none'}.`] : []),
+        ...(found ? [`Its keys are: ${listOf(dataKeysOf(found), 10) || 'none'}.`] : []),
       ],
       advice,
       explains: group.map((each) => ({ code: 'config-not-loaded', subject: each.user.name })),

@@ -17,7 +17,11 @@ export interface UnloadedConfig {
 }
 
 /** `home` is the release's namespace. */
-export function findUnloadedConfig(writes: readonly Write[], objects: readonly ManifestObject[], home: string): UnloadedConfig[] {
+export function findUnloadedConfig(
+  writes: readonly Write[],
+  objects: readonly ManifestObject[],
+  home: string,
+): UnloadedConfig[] {
   const isRolled = ({ ref }: ManifestObject): boolean =>
     writes.some(
       (write) =>
@@ -26,11 +30,15 @@ export function findUnloadedConfig(writes: readonly Write[], objects: readonly M
         (write.verb !== 'update' || changedPaths(write).some(isInTemplate)),
     );
   return objects
-    .filter(({ ref, body }) => hasPods(ref) && ref.apiVersion === 'apps/v1' && (ref.kind === 'DaemonSet' || podCounts(body).wanted > 0))
+    .filter(
+      ({ ref, body }) =>
+        hasPods(ref) && ref.apiVersion === 'apps/v1' && (ref.kind === 'DaemonSet' || podCounts(body).wanted > 0),
+    )
     .filter((workload) => !isRolled(workload))
     .map((workload) => {
-      const uses = configUses(podTemplateOf(workload.body))
-        .filter((use) => isReadOnlyAtStart(use) && !isRestartedOnChange(workload.body, use));
+      const uses = configUses(podTemplateOf(workload.body)).filter(
+        (use) => isReadOnlyAtStart(use) && !isRestartedOnChange(workload.body, use),
+      );
       const configs = writes.flatMap((write) => {
         if (!('ref' in write) || write.ref.namespace !== (workload.ref.namespace ?? home)) return [];
         const own = uses.filter(({ kind, name }) => isKind(write.ref, kind) && name === write.ref.name);
@@ -45,7 +53,11 @@ export function findUnloadedConfig(writes: readonly Write[], objects: readonly M
 export async function offerRestarts(planner: Planner): Promise<void> {
   const { release } = planner.target;
   if (!release || planner.writes.every((write) => changedKeys(write).length === 0)) return;
-  for (const { workload, configs } of findUnloadedConfig(planner.writes, await planner.recordedObjects(), release.namespace)) {
+  for (const { workload, configs } of findUnloadedConfig(
+    planner.writes,
+    await planner.recordedObjects(),
+    release.namespace,
+  )) {
     const object = planner.name(workload.ref);
     const restart = { runbook: 'restart', inputs: { object }, label: `Restart ${object}` };
     planner.next(
@@ -58,7 +70,8 @@ export async function offerRestarts(planner: Planner): Promise<void> {
 function changedKeys(write: Write): string[] {
   if (write.verb !== 'update' && write.verb !== 'recreate') return [];
   if (!isKind(write.ref, 'ConfigMap') && !isKind(write.ref, 'Secret')) return [];
-  const [before, after] = write.verb === 'recreate' ? [write.previous, write.body] : [sideOf(write, 'before'), sideOf(write, 'after')];
+  const [before, after] =
+    write.verb === 'recreate' ? [write.previous, write.body] : [sideOf(write, 'before'), sideOf(write, 'after')];
   return ['data', 'binaryData'].flatMap((map) =>
     [...keysOfEither(before[map], after[map])].filter((key) => !same(dig(before, map, key), dig(after, map, key))),
   );

@@ -1,7 +1,16 @@
-
 import { ownershipConflict } from '../../../../src/analysis/explain/diagnoses/ownership-conflict.js';
 import { configMap, secret } from '../../../support/objects.js';
-import { after, before, errors, failedUpgrade, forbidden, hotfix, markedAs, observeFailed, PASSWORD } from './releases.js';
+import {
+  after,
+  before,
+  errors,
+  failedUpgrade,
+  forbidden,
+  hotfix,
+  markedAs,
+  observeFailed,
+  PASSWORD,
+} from './releases.js';
 import { itIsQuietAbout, itReports, omits, says } from './table.js';
 
 /** Every revision is server-side unless it says otherwise. */

@@ -35,11 +35,17 @@ export const unanswered = (words = 'no endpoints available for service "checker"
 
 export const widgetSchema = (...fields) => ({
   type: 'object',
-  properties: { spec: { type: 'object', properties: Object.fromEntries(fields.map((key) => [key, { type: 'string' }])) } },
+  properties: {
+    spec: { type: 'object', properties: Object.fromEntries(fields.map((key) => [key, { type: 'string' }])) },
+  },
 });
 export const widgetCrd = (...fields) => ({
   apiVersion: 'apiextensions.k8s.io/v1',
   kind: 'CustomResourceDefinition',
   metadata: { name: 'widgets.example.com' },
-  spec: { group: 'example.com', names: { kind: 'Widget' }, versions: [{ name: 'v1', schema: { openAPIV3Schema: widgetSchema(...fields) } }] },
+  spec: {
+    group: 'example.com',
+    names: { kind: 'Widget' },
+    versions: [{ name: 'v1', schema: { openAPIV3Schema: widgetSchema(...fields) } }],
+  },
 });

@@ -6,31 +6,60 @@ import { omits, says } from '../diagnoses/table.js';
 import { inCluster, lookupOf, ofRelease, unanswered, webhook, widgetCrd } from './lookup.js';
 
 function trace(text, objects, forbidden) {
-  const site = { lookup: lookupOf(objects, forbidden), masker: new Masker(), now: new Date(0), namespace: 'shop', name: 'web' };
+  const site = {
+    lookup: lookupOf(objects, forbidden),
+    masker: new Masker(),
+    now: new Date(0),
+    namespace: 'shop',
+    name: 'web',
+  };
   return tracePasted(parseHelmErrors(`Error: UPGRADE FAILED: ${text}`)[0], site);
 }
 
 const checker = inCluster('Service', 'gate/checker');
-const endpoints = (ready) => inCluster('EndpointSlice', 'gate/checker-x', { endpoints: [{ conditions: { ready } }] }, { labels: { 'kubernetes.io/service-name': 'checker' } });
+const endpoints = (ready) =>
+  inCluster(
+    'EndpointSlice',
+    'gate/checker-x',
+    { endpoints: [{ conditions: { ready } }] },
+    { labels: { 'kubernetes.io/service-name': 'checker' } },
+  );
 const deleted = { deletionTimestamp: '2026-03-01T10:00:00Z', finalizers: ['example.com/cleanup'] };
-const quota = (hard) => inCluster('ResourceQuota', 'shop/team', { spec: { hard: { secrets: hard } }, status: { used: { secrets: '2' } } });
-const records = [1, 2].map((number) => inCluster('Secret', `shop/sh.helm.release.v1.web.v${number}`, {}, { labels: { owner: 'helm' } }));
-const noRecord = 'create: failed to create: secrets "sh.helm.release.v1.web.v3" is forbidden: exceeded quota: team, requested: secrets=1, used: secrets=2, limited: secrets=2';
-const terminating = 'create: failed to create: secrets "sh.helm.release.v1.web.v1" is forbidden: unable to create new content in namespace shop because it is being terminated';
-const denied = (reason) => `failed to create resource: admission webhook "check.example.com" denied the request: ${reason}`;
+const quota = (hard) =>
+  inCluster('ResourceQuota', 'shop/team', { spec: { hard: { secrets: hard } }, status: { used: { secrets: '2' } } });
+const records = [1, 2].map((number) =>
+  inCluster('Secret', `shop/sh.helm.release.v1.web.v${number}`, {}, { labels: { owner: 'helm' } }),
+);
+const noRecord =
+  'create: failed to create: secrets "sh.helm.release.v1.web.v3" is forbidden: exceeded quota: team, requested: secrets=1, used: secrets=2, limited: secrets=2';
+const terminating =
+  'create: failed to create: secrets "sh.helm.release.v1.web.v1" is forbidden: unable to create new content in namespace shop because it is being terminated';
+const denied = (reason) =>
+  `failed to create resource: admission webhook "check.example.com" denied the request: ${reason}`;
 const hostTaken = denied('host "shop.example.com" and path "/" is already defined in ingress shop/legacy');
-const portTaken = 'Service "web" is invalid: spec.ports[0].nodePort: Invalid value: 30080: provided port is already allocated';
-const lacksRight = (user) => `failed to create resource: jobs.batch is forbidden: User "${user}" cannot create resource "jobs" in API group "batch" in the namespace "shop"`;
+const portTaken =
+  'Service "web" is invalid: spec.ports[0].nodePort: Invalid value: 30080: provided port is already allocated';
+const lacksRight = (user) =>
+  `failed to create resource: jobs.batch is forbidden: User "${user}" cannot create resource "jobs" in API group "batch" in the namespace "shop"`;
 const ci = 'system:serviceaccount:shop:ci';
 const role = (...verbs) => [
-  inCluster('RoleBinding', 'shop/deploy', { roleRef: { kind: 'Role', name: 'deploy' }, subjects: [{ kind: 'ServiceAccount', name: 'ci' }] }),
+  inCluster('RoleBinding', 'shop/deploy', {
+    roleRef: { kind: 'Role', name: 'deploy' },
+    subjects: [{ kind: 'ServiceAccount', name: 'ci' }],
+  }),
   inCluster('Role', 'shop/deploy', { rules: [{ apiGroups: ['batch'], resources: ['jobs'], verbs }] }),
 ];
 const insecure = 'pods "debug" is forbidden: violates PodSecurity "restricted:latest": runAsNonRoot != true';
-const enforcing = (level) => [inCluster('Namespace', 'shop', {}, { labels: { 'pod-security.kubernetes.io/enforce': level } })];
-const unconverted = 'conversion webhook for example.com/v1, Kind=Widget failed: Post "https://checker.gate.svc:443/convert": service "checker" not found';
-const converting = inCluster('CustomResourceDefinition', 'widgets.example.com', { spec: { conversion: { webhook: webhook().webhooks[0] } } });
-const unknownField = 'error validating "": error validating data: ValidationError(Widget.spec): unknown field "shape" in com.example.v1.Widget.spec';
+const enforcing = (level) => [
+  inCluster('Namespace', 'shop', {}, { labels: { 'pod-security.kubernetes.io/enforce': level } }),
+];
+const unconverted =
+  'conversion webhook for example.com/v1, Kind=Widget failed: Post "https://checker.gate.svc:443/convert": service "checker" not found';
+const converting = inCluster('CustomResourceDefinition', 'widgets.example.com', {
+  spec: { conversion: { webhook: webhook().webhooks[0] } },
+});
+const unknownField =
+  'error validating "": error validating data: ValidationError(Widget.spec): unknown field "shape" in com.example.v1.Widget.spec';
 const bypass = [{ runbook: 'bypass-webhook' }];
 
 describe('a pasted refusal, without a record', () => {

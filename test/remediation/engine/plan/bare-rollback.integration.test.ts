@@ -16,7 +16,9 @@ describe.concurrent.each(helmMajors)('what a plan says of a bare rollback on Hel
     for (const spec of [{ loadBalancerIP: '203.0.113.9' }, {}])
       await lab.helm(major, deployArgs(namespace, await chartOf([service(spec)])));
     const run = await user.run('restore-field', `${namespace}/app`, 'object=Service/web', 'field=spec.loadBalancerIP');
-    expect(predictionOf(run)).toMatch(/apply revision 2\. .* remove Service\/web spec.loadBalancerIP .* another address/);
+    expect(predictionOf(run)).toMatch(
+      /apply revision 2\. .* remove Service\/web spec.loadBalancerIP .* another address/,
+    );
     const undo = await user.command('undo', run.id, '-n', namespace, '--dry-run');
     expect(undo.plan.warnings[0]).toMatch(/^This brings the incident back/);
     expect(predictionOf(undo)).toMatch(/^[^\n]* apply revision 3\. .* to 203\.0\.113\.9[^\n]*$/);

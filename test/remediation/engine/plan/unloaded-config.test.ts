@@ -7,7 +7,8 @@ const refIn = (body, namespace = 'shop') => ({ ...refOf(body), namespace });
 const update = (body, path, before, after) => ({ verb: 'update', ref: refIn(body), fields: [{ path, before, after }] });
 const settings = configMap({ mode: 'safe' });
 const newMode = update(settings, ['data', 'mode'], 'safe', 'fast');
-const reading = (key) => deployment({}, { env: [{ name: 'A', valueFrom: { configMapKeyRef: { name: 'settings', key } } }] });
+const reading = (key) =>
+  deployment({}, { env: [{ name: 'A', valueFrom: { configMapKeyRef: { name: 'settings', key } } }] });
 const web = reading('mode');
 const mounting = (subPath) =>
   deployment({ volumes: [{ name: 'v', configMap: { name: 'settings' } }] }, { volumeMounts: [{ name: 'v', subPath }] });

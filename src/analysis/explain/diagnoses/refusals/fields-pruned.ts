@@ -12,7 +12,7 @@ import type { Observation } from '../../observation/observation.js';
 import { droppedFields, traceUnknownToCrd } from '../../refusals/crds.js';
 import { clusterLookup, type Lookup } from '../../refusals/lookup.js';
 import { refusalCodes, type Trace } from '../../refusals/refusal.js';
-import { deployOf, targetOf } from '../../refusals/refused-writes.js';
+import { deployOf, refusedObject } from '../../refusals/refused-writes.js';
 
 /** The objects of one kind that lost fields to its CRD. */
 export interface Pruned {
@@ -33,7 +33,7 @@ export async function findPruned(seen: Observation, lookup: Lookup): Promise<Pru
   if (at < 0 || seen.release.isUninstalled) return [];
   const affected = seen.objects.filter((object) => prunedFields(object).length > 0);
   const traced = [...groupBy(affected, ({ ref }) => `${ref.apiVersion}/${ref.kind}`).values()].map(async (objects) => {
-    const target = targetOf(objects[0].recorded, seen.objects, history[at - 1], seen);
+    const target = refusedObject(objects[0].recorded, seen.objects, history[at - 1], seen);
     const write = { ...deployOf(seen, history[at]!, history[at - 1], lookup), target };
     const trace = await traceUnknownToCrd(prunedFields(objects[0])[0]!, write);
     return trace ? [{ objects, trace }] : [];
@@ -43,7 +43,9 @@ export async function findPruned(seen: Observation, lookup: Lookup): Promise<Pru
 
 function prunedFields({ recorded: { body }, live, shape }: LiveObject): Path[] {
   if (!live || shape.builtIn) return [];
-  return droppedFields(body, shape).filter((path) => !isBlank(getField(body, path)) && getField(live, path) === undefined);
+  return droppedFields(body, shape).filter(
+    (path) => !isBlank(getField(body, path)) && getField(live, path) === undefined,
+  );
 }
 
 function conclude({ objects, trace }: Pruned, seen: Observation): Conclusion {
@@ -63,7 +65,10 @@ function conclude({ objects, trace }: Pruned, seen: Observation): Conclusion {
     subject: subject ?? objects[0].ref.kind,
     summary: `A setting of ${names} has no effect: the server dropped it, because ${problem}.`,
     cause,
-    evidence: [...evidence, `Helm reported no error for revision ${baseline!.number}, but the live object lacks the field.`],
+    evidence: [
+      ...evidence,
+      `Helm reported no error for revision ${baseline!.number}, but the live object lacks the field.`,
+    ],
     remedies: release.newest.status === 'deployed' ? remedies : [],
     advice: `Once the CRD has the field, run reapply: another upgrade may not send it again. ${advice}`,
   };

@@ -41,9 +41,11 @@ export const writeRefused = perRelease({
       .toSorted((a, b) => Number(a.stands === false) - Number(b.stands === false));
     return obstacles.map((obstacle, index) => {
       const isLead = index === 0;
-      const alike = obstacles.slice(index).filter((other) => other.problem === obstacle.problem || other.stands === false);
+      const alike = obstacles
+        .slice(index)
+        .filter((other) => other.problem === obstacle.problem || other.stands === false);
       const { remedies, caveats } = recoveryOptions(deploy.failure, undefined, isAllCleared(deploy));
-      
+
       return {
         ...describe(obstacle, deploy.failure),
         remedies: [...alike.flatMap((each) => each.remedies), ...remedies],
@@ -66,7 +68,14 @@ function describe(obstacle: Refused, failure: Attempt): Conclusion {
     stands === false
       ? `The last deploy is unfinished, but its cause is gone: revision ${failed}`
       : `${stands ? 'Deploys are blocked: revision' : 'Revision'} ${failed}`;
-  return { code, severity: 'warning', subject, summary, cause, evidence: [...evidence, quoteDescription(failure, failure.seen)] };
+  return {
+    code,
+    severity: 'warning',
+    subject,
+    summary,
+    cause,
+    evidence: [...evidence, quoteDescription(failure, failure.seen)],
+  };
 }
 
 function advise({ stands, advice }: Refused, { good, deployer }: Attempt): string[] {
@@ -95,9 +104,13 @@ function consequencesOf({ failure, refused }: RefusedDeploy): Explained {
 /** The hand edits that are the obstacle. To own a field that cannot change would not help Helm. */
 function editsBehind({ code, subject, paths = [] }: Refused, seen: Observation): Explained {
   const drifts = seen.drift.flatMap(({ object: { ref, live }, path }) =>
-    path && nameObject(ref, seen) === subject && paths.some((each) => covers(path, each, live) || covers(each, path, live))
+    path &&
+    nameObject(ref, seen) === subject &&
+    paths.some((each) => covers(path, each, live) || covers(each, path, live))
       ? [{ code: 'live-drift', subject: `${subject} ${formatPath(path)}` }]
       : [],
   );
-  return code === 'immutable-field' && drifts.length > 0 ? [...drifts, { code: 'ownership-conflict', subject }] : drifts;
+  return code === 'immutable-field' && drifts.length > 0
+    ? [...drifts, { code: 'ownership-conflict', subject }]
+    : drifts;
 }

@@ -16,7 +16,11 @@ const autoscaled = (minReplicas) => ({ autoscaling: { enabled: true, minReplicas
 const balanced = (loadBalancerIP) => ({ service: { type: 'LoadBalancer', loadBalancerIP } });
 const withEnv = (env) => workload('Deployment', 'web', { container: { env } });
 const calling = (value = '') => withEnv(value ? [{ name: 'HOOK', value }] : undefined);
-const pooled = (size, values) => ({ objects: [withEnv([{ name: 'POOL', value: `${size}` }])], values, defaults: { maxConnections: 10 } });
+const pooled = (size, values) => ({
+  objects: [withEnv([{ name: 'POOL', value: `${size}` }])],
+  values,
+  defaults: { maxConnections: 10 },
+});
 const lost = (rest = {}) => ({ code: 'values-lost', ...rest });
 
 // prettier-ignore

@@ -2,7 +2,17 @@ import { writeRefused } from '../../../../../src/analysis/explain/diagnoses/refu
 import { traceFailure } from '../../../../../src/analysis/explain/refusals/refused-writes.js';
 import { configMap, deployment, secret, service } from '../../../../support/objects.js';
 import { inCluster, lookupOf, unanswered, webhook } from '../../refusals/lookup.js';
-import { before, byFlux, claim, errors, failedUpgrade, forbidden, observeFailed, PASSWORD, withMetadata } from '../releases.js';
+import {
+  before,
+  byFlux,
+  claim,
+  errors,
+  failedUpgrade,
+  forbidden,
+  observeFailed,
+  PASSWORD,
+  withMetadata,
+} from '../releases.js';
 import { itIsQuietAbout, itReports, omits, says } from '../table.js';
 
 async function diagnose({ cluster, ...spec }) {
@@ -10,22 +20,50 @@ async function diagnose({ cluster, ...spec }) {
   return writeRefused.diagnose(seen, failure && { failure, refused: await traceFailure(failure, lookupOf(cluster)) });
 }
 
-const relabel = (object) => ({ ...object, spec: { ...deployment({}, { image: 'web:2' }, { app: 'shop' }).spec, selector: { matchLabels: { app: 'shop' } } } });
+const relabel = (object) => ({
+  ...object,
+  spec: { ...deployment({}, { image: 'web:2' }, { app: 'shop' }).spec, selector: { matchLabels: { app: 'shop' } } },
+});
 const relabelled = relabel(deployment());
 const worker = withMetadata(deployment(), { name: 'worker' });
-const selector = (rest, error = errors.selector) => failedUpgrade(error, { from: [deployment()], to: [relabelled], ...rest });
-const twoSelectors = (rest) => selector({ from: [deployment(), worker], to: [relabelled, relabel(worker)], ...rest }, `${errors.selector} && ${errors.selector.replaceAll('web', 'worker')}`);
+const selector = (rest, error = errors.selector) =>
+  failedUpgrade(error, { from: [deployment()], to: [relabelled], ...rest });
+const twoSelectors = (rest) =>
+  selector(
+    { from: [deployment(), worker], to: [relabelled, relabel(worker)], ...rest },
+    `${errors.selector} && ${errors.selector.replaceAll('web', 'worker')}`,
+  );
 const frozen = (kind, name) =>
   `cannot patch "${name}" with kind ${kind}: ${kind} "${name}" is invalid: data: Forbidden: field is immutable when \`immutable\` is set`;
 const fiveKeys = (value) => [{ ...configMap({ a: value, b: value, c: value, d: value, e: value }), immutable: true }];
-const job = (image, status) => ({ apiVersion: 'batch/v1', kind: 'Job', metadata: { name: 'seed' }, spec: { template: { spec: { containers: [{ name: 'seed', image }] } } }, status });
-const newImage = (status) => failedUpgrade('cannot patch "seed" with kind Job: Job.batch "seed" is invalid: spec.template: Invalid value: core.PodTemplateSpec{}: field is immutable', { from: [job('seed:1')], to: [job('seed:2')], applied: [job('seed:1', status)] });
+const job = (image, status) => ({
+  apiVersion: 'batch/v1',
+  kind: 'Job',
+  metadata: { name: 'seed' },
+  spec: { template: { spec: { containers: [{ name: 'seed', image }] } } },
+  status,
+});
+const newImage = (status) =>
+  failedUpgrade(
+    'cannot patch "seed" with kind Job: Job.batch "seed" is invalid: spec.template: Invalid value: core.PodTemplateSpec{}: field is immutable',
+    { from: [job('seed:1')], to: [job('seed:2')], applied: [job('seed:1', status)] },
+  );
 const variable = 'spec.template.spec.containers[name=web].env[name=API_TOKEN]';
-const handSet = { object: 'Deployment/web', field: variable, value: { name: 'API_TOKEN', value: PASSWORD }, by: 'kubectl-set' };
+const handSet = {
+  object: 'Deployment/web',
+  field: variable,
+  value: { name: 'API_TOKEN', value: PASSWORD },
+  by: 'kubectl-set',
+};
 const fromSecret = { name: 'API_TOKEN', valueFrom: { secretKeyRef: { name: 'login', key: 'token' } } };
-const clash = (rest) => failedUpgrade('cannot patch "web" with kind Deployment: Deployment.apps "web" is invalid: spec.template.spec.containers[0].env[0].valueFrom: Invalid value: "": may not be specified when `value` is not empty', { from: [deployment()], to: [deployment({}, { env: [fromSecret] })], ...rest });
+const clash = (rest) =>
+  failedUpgrade(
+    'cannot patch "web" with kind Deployment: Deployment.apps "web" is invalid: spec.template.spec.containers[0].env[0].valueFrom: Invalid value: "": may not be specified when `value` is not empty',
+    { from: [deployment()], to: [deployment({}, { env: [fromSecret] })], ...rest },
+  );
 const blocked = `cannot patch "settings" with kind ConfigMap: ${unanswered()} && cannot patch "web" with kind Deployment: ${unanswered()}`;
-const overQuota = 'failed to create resource: configmaps "flags" is forbidden: exceeded quota: team, requested: configmaps=1, used: configmaps=1, limited: configmaps=1';
+const overQuota =
+  'failed to create resource: configmaps "flags" is forbidden: exceeded quota: team, requested: configmaps=1, used: configmaps=1, limited: configmaps=1';
 const [recreate, rollback] = ['recreate object=Deployment/web', 'rollback to=1'];
 const codes = (...names) => names.map((code) => ({ code }));
 

@@ -4,7 +4,22 @@ import { workloadFailing } from '../../../../../src/analysis/explain/diagnoses/w
 import { assessWorkload } from '../../../../../src/analysis/health/assess.js';
 import { isPodReady, isWorkload } from '../../../../../src/analysis/health/workload.js';
 import { configMap, deployment, secret, service } from '../../../../support/objects.js';
-import { ago, condition, crashing, ended, exited, now, pod, pullFails, ready, replicaSet, running, starting, unschedulable, waiting } from '../../../health/pods.js';
+import {
+  ago,
+  condition,
+  crashing,
+  ended,
+  exited,
+  now,
+  pod,
+  pullFails,
+  ready,
+  replicaSet,
+  running,
+  starting,
+  unschedulable,
+  waiting,
+} from '../../../health/pods.js';
 import { byFlux, errors, PASSWORD, withMetadata } from '../releases.js';
 import { itIsQuietAbout, itReports, omits, says } from '../table.js';
 
@@ -41,17 +56,35 @@ const web = (tag, container, podSpec) => deployment(podSpec, { image: `web:${tag
 const tagged = (tag, more) => revision([web(tag)], { tag }, more);
 const upgrade = (pods, more, spec) => ({ revisions: [tagged('1.0'), tagged('2.0', more)], pods, ...spec });
 /** Two revisions that differ in the container. */
-const change = (from, to, values, pods) => ({ revisions: [revision([web('1.0', from)]), revision([web('1.0', to)], values)], pods });
-const withObjects = (map, { revisions, ...spec }) => ({ ...spec, revisions: revisions.map((each, index) => ({ ...each, objects: map(each.objects, index) })) });
+const change = (from, to, values, pods) => ({
+  revisions: [revision([web('1.0', from)]), revision([web('1.0', to)], values)],
+  pods,
+});
+const withObjects = (map, { revisions, ...spec }) => ({
+  ...spec,
+  revisions: revisions.map((each, index) => ({ ...each, objects: map(each.objects, index) })),
+});
 const asKind = (kind, spec, apiVersion = 'apps/v1') => withObjects(([first]) => [{ ...first, kind, apiVersion }], spec);
 
 const stuck = { 1: [ready()], live: [crashing()] };
 const down = { live: [crashing()] };
 const timedOut = (error = errors.timeout) => ({ status: 'failed', description: `Upgrade "web" failed: ${error}` });
-const rolledOut = { conditions: [condition('Progressing', 'True', { reason: 'NewReplicaSetAvailable', message: 'ReplicaSet "web-live" has successfully progressed.' })] };
+const rolledOut = {
+  conditions: [
+    condition('Progressing', 'True', {
+      reason: 'NewReplicaSetAvailable',
+      message: 'ReplicaSet "web-live" has successfully progressed.',
+    }),
+  ],
+};
 const noSecret = waiting('CreateContainerConfigError', 'secret "login" not found');
 const needsLogin = { envFrom: [{ secretRef: { name: 'login' } }] };
-const imageEdit = { object: 'Deployment/web', field: 'spec.template.spec.containers[name=web].image', value: 'web:typo', by: 'kubectl-set' };
+const imageEdit = {
+  object: 'Deployment/web',
+  field: 'spec.template.spec.containers[name=web].image',
+  value: 'web:typo',
+  by: 'kubectl-set',
+};
 const limit = (memory) => ({ resources: { limits: { memory } } });
 const including = (...items) => expect.arrayContaining(items);
 const failedWait = [{ code: 'upgrade-failed' }, { code: 'partly-applied' }];
