@@ -5,6 +5,7 @@ import type { Release } from '../../sources/helm/release.js';
 import { isRecordedIn } from '../../sources/helm/recorded-error.js';
 import type { Revision } from '../../sources/helm/revision.js';
 import { loadRevisions } from '../../sources/helm/revision-store.js';
+import { releaseNamedIn, stateErrorOf } from '../../sources/helm/state-errors.js';
 import type { Scope } from '../../sources/releases/scope.js';
 import { isNamed } from './failures/failure-causes.js';
 
@@ -16,9 +17,10 @@ export interface Narrowed {
 
 /** Keeps the releases that the errors are about: those that recorded them, or else all that they could mean. */
 export async function narrowToErrors(scope: Scope, errors: readonly HelmError[]): Promise<Narrowed> {
-  const names = errors.flatMap(({ release }) => release ?? []);
-  const candidates = scope.releases.filter(
-    (release) => !release.isUninstalled && (names.length === 0 || names.includes(release.name)),
+  const names = errors.flatMap((error) => releaseNamedIn(error) ?? []);
+  const isOfName = errors.some((error) => stateErrorOf(error) === 'name-in-use');
+  const candidates = scope.releases.filter((release) =>
+    names.length > 0 ? names.includes(release.name) : isOfName || !release.isUninstalled,
   );
   const recordsOf = ({ baseline, newest }: Release): Release['history'] =>
     baseline && baseline !== newest ? [newest, baseline] : [newest];
@@ -34,13 +36,28 @@ export async function narrowToErrors(scope: Scope, errors: readonly HelmError[])
     if (fits instanceof KedgeError) problems.push(fits);
     else if (fits || names.length > 0) possible.push(release);
   }
-  const releases = recorded.length > 0 ? recorded : possible;
-  return { scope: { ...scope, releases }, problems: releases.length > 0 ? [] : problems };
+  // Of several releases of one name, Helm says this only of those without a deployed revision.
+  const undeployed = errors.some((error) => stateErrorOf(error) === 'no-deployed-releases')
+    ? possible.filter((release) => !hasDeployed(release))
+    : [];
+  const releases = [recorded, undeployed].find((some) => some.length > 0) ?? possible;
+  // A scan leaves out what is uninstalled, unless it is the one release in question.
+  const single = releases.length === 1 && releases[0]!.isUninstalled;
+  return { scope: { ...scope, releases, single }, problems: releases.length > 0 ? [] : problems };
+}
+
+function hasDeployed({ history }: Release): boolean {
+  return history.some(({ status }) => status === 'deployed');
 }
 
 async function couldMean(errors: readonly HelmError[], release: Release, revisions: Revision[]): Promise<boolean> {
   for (const error of errors) {
     if (error.type === 'operation-in-progress' && isPending(release.newest.status)) return true;
+
+    if (stateErrorOf(error) === 'name-in-use' && !hasDeployed(release)) return true;
+    // A template's path begins with the name of its chart.
+    const chart = /([\w.-]+)\/(?:charts\/[\w.-]+\/)*templates\//.exec(error.text)?.[1];
+    if (chart && revisions.some((revision) => revision.chart.name === chart)) return true;
     const object = objectOf(error);
     const word = object?.name ?? (error.type === 'no-matches' ? error.apiVersion : undefined);
     // Searching the text first spares parsing every manifest in the cluster.
