@@ -19,6 +19,8 @@ export interface RevisionSpec {
   defaults?: JsonObject;
   /** By file name. */
   templates?: Record<string, string>;
+  /** The chart's other files, such as those in crds/. */
+  files?: Record<string, string>;
   /** A hook with a phase ran as the revision began, unless it says otherwise. */
   hooks?: (Pick<Hook, 'kind' | 'name' | 'events' | 'phase'> & Partial<Hook>)[];
   /** More of the record's `info`, such as `first_deployed`. */
@@ -45,6 +47,10 @@ export function numbered<Spec extends RevisionSpec>(
   }));
 }
 
+function storedFiles(files: Record<string, string> = {}): JsonObject[] {
+  return Object.entries(files).map(([name, text]) => ({ name, data: btoa(text) }));
+}
+
 /** A release's records, oldest first, decoded as real ones are. */
 export function buildRevisions(release: ReleaseName, specs: readonly RevisionSpec[]): Revision[] {
   return numbered(specs).map((spec) => {
@@ -67,7 +73,8 @@ export function buildRevisions(release: ReleaseName, specs: readonly RevisionSpe
       chart: {
         metadata: { name: spec.chartName ?? 'app', version: spec.chartVersion ?? '1.0.0' },
         values: spec.defaults,
-        templates: Object.entries(spec.templates ?? {}).map(([name, text]) => ({ name, data: btoa(text) })),
+        templates: storedFiles(spec.templates),
+        files: storedFiles(spec.files),
       },
       config: spec.values,
       manifest: manifestOf(spec.objects ?? []),

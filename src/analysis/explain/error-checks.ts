@@ -9,15 +9,18 @@ import type { Cluster } from '../../platform/kube/cluster.js';
 import type { OptionalReads } from '../../platform/kube/optional-reads.js';
 import { resolveObject } from '../../platform/kube/resolve-object.js';
 import { judgeAdoption } from '../../sources/helm/adoption.js';
-import type { HelmError, HelmErrorOf } from '../../sources/helm/helm-error.js';
+import { type HelmError, type HelmErrorOf, unquoted } from '../../sources/helm/helm-error.js';
+import { metOldHookObject } from '../../sources/helm/hook-errors.js';
 import { listReleases } from '../../sources/helm/list-releases.js';
 import { isPending } from '../../sources/helm/record-ref.js';
 import { hasFailed, isRecordedIn } from '../../sources/helm/recorded-error.js';
-import { stateErrorOf, withoutQuotes } from '../../sources/helm/state-errors.js';
+import { stateErrorOf } from '../../sources/helm/state-errors.js';
 import { readHealth, readRemains } from '../health/read-health.js';
 import { isTerminating } from '../health/workload.js';
 import { describeUnadopted } from './diagnoses/not-adoptable.js';
 import type { Observation } from './observation/observation.js';
+import { clusterLookup } from './refusals/lookup.js';
+import { tracePasted } from './refusals/refused-writes.js';
 import { adviseOnHeld, describeHeld } from './states/finalizers.js';
 import { adviseOnHook, problemEvidence } from './states/hook-words.js';
 import { describeWarnings, isEventOf, readWarnings } from './states/past-warnings.js';
@@ -33,7 +36,7 @@ export interface ErrorSite extends ReleaseName {
 }
 
 /** What the cluster shows now. It replaces those parts of the error's meaning, and adds its evidence. */
-export interface Checked extends Partial<Pick<Conclusion, 'cause' | 'advice' | 'evidence'>> {
+export interface Checked extends Partial<Pick<Conclusion, 'cause' | 'advice' | 'evidence' | 'remedies'>> {
   /** Kedge looked for the cause, and it is not there any more. */
   isGone?: boolean;
 }
@@ -58,6 +61,8 @@ async function check(error: HelmError, site: ErrorSite): Promise<Checked> {
   if (error.type === 'no-matches') return checkApi(error, site);
   if (error.type === 'operation-in-progress')
     return seen && isPending(seen.release.newest.status) ? {} : gone('No revision is pending.');
+  const refused = await checkRefusal(error, site);
+  if (refused) return refused;
   switch (stateErrorOf(error)) {
     case 'no-such-revision':
       return {
@@ -77,13 +82,25 @@ async function check(error: HelmError, site: ErrorSite): Promise<Checked> {
         ? {}
         : gone('No record holds the name in this namespace.', 'Install again, or use helm upgrade --install.');
     case 'uninstall-failed':
-      return findHeld(withoutQuotes(error.text), site);
+      return findHeld(unquoted(error.text), site);
     case 'hook':
     case 'timeout':
-      return seen ? checkOvertaken(error, seen) : readTraces(withoutQuotes(error.text), site);
+      return seen ? checkOvertaken(error, seen) : readTraces(unquoted(error.text), site);
     default:
       return seen ? checkOvertaken(error, seen) : {};
   }
+}
+
+async function checkRefusal(error: HelmError, site: ErrorSite): Promise<Checked | undefined> {
+  const { seen, cluster, optional } = site;
+  if (metOldHookObject(error.text)) return undefined;
+  const obstacle = await tracePasted(error, { ...site, lookup: clusterLookup(cluster, optional) });
+  if (!obstacle) return undefined;
+  const { cause, evidence, advice, remedies, stands } = obstacle;
+  const overtaken = seen && !stands ? checkOvertaken(error, seen) : {};
+  if (stands === false) return { isGone: true, evidence, advice: 'Deploy again.', ...overtaken };
+  // A runbook runs on a release.
+  return { cause, evidence, advice, remedies: seen ? remedies : [], ...overtaken };
 }
 
 /** The error of an earlier revision needs no fix once a deploy has succeeded. A rollback proves nothing. */

@@ -1,12 +1,13 @@
 import { unique } from '../../base/collections.js';
 import { listOf } from '../../base/words.js';
 import type { Deployer } from '../../sources/helm/deployer.js';
-import { describeImmutable, errorsOfType, type HelmError, objectOf } from '../../sources/helm/helm-error.js';
+import { describeImmutable, errorsOfType, type HelmError, objectOf, unquoted } from '../../sources/helm/helm-error.js';
 import { metOldHookObject } from '../../sources/helm/hook-errors.js';
-import { stateErrorOf, withoutQuotes } from '../../sources/helm/state-errors.js';
+import { stateErrorOf } from '../../sources/helm/state-errors.js';
 import { DO_NOT_DELETE, explainForce, isForceError, spell, turnForceOff } from './failures/failure-causes.js';
 import { replacementAdvice } from './failures/replacement-advice.js';
 import type { Observation } from './observation/observation.js';
+import { meaningOfRefusal } from './refusals/parse-refusal.js';
 import { accessErrors } from './states/access-errors.js';
 import { chartErrors } from './states/chart-errors.js';
 import { type Meaning, readWith } from './states/meaning.js';
@@ -23,12 +24,13 @@ const UNRECOGNISED: Meaning = {
 /** What errors of one kind mean by their text. `seen` adds what the release's record has to say. */
 export function meaningOf(errors: readonly [HelmError, ...HelmError[]], seen?: Observation): Meaning {
   const [first] = errors;
-  const plain = withoutQuotes(first.text);
+  const plain = unquoted(first.text);
   // These are worded as the server's refusal of an object, but that is not one of the chart's.
   if (metOldHookObject(plain) || stateErrorOf(first) === 'record-too-large') return meaningOfState(plain)!;
   return (
     meaningOfTyped(errors, seen?.deployer) ??
     readWith([...templateErrors(seen?.baseline), ...accessErrors], plain) ??
+    meaningOfRefusal(first) ??
     readWith(chartErrors, plain) ??
     meaningOfState(plain) ??
     UNRECOGNISED

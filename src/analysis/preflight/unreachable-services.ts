@@ -42,9 +42,9 @@ async function judgeNamespace(namespace: string, { deploy, dryRuns, facts }: Reh
     [...here.map(({ target }) => target), ...leaving].some(
       ({ ref }) => ref.kind === 'Service' && ref.name === objectName(service),
     );
-  const changesPods = templates.some(({ before, after }) => before && !same(before, after));
+  const isInPodTemplate = templates.some(({ before, after }) => before && !same(before, after));
   const listed =
-    changesPods &&
+    isInPodTemplate &&
     (await facts.list({ apiVersion: 'v1', kind: 'Service' }, namespace, 'check Services outside the release'));
   const foreign = (listed || [])
     .filter((each) => !isKnown(each))

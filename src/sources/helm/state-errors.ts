@@ -1,4 +1,4 @@
-import { type HelmError, parseHelmErrors } from './helm-error.js';
+import { type HelmError, parseHelmErrors, unquoted } from './helm-error.js';
 
 /** Helm's errors about the state of a release, by their words in Helm 3 and 4 without quotes. The first match wins. */
 const PATTERNS = {
@@ -26,12 +26,8 @@ const RELEASE_NAMES = [
   /\bfailed for release [a-z\d-]+\/([a-z\d.-]*[a-z\d])/,
 ];
 
-export function withoutQuotes(text: string): string {
-  return text.replace(/["'`]/g, '');
-}
-
 export function stateErrorOf({ text }: Pick<HelmError, 'text'>): StateError | undefined {
-  const plain = withoutQuotes(text);
+  const plain = unquoted(text);
   return (Object.keys(PATTERNS) as StateError[]).find((kind) => PATTERNS[kind].test(plain));
 }
 
@@ -44,5 +40,5 @@ export function answeredAs(pasted: string | undefined, ...kinds: StateError[]): 
 }
 
 export function releaseNamedIn({ text, release }: HelmError): string | undefined {
-  return release ?? RELEASE_NAMES.map((pattern) => pattern.exec(withoutQuotes(text))?.[1]).find(Boolean);
+  return release ?? RELEASE_NAMES.map((pattern) => pattern.exec(unquoted(text))?.[1]).find(Boolean);
 }

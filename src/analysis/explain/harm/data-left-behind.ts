@@ -2,11 +2,12 @@ import { listOf } from '../../../base/words.js';
 import type { ManifestObject } from '../../../model/manifest/documents.js';
 import { textAt } from '../../../model/manifest/json.js';
 import { formatObject, identityOf, type ObjectRef, refOf } from '../../../model/manifest/object-ref.js';
+import { isKept } from '../../../model/release/marks.js';
 import { isTerminating } from '../../health/workload.js';
 import type { Damage } from './damage.js';
 import { isClaimOf, isPrefilled, type DataStore, storesOf, successorOf } from './stores.js';
 import { leavesOf } from './supplied-values.js';
-import { isKept, type Surroundings } from './surroundings.js';
+import type { Surroundings } from './surroundings.js';
 import { counterpart, isRecent, latestObjects, revisionOf, type Upgrade } from './upgrade.js';
 
 /** A claim that pods no longer mount, and the storage that they got in its place. */

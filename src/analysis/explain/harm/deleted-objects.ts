@@ -3,12 +3,13 @@ import { listOf } from '../../../base/words.js';
 import type { ManifestObject } from '../../../model/manifest/documents.js';
 import { dig, type JsonObject } from '../../../model/manifest/json.js';
 import { formatObject, identityOf, isKind } from '../../../model/manifest/object-ref.js';
+import { isKept } from '../../../model/release/marks.js';
 import { harmOfDeleting, hostsOf } from '../../diff/load-bearing.js';
 import { isTerminating } from '../../health/workload.js';
 import type { Damage } from './damage.js';
 import { fateOfClaim, isEmptyAgain } from './deleted-claims.js';
 import { isClaimOf, isPrefilled, storesOf, successorOf } from './stores.js';
-import { isKept, type Surroundings } from './surroundings.js';
+import type { Surroundings } from './surroundings.js';
 import { counterpart, departures, isRecent, latestObjects, liveBody, renamedTo, type Upgrade } from './upgrade.js';
 import { usersOf } from './uses.js';
 

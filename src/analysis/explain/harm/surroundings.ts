@@ -1,6 +1,7 @@
 import type { ManifestObject } from '../../../model/manifest/documents.js';
-import { type JsonObject, textAt, type Value } from '../../../model/manifest/json.js';
+import { type JsonObject } from '../../../model/manifest/json.js';
 import { groupOf, identityOf, isKind, type ObjectRef } from '../../../model/manifest/object-ref.js';
+import { isKept } from '../../../model/release/marks.js';
 import { isTerminating } from '../../health/workload.js';
 import type { Observer } from '../observation/observer.js';
 import type { Upgrade } from './upgrade.js';
@@ -15,11 +16,6 @@ export interface Surroundings {
 }
 
 type Readers = Pick<Observer, 'reader' | 'optional'>;
-
-/** Helm reads the policy from the live object. */
-export function isKept(body: Value): boolean {
-  return textAt(body, 'metadata', 'annotations', 'helm.sh/resource-policy') === 'keep';
-}
 
 /** Whether an object that leaves the release is kept, or has been created again. */
 export function livesOn({ ref, body }: ManifestObject, { seen, step }: Upgrade, { departed }: Surroundings): boolean {

@@ -13,7 +13,7 @@ import { stemsFromAttempt } from '../failures/attempt.js';
 import { rollbackOptions } from '../failures/rollback-target.js';
 import { describeInput } from '../history/steps.js';
 import type { Observation } from '../observation/observation.js';
-import { leadsToPods, type RecordedRoute, type Route, type RoutePart, podsBehind } from './routes.js';
+import { leadsToPods, type RecordedRoute, type Route, type RoutePart, workloadsBehind } from './routes.js';
 import type { SuspectService } from './suspect-services.js';
 
 export type RouteOrigin = Pick<Conclusion, 'cause' | 'evidence' | 'remedies' | 'advice' | 'explains' | 'rulesOut'>;
@@ -110,7 +110,7 @@ function traceRevision(
   const ofService = changes(good.service, bad.service, true);
   const [field] = [
     ...ofService,
-    ...[...podsBehind(good), ...meant].flatMap((key) =>
+    ...[...workloadsBehind(good), ...meant].flatMap((key) =>
       changes(good.workloads.get(key), bad.workloads.get(key), false),
     ),
   ];

@@ -42,14 +42,14 @@ export function recordedRoutes(history: readonly ParsedRevision[], service: Obje
 }
 
 /** The identities of the workloads whose pods the Service selects. */
-export function podsBehind({ service, workloads }: Route): string[] {
+export function workloadsBehind({ service, workloads }: Route): string[] {
   const selector = serviceSelector(service);
   if (!selector) return [];
   return [...workloads].filter(([, body]) => serviceSelects(selector, podTemplateOf(body))).map(([key]) => key);
 }
 
 export function selectedTemplates(route: Route): JsonObject[] {
-  return podsBehind(route).map((key) => podTemplateOf(route.workloads.get(key)!));
+  return workloadsBehind(route).map((key) => podTemplateOf(route.workloads.get(key)!));
 }
 
 /** Whether that part of the Service leads to a workload, and to a port that it declares. */

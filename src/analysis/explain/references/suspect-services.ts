@@ -21,7 +21,7 @@ import {
   recordedRoutes,
   type Route,
   routeIn,
-  podsBehind,
+  workloadsBehind,
   selectedTemplates,
   wantsPods,
 } from './routes.js';
@@ -60,7 +60,7 @@ export function suspectServices(seen: Observation, objects: readonly LiveObject[
     const live = routeIn(bodies, object.ref, home)!;
     const templates = selectedTemplates(live);
     const deadPorts = servicePorts(live.service).filter(({ id }) => !leadsToPods(live, { port: id }));
-    const isRolling = podsBehind(live).some((key) => hasOldPods(live.workloads.get(key)!));
+    const isRolling = workloadsBehind(live).some((key) => hasOldPods(live.workloads.get(key)!));
     if (templates.length > 0 && deadPorts.length === 0 && !isRolling) return [];
 
     const sides = { selector, live, recorded: recordedRoutes(seen.history, object.ref, home) };
@@ -79,7 +79,7 @@ export function hasOldPods(workload: JsonObject): boolean {
 }
 
 function suspectSelector({ selector, live, recorded }: Sides, neighbours: LiveObject[]): Suspicion | undefined {
-  const earlier = recorded.map(podsBehind).findLast((keys) => keys.length > 0) ?? [];
+  const earlier = recorded.map(workloadsBehind).findLast((keys) => keys.length > 0) ?? [];
   const known = earlier.filter((key) => live.workloads.has(key));
   const isNamesake = (workload: JsonObject): boolean => objectName(workload) === objectName(live.service);
   const looksMeant = (workload: JsonObject): boolean => {
@@ -97,7 +97,7 @@ function suspectSelector({ selector, live, recorded }: Sides, neighbours: LiveOb
 }
 
 function suspectPorts({ live, recorded }: Sides, dead: ServicePort[], neighbours: LiveObject[]): Suspicion | undefined {
-  const meant = podsBehind(live).filter((key) => wantsPods(live.workloads.get(key)!));
+  const meant = workloadsBehind(live).filter((key) => wantsPods(live.workloads.get(key)!));
   const [templates, ports] = [selectedTemplates(live), servicePorts(live.service)];
   const worked = ({ id }: ServicePort): boolean => recorded.some((route) => leadsToPods(route, { port: id }));
   const isUnclaimed = ({ name, containerPort }: JsonObject): boolean =>
@@ -124,7 +124,7 @@ function suspectOldPods({ selector, live, recorded }: Sides): Suspicion | undefi
     recorded.some(
       ({ workloads }) => workloads.has(key) && !serviceSelects(selector, podTemplateOf(workloads.get(key)!)),
     );
-  const meant = podsBehind(live).filter((key) => hasOldPods(live.workloads.get(key)!) && wasRelabelled(key));
+  const meant = workloadsBehind(live).filter((key) => hasOldPods(live.workloads.get(key)!) && wasRelabelled(key));
   return meant.length > 0 ? { fault: 'old-pods', meant, deadPorts: [], onceWorked: true } : undefined;
 }
 

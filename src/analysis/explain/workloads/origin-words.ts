@@ -11,7 +11,7 @@ import { describeInput } from '../history/steps.js';
 import type { Observation } from '../observation/observation.js';
 import { partsOf, suppliedPart } from './inputs.js';
 import type { Origin } from './origin.js';
-import { DIRECT, type FailingWorkload, changesPods, type Suspect, storedBody, suspicionOf } from './suspects.js';
+import { DIRECT, type FailingWorkload, isInPodTemplate, type Suspect, storedBody, suspicionOf } from './suspects.js';
 
 const OTHER_CHANGES = 3;
 const VALUE_CHARACTERS = 120;
@@ -66,7 +66,7 @@ function describeSuspect(whole: Suspect, failing: FailingWorkload, { masker, rel
   const object = formatObject(ref, release.namespace);
   if (path.length === 0) return `${change.change === 'added' ? 'added' : 'removed'} ${object}`;
   const isOwn = identityOf(ref) === identityOf(failing.ref);
-  const inPod = isOwn && changesPods(change) ? path.slice(podTemplatePath(ref.kind).length) : path;
+  const inPod = isOwn && isInPodTemplate(change) ? path.slice(podTemplatePath(ref.kind).length) : path;
   const field = `${formatPath(inPod !== path && inPod[0] === 'spec' ? inPod.slice(1) : inPod)}${isOwn ? '' : ` of ${object}`}`;
   const values = masker.pair(ref.kind, path, change.before, change.after, isOwn ? failing.live : undefined);
   const [before, after] = values.map((value) => formatValue(value, VALUE_CHARACTERS));

@@ -17,7 +17,7 @@ import {
   BEFORE_START,
   DIRECT,
   type FailingWorkload,
-  changesPods,
+  isInPodTemplate,
   NEEDS_ROOM,
   type Suspect,
   storedBody,
@@ -69,7 +69,7 @@ export function oldPodsOf(
     compareObject(body!, setField(live, { path: podTemplatePath(ref.kind), value: template }), shape).every(
       (difference) =>
         isHarmless(difference) ||
-        !changesPods({ ref, path: difference.path, change: 'changed' }) ||
+        !isInPodTemplate({ ref, path: difference.path, change: 'changed' }) ||
         // As `kubectl rollout restart` adds.
         (difference.kind === 'added' && difference.path.includes('metadata')),
     );
@@ -162,7 +162,7 @@ function deployedOrigin(failing: FailingWorkload, seen: Observation, applied: Pa
   const change = origin.kind === 'revision' ? origin.changes[0] : undefined;
   const at = deployedAt(origin.revision);
   const stillServes = !!serving && serving.revision.number >= origin.revision.revision.number;
-  const worked = (stillServes && (!change || changesPods(change))) || workedAfter(change, at, failing, seen.now);
+  const worked = (stillServes && (!change || isInPodTemplate(change))) || workedAfter(change, at, failing, seen.now);
   const isLongPast =
     !serving &&
     seen.now.getTime() - at > RECENT_MS &&
@@ -178,7 +178,7 @@ function workedAfter(change: Suspect | undefined, at: number, failing: FailingWo
     ref,
   } = failing;
   // A ConfigMap or Secret takes effect at some later restart.
-  if (change && !changesPods(change)) return false;
+  if (change && !isInPodTemplate(change)) return false;
   if (BEFORE_START.includes(reason) && health.hasRolledOut) return true;
   // A lower limit can take days to be reached, and a larger pod may fit on some nodes only.
   if (reason === 'out-of-memory' && change && suspicionOf(change, failing) === DIRECT) return false;

@@ -72,7 +72,7 @@ export function suspicionOf(change: Suspect, failing: FailingWorkload): number {
   if (field === 'spec.replicas') {
     return Number(after ?? 1) > Number(before ?? 1) && (NEEDS_ROOM.includes(reason) || before === 0) ? 2 : 0;
   }
-  if (!changesPods(change) && path[1] !== 'volumeClaimTemplates') return 0;
+  if (!isInPodTemplate(change) && path[1] !== 'volumeClaimTemplates') return 0;
   const at = path.findIndex((segment) => segment === 'containers' || segment === 'initContainers');
   const item = at < 0 ? undefined : path[at + 1];
   const isOwn = !container || !isSelector(item) || item.name === container;
@@ -90,7 +90,7 @@ export function suspicionOf(change: Suspect, failing: FailingWorkload): number {
   return reason === 'webhook' || reason === 'pod-refused' ? 1 : Number(!RESTART_MARK.test(lastKey(path)));
 }
 
-export function changesPods({ ref, path }: Suspect): boolean {
+export function isInPodTemplate({ ref, path }: Suspect): boolean {
   return ref.kind === 'Pod' ? path[0] === 'spec' : startsWith(path, podTemplatePath(ref.kind));
 }
 

@@ -1,6 +1,6 @@
 import { formatObject, objectIn } from '../../../../model/manifest/object-ref.js';
 import { operationOf } from '../../../../sources/helm/hooks.js';
-import { withoutQuotes } from '../../../../sources/helm/state-errors.js';
+import { unquoted } from '../../../../sources/helm/helm-error.js';
 import { observeFailure } from '../../failures/attempt.js';
 import { objectNamed } from '../../failures/failure-causes.js';
 import { recoveryOptions } from '../../failures/recovery.js';
@@ -15,7 +15,7 @@ export const rollbackFailed = perRelease({
   },
   observe: observeFailure,
   diagnose(seen, failure) {
-    const [, kind, name] = UNLISTED.exec(withoutQuotes(failure?.revision.description ?? '')) ?? [];
+    const [, kind, name] = UNLISTED.exec(unquoted(failure?.revision.description ?? '')) ?? [];
     if (!failure || !kind || !name || operationOf(failure.revision) !== 'rollback') return [];
     const { revision, good } = failure;
     const object = objectNamed(failure, { kind, name });
