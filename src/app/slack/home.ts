@@ -12,7 +12,7 @@ import type { Messenger } from '../../platform/slack-api/messenger.js';
 import type { Policy } from '../../workflows/access/policy.js';
 import { visibilityIn } from '../../workflows/access/slack-caller.js';
 import { digest } from '../../workflows/reports/digest.js';
-import { byKey, findingKey } from '../../workflows/reports/finding-summary.js';
+import { byKey, findingKey, gravityOf } from '../../workflows/reports/finding-summary.js';
 import { type CurrentFinding, currentFindings, type LatestScan } from '../../workflows/reports/latest.js';
 import { silences } from '../../workflows/reports/snooze.js';
 import type { Store } from '../../workflows/store.js';
@@ -91,10 +91,10 @@ function findingsView(findings: CurrentFinding[], snoozed: number, scans: Latest
     [snoozed, 'snoozed'],
   ].filter(([amount]) => amount !== 0);
   if (amounts.length === 0) {
-    const isPartial = scans.some(({ unchecked }) => unchecked.length > 0);
+    const isPartial = scans.some(({ unchecked, unconfirmed = [] }) => unchecked.length + unconfirmed.length > 0);
     return [paragraph(isPartial ? 'None in what could be checked.' : 'None in the latest scans.')];
   }
-  const remarks = ({ severity, foundAt }: CurrentFinding): string[] => [severity, `seen ${age(foundAt, now)}`];
+  const remarks = (finding: CurrentFinding): string[] => [gravityOf(finding), `seen ${age(finding.foundAt, now)}`];
   return [
     paragraph(`${amounts.map((pair) => pair.join(' ')).join(', ')}.`),
     ...digest(worstFirst(findings), MOST.releases, remarks).view,
@@ -115,13 +115,14 @@ function scansView(scans: LatestScan[], now: Date): Block[] {
     .sort((a, b) => Math.sign(b.unchecked.length) - Math.sign(a.unchecked.length))
     .slice(0, MOST.scans)
     .map((scan): Span[] => {
-      const { at, releases, unchecked } = scan;
+      const { at, releases, unchecked, unconfirmed = [] } = scan;
+      const unready = unconfirmed.length > 0 ? `, ${unconfirmed.length} with pods that were not known to be ready` : '';
       const partly = unchecked.length > 0 ? ', not all of it readable' : '';
       return [
         { code: truncate(placeOf(scan), 100) },
         releases === null
           ? ` could not be checked ${age(at, now)}`
-          : ` scanned ${age(at, now)}: ${count(releases, 'release')}${partly}`,
+          : ` scanned ${age(at, now)}: ${count(releases, 'release')}${unready}${partly}`,
       ];
     });
   return [list(lines), note(newest.length > lines.length ? `And ${newest.length - lines.length} more.` : '')];

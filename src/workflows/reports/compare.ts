@@ -1,5 +1,5 @@
 import { unique } from '../../base/collections.js';
-import { type Finding, worstFirst } from '../../model/finding/finding.js';
+import { type Finding, withoutConsequences, worstFirst } from '../../model/finding/finding.js';
 import { byKey, isWorse, findingKey } from './finding-summary.js';
 import { scanCovers, type Scan } from './scan.js';
 import type { Seen, SeenFinding } from './seen.js';
@@ -30,7 +30,7 @@ export function compare(seen: Seen, scans: readonly Scan[], snoozes: readonly Sn
   const [told, snoozeOf, found] = [byKey(seen.findings), byKey(snoozes), byKey(scans.flatMap((scan) => scan.findings))];
   const at = now.toISOString();
   const [fresh, persisting, snoozed]: [Reported[], Reported[], Snooze[]] = [[], [], []];
-  for (const finding of worstFirst([...found.values()])) {
+  for (const finding of worstFirst(withoutConsequences([...found.values()]))) {
     const [before, snooze] = [told.get(findingKey(finding)), snoozeOf.get(findingKey(finding))];
     const announced = { ...finding, since: before?.since ?? at, announcedAt: at };
     if (snooze && silences(snooze, finding, now)) snoozed.push(snooze);
@@ -41,6 +41,7 @@ export function compare(seen: Seen, scans: readonly Scan[], snoozes: readonly Sn
     else persisting.push({ ...announced, announcedAt: before.announcedAt });
   }
 
+  // One that has become the evidence of another is not told again, and is not resolved either.
   const absent = seen.findings.filter((finding) => !found.has(findingKey(finding)));
   const resolved = new Set(absent.filter((finding) => scans.some((scan) => scanCovers(scan, finding))));
   const partial = scans.filter((scan) => scan.unchecked.length > 0);

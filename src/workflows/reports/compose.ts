@@ -1,4 +1,4 @@
-import { groupBy } from '../../base/collections.js';
+import { groupBy, unique } from '../../base/collections.js';
 import { count, formatTime, listOf, truncate } from '../../base/words.js';
 import { placeOf } from '../../model/finding/finding.js';
 import { findingView } from '../../model/finding/findings-view.js';
@@ -18,7 +18,8 @@ import {
 import { fileOf, type TextFile } from '../../platform/slack-api/messenger.js';
 import type { Comparison, Reported } from './compare.js';
 import { digest } from './digest.js';
-import { findingKey, summaryOf } from './finding-summary.js';
+import { findingKey, gravityOf, summaryOf } from './finding-summary.js';
+import type { Scan } from './scan.js';
 import type { Schedule } from './schedule.js';
 import type { SeenFinding, Told } from './seen.js';
 
@@ -66,7 +67,7 @@ function telling(open: readonly Reported[], resolved: readonly SeenFinding[]): T
 
 function mainMessage(schedule: Schedule, dueAt: number, comparison: Comparison): { view: Block[]; told: Told } {
   const { fresh, persisting, resolved, scans, unknown, recovered, unchecked } = comparison;
-  const critical = ({ severity }: Reported): string | false => severity === 'critical' && severity;
+  const critical = (finding: Reported): string | false => finding.severity === 'critical' && gravityOf(finding);
   const first = digest(fresh, MOST.fresh, (finding) => [critical(finding), finding.again]);
   const second = digest(persisting, MOST.lines, (finding) => [critical(finding), `since ${formatTime(finding.since)}`]);
   const third = digest(resolved, MOST.lines, () => []);
@@ -89,9 +90,25 @@ function mainMessage(schedule: Schedule, dueAt: number, comparison: Comparison):
       list([...reasons, others.length > 0 ? `Also ${listOf(others, 20)}.` : '']),
       note(unknown.length > 0 ? `${count(unknown.length, 'earlier finding')} there may still stand.` : ''),
     ]),
+    ...unconfirmedView(scans),
     paragraph(recovered.length > 0 ? `Checked in full again: ${listOf(recovered)}.` : ''),
   ];
   return { view, told: { ...telling([...first.named, ...second.named], third.named), unchecked } };
+}
+
+function unconfirmedIn(scans: readonly Scan[]): string[] {
+  return scans.flatMap(({ cluster, unconfirmed = [] }) => unconfirmed.map((release) => `${cluster}/${release}`));
+}
+
+function unconfirmedView(scans: readonly Scan[]): Block[] {
+  const releases = unconfirmedIn(scans);
+  const notes = unique(scans.flatMap(({ notes = [] }) => notes)).slice(0, MOST.lines);
+  return [
+    ...(releases.length > 0
+      ? [paragraph(`Not all pods are known to be ready in ${listOf(releases, MOST.lines)}.`)]
+      : []),
+    ...notes.map((text) => note(text)),
+  ];
 }
 
 function section(title: string, items: readonly unknown[], view: Block[]): Block[] {
@@ -119,7 +136,7 @@ function opening({ name, scope }: Schedule, dueAt: number, comparison: Compariso
   ];
   const severities = new Set<Tone>([...fresh, ...persisting].map(({ severity }) => severity));
   if (unchecked.length > 0) severities.add('warning');
-  if (releases === 0) severities.add('info');
+  if (releases === 0 || unconfirmedIn(scans).length > 0) severities.add('info');
   const tone = (['critical', 'warning', 'info'] as const).find((each) => severities.has(each)) ?? 'good';
   return [
     heading(`Report ${name}: ${facts.filter(Boolean).join('; ')}`, tone),

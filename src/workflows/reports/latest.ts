@@ -1,4 +1,5 @@
 import { FORMAT } from '../../base/stored-format.js';
+import { withoutConsequences } from '../../model/finding/finding.js';
 import { isInScope } from '../../model/finding/report-scope.js';
 import { byKey, type FindingSummary, summaryOf } from './finding-summary.js';
 import { type Coverage, type Scan, scanCovers } from './scan.js';
@@ -18,7 +19,7 @@ export interface LatestScan extends Coverage {
 
 export function toLatest(scan: Scan, before: LatestScan | undefined): LatestScan {
   const kept = before?.findings.filter((finding) => isInScope(scan.scope, finding) && !scanCovers(scan, finding)) ?? [];
-  const found = scan.findings.map((finding) => ({ ...summaryOf(finding), foundAt: scan.at }));
+  const found = withoutConsequences(scan.findings).map((finding) => ({ ...summaryOf(finding), foundAt: scan.at }));
   return {
     ...scan,
     format: FORMAT,

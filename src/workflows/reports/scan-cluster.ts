@@ -1,4 +1,6 @@
 import { explainScope } from '../../analysis/explain/explain-scope.js';
+import { isUnconfirmed } from '../../analysis/explain/observation/workloads.js';
+import { unique } from '../../base/collections.js';
 import { describeError } from '../../base/errors.js';
 import { isInScope, parseScope } from '../../model/finding/report-scope.js';
 import type { Config } from '../../platform/config/config.js';
@@ -18,7 +20,7 @@ export async function scanCluster(cluster: Cluster, scope: string, config: Confi
     isInScope(scope, { cluster: cluster.name, namespace, release: name }),
   );
   const explained = await explainScope({ ...listed.scope, releases }, { config, now });
-  const { findings, unchecked, gaps } = explained;
+  const { findings, unchecked, gaps, workloads, notes } = explained;
   return {
     cluster: cluster.name,
     scope,
@@ -27,6 +29,8 @@ export async function scanCluster(cluster: Cluster, scope: string, config: Confi
     gaps,
     listedOnly: unlisted.length > 0 ? releases.map(({ label }) => label) : undefined,
     unchecked: [...unlisted, ...unchecked.map(({ reason }) => reason)],
+    unconfirmed: unique(workloads.filter(isUnconfirmed).map(({ release }) => release)),
+    notes,
     releases: explained.scope.observations.length,
     findings: findings.filter((finding) => isInScope(scope, finding)),
   };

@@ -16,6 +16,10 @@ export interface Coverage {
   listedOnly?: string[];
   /** Why, in words. */
   unchecked: string[];
+  /** The releases with a workload that has no finding, and is not known to work either. */
+  unconfirmed?: string[];
+  /** What a further permission would add. */
+  notes?: string[];
   /** How many were examined. Null when the scan failed. */
   releases: number | null;
 }

@@ -124,3 +124,34 @@ it.each([
 it.each(['0 9', '0 0 31 2 *', '61 * * * *', '2027-01-01T09:00:00', '0 0 9 * * * 2027'])('refuses the cron %s', (cron) =>
   expect(() => nextTick(cron)).toThrow(/five fields|not a cron/),
 );
+
+const critical = (release, facts) => finding(release, { severity: 'critical', ...facts });
+
+it('puts an outage before a blocked deploy, in a report and in what the App Home is given', () => {
+  const found = scan([critical('blocked'), critical('down', { outage: true })]);
+  expect(report(nothing, [found], 2).text).toMatch(/shop\/down .*\(outage\)\n.*shop\/blocked .*\(critical\)/);
+  expect(currentFindings([toLatest(found, undefined)]).map(({ outage }) => outage)).toEqual([false, true]);
+});
+
+it('leads again with a finding that has become an outage, unless its summary could not have said so', () => {
+  const before = report(nothing, [scan([critical('web')])], 2).seen;
+  const down = [scan([critical('web', { outage: true })])];
+  expect(report(before, down, 3).fresh).toMatchObject([{ again: 'worse' }]);
+  const released = { ...before, findings: before.findings.map((each) => ({ ...each, outage: undefined })) };
+  expect(report(released, down, 3).fresh).toEqual([]);
+});
+
+it("neither repeats nor resolves a finding that has become another's evidence", () => {
+  const cause = finding('web', { code: 'workload-failing', subject: 'Deployment/web' });
+  const folded = scan([cause, finding('web', { severity: 'info', partOf: cause })]);
+  const during = report(seen, [folded], 3);
+  expect(during).toMatchObject({ fresh: [{ code: 'workload-failing' }], persisting: [], resolved: [] });
+  expect(currentFindings([toLatest(folded, undefined)])).toHaveLength(1);
+  expect(report(during.seen, [scan([])], 4).resolved).toHaveLength(2);
+});
+
+it('is not green while pods are not known to be ready', () => {
+  const { text, parts } = report(nothing, [scan([], { unconfirmed: ['shop/web'], notes: ['List pods for more.'] })], 2);
+  expect(text).toMatch(/Not all pods are known to be ready in prod\/shop\/web\.\s+List pods for more/);
+  expect(parts[0].view[0].tone).toBe('info');
+});
