@@ -2,7 +2,7 @@ import { commandLine } from '../src/base/words.js';
 import { labConfig, startBot, writeConfig } from './bot.js';
 import { startControlPlane } from './control-plane.js';
 import { stageAll } from './incidents/index.js';
-import { Lab } from './lab.js';
+import { PodLab } from './pod-lab.js';
 import { startSlack } from './slack/index.js';
 import { toolsFolder } from './tools.js';
 import { startValkey } from './valkey.js';
@@ -24,20 +24,21 @@ async function stop(exitCode: number): Promise<void> {
 }
 
 async function startDemo(): Promise<void> {
-  console.log('Starting etcd, kube-apiserver and Valkey');
+  console.log('Starting Kubernetes, with its controllers and a played kubelet, and Valkey');
   const [plane, valkey, slack] = await Promise.all([
-    started(startControlPlane()),
+    started(startControlPlane({ pods: true })),
     started(startValkey()),
     started(startSlack()),
   ]);
-  const lab = new Lab(plane);
+  const lab = new PodLab(plane);
   console.log('Staging the incidents with Helm 3 and 4');
   const { incidents, expect } = await stageAll(lab);
   slack.suggestions = [
     ...incidents.map(({ title, command }) => ({ label: title, command })),
     { label: 'All commands', command: 'help' },
   ];
-  const config = await writeConfig(lab, { ...labConfig, expect });
+  const environments = { production: { ...labConfig.environments.production, allowLogs: true } };
+  const config = await writeConfig(lab, { ...labConfig, environments, expect });
   await started(startBot(lab, { ...slack.socketEnv, REDIS_URL: valkey.url, KEDGE_CONFIG: config }));
   console.log(`
 Open ${slack.url}

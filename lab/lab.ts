@@ -51,8 +51,12 @@ export class Lab {
   /** Creates a namespace whose name starts with `prefix` and is new. */
   async namespace(prefix: string): Promise<string> {
     const name = `${prefix}-${randomBytes(3).toString('hex')}`;
-    await this.kubectl(['create', 'namespace', name]);
+    await this.createNamespace(name);
     return name;
+  }
+
+  async createNamespace(name: string): Promise<void> {
+    await this.kubectl(['create', 'namespace', name]);
   }
 
   /** Writes files into a new folder, and returns its path. */

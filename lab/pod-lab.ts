@@ -7,10 +7,9 @@ import { waitFor } from './processes.js';
 /** A lab whose control plane was started with `pods`. */
 export class PodLab extends Lab {
   /** Waits for the default ServiceAccount, without which pods are refused. */
-  override async namespace(prefix: string): Promise<string> {
-    const name = await super.namespace(prefix);
+  override async createNamespace(name: string): Promise<void> {
+    await super.createNamespace(name);
     await waitFor('the default ServiceAccount', () => this.kubectl(['-n', name, 'get', 'serviceaccounts', '-o=name']));
-    return name;
   }
 
   async pods(namespace: string): Promise<V1Pod[]> {

@@ -1,4 +1,5 @@
 import type { Lab } from '../lab.js';
+import { PodLab } from '../pod-lab.js';
 import { chartOf, configMap, deployment, type Metadata, service, volumeClaim } from './objects.js';
 import {
   confirm,
@@ -67,10 +68,14 @@ function agonesChart(lab: Lab, version: string, withClaim: boolean): Promise<str
   ]);
 }
 
-/** The claim's half of what the volume controller does. */
+/** Waits for the volume controller, or in a lab without one plays its half. */
 async function bindClaim(lab: Lab, namespace: string): Promise<void> {
   const controller = 'kube-controller-manager';
   const object = `persistentvolumeclaim/${claim}`;
+  if (lab instanceof PodLab) {
+    await lab.kubectl(['-n', namespace, 'wait', object, '--for=jsonpath={.status.phase}=Bound', '--timeout=2m']);
+    return;
+  }
   const patch = JSON.stringify({
     metadata: { annotations: { 'pv.kubernetes.io/bind-completed': 'yes' } },
     spec: { volumeName: `${namespace}-${claim}` },

@@ -1,7 +1,9 @@
 import pLimit from 'p-limit';
-import type { Lab } from '../lab.js';
+import type { PodLab } from '../pod-lab.js';
+import { stageCrashingUpgrade } from './crashing-upgrade.js';
 import { stageDowngrade } from './downgrade.js';
 import { stageDroppedField } from './dropped-field.js';
+import { stageFailedHook } from './failed-hook.js';
 import { stageForcedUpgrade } from './forced-upgrade.js';
 import { stageGeneratedName } from './generated-name.js';
 import { stageImmutableSelector } from './immutable-selector.js';
@@ -34,10 +36,26 @@ export interface Demo {
 interface IncidentSetup {
   title: string;
   namespace: string;
-  stage(lab: Lab, namespace: string, cluster: string): Promise<{ command: string; expect?: Expectation }>;
+  stage(lab: PodLab, namespace: string, cluster: string): Promise<{ command: string; expect?: Expectation }>;
 }
 
 const setups: IncidentSetup[] = [
+  {
+    title: 'An upgrade succeeded, and its pods crash',
+    namespace: 'orders',
+    async stage(lab, namespace) {
+      const { release } = await stageCrashingUpgrade(lab, { helm: 4, namespace });
+      return { command: `explain ${release}` };
+    },
+  },
+  {
+    title: 'A migration hook failed',
+    namespace: 'ledger',
+    async stage(lab, namespace) {
+      const { release } = await stageFailedHook(lab, { helm: 3, namespace });
+      return { command: `explain ${release}` };
+    },
+  },
   {
     title: 'An upgrade silently dropped a Service’s IP',
     namespace: 'gitlab',
@@ -156,12 +174,12 @@ const setups: IncidentSetup[] = [
 ];
 
 /** Stages every incident once, on a control plane that has none yet. `cluster` is its name in the config file. */
-export async function stageAll(lab: Lab, cluster: string = 'lab'): Promise<Demo> {
+export async function stageAll(lab: PodLab, cluster: string = 'lab'): Promise<Demo> {
   const limit = pLimit(4);
   const staged = await Promise.all(
     setups.map(({ title, namespace, stage }) =>
       limit(async () => {
-        await lab.kubectl(['create', 'namespace', namespace]);
+        await lab.createNamespace(namespace);
         return { title, namespace, ...(await stage(lab, namespace, cluster)) };
       }),
     ),

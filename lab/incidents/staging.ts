@@ -89,7 +89,7 @@ export async function applyAs(lab: Lab, manager: string, namespace: string, obje
   await lab.kubectl(['-n', namespace, 'apply', ...flags, '-f', '-'], objects.join('\n---\n'));
 }
 
-/** Writes the status that `controller` would, since none runs in the lab. */
+/** Writes the status that `controller` would, where it does not run. */
 export async function setStatus(
   lab: Lab,
   controller: string,

@@ -54,6 +54,8 @@ it('goes from a typed command to an approved repair', async () => {
 });
 
 it.each([
+  ['pods crash', 'column "currency" does not exist'],
+  ['hook failed', 'hook-failed'],
   ['forced upgrade', 'force-replace'],
   ['changed selector', 'immutable-field'],
   ['wrong chart version', 'version-unexpected'],
