@@ -1,5 +1,6 @@
 import { expect } from 'vitest';
 import { attempt, describeError, KedgeError } from '../../../src/base/errors.js';
+import { withoutConsequences } from '../../../src/model/finding/finding.js';
 import { admin, chartOf, deployArgs } from '../../analysis/drift/support.js';
 import { runCommand } from '../../support/in-process.js';
 import { kedge } from '../../support/kedge.js';
@@ -14,6 +15,9 @@ export function refTo(namespace, object) {
 
 export const liveOf = (namespace, object) => admin.get(refTo(namespace, object));
 export const codesOf = (findings) => findings.map(({ code }) => code);
+
+/** Those that are shown, without the ones that stand as their evidence. */
+export const causesOf = async (...words) => withoutConsequences(await findingsOf(...words));
 
 export async function findingsOf(...words) {
   const { json } = await runCommand(['explain', ...words]);

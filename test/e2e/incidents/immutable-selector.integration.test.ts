@@ -4,6 +4,7 @@ import { helmMajors } from '../../../lab/lab.js';
 import { admin, deployment, newNamespace } from '../../analysis/drift/support.js';
 import { lab } from '../../support/lab.js';
 import {
+  causesOf,
   codesOf,
   deploy,
   findingsOf,
@@ -21,17 +22,17 @@ describe.concurrent.each(helmMajors)('a changed selector on Helm %i', (helm) => 
     const staged = await stageImmutableSelector(lab, { helm, namespace });
     const release = `${namespace}/checkout`;
     const findings = await findingsOf(release);
-    expect(codesOf(findings)).toEqual(['immutable-field', 'partly-applied']);
+    expect(codesOf(findings)).toEqual(['immutable-field', 'service-unreachable', 'partly-applied']);
     expect(findings[0]).toMatchObject({
       severity: 'critical',
       summary: expect.stringMatching(/^Outage: Service\/checkout now matches no pods/),
-      remedy: { runbook: 'rollback', inputs: { to: 1 } },
-      alternatives: [],
+      remedy: { runbook: 'recreate' },
+      alternatives: [{ runbook: 'rollback', inputs: { to: 1 } }],
     });
     expect(await findingsOf('-n', namespace, '--error', staged.error)).toEqual(findings);
     expect(await refusalOf('finish-upgrade', release)).toMatch(/spec\.selector of Deployment\/checkout.*Run rollback/s);
 
-    await follow(findings[0]);
+    await follow({ ...findings[0], remedy: findings[0].alternatives[0] });
     expect((await liveOf(namespace, 'Service/checkout')).spec.selector).toEqual({ app: 'checkout' });
     expect(await findingsOf(release)).toEqual([]);
     expect(await staged.upgradeKeepingSelector()).toMatchObject({ code: 0 });
@@ -55,10 +56,15 @@ describe.concurrent('an immutable field', () => {
 
     const { metadata } = await liveOf(namespace, 'Deployment/checkout');
     await admin.delete(refTo(namespace, 'Deployment/checkout'), { uid: metadata.uid });
-    const findings = await findingsOf(release);
-    const partly = findings.find(({ code }) => code === 'partly-applied');
-    expect(partly.evidence).toContain('Neither old nor new: Deployment/checkout (missing).');
-    expect(findings[0].remedy).toMatchObject({ runbook: 'finish-upgrade' });
+    const findings = await causesOf(release);
+    expect(findings).toMatchObject([
+      {
+        severity: 'critical',
+        summary: expect.stringMatching(/^Deployment\/checkout is missing/),
+        evidence: expect.arrayContaining(['Neither old nor new: Deployment/checkout (missing).']),
+        remedy: { runbook: 'finish-upgrade' },
+      },
+    ]);
     await follow(findings[0]);
     expect(await staged.upgrade()).toMatchObject({ code: 0 });
   });
@@ -80,7 +86,7 @@ describe.concurrent('an immutable field', () => {
       'StatefulSet/data',
       (spec) => ({ ...deployment('data', { serviceName: 'a', ...spec }), kind: 'StatefulSet' }),
       { serviceName: 'b', replicas: 3 },
-      '--cascade=orphan',
+      'recreate',
     ],
   ])('never costs %s, even under force', async (name, object, change, warning) => {
     const namespace = await newNamespace('immutable');
@@ -88,7 +94,7 @@ describe.concurrent('an immutable field', () => {
     await tryDeploy(3, namespace, [object(change)], '--force');
     const cause = expect.stringContaining(`changes spec.${Object.keys(change)[0]}`);
     expect(await findingsOf(`${namespace}/app`)).toMatchObject([
-      { code: 'immutable-field', subject: name, cause, alternatives: [], advice: expect.stringContaining(warning) },
+      { code: 'immutable-field', subject: name, cause, advice: expect.stringContaining(warning) },
     ]);
     expect(await refusalOf('finish-upgrade', `${namespace}/app`)).toContain(warning);
   });

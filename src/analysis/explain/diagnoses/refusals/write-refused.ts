@@ -64,9 +64,12 @@ export const writeRefused = perRelease({
 function describe(obstacle: Refused, failure: Attempt): Conclusion {
   const { code, subject, problem, cause, evidence, object, stands } = obstacle;
   const failed = `${failure.revision.number} failed${object ? ` on ${object}` : ''}, because ${problem}.`;
+  const isMissing = failure.objects.some(
+    ({ name, before, live, problem }) => name === subject && before && !live && !problem,
+  );
   const summary =
     stands === false
-      ? `The last deploy is unfinished, but its cause is gone: revision ${failed}`
+      ? `${isMissing ? `${subject} is missing. ` : ''}The last deploy is unfinished, but its cause is gone: revision ${failed}`
       : `${stands ? 'Deploys are blocked: revision' : 'Revision'} ${failed}`;
   return {
     code,
@@ -101,8 +104,12 @@ function consequencesOf({ failure, refused }: RefusedDeploy): Explained {
   return [...codes.map((code) => ({ code })), ...outagesOf(failure)];
 }
 
-/** The hand edits that are the obstacle. To own a field that cannot change would not help Helm. */
-function editsBehind({ code, subject, paths = [] }: Refused, seen: Observation): Explained {
+/**
+ * The hand edits that are the obstacle, or the deletion that cleared it: to put the old object back would block the
+ * deploy again. To own a field that cannot change would not help Helm.
+ */
+function editsBehind({ code, subject, stands, paths = [] }: Refused, seen: Observation): Explained {
+  if (code === 'immutable-field' && stands === false) return [{ code: 'live-drift', subject }];
   const drifts = seen.drift.flatMap(({ object: { ref, live }, path }) =>
     path &&
     nameObject(ref, seen) === subject &&
