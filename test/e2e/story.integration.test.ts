@@ -45,7 +45,7 @@ it.each(helmMajors)('repairs a dropped field from Slack on Helm %i', async (majo
   const history = JSON.parse(await helm('history', '-o', 'json'));
   expect(history.map(({ status }) => status)).toEqual(['superseded', 'superseded', 'deployed']);
   expect(history[2].description).toBe(
-    `Kedge restore-field@1.0.0, run ${runIdOf(plan)}, asked by requester, approved by approver`,
+    `Kedge restore-field@1.1.0, run ${runIdOf(plan)}, asked by requester, approved by approver`,
   );
   const manifest = await helm('get', 'manifest');
   expect(manifest).toContain(staged.ip);

@@ -4,6 +4,7 @@ import { admin, configMap, deployment, edit, newNamespace } from '../../analysis
 import { kedge } from '../../support/kedge.js';
 import {
   annotated,
+  causesOf,
   codesOf,
   deploy,
   findingsOf,
@@ -52,9 +53,7 @@ describe.concurrent.each(helmMajors)('finish-upgrade on Helm %i', (major) => {
     for (const home of [namespace, twin]) await deploy(major, home, first);
     await deploy(major, twin, second());
     await tryDeploy(major, namespace, [...second(), brokenHook]);
-    expect(await findingsOf(release)).toMatchObject([
-      { code: 'upgrade-failed', remedy: { runbook: 'rollback' }, alternatives: [] },
-    ]);
+    expect(await causesOf(release)).toMatchObject([{ code: 'hook-failed', remedy: null }]);
 
     const hotfix = { containers: [{ name: 'web', image: 'web:hotfix' }] };
     await edit(namespace, first[0], { spec: { replicas: 5, minReadySeconds: 2, template: { spec: hotfix } } });
@@ -90,8 +89,9 @@ describe.concurrent.each(helmMajors)('finish-upgrade on Helm %i', (major) => {
     const objects = (tag) => [configMap('here', { tag }), configMap('there', { tag }, `${blocker}-later`)];
     await tryDeploy(major, namespace, objects('1'));
     const findings = await findingsOf(`${namespace}/app`);
-    expect(codesOf(findings)).toEqual(['upgrade-failed']);
-    expect(findings[0].summary).toContain('never deployed');
+    expect(codesOf(findings)).toEqual(['object-rejected', 'upgrade-failed']);
+    expect(findings[0].summary).toContain(`${blocker}-later`);
+    expect(findings[0].evidence).toContain('The release has never deployed: its install failed.');
     expect(findings[0].evidence).toContain(`Not applied: ${blocker}-later/ConfigMap/there (not created).`);
 
     const ref = refTo(undefined, `Namespace/${blocker}-later`);

@@ -112,7 +112,7 @@ describe('on Kubernetes 1.18', () => {
       { code: 'partly-applied' },
     ]);
     const { plan } = await follow(findings[0], { env: old.env });
-    expect(plan.steps.slice(1).map(({ object }) => object)).toEqual(staged.blocked);
+    expect(plan.steps.slice(1).flatMap(({ object }) => object ?? [])).toEqual(staged.blocked);
     expect(await identities(old, namespace)).toEqual(before);
     expect(await explain()).toEqual({ findings: [], unchecked: [] });
     expect(await staged.upgrade()).toMatchObject({ code: 0 });

@@ -62,9 +62,9 @@ describe.concurrent.each(helmMajors)('rollback on Helm %i', (major) => {
     await deploy(major, namespace, [configMap('settings', { a: '1' }), web(1)]);
     await tryDeploy(major, namespace, [configMap('settings', { a: '2', b: '2' }), configMap('stray', {}), invalid]);
     await tryDeploy(major, namespace, [configMap('settings', { a: '3' }), invalid]);
-    const findings = await findingsOf(`${namespace}/app`);
-    expect(findings).toMatchObject([
-      { code: 'upgrade-failed', cause: expect.stringContaining('Deployment/web'), remedy: { inputs: { to: 1 } } },
+    expect(await findingsOf(`${namespace}/app`)).toMatchObject([
+      { code: 'object-rejected', subject: 'Deployment/web', remedy: { inputs: { to: 1 } } },
+      { code: 'upgrade-failed' },
       { code: 'partly-applied' },
     ]);
     await fix('rollback', `${namespace}/app`, { to: 1 });

@@ -99,7 +99,7 @@ describe('approving', () => {
     ]);
     expect(entries[0]).toMatchObject({
       person: { id: ids.requester },
-      runbook: { name: 'reapply', version: '1.0.0' },
+      runbook: { name: 'reapply', version: '1.1.0' },
       digest: expect.stringMatching(/^sha256:/),
     });
     expect(entries[0].steps[0].changes).toEqual([
@@ -257,7 +257,7 @@ describe('asking', () => {
       expect(textOf(await chat.say(command))).toContain('does not answer about narrow');
     expect(textOf(await chat.say('runs --cluster narrow', { channel: ids.other }))).toContain('No runs found');
     expect(textOf(await chat.say(`runs -n ${shop.namespace} --cluster staging`))).toMatch(
-      /succeeded +reapply@1.0.0 +staging/,
+      /succeeded +reapply@1.1.0 +staging/,
     );
   });
 
