@@ -1,4 +1,3 @@
-import { appendFileSync } from 'node:fs'; // DUMP
 import { job, newRelease, user, workload } from '../../remediation/actions/support.js';
 import { podLab } from '../../support/lab.js';
 import { configMap, deployment, secret, service } from '../../support/objects.js';
@@ -118,7 +117,7 @@ export const refusals = {
   'a value that only the newer CRD allows': (namespace) => ({ before: [widget(namespace, { color: 'red' })], filesBefore: crds(namespace, { color: { ...text, enum: ['red'] } }), after: [widget(namespace, { color: 'blue' })], files: crds(namespace, { color: { ...text, enum: ['red', 'blue'] } }), code: 'crd-outdated', says: ['spec.color', 'blue'], fixes: ['update-crd'] }),
   'a field that a CRD fixes': (namespace) => ({ before: [widget(namespace, { color: 'red' })], filesBefore: crds(namespace, { color: { ...text, 'x-kubernetes-validations': [{ rule: 'self == oldSelf', message: 'the paint has dried' }] } }), after: [widget(namespace, { color: 'blue' })], code: 'immutable-field', says: ['spec.color', 'blue'] }),
   'a CRD that was deleted': (namespace) => ({ before: [widget(namespace, { color: 'red' }), configMap({})], filesBefore: crds(namespace, { color: text }), meanwhile: (app) => app.kubectl('delete', `crd/widgets.${namespace}.example.com`), after: [configMap({})], code: 'removed-api', says: ['The CRD of Widget is gone'], offers: ['update-crd'], fixes: ['migrate-api'] }),
-    'a CRD that was deleted, and is still needed': (namespace) => ({ before: [widget(namespace, { color: 'red' })], filesBefore: crds(namespace, { color: text }), meanwhile: (app) => app.kubectl('delete', `crd/widgets.${namespace}.example.com`), after: [widget(namespace, { color: 'blue' })], code: 'removed-api', says: [], offers: ['migrate-api'], fixes: ['update-crd'] }),
+  'a CRD that was deleted, and is still needed': (namespace) => ({ before: [widget(namespace, { color: 'red' })], filesBefore: crds(namespace, { color: text }), meanwhile: (app) => app.kubectl('delete', `crd/widgets.${namespace}.example.com`), after: [widget(namespace, { color: 'blue' })], code: 'removed-api', says: [], offers: ['migrate-api'], fixes: ['update-crd'] }),
   'a quota on storage': () => ({ before: [claim('2Gi')], meanwhile: (app) => quota(app, { 'requests.storage': '3Gi' }), after: [claim('2Gi'), claim('2Gi', {}, 'logs')], code: 'object-rejected', says: ['ResourceQuota/team', 'PersistentVolumeClaim/logs', 'PersistentVolumeClaim/data (2Gi)'], clear: (app) => app.kubectl('delete', 'resourcequota/team') }),
   "a quota on a hook's Job": () => ({ before: [configMap({})], meanwhile: (app) => quota(app, { 'count/jobs.batch': '0' }), after: [configMap({}), job('seed:1', { 'helm.sh/hook': 'pre-upgrade' })], code: 'object-rejected', says: ['ResourceQuota/team', 'Job/seed'] }),
   'a LimitRange': () => ({ before: [configMap({})], meanwhile: (app) => app.create(object('v1', 'LimitRange', 'sizes', { spec: { limits: [{ type: 'PersistentVolumeClaim', max: { storage: '1Gi' } }] } })), after: [claim('2Gi')], code: 'object-rejected', says: ['LimitRange/sizes', '2Gi'], clear: (app) => app.kubectl('delete', 'limitrange/sizes') }),
@@ -144,10 +143,6 @@ export async function checkRefusal(name, major, expect) {
   const explain = async (...words) => {
     const { findings, unchecked } = await user.explain(address, ...words);
     expect(unchecked).toEqual([]);
-    appendFileSync(
-      '/tmp/refusals-dump.jsonl',
-      JSON.stringify({ name, major, words: words.length, findings: findings.filter(({ partOf }) => !partOf) }) + '\n',
-    ); // DUMP
     return findings.filter(({ severity }) => severity !== 'info');
   };
   try {
@@ -158,7 +153,6 @@ export async function checkRefusal(name, major, expect) {
     const options = flags.filter((flag) => major === 4 || flag !== '--force-conflicts');
     const deploy = () => app.helm('upgrade', '--install', 'app', chart, '--disable-openapi-validation', ...options);
     const { code, stderr } = await deploy();
-    appendFileSync('/tmp/refusals-dump.jsonl', JSON.stringify({ name, major, stderr: stderr.slice(-900) }) + '\n'); // DUMP
     expect(code, stderr).toBe(expected.succeeds ? 0 : 1);
 
     const findings = await explain();
