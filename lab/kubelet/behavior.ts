@@ -48,6 +48,13 @@ export function fullImageName(image: string): string {
   return /[.:]/.test(first) ? image : `docker.io/${image}`;
 }
 
+/** Only the commonest mistakes: capitals in the repository, and an empty tag. */
+export function imageNameError(image: string): string | undefined {
+  const repository = fullImageName(image).replace(/^[^/]*\/|[:@][^/]*$/g, '');
+  if (!/[A-Z]/.test(repository) && !image.endsWith(':')) return undefined;
+  return `Failed to apply default image tag "${image}": couldn't parse image name "${image}": invalid reference format`;
+}
+
 export function pullError({ missing, denied }: Behavior, image: string): string | undefined {
   const name = fullImageName(image);
   const failed = `failed to pull and unpack image "${name}": failed to resolve reference "${name}"`;

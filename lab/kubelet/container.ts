@@ -1,6 +1,6 @@
 import { createHash, randomBytes } from 'node:crypto';
 import type { V1Container, V1ContainerStatus, V1Probe } from '@kubernetes/client-node';
-import { type Behavior, behaviorOf, fullImageName, pullError } from './behavior.js';
+import { type Behavior, behaviorOf, fullImageName, imageNameError, pullError } from './behavior.js';
 import { logText } from './logs.js';
 import type { PodWorker } from './pod-worker.js';
 import { envError } from './references.js';
@@ -56,6 +56,13 @@ export class PlayedContainer {
 
   private async pull(): Promise<void> {
     const { image = '' } = this.spec;
+    const invalid = imageNameError(image);
+    while (invalid) {
+      await this.event('Warning', 'InspectFailed', invalid);
+      await this.event('Warning', 'Failed', 'Error: InvalidImageName');
+      await this.wait('InvalidImageName', invalid);
+      await this.worker.sleep(300);
+    }
     const error = pullError(this.behavior, image);
     if (!error && this.behavior.slow === undefined) return;
     await this.event('Normal', 'Pulling', `Pulling image "${image}"`);
