@@ -45,7 +45,7 @@ export async function explainScope(
   const order = new Map(
     using.flatMap(({ codes }, index) => Object.keys(codes).map((code) => [code, index] as const)).reverse(),
   );
-  const workloads = workloadCoverage(observations);
+  const workloads = workloadCoverage(observations, conclusions);
   return {
     findings: worstFirst(
       consolidated

@@ -38,6 +38,11 @@ export function containersOf(pod: JsonObject, events: readonly ClusterEvent[] = 
   return [...read('initContainers', 'initContainerStatuses', true), ...read('containers', 'containerStatuses', false)];
 }
 
+/** The specs, of a pod or a pod template. */
+export function everyContainer(pod: JsonObject): JsonObject[] {
+  return ['initContainers', 'containers'].flatMap((list) => listAt(pod, 'spec', list)).filter(isObject);
+}
+
 /** A line of evidence about a pod. */
 export function aboutPod(pod: JsonObject, text: string): string {
   return `Pod/${objectName(pod)}: ${text}`;

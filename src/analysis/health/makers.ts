@@ -1,15 +1,15 @@
-import {
-  child,
-  isObject,
-  type JsonObject,
-  listAt,
-  objectAt,
-  textAt,
-  type Value,
-} from '../../../model/manifest/json.js';
-import { groupOf, type ObjectRef, refOf } from '../../../model/manifest/object-ref.js';
-import type { Need } from './needs.js';
-import { everyContainer, type NextPods } from './next-pods.js';
+import { child, isObject, type JsonObject, listAt, objectAt, textAt, type Value } from '../../model/manifest/json.js';
+import { groupOf, type ObjectRef, refOf } from '../../model/manifest/object-ref.js';
+import { everyContainer } from './containers.js';
+import { dataKeysOf, type Need } from './needs.js';
+
+/** A workload, and the pods that it makes. */
+export interface PodSource {
+  ref: ObjectRef;
+  workload: JsonObject;
+  /** The `metadata` and `spec` of one pod. */
+  pod: JsonObject;
+}
 
 /** An object that the deploy writes, hook or not. */
 export interface Written {
@@ -17,7 +17,7 @@ export interface Written {
   body: JsonObject;
   isCustom: boolean;
   /** Undefined unless it makes pods. */
-  pods?: NextPods;
+  pods?: PodSource;
 }
 
 const READERS =
@@ -30,7 +30,7 @@ export function onlyReads({ apiVersion, kind }: Pick<ObjectRef, 'apiVersion' | '
 }
 
 /** What in the deploy may make the needed object or key at run time, in place of Helm. `user` cannot: it waits for it. */
-export function possibleMaker(need: Need, user: NextPods, written: readonly Written[]): string | undefined {
+export function possibleMaker(need: Need, user: PodSource, written: readonly Written[]): string | undefined {
   const drivers = listAt(user.pod, 'spec', 'volumes').map((volume) => textAt(volume, 'csi', 'driver'));
   if (need.kind === 'Secret' && drivers.includes('secrets-store.csi.k8s.io')) return 'the Secrets Store CSI driver';
   const others = written.filter(({ pods }) => pods !== user);
@@ -43,9 +43,7 @@ function asksFor({ body, isCustom, pods }: Written, need: Need): boolean {
   const { apiVersion, kind, name } = refOf(body);
   const annotations = objectAt(body, 'metadata', 'annotations');
   if (kind === need.kind && name === need.name) {
-    const isEmpty = ['data', 'stringData', 'binaryData'].every(
-      (part) => Object.keys(objectAt(body, part)).length === 0,
-    );
+    const isEmpty = dataKeysOf(body).length === 0;
     const marks = Object.keys({ ...annotations, ...objectAt(body, 'metadata', 'labels') });
     return need.key !== undefined && (isEmpty || marks.some((mark) => FILLED_IN.test(mark)));
   }

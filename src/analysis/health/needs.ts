@@ -1,5 +1,5 @@
-import { child, dig, type JsonObject, listAt, textAt, type Value } from '../../../model/manifest/json.js';
-import { everyContainer } from './next-pods.js';
+import { child, dig, type JsonObject, listAt, objectAt, textAt, type Value } from '../../model/manifest/json.js';
+import { everyContainer } from './containers.js';
 
 export const neededKinds = {
   ServiceAccount: 'v1',
@@ -51,6 +51,10 @@ export function needsOf(pod: JsonObject, ownVolumes: readonly string[] = []): Ne
       ];
     }),
   ].filter(({ kind, name }) => !ALWAYS_THERE.includes(`${kind}/${name}`));
+}
+
+export function dataKeysOf(object: JsonObject): string[] {
+  return ['data', 'stringData', 'binaryData'].flatMap((part) => Object.keys(objectAt(object, part)));
 }
 
 function environmentNeeds(container: JsonObject): Need[] {

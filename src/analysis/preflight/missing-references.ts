@@ -4,11 +4,11 @@ import { type JsonObject, listAt, textAt } from '../../model/manifest/json.js';
 import { identityOf, type ObjectRef } from '../../model/manifest/object-ref.js';
 import { isBuiltInGroup } from '../../sources/helm/api-migration.js';
 import { deletePoliciesOf } from '../../sources/helm/hook-obstacle.js';
+import { possibleMaker, type Written } from '../health/makers.js';
+import { dataKeysOf, type Need, neededKinds, needsOf } from '../health/needs.js';
 import { type DeployedObject, writtenBefore } from './deploy.js';
-import { possibleMaker, type Written } from './pods/makers.js';
-import { type Need, neededKinds, needsOf } from './pods/needs.js';
 import type { NextPods } from './pods/next-pods.js';
-import { describeLacks, dataKeysOf, type Lack } from './pods/references.js';
+import { describeLacks, type Lack } from './pods/references.js';
 import type { Predicted, Rehearsal } from './rehearsal.js';
 
 type Supply = Pick<Lack, 'found' | 'timing'>;

@@ -6,7 +6,7 @@ import { isBuiltInGroup } from '../../sources/helm/api-migration.js';
 import { serviceSelector } from '../health/service-reach.js';
 import { hasPodEnded, isWorkload, objectName, podTemplateOf } from '../health/workload.js';
 import type { DryRun } from './dry-run.js';
-import { onlyReads } from './pods/makers.js';
+import { onlyReads } from '../health/makers.js';
 import {
   type Backends,
   type Change,

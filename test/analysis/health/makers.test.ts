@@ -1,7 +1,7 @@
 import { expect, it } from 'vitest';
-import { possibleMaker } from '../../../../src/analysis/preflight/pods/makers.js';
-import { job, object, web } from '../objects.js';
-import { podsOf } from './support.js';
+import { possibleMaker } from '../../../src/analysis/health/makers.js';
+import { job, object, web } from '../preflight/objects.js';
+import { podsOf } from '../preflight/pods/support.js';
 
 const rbac = (verb) => [
   object('rbac.authorization.k8s.io/v1', 'Role', 'r', { rules: [{ resources: ['secrets'], verbs: [verb] }] }),

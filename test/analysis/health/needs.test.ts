@@ -1,7 +1,7 @@
 import { expect, it } from 'vitest';
-import { needsOf } from '../../../../src/analysis/preflight/pods/needs.js';
-import { fromLogin, fromSettings, web } from '../objects.js';
-import { templateOf } from './support.js';
+import { needsOf } from '../../../src/analysis/health/needs.js';
+import { fromLogin, fromSettings, web } from '../preflight/objects.js';
+import { templateOf } from '../preflight/pods/support.js';
 
 const mounts = { volumeMounts: [{ name: 'files', mountPath: '/files' }] };
 const volume = (source) => ({ volumes: [{ name: 'files', ...source }] });

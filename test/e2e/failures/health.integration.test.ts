@@ -37,6 +37,7 @@ async function limitPods(app) {
 // prettier-ignore
 const failures = {
   'a tag that does not exist': { before: [web()], after: [web({ image })], tag: '2-missing', says: ['web:2-missing', 'supplied value tag', 'Old pods still serve'] },
+  'a tag that was left empty': { before: [web()], after: [web({ image })], says: ['InvalidImageName'] },
   'a crash, with its log masked': { before: [login, recreated()], after: [login, recreated({ image })], tag: 'crash-3', outage: true, says: ['exit code 3', 'supplied value tag', 'Log of web: no login with (masked)'] },
   'a kill at the memory limit': { before: [recreated()], after: [recreated({ image: 'web:oom', resources: { limits: { memory: '16Mi' } } })], outage: true, says: ['16Mi', 'memory'] },
   'a missing key': { before: [login, web(fromSecret('password'))], after: [login, web(fromSecret('passwd'))], says: ['Secret/login', 'passwd'] },
@@ -90,6 +91,19 @@ describe.concurrent('a release whose pods do not work', () => {
       ]);
     },
   );
+
+  it.for([
+    ['a Service', 'service-unreachable', ['patch', 'service/web', '-p', '{"spec":{"selector":{"track":"blue"}}}']],
+    ['an image', 'workload-failing', ['set', 'image', 'deployment/web', 'web=web:missing']],
+  ])('has one finding for %s that was broken by hand', async ([, code, edit], { expect }) => {
+    const app = await running(4, [web(), service({ type: 'ClusterIP', selector: pods })]);
+    await app.kubectl(...edit);
+    await expect
+      .poll(() => problemsOf(app), { interval: 500 })
+      .toMatchObject([{ code, remedy: { runbook: 'reapply' } }]);
+    await user.fix((await problemsOf(app))[0]);
+    expect(await problemsOf(app)).toEqual([]);
+  });
 
   it('is well again after the fix that it was offered', async ({ expect }) => {
     const app = await running(4, [recreated()]);

@@ -45,6 +45,16 @@ describe.concurrent('objects that no longer reach their pods', () => {
     expect(await app.problems()).toEqual([]);
   });
 
+  it('says that a Secret is gone from under ready pods', async ({ expect }) => {
+    const app = await newRelease(3);
+    await app.kubectl('create', 'secret', 'generic', 'login');
+    await app.deploy([workload('Deployment', { app: 'web' }, {}, { envFrom: [{ secretRef: { name: 'login' } }] })]);
+    await app.kubectl('rollout', 'status', 'deployment/web');
+    expect((await user.explain(app.address)).codes).toEqual([]);
+    await app.kubectl('delete', 'secret', 'login');
+    expect(await user.explain(app.address)).toMatchObject({ codes: ['reference-missing'], exitCode: 0 });
+  });
+
   it('finds a setting that the pods never loaded, until they are restarted', async ({ expect }) => {
     const app = await running(4);
     const [pod] = await app.pods();

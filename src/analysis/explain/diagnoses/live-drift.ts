@@ -1,7 +1,11 @@
 import type { Conclusion } from '../../../model/finding/finding.js';
+import { dig } from '../../../model/manifest/json.js';
+import { isKind } from '../../../model/manifest/object-ref.js';
+import type { LiveObject } from '../../../sources/helm/live-objects.js';
 import { driftRemedies } from '../../drift/drift-remedies.js';
-import { toDriftEntry } from '../../drift/drift-report.js';
+import { type DriftEntry, toDriftEntry } from '../../drift/drift-report.js';
 import { describeChange, describeNextUpgrade, describeWriter } from '../../drift/drift-words.js';
+import { podCounts } from '../../health/status.js';
 import { stemsFromAttempt } from '../failures/attempt.js';
 import { driftBesidesRestored } from '../history/dropped-fields.js';
 import { perRelease } from '../observation/diagnosis.js';
@@ -19,11 +23,13 @@ export const liveDrift = perRelease({
         const entry = toDriftEntry(drift, seen);
         const subject = [entry.object, entry.path].filter(Boolean).join(' ');
         const remedies = driftRemedies(entry, seen.deployer, seen.release.newest.status);
+        const impact = impactOnPods(entry, drift.object);
         return {
           code: 'live-drift',
-          severity: entry.change === 'missing' ? 'critical' : 'warning',
+          severity: entry.change === 'missing' || impact?.outage ? 'critical' : 'warning',
+          ...(impact?.outage && { outage: true }),
           subject,
-          summary: `${subject} ${describeChange(entry)}.`,
+          summary: [impact?.summary, `${subject} ${describeChange(entry)}.`].filter(Boolean).join(' '),
           cause: describeWriter(entry),
           evidence: [`Compared with revision ${seen.baseline?.number}.`, describeNextUpgrade(entry)],
           remedies,
@@ -33,3 +39,17 @@ export const liveDrift = perRelease({
         };
       }),
 });
+
+/** These edits keep the release's pods from running, and the workload's status shows nothing amiss. */
+function impactOnPods(
+  { object, path }: DriftEntry,
+  { ref, live }: LiveObject,
+): Pick<Conclusion, 'summary' | 'outage'> | undefined {
+  if (!live || !['Deployment', 'StatefulSet'].some((kind) => isKind(ref, kind, 'apps'))) return undefined;
+  const { wanted, all, updated } = podCounts(live);
+  if (path === 'spec.replicas' && wanted === 0)
+    return { outage: true, summary: `Outage: ${object} was scaled to 0 outside Helm.` };
+  if (path === 'spec.paused' && dig(live, 'spec', 'paused') === true && updated < all)
+    return { summary: `The last change to ${object} is not rolled out: it is paused, and old pods still run.` };
+  return undefined;
+}

@@ -72,7 +72,8 @@ function judgeReplicas(
       ...(stated === undefined ? [`${scalerName(oldScaler!)} kept that minimum, and the upgrade leaves it out.`] : []),
       ...(step && live !== undefined ? [`The live ${object.ref.kind} asks for ${count(live, 'replica')}.`] : []),
     ],
-    advice: scaler && step ? `The autoscaler adds pods only step by step. To have them back now: ${scale}` : undefined,
+    advice:
+      scaler && step ? `The autoscaler adds pods only step by step. To have them back now, run "${scale}".` : undefined,
     repairs:
       scaler || stated === undefined
         ? []

@@ -6,6 +6,7 @@ import type { WorkloadHealth } from '../../health/health.js';
 import { readHealth } from '../../health/read-health.js';
 import { judgeStatus } from '../../health/status.js';
 import { isTerminating, isWorkload } from '../../health/workload.js';
+import type { PlacedConclusion } from './diagnosis.js';
 import type { Observation } from './observation.js';
 import type { Observer } from './observer.js';
 
@@ -60,12 +61,20 @@ export async function observeWorkloads(
 }
 
 /** Of the workloads that `observeWorkloads` has seen. It reads nothing. */
-export function workloadCoverage(observations: readonly Observation[]): WorkloadCoverage[] {
+export function workloadCoverage(
+  observations: readonly Observation[],
+  conclusions: readonly PlacedConclusion[] = [],
+): WorkloadCoverage[] {
+  // What may still pass is a failure all the same, once Helm has given up on it.
+  const failing = conclusions.filter(({ code }) => code === 'workload-failing');
+  const hasFinding = (seen: Observation, name: string): boolean =>
+    failing.some(({ about, subject }) => about === seen && subject === name);
   return observations.flatMap((seen) =>
     (observed.get(seen) ?? []).map(({ name, health, isUnread }): WorkloadCoverage => ({
       release: seen.release.label,
       object: name,
-      state: isUnread && health.state !== 'failing' ? 'unread' : coveredState(health),
+      state:
+        health.state === 'failing' || hasFinding(seen, name) ? 'failing' : isUnread ? 'unread' : coveredState(health),
       progress: health.progress,
       symptom: health.problems[0]?.summary,
     })),

@@ -63,7 +63,7 @@ export async function readOutsideConfig(seen: Observation, { reader, optional }:
 }
 
 /** A rollout that is under way replaces the pods anyway, and after a failed upgrade a restart would load half of it. */
-function runningWorkloads({ release, baseline, objects }: Observation): LiveObject[] {
+export function runningWorkloads({ release, baseline, objects }: Observation): LiveObject[] {
   if (!baseline || release.newest.status !== 'deployed') return [];
   return objects.filter(({ ref, live }) => {
     if (!live || !['Deployment', 'StatefulSet', 'DaemonSet'].some((kind) => isKind(ref, kind, 'apps'))) return false;

@@ -12,6 +12,7 @@ import { describeChange, describeWriter } from '../../drift/drift-words.js';
 import { stemsFromAttempt } from '../failures/attempt.js';
 import { rollbackOptions } from '../failures/rollback-target.js';
 import { describeInput } from '../history/steps.js';
+import { findingsOfEdits } from '../observation/hand-edits.js';
 import type { Observation } from '../observation/observation.js';
 import { leadsToPods, type RecordedRoute, type Route, type RoutePart, workloadsBehind } from './routes.js';
 import type { SuspectService } from './suspect-services.js';
@@ -53,13 +54,13 @@ function handEdit(
 ): RouteOrigin | undefined {
   const baseline = recorded.find(({ parsed }) => parsed.revision.number === seen.baseline?.number);
   if (!baseline || !leadsToPods(baseline, part)) return undefined;
-  const entries = seen.drift
+  const edits = seen.drift
     .filter(({ object: { ref }, path }) => {
       const isService = identityOf(ref) === identityOf(object.ref);
       return path && (isService || meant.includes(identityOf(ref))) && bearsOn(part, path, isService);
     })
-    .filter((drift) => !stemsFromAttempt(drift, seen))
-    .map((drift) => toDriftEntry(drift, seen));
+    .filter((drift) => !stemsFromAttempt(drift, seen));
+  const entries = edits.map((drift) => toDriftEntry(drift, seen));
   const [first] = entries;
   if (!first) return undefined;
   // One fix must take back all of the edit, or the Service stays cut off.
@@ -69,7 +70,7 @@ function handEdit(
     cause: `${first.object} was changed outside Helm. ${describeWriter(first)}`,
     evidence: entries.map((entry) => `${entry.object} ${entry.path} ${describeChange(entry)}.`),
     remedies: remedies.filter(({ runbook }) => runbook === 'reapply'),
-    explains: entries.map((entry) => ({ code: 'live-drift', subject: `${entry.object} ${entry.path}` })),
+    explains: findingsOfEdits(edits, seen),
   };
 }
 

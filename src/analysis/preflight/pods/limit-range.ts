@@ -1,5 +1,5 @@
 import { type JsonObject, objectAt, textAt } from '../../../model/manifest/json.js';
-import { everyContainer } from './next-pods.js';
+import { everyContainer } from '../../health/containers.js';
 import { type Amounts, amountsOf, formatAmount, limitsFor, podAmounts, withDefaultResources } from './resources.js';
 
 /** Why a namespace's LimitRanges refuse this pod, in sentences. */

@@ -1,14 +1,10 @@
 import { dig, isObject, type JsonObject, listAt, textAt } from '../../../model/manifest/json.js';
-import type { ObjectRef } from '../../../model/manifest/object-ref.js';
+import type { PodSource } from '../../health/makers.js';
 
 /** The pods of one workload, as the deploy leaves it. */
-export interface NextPods {
+export interface NextPods extends PodSource {
   name: string;
-  ref: ObjectRef;
-  workload: JsonObject;
   live: JsonObject | undefined;
-  /** The `metadata` and `spec` of one pod. */
-  pod: JsonObject;
   /** How many run at once. */
   wanted: number;
   /** Whether the template is new or changed. */
@@ -23,10 +19,6 @@ export interface NextPods {
 
 export function specOf(pod: JsonObject): JsonObject {
   return isObject(pod.spec) ? pod.spec : {};
-}
-
-export function everyContainer(pod: JsonObject): JsonObject[] {
-  return ['initContainers', 'containers'].flatMap((list) => listAt(pod, 'spec', list)).filter(isObject);
 }
 
 /** Whether its pods run to an end, and so hold their room only for a while. */

@@ -1,7 +1,8 @@
 import { count, listOf } from '../../../base/words.js';
 import { child, dig, type JsonObject, listAt, objectAt, textAt, type Value } from '../../../model/manifest/json.js';
 import { selectorMatches } from '../../../model/manifest/label-selector.js';
-import { everyContainer, type NextPods } from './next-pods.js';
+import { everyContainer } from '../../health/containers.js';
+import type { NextPods } from './next-pods.js';
 import { amountsOf, formatAmount, podAmounts } from './resources.js';
 import { mayBeUnavailable } from './rollout.js';
 

@@ -10,7 +10,7 @@ import {
 } from '../../../model/manifest/json.js';
 import { groupOf } from '../../../model/manifest/object-ref.js';
 import type { Resource } from '../../../platform/kube/discovery.js';
-import { everyContainer } from './next-pods.js';
+import { everyContainer } from '../../health/containers.js';
 import { type Amounts, amountsOf, ONE, podAmounts } from './resources.js';
 
 const DEMANDED = /^(?:(requests|limits)\.)?(cpu|memory)$/;

@@ -1,8 +1,8 @@
 import { groupBy, unique } from '../../../base/collections.js';
 import { capitalise, firstLines, listOf } from '../../../base/words.js';
 import type { Conclusion } from '../../../model/finding/finding.js';
-import { type JsonObject, objectAt } from '../../../model/manifest/json.js';
-import type { Need } from './needs.js';
+import type { JsonObject } from '../../../model/manifest/json.js';
+import { dataKeysOf, type Need } from '../../health/needs.js';
 import { describeStall, namePods, type NextPods } from './next-pods.js';
 
 /** A need that nothing will have met when the pod starts. */
@@ -13,10 +13,6 @@ export interface Lack {
   found: JsonObject | undefined;
   /** Why the release's own copy does not help. */
   timing?: 'manifest-is-later' | 'hook-is-later' | 'hook-is-deleted';
-}
-
-export function dataKeysOf(object: JsonObject): string[] {
-  return ['data', 'stringData', 'binaryData'].flatMap((part) => Object.keys(objectAt(object, part)));
 }
 
 /** One finding for each object, however many pods need it. */

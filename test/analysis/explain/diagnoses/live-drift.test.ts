@@ -37,6 +37,8 @@ itReports(diagnose, {
   'a missing object as critical': [{ ...healthy, applied: before.slice(1) }, { severity: 'critical', subject: 'ConfigMap/settings', summary: says('not in the cluster'), remedies: ['reapply object=ConfigMap/settings'], advice: '' }],
   'a removed field, without guessing who removed it': [{ ...healthy, edits: [{ ...hotfix, value: undefined }] }, { severity: 'warning', summary: says('absent live'), cause: says('does not record who removed') }],
   'replicas that no autoscaler accounts for': [scaled, { subject: 'Deployment/web spec.replicas' }],
+  'a scale to 0 as an outage': [{ ...scaled, edits: [{ ...scaled.edits[0], value: 0 }] }, { severity: 'critical', outage: true, summary: says('Outage', 'scaled to 0', '2 in the record') }],
+  'what a pause holds back': [editing({ ...deployment(), status: { replicas: 1 } }, 'spec.paused', true), { severity: 'warning', summary: says('not rolled out', 'spec.paused') }],
   "a Secret's values masked": [editing(secret({ key: PASSWORD }), 'data.key', btoa('changed')), { summary: 'Secret/login data.key is (masked, changed) live, (masked) in the record.' }],
   'no repair of a record that Flux owns': [byFlux(edited), { remedies: [reapply], advice: '' }],
   'no repair of a record that an operator owns': [byOperator(edited), { remedies: [reapply] }],

@@ -1,14 +1,15 @@
 import { DAY_MS, firstLines } from '../../../../base/words.js';
-import { parsePath } from '../../../../model/manifest/field-path.js';
-import { getField } from '../../../../model/manifest/fields.js';
+import { diffFields } from '../../../../model/manifest/field-diff.js';
+import { formatPath } from '../../../../model/manifest/field-path.js';
+import { formatObject, objectIn } from '../../../../model/manifest/object-ref.js';
 import { formatValue } from '../../../../model/manifest/show.js';
 import { failedHookEvent } from '../../../../sources/helm/hook-errors.js';
 import { errorOf, isWaitTimeout } from '../../../../sources/helm/recorded-error.js';
 import type { ClusterEvent } from '../../../health/events.js';
 import { isWorkload } from '../../../health/workload.js';
-import { type Attempt, observeFailure } from '../../failures/attempt.js';
 import { quoteDescription } from '../../failures/recovery.js';
 import { type UndoneFailure, undoneFailure } from '../../failures/undone.js';
+import { describeInput } from '../../history/steps.js';
 import { perRelease } from '../../observation/diagnosis.js';
 import type { Observation } from '../../observation/observation.js';
 import { type HookRun, observeHookRuns } from '../../states/hook-runs.js';
@@ -16,8 +17,6 @@ import { describeFate, problemEvidence } from '../../states/hook-words.js';
 import { describeWarnings, isEventOf, readWarnings } from '../../states/past-warnings.js';
 
 export interface Undone extends UndoneFailure {
-  /** Only when its error was pasted. */
-  attempt: Attempt | undefined;
   warnings: ClusterEvent[] | undefined;
   /** The hook at which it stopped. */
   hook?: HookRun;
@@ -33,18 +32,17 @@ export const rolledBack = perRelease({
   async observe(seen, observer): Promise<Undone | undefined> {
     const undone = undoneFailure(seen);
     if (!undone || !isWorthSaying(undone, seen)) return undefined;
-    if (!undone.isAskedAbout && !observer.scope.single) return { ...undone, warnings: undefined, attempt: undefined };
+    if (!undone.isAskedAbout && !observer.scope.single) return { ...undone, warnings: undefined };
     const { revision } = undone.failed;
-    const [warnings, runs, attempt] = await Promise.all([
+    const [warnings, runs] = await Promise.all([
       isWaitTimeout(errorOf(revision)) ? readWarnings(observer, seen.release.namespace) : undefined,
       failedHookEvent(revision.description) ? observeHookRuns(revision, seen, observer) : [],
-      observeFailure(seen, observer),
     ]);
-    return { ...undone, warnings, attempt, hook: runs.find(({ isLast }) => isLast) };
+    return { ...undone, warnings, hook: runs.find(({ isLast }) => isLast) };
   },
   diagnose(seen, undone) {
     if (!undone || !isWorthSaying(undone, seen)) return [];
-    const { failed, rollback, isAskedAbout, attempt, hook } = undone;
+    const { failed, rollback, isAskedAbout, hook } = undone;
     const hasWaited = isWaitTimeout(errorOf(failed.revision));
     // Any other error has the same findings as it would without the rollback.
     if (isAskedAbout && !hasWaited) return [];
@@ -59,7 +57,7 @@ export const rolledBack = perRelease({
         evidence: [
           ...(hook ? problemEvidence(hook) : []),
           ...describeWarnings(warnings ?? [], seen.masker),
-          ...(attempt ? describeChanges(attempt) : []),
+          ...(hasWaited ? describeChanges(undone, seen) : []),
           quoteDescription(failed, seen),
         ],
         advice: hasWaited
@@ -102,17 +100,20 @@ function describeTraces(warnings: readonly ClusterEvent[] | undefined): string {
 }
 
 /** What the failed revision asked of its workloads, which is where to look. */
-function describeChanges({ objects, revision, seen }: Attempt): string[] {
-  const lines = objects
+function describeChanges({ failed, rollback }: UndoneFailure, { masker, release }: Observation): string[] {
+  const who = `Revision ${failed.revision.number}`;
+  const lines = failed.objects
     .filter(({ ref }) => isWorkload(ref))
-    .flatMap(({ name, ref, before, after, outstanding }) => {
-      if (!before) return [`Revision ${revision.number} added ${name}.`];
-      return outstanding
-        .filter((field) => field.startsWith('spec.') && !field.includes('.metadata.'))
-        .map((field) => {
-          const path = parsePath(field);
-          const [from, to] = seen.masker.pair(ref.kind, path, getField(before, path), getField(after, path), after);
-          return `Revision ${revision.number} changed ${field} of ${name} from ${formatValue(from)} to ${formatValue(to)}.`;
+    .flatMap(({ ref, body }) => {
+      const name = formatObject(ref, release.namespace);
+      const before = objectIn(rollback.objects, ref, release.namespace)?.body;
+      if (!before) return [`${who} added ${name}.`];
+      return diffFields(before, body)
+        .filter(({ path }) => path[0] === 'spec' && !path.includes('metadata'))
+        .map((change) => {
+          const [from, to] = masker.pair(ref.kind, change.path, change.before, change.after, body);
+          const input = describeInput(rollback.revision, failed.revision, change);
+          return `${who} changed ${formatPath(change.path)} of ${name} from ${formatValue(from)} to ${formatValue(to)} (${input}).`;
         });
     });
   return firstLines(lines, CHANGES_SHOWN);

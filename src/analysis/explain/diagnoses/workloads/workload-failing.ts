@@ -3,13 +3,14 @@ import type { Conclusion } from '../../../../model/finding/finding.js';
 import { isKind } from '../../../../model/manifest/object-ref.js';
 import { parseHelmErrors } from '../../../../sources/helm/helm-error.js';
 import type { LiveObject } from '../../../../sources/helm/live-objects.js';
-import { nameObject, toDriftEntry } from '../../../drift/drift-report.js';
+import { nameObject } from '../../../drift/drift-report.js';
 import { isFailure } from '../../../health/health.js';
 import { serviceSelector, serviceSelects } from '../../../health/service-reach.js';
 import { isPodReady, podTemplateOf } from '../../../health/workload.js';
 import { type Attempt, observeAttempt } from '../../failures/attempt.js';
 import { readUnserved } from '../../failures/rollback-target.js';
 import { perRelease } from '../../observation/diagnosis.js';
+import { findingsOfEdits } from '../../observation/hand-edits.js';
 import type { Observation } from '../../observation/observation.js';
 import { type ObservedWorkload, observeWorkloads } from '../../observation/workloads.js';
 import { groupByCause } from '../../workloads/causes.js';
@@ -110,7 +111,10 @@ function conclude(group: TracedWorkload[], all: TracedWorkload[], facts: Release
     advice: unique([...caveats, ...shown.flatMap((traced) => nextSteps(traced, remedies.length > 0))]).join(' '),
     explains: [
       ...(heldUpHelm ? [{ code: 'upgrade-failed' }, { code: 'partly-applied' }] : []),
-      ...edits.flatMap((edit) => findingsOfEdit(edit, edits, seen)),
+      ...findingsOfEdits(
+        edits.map(({ drift }) => drift),
+        seen,
+      ),
       ...group.flatMap(({ cutOff }) => cutOff.map((subject) => ({ code: 'service-unreachable', subject }))),
     ],
     rulesOut: [
@@ -121,22 +125,6 @@ function conclude(group: TracedWorkload[], all: TracedWorkload[], facts: Release
       .map(({ text }) => text)
       .filter((text) => group.some((traced) => isWaitFor(traced, text))),
   };
-}
-
-/** On a server-side release, an edit also takes its field from Helm. Undoing it gives the field back. */
-function findingsOfEdit(
-  { drift }: HandEdit,
-  edits: HandEdit[],
-  seen: Observation,
-): NonNullable<Conclusion['explains']> {
-  const { object, path } = toDriftEntry(drift, seen);
-  const isWholeStory =
-    seen.release.newest.status === 'deployed' &&
-    seen.drift.every((other) => other.object !== drift.object || edits.some((edit) => edit.drift === other));
-  return [
-    { code: 'live-drift', subject: [object, path].filter(Boolean).join(' ') },
-    ...(isWholeStory ? [{ code: 'ownership-conflict', subject: object }] : []),
-  ];
 }
 
 /** Edits made after a deploy broke the pods. Neither keeping nor undoing them helps. */

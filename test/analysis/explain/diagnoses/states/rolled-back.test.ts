@@ -1,4 +1,4 @@
-import { buildAttempt, buildObservation } from '../../../../../lab/builders/observation.js';
+import { buildObservation } from '../../../../../lab/builders/observation.js';
 import { rolledBack as diagnosis } from '../../../../../src/analysis/explain/diagnoses/states/rolled-back.js';
 import { undoneFailure } from '../../../../../src/analysis/explain/failures/undone.js';
 import { errors } from '../releases.js';
@@ -8,9 +8,8 @@ import { rolledBack } from './releases.js';
 async function diagnose({ warnings, daysLater = 0, ...spec }) {
   const seen = await buildObservation(spec);
   const undone = undoneFailure(seen);
-  const attempt = undone?.isAskedAbout ? (await buildAttempt(spec)).attempt : undefined;
   const now = new Date(seen.now.getTime() + daysLater * 86_400_000);
-  return diagnosis.diagnose({ ...seen, now }, undone && { ...undone, attempt, warnings });
+  return diagnosis.diagnose({ ...seen, now }, undone && { ...undone, warnings });
 }
 
 const then = Date.parse('2026-03-01T12:00:00Z');
@@ -28,6 +27,7 @@ itReports(diagnose, {
   "no event of a neighbour's pods": [{ ...timedOut, warnings }, { evidence: omits('neighbour') }],
   'no event from before it': [{ ...timedOut, warnings }, { evidence: omits('earlier day') }],
   'that no event is left': [{ ...timedOut, warnings: [] }, { cause: says('no warning event') }],
+  'what it changed, without the error too': [rolledBack(errors.timeout), { severity: 'info', evidence: says('image of Deployment/web from web:1 to web:2') }],
   'a fresh one as information': [rolledBack(errors.invalid), { severity: 'info', evidence: says('must be greater') }],
   'no blame for a cluster that timed out': [{ ...timedOut, pastedError: 'Error: Kubernetes cluster unreachable: Get "https://k8s/version": context deadline exceeded' }, { severity: 'info' }],
 });
