@@ -2,7 +2,7 @@ import { readFile } from 'node:fs/promises';
 import { delimiter, join } from 'node:path';
 import { afterAll, beforeAll, expect, it } from 'vitest';
 import { parse } from 'yaml';
-import { startBot } from '../../../lab/bot.js';
+import { labConfig, startBot, writeConfig } from '../../../lab/bot.js';
 import { kubeconfigText } from '../../../lab/control-plane.js';
 import { freePort, runProgram } from '../../../lab/processes.js';
 import { ids, startSlack, textOf } from '../../../lab/slack/index.js';
@@ -73,7 +73,11 @@ it('only reads by default: a fix is refused, naming the permission', async () =>
   expect(await can(KUBECONFIG, 'get', 'pods', '--subresource=exec', '-n', shop.namespace)).toBe('no');
   expect(await can(KUBECONFIG, 'get', 'nodes', '--subresource=proxy')).toBe('no');
   expect(await can(KUBECONFIG, 'get', 'pods', '--subresource=log', '-n', shop.namespace)).toBe('yes');
-  expect((await kedge(['doctor'], { env })).stdout).toContain('and their pods and events.\n');
+  // The releases of other tests hold custom resources, which these roles do not cover.
+  const production = { namespaces: [shop.namespace], allowClusterScopedReads: true };
+  const KEDGE_CONFIG = await writeConfig(lab, { ...labConfig, environments: { production } });
+  const { stdout } = await kedge(['doctor'], { env: { ...env, KEDGE_CONFIG } });
+  expect(stdout).toContain('and their pods and events.\n');
 });
 
 it('writes CRDs and webhooks only when asked to, and never deletes them', async () => {
