@@ -27,7 +27,7 @@ beforeAll(async () => {
   };
   const url = await waitFor('the demo', isUp, 170_000);
   browser = await launchBrowser();
-  page = await browser.newPage({ viewport: { width: 1280, height: 990 } });
+  page = await browser.newPage({ viewport: { width: 1280, height: 1120 } });
   page.setDefaultTimeout(60_000);
   await page.goto(url);
 });
