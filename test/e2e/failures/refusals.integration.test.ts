@@ -6,6 +6,7 @@ describe.concurrent('the server refuses', () => {
   it.for([
     ["a Job's template", 3],
     ['a variable that was set by hand', 4],
+    ['a budget that was turned round by hand', 3],
     ['a count that was scaled by hand', 4],
     ['a webhook whose Service is gone', 3],
     ['a field that only the newer CRD has', 3],

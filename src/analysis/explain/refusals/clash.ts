@@ -58,7 +58,7 @@ export function traceClash(complaints: readonly Complaint[], write: RefusedWrite
       label: "Use the chart's form",
     })),
     advice: `Remove ${fields} from the live object and set the chart's field in the same edit, which apply-field does. Then deploy again.${byHand ? " If the live value is still needed, put it in the chart's values first." : ''}`,
-    paths: clashes.map(({ repair }) => repair),
+    paths: clashes.flatMap(({ repair, rivals }) => [repair, ...rivals]),
     stands: true,
   };
 }

@@ -63,7 +63,7 @@ export interface Obstacle extends RefusalMeaning {
   subject: string;
   evidence: string[];
   remedies: Remedy[];
-  /** The live object's fields that are in the way. */
+  /** The live object's fields that are in the way, and those that they displaced. */
   paths?: readonly Path[];
   /** Undefined when reading cannot tell. */
   stands: boolean | undefined;
