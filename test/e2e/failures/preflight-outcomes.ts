@@ -111,7 +111,7 @@ export const outcomes = [
     prepare: (app) => app.create(hook(job(), leftOver)),
     next: [hook(job({ image: 'seed:2' }), leftOver)],
     says: 'before-hook-creation',
-    fails: /already exists|field is immutable/,
+    fails: /pre-upgrade hooks failed.*(already exists|field is immutable|Apply failed with 1 conflict)/s,
   },
   {
     code: 'not-adoptable',

@@ -79,20 +79,20 @@ async function quota(app, hard) {
 }
 
 /**
- * Each deploys `before`, runs `meanwhile`, and deploys `after`, which the server refuses. The one finding has `code`
- * and holds all that it `says`. Then `fixes` are the buttons to press, or `clear` takes the obstacle away by hand.
- * Besides a rollback, it may offer only those and `offers`.
+ * Each deploys `before`, runs `meanwhile`, and deploys `after`, which the server refuses. The findings are `code` and
+ * any `besides`, and hold all that it `says`. Then `fixes` are the buttons to press, or `clear` takes the obstacle away
+ * by hand. Apart from a rollback, it may offer only those and `offers`.
  */
 // prettier-ignore
 export const refusals = {
   "a Job's template": () => ({ before: [job('seed:1')], meanwhile: (app) => app.kubectl('wait', 'job/seed', '--for=condition=Complete'), after: [job('seed:{{ .Values.tag }}')], flags: ['--set=tag=2.0.1'], code: 'immutable-field', says: ['image', 'seed:2.0.1', 'supplied value tag', 'runs again'], fixes: ['recreate'] }),
-  'the template of a Job that never started': () => ({ before: [job('seed:missing')], after: [job('seed:2')], code: 'immutable-field', says: ['seed:missing'], fixes: ['recreate'] }),
+  'the template of a Job that never started': () => ({ before: [job('seed:missing')], after: [job('seed:2')], code: 'immutable-field', besides: ['workload-failing'], says: ['seed:missing'], fixes: ['recreate'] }),
   'a selector that the Service has followed': () => ({ before: [web(), service({ type: 'ClusterIP', selector: { app: 'web' } })], meanwhile: (app) => app.kubectl('rollout', 'status', 'deployment/web'), after: [web({}, {}, { name: 'shop' }), service({ type: 'ClusterIP', selector: { name: 'shop' } })], code: 'immutable-field', says: ['Outage', 'Service/web', 'spec.selector'], fixes: ['recreate'] }),
   "a StatefulSet's larger claims": () => ({ before: [database('1Gi')], meanwhile: (app) => app.kubectl('rollout', 'status', 'statefulset/web'), after: [database('4Gi')], code: 'immutable-field', says: ['volumeClaimTemplates', '4Gi', 'data-web-0', 'orphan'], fixes: ['recreate'] }),
   "a StatefulSet's claims that cannot grow": () => ({ before: [database('1Gi', { storageClassName: 'fixed' })], meanwhile: (app) => app.kubectl('rollout', 'status', 'statefulset/web'), after: [database('4Gi', { storageClassName: 'fixed' })], code: 'immutable-field', says: ['StorageClass/fixed does not allow', 'Keep the size at 1Gi'] }),
   "a StatefulSet's pod management": () => ({ before: [workload('StatefulSet', { app: 'db' })], after: [workload('StatefulSet', { app: 'db' }, { podManagementPolicy: 'Parallel' })], code: 'immutable-field', says: ['spec.podManagementPolicy', 'Parallel'], fixes: ['recreate'] }),
   "a Secret's type": () => ({ before: [secret({ username: 'ann-the-admin' })], after: [{ ...secret({ username: 'ann-the-admin' }), type: 'kubernetes.io/basic-auth' }], code: 'immutable-field', says: ['type', 'basic-auth'], fixes: ['recreate'] }),
-  'a frozen ConfigMap and a roleRef': () => ({ before: [{ ...configMap({ mode: 'old' }), immutable: true }, binding('view')], after: [{ ...configMap({ mode: 'new' }), immutable: true }, binding('edit')], code: 'immutable-field', findings: 2, says: ['data.mode', 'roleRef.name'], fixes: ['recreate', 'recreate'] }),
+  'a frozen ConfigMap and a roleRef': () => ({ before: [{ ...configMap({ mode: 'old' }), immutable: true }, binding('view')], after: [{ ...configMap({ mode: 'new' }), immutable: true }, binding('edit')], code: 'immutable-field', besides: ['immutable-field'], says: ['data.mode', 'roleRef.name'], fixes: ['recreate', 'recreate'] }),
   'a cluster IP': () => ({ before: [service({ type: 'ClusterIP' })], after: [service({ type: 'ClusterIP', clusterIP: 'None' })], code: 'immutable-field', says: ['spec.clusterIP', 'None', 'Do not delete the Service'] }),
   'a claim that was grown by hand': () => ({ before: [claim('1Gi'), configMap({ mode: 'old' })], meanwhile: async (app) => { await bound(app); await patch(app, 'pvc/data', { spec: size('5Gi') }); await app.kubectl('patch', 'pvc/data', '--subresource=status', '-p', '{"status":{"capacity":{"storage":"5Gi"}}}'); }, after: [claim('1Gi'), configMap({ mode: 'new' })], flags: ['--force-conflicts'], code: 'immutable-field', says: ['cannot shrink', 'Set the size to 5Gi'] }),
   "a claim's class": () => ({ before: [claim('1Gi')], meanwhile: bound, after: [claim('1Gi', { storageClassName: 'fixed' })], code: 'immutable-field', says: ['spec.storageClassName', 'Do not delete the claim'] }),
@@ -106,7 +106,7 @@ export const refusals = {
   'a budget that was turned round by hand': () => ({ before: [budget], meanwhile: (app) => patch(app, 'pdb/web', { spec: { minAvailable: null, maxUnavailable: 1 } }), after: [budget], code: 'field-clash', says: ['spec.maxUnavailable'], fixes: ['apply-field'] }),
   'a mount that was added by hand': () => ({ before: [deployment({ volumes: [{ name: 'tmp', emptyDir: {} }] })], meanwhile: (app) => patch(app, 'deployment/web', inContainer({ volumeMounts: [{ name: 'tmp', mountPath: '/debug' }] })), after: [deployment()], code: 'field-clash', says: ['/debug'], fixes: ['apply-field'] }),
   "a label in a StatefulSet's claim template": () => ({ before: [database('1Gi', {}, { chart: 'app-1' })], meanwhile: (app) => app.kubectl('rollout', 'status', 'statefulset/web'), after: [database('1Gi', {}, { chart: 'app-2' })], code: 'immutable-field', says: ['metadata.labels.chart', 'app-2'], fixes: ['recreate'] }),
-  'a variable that is set twice': (_namespace, major) => ({ before: [web({ env: variables(major === 3 ? 'A=1 B=1 A=2' : 'A=1') })], after: [web({ env: variables('A=3 B=2 A=2') })], code: 'object-rejected', says: ['twice'] }),
+  'a variable that is set twice': () => ({ before: [web({ env: variables('A=1') })], after: [web({ env: variables('A=3 B=2 A=2') })], code: 'object-rejected', says: ['twice'] }),
   'a resourceVersion in the chart': () => ({ before: [configMap({ mode: 'old' })], after: [{ ...configMap({ mode: 'new' }), metadata: { name: 'settings', resourceVersion: '1' } }], code: 'object-rejected', says: ['has a fixed metadata.resourceVersion, as'] }),
   'a default of the old strategy': () => ({ majors: [4], before: [web()], after: [web({}, { strategy: { type: 'Recreate' } })], code: 'field-clash', says: ['spec.strategy.rollingUpdate'], fixes: ['apply-field'] }),
   'a count that was scaled by hand': () => ({ majors: [4], before: [web({}, { replicas: 1 }), configMap({ mode: 'old' })], meanwhile: (app) => app.kubectl('scale', 'deployment/web', '--replicas=2'), after: [web({ image: 'web:2' }, { replicas: 1 }), configMap({ mode: 'new' })], code: 'ownership-conflict', says: ['spec.replicas', 'mix of versions'], fixes: ['reclaim-fields'] }),
@@ -146,6 +146,7 @@ export async function checkRefusal(name, major, expect) {
     return findings.filter(({ severity }) => severity !== 'info');
   };
   try {
+    await app.installCrds(expected.filesBefore);
     if (before) await app.deploy(before, [], expected.filesBefore);
     await meanwhile?.({ ...app, create });
     await admits(false);
@@ -155,8 +156,9 @@ export async function checkRefusal(name, major, expect) {
     const { code, stderr } = await deploy();
     expect(code, stderr).toBe(expected.succeeds ? 0 : 1);
 
+    const codes = [expected.code, ...(expected.besides ?? [])];
+    await expect.poll(async () => (await explain()).map((finding) => finding.code)).toEqual(codes);
     const findings = await explain();
-    expect(findings.map((finding) => finding.code)).toEqual(Array(expected.findings ?? 1).fill(expected.code));
     for (const phrase of expected.says) expect(JSON.stringify(findings)).toContain(phrase);
     const allowed = ['rollback', ...(expected.fixes ?? []), ...(expected.offers ?? [])];
     expect(remediesOf(findings).filter(({ runbook }) => !allowed.includes(runbook))).toEqual([]);

@@ -24,7 +24,18 @@ export async function newRelease(major) {
     kubectl: (...args) => podLab.kubectl(['-n', namespace, ...args]),
     get: (object) => podLab.get(namespace, object),
     pods: () => podLab.pods(namespace),
-    deploy: async (...args) => expect(await tryDeploy(...args)).toMatchObject({ code: 0 }),
+    /** Helm waits only until a new CRD is established, and a busy server may list its kind later than that. */
+    async installCrds(files = {}) {
+      for (const crd of Object.values(files)) {
+        await podLab.kubectl(['create', '-f', '-'], crd);
+        const { name } = JSON.parse(crd).metadata;
+        await expect.poll(() => podLab.kubectl(['get', name, '-n', namespace])).toBe('');
+      }
+    },
+    async deploy(...args) {
+      const { code, stderr } = await tryDeploy(...args);
+      expect(code, stderr).toBe(0);
+    },
     failDeploy: async (...args) => expect(await tryDeploy(...args)).toMatchObject({ code: 1 }),
   };
 }

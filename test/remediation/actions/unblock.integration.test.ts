@@ -44,6 +44,7 @@ describe.concurrent('the fixes that let a deploy through', () => {
       return { 'crds/scraper.yaml': JSON.stringify(crd) };
     };
     const scraper = (spec) => [{ apiVersion: `${group}/v1`, kind: 'Scraper', metadata: { name: 'shop' }, spec }];
+    await app.installCrds(crds('port'));
     await app.deploy(scraper({ port: 'http' }), [], crds('port'));
     await app.deploy(scraper({ port: 'http', filter: 'team' }), [], crds('port', 'filter'));
     const run = await user.run('update-crd', app.address, `crd=scrapers.${group}`);
