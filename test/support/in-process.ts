@@ -1,5 +1,7 @@
+import { runInTerminal } from '../../src/app/cli/terminal-commands.js';
 import { terminalContext } from '../../src/app/cli/terminal-context.js';
 import { TerminalSubmitter } from '../../src/app/cli/terminal-submitter.js';
+import { describeError, KedgeError } from '../../src/base/errors.js';
 import { parseInvocation } from '../../src/commands/parse.js';
 import { renderTerminal } from '../../src/model/view/terminal.js';
 import { loadFleet } from '../../src/platform/clusters/fleet.js';
@@ -29,4 +31,16 @@ export async function runCommand(words, config = {}) {
     fleet: () => (labFleet ??= loadFleet(noConfig, { env: lab.env })),
   });
   return { json, text: renderTerminal(view()), code: exitCode };
+}
+
+/** Does what `kedge … --yes -o json` does, with its own config and connections, and saves the start of a process. */
+export async function runConfirmed(words, { env = {} } = {}) {
+  const { command, input } = parseInvocation([...words, '--yes', '-o', 'json'], 'terminal');
+  try {
+    const { json, exitCode = 0 } = await runInTerminal(command, input, { ...lab.env, ...env });
+    return { code: exitCode, json: JSON.parse(JSON.stringify(json)) };
+  } catch (error) {
+    if (!(error instanceof KedgeError)) throw error;
+    return { code: 1, error: describeError(error) };
+  }
 }

@@ -7,7 +7,7 @@ import { refOf } from '../../../src/model/manifest/object-ref.js';
 import { loadFleet } from '../../../src/platform/clusters/fleet.js';
 import { noConfig } from '../../../src/platform/config/config.js';
 import { readRelease } from '../../../src/sources/helm/list-releases.js';
-import { kedge } from '../../support/kedge.js';
+import { runConfirmed } from '../../support/in-process.js';
 import { lab } from '../../support/lab.js';
 
 export const readOnly = [{ apiGroups: ['*'], resources: ['*'], verbs: ['get', 'list'] }];
@@ -101,8 +101,8 @@ export function undo(namespace, id) {
 }
 
 async function succeed(args) {
-  const result = await kedge([...args, '--yes', '-o', 'json']);
-  expect(result.code, `${args.join(' ')}\n${result.output}`).toBe(0);
+  const result = await runConfirmed(args);
+  expect(result.code, `${args.join(' ')}\n${JSON.stringify(result)}`).toBe(0);
   expect(result.json.state).toBe('succeeded');
   return result.json.id;
 }

@@ -2,8 +2,7 @@ import { expect } from 'vitest';
 import { attempt, describeError, KedgeError } from '../../../src/base/errors.js';
 import { withoutConsequences } from '../../../src/model/finding/finding.js';
 import { admin, chartOf, deployArgs } from '../../analysis/drift/support.js';
-import { runCommand } from '../../support/in-process.js';
-import { kedge } from '../../support/kedge.js';
+import { runCommand, runConfirmed } from '../../support/in-process.js';
 import { lab } from '../../support/lab.js';
 
 const apiVersions = { Deployment: 'apps/v1', Job: 'batch/v1' };
@@ -28,8 +27,8 @@ export async function findingsOf(...words) {
 /** Runs a runbook to its end, and gives the run. */
 export async function fix(runbook, release, inputs = {}, options = {}) {
   const pairs = Object.entries(inputs).map((input) => input.join('='));
-  const result = await kedge(['run', runbook, release, ...pairs, '--yes', '-o', 'json'], options);
-  expect(result.code, result.output).toBe(0);
+  const result = await runConfirmed(['run', runbook, release, ...pairs], options);
+  expect(result.code, JSON.stringify(result)).toBe(0);
   return result.json;
 }
 

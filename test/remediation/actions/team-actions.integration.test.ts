@@ -1,6 +1,7 @@
 import { beforeAll, describe, expect, it } from 'vitest';
 import { helmMajors } from '../../../lab/lab.js';
 import { waitFor } from '../../../lab/processes.js';
+import { runConfirmed } from '../../support/in-process.js';
 import { kedge } from '../../support/kedge.js';
 import { lab } from '../../support/lab.js';
 import { teamWith } from '../../support/runbook-files.js';
@@ -43,7 +44,7 @@ steps:
 `,
   });
 });
-const run = (...args) => kedge(['run', ...args, '--yes', '-o', 'json'], { env });
+const run = (...args) => runConfirmed(['run', ...args], { env });
 const content = ({ spec, data, metadata }) => ({
   spec,
   data,
@@ -58,7 +59,7 @@ describe.concurrent.each(helmMajors)('on Helm %i', (major) => {
     expect(json.plan.steps.map(({ restartsPods }) => restartsPods)).toEqual([true, false, true]);
     const drift = (await kedge(['drift', shop.release, '-o', 'json'])).json.releases[0].drift;
     expect(drift.map(({ live }) => live)).toEqual([3, 'web:1-fix']);
-    expect((await run('hotfix', shop.release, 'image=web:3')).stderr).toContain(
+    expect((await run('hotfix', shop.release, 'image=web:3')).error).toContain(
       'is web:1-fix, which is not what this runbook expects',
     );
 
@@ -113,7 +114,7 @@ it.concurrent('waits for a rollout between two writes to one field, and reverts 
 it.concurrent('guards what a runbook may touch', async () => {
   const shop = await installShop();
   const set = async (object, field, value) =>
-    (await run('set', shop.release, `object=${object}`, `field=${field}`, `value=${value}`)).stderr;
+    (await run('set', shop.release, `object=${object}`, `field=${field}`, `value=${value}`)).error;
   expect(await set('Deployment/web', 'spec.template.spec.containers[name=wbe].image', '"a"')).toContain(
     'Did you mean spec.template.spec.containers[name=web]?',
   );
@@ -122,12 +123,13 @@ it.concurrent('guards what a runbook may touch', async () => {
   expect(await set('Deployment/web', 'metadata.name', '"a"')).toContain('not a field that Kedge writes');
   expect(await set('Secret/sh.helm.release.v1.shop.v1', 'data.release', '""')).toContain('has no Secret/sh.helm');
   await shop.paint('red');
-  expect((await run('hotfix', shop.release, 'image=a')).stderr).toContain('Paint it blue first.');
+  expect((await run('hotfix', shop.release, 'image=a')).error).toContain('Paint it blue first.');
   await shop.kubectl('autoscale', 'deployment/web', '--max=5');
-  expect((await run('bounce', shop.release, 'timeout=1s')).stderr).toContain('HorizontalPodAutoscaler/web scales');
+  expect((await run('bounce', shop.release, 'timeout=1s')).error).toContain('HorizontalPodAutoscaler/web scales');
   expect(await shop.kubectl('get', 'secrets', '-l', 'owner=kedge')).toBe('');
 
-  const secret = await run('set', shop.release, 'object=Secret/login', 'field=data.password', 'value="c2hvcnQ="');
+  const inputs = ['object=Secret/login', 'field=data.password', 'value="c2hvcnQ="'];
+  const secret = await kedge(['run', 'set', shop.release, ...inputs, '--yes', '-o', 'json'], { env });
   expect(secret.json).toMatchObject({ state: 'succeeded', inputs: { value: '(masked)' } });
   expect(secret.output + (await kedge(['audit', '-n', shop.namespace, '-o', 'jsonl'])).output).not.toContain('c2hvcnQ');
 });

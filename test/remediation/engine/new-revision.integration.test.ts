@@ -1,6 +1,7 @@
 import { gunzipSync, gzipSync } from 'node:zlib';
 import { describe, expect, it } from 'vitest';
 import { helmMajors } from '../../../lab/lab.js';
+import { runConfirmed } from '../../support/in-process.js';
 import { kedge } from '../../support/kedge.js';
 import { lab } from '../../support/lab.js';
 
@@ -37,18 +38,8 @@ async function stage(major, env) {
     upgrade,
     spec: async () => (await lab.get(namespace, 'service/web')).spec,
     restore: (field, ...rest) =>
-      kedge([
-        'run',
-        'restore-field',
-        `${namespace}/app`,
-        'object=Service/web',
-        `field=${field}`,
-        ...rest,
-        '--yes',
-        '-o',
-        'json',
-      ]),
-    undo: (id) => kedge(['undo', id, '-n', namespace, '--yes', '-o', 'json']),
+      runConfirmed(['run', 'restore-field', `${namespace}/app`, 'object=Service/web', `field=${field}`, ...rest]),
+    undo: (id) => runConfirmed(['undo', id, '-n', namespace]),
   };
 }
 
@@ -89,7 +80,7 @@ describe.concurrent.each(helmMajors)('on Helm %i', (major) => {
 
     const again = (await restore('spec.loadBalancerIP', 'from=1')).json;
     await upgrade('ip=203.0.113.10');
-    expect(await undo(again.id)).toMatchObject({ code: 1, stderr: expect.stringContaining('has moved on') });
+    expect(await undo(again.id)).toMatchObject({ code: 1, error: expect.stringContaining('has moved on') });
   });
 });
 
@@ -119,7 +110,7 @@ it.concurrent("keeps a record's unknown keys and large integers, and leaves olde
 it.concurrent('refuses to repair on top of a failed or a pending revision', async () => {
   const { namespace, restore, upgrade } = await stage(3);
   await expect(upgrade('port=99999')).rejects.toThrow('UPGRADE FAILED');
-  expect((await restore('spec.loadBalancerIP')).stderr).toContain('Run finish-upgrade or rollback first');
+  expect((await restore('spec.loadBalancerIP')).error).toContain('Run finish-upgrade or rollback first');
   await lab.kubectl([
     '-n',
     namespace,
@@ -128,7 +119,7 @@ it.concurrent('refuses to repair on top of a failed or a pending revision', asyn
     'secret/sh.helm.release.v1.app.v3',
     'status=pending-upgrade',
   ]);
-  expect((await restore('spec.loadBalancerIP')).stderr).toContain('unstick');
+  expect((await restore('spec.loadBalancerIP')).error).toContain('unstick');
   await lab.kubectl(['-n', namespace, 'delete', 'service/web']);
   expect((await kedge(['drift', `${namespace}/app`])).stdout).toMatch(/not in the cluster\.\n.*\n$/);
   expect((await kedge(['run', 'reapply', `${namespace}/app`, 'object=Service/web', '--yes'])).stderr).toContain(

@@ -19,6 +19,7 @@ import {
   newNamespace,
   run,
 } from '../../analysis/drift/support.js';
+import { runConfirmed } from '../../support/in-process.js';
 import { kedge } from '../../support/kedge.js';
 import { lab } from '../../support/lab.js';
 
@@ -36,7 +37,7 @@ const dial = (spec) => ({ apiVersion: 'racing.example.com/v1', kind: 'Dial', met
 /** Runs a runbook in a terminal, and lets `meanwhile` happen while its first request that matches `at` is held. */
 async function interrupt(namespace, [runbook, ...inputs], { at, effect }, meanwhile) {
   const trap = proxy.inject(namespace, { at: ({ write, summary }) => write && at.test(summary), effect });
-  const running = kedge(['run', runbook, `${namespace}/app`, ...inputs, '--yes', '-o', 'json'], {
+  const running = runConfirmed(['run', runbook, `${namespace}/app`, ...inputs], {
     env: { KUBECONFIG: proxy.kubeconfig },
   });
   await waitFor('the write', () => trap.sprung);
