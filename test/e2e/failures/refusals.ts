@@ -146,7 +146,7 @@ export async function checkRefusal(name, major, expect) {
     return findings.filter(({ severity }) => severity !== 'info');
   };
   try {
-    await app.installCrds(expected.filesBefore);
+    if (expected.filesBefore) await app.installCrds(expected.filesBefore);
     if (before) await app.deploy(before, [], expected.filesBefore);
     await meanwhile?.({ ...app, create });
     await admits(false);
@@ -157,8 +157,12 @@ export async function checkRefusal(name, major, expect) {
     expect(code, stderr).toBe(expected.succeeds ? 0 : 1);
 
     const codes = [expected.code, ...(expected.besides ?? [])];
-    await expect.poll(async () => (await explain()).map((finding) => finding.code)).toEqual(codes);
-    const findings = await explain();
+    let findings;
+    const codesNow = async () => {
+      findings = await explain();
+      return findings.map((finding) => finding.code);
+    };
+    await expect.poll(codesNow).toEqual(codes);
     for (const phrase of expected.says) expect(JSON.stringify(findings)).toContain(phrase);
     const allowed = ['rollback', ...(expected.fixes ?? []), ...(expected.offers ?? [])];
     expect(remediesOf(findings).filter(({ runbook }) => !allowed.includes(runbook))).toEqual([]);

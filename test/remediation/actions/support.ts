@@ -1,4 +1,5 @@
 import { expect } from 'vitest';
+import { installCrds } from '../../../lab/incidents/crds.js';
 import { podLab } from '../../support/lab.js';
 import { terminalUser } from '../../support/terminal-user.js';
 
@@ -25,12 +26,9 @@ export async function newRelease(major) {
     get: (object) => podLab.get(namespace, object),
     pods: () => podLab.pods(namespace),
     /** Helm waits only until a new CRD is established, and a busy server may list its kind later than that. */
-    async installCrds(files = {}) {
-      for (const crd of Object.values(files)) {
-        await podLab.kubectl(['create', '-f', '-'], crd);
-        const { name } = JSON.parse(crd).metadata;
-        await expect.poll(() => podLab.kubectl(['get', name, '-n', namespace])).toBe('');
-      }
+    async installCrds(files) {
+      const crds = Object.values(files).map((text) => JSON.parse(text));
+      await installCrds(podLab, crds);
     },
     async deploy(...args) {
       const { code, stderr } = await tryDeploy(...args);
