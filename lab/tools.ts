@@ -14,6 +14,8 @@ export const tools = {
   helm4: installed('base', 'helm'),
   valkey: installed('base', 'valkey-server'),
   flux: installed('base', 'flux'),
+  argocd: installed('gitops', 'argocd'),
+  tofu: installed('gitops', 'tofu'),
 } as const;
 
 export const toolsFolder: string = installed('base', '');
