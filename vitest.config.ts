@@ -18,7 +18,7 @@ export default defineConfig({
         test: {
           name: 'unit',
           include: ['test/**/*.test.ts'],
-          exclude: ['test/**/*.{integration,real}.test.ts'],
+          exclude: ['test/**/*.{integration,real,controllers}.test.ts'],
           setupFiles: ['test/support/no-servers.ts'],
           // Loading the source once for each worker is most of the time saved.
           isolate: false,
@@ -27,6 +27,14 @@ export default defineConfig({
       },
       { test: { ...withServers, name: 'integration', include: ['test/**/*.integration.test.ts'] } },
       { test: { ...withServers, name: 'real', include: ['test/**/*.real.test.ts'] } },
+      {
+        test: {
+          ...withServers,
+          name: 'controllers',
+          include: ['test/**/*.controllers.test.ts'],
+          globalSetup: ['test/support/controllers-setup.ts'],
+        },
+      },
     ],
   },
 });

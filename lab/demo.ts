@@ -47,6 +47,7 @@ Type "/kedge explain gitlab" and press the fix. Then switch to the approver, and
 To look at the same cluster with helm, kubectl or "node dist/main.js" in another terminal:
   export ${commandLine([`KUBECONFIG=${plane.kubeconfig}`])} PATH=${commandLine([toolsFolder])}:"$PATH"
 
+The incidents of Flux and Argo CD are as those controllers left them. Neither runs here, so nothing answers a reconcile.
 Ctrl-C stops everything.`);
 }
 

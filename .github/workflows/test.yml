@@ -33,6 +33,8 @@ jobs:
           check-latest: true
           cache: npm
       - uses: mamba-org/setup-micromamba@v2
+      # Argo CD runs in a network namespace, and Ubuntu lets no ordinary user make one.
+      - run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
       # The slow tier means most on the image's Node.
       - run: scripts/test ${{ matrix.node == 24 && '--real' || '' }}
         env:

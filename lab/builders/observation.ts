@@ -73,7 +73,17 @@ export async function buildAttempt(spec: ObservationSpec): Promise<{ seen: Obser
 export function buildScope(observations: Observation[], facts: Partial<ScopeObservation> = {}): ScopeObservation {
   const { config = buildConfig(), release } = observations[0] ?? {};
   const clusterName = release?.clusterName ?? 'prod';
-  return { config, now: NOW, clusterName, namespace: undefined, single: false, observations, ...facts };
+  return {
+    config,
+    now: NOW,
+    clusterName,
+    namespace: undefined,
+    single: false,
+    observations,
+    declared: [],
+    stale: [],
+    ...facts,
+  };
 }
 
 export function buildConfig(settings: ObservationSpec['config'] = {}): Config {

@@ -15,6 +15,7 @@ import { stageOwnershipConflict } from './ownership-conflict.js';
 import { stageRemovedApi } from './removed-api.js';
 import { stageStuckPending } from './stuck-pending.js';
 import { stageWrongVersion } from './wrong-version.js';
+import { prepareForStates, restoreState } from '../gitops/states.js';
 
 export interface DemoIncident {
   title: string;
@@ -171,10 +172,27 @@ const setups: IncidentSetup[] = [
       return { command: `explain ${release}` };
     },
   },
+  recorded('Flux will overwrite a hotfix', 'flux-drift-rules', 'catalog'),
+  recorded('Flux has given up on an upgrade', 'flux-rolled-back', 'reviews'),
+  recorded('A sync of Argo CD failed halfway', 'argocd-sync-failed', 'shipping'),
+  recorded('Argo CD took over a Helm release', 'argocd-took-over', 'wishlist'),
 ];
+
+/** As the real controller left it. The demo does not run Flux or Argo CD, so nothing answers a reconcile. */
+function recorded(title: string, incident: string, name: string): IncidentSetup {
+  return {
+    title,
+    namespace: name,
+    async stage(lab, namespace) {
+      await restoreState(lab, incident, { namespace, name, fluxNamespace: 'flux-system' });
+      return { command: `explain ${name}` };
+    },
+  };
+}
 
 /** Stages every incident once, on a control plane that has none yet. `cluster` is its name in the config file. */
 export async function stageAll(lab: PodLab, cluster: string = 'lab'): Promise<Demo> {
+  await Promise.all([prepareForStates(lab), lab.createNamespace('flux-system')]);
   const limit = pLimit(4);
   const staged = await Promise.all(
     setups.map(({ title, namespace, stage }) =>

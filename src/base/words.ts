@@ -17,6 +17,10 @@ export function capitalise(text: string): string {
   return text.charAt(0).toUpperCase() + text.slice(1);
 }
 
+export function asSentence(text: string): string {
+  return text.replace(/(?<![.?!…])$/, '.');
+}
+
 export function truncate(text: string, length: number): string {
   // Cutting between the halves of a surrogate pair would leave invalid text.
   return text.length <= length ? text : `${text.slice(0, length - 1).replace(/[\ud800-\udbff]$/, '')}…`;

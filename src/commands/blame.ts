@@ -13,6 +13,8 @@ import { maskerFor, type ParsedRevision, parseRevision } from '../sources/helm/r
 import { loadRevisions } from '../sources/helm/revision-store.js';
 import { findRelease } from '../sources/releases/find-release.js';
 import { exitCodeOf, type Handler, whereOf } from './command.js';
+import { placeOfRelease } from '../model/release/outline.js';
+import { requireRecord } from '../sources/releases/helm-record.js';
 
 /** A release that never prunes can hold thousands. */
 const REVISIONS_READ = 100;
@@ -20,7 +22,9 @@ const REVISIONS_READ = 100;
 export const blame: Handler = async (input, context) => {
   const [name, objectName, fieldName] = input.args as [string, string, string?];
   const scope = fieldName === undefined ? [] : parsePath(fieldName);
-  const release = await findRelease(await context.fleet(), name, whereOf(input, context));
+  const { release, notes: ofRecord } = await requireRecord(
+    await findRelease(await context.fleet(), name, whereOf(input, context)),
+  );
   const current = release.baseline ?? release.newest;
   const { history, unreadable } = await readHistory(release, current);
 
@@ -54,6 +58,7 @@ export const blame: Handler = async (input, context) => {
     (each) => (fields.length === 0 || each.revision.number > current.number) && differs(each),
   );
   const notes = [
+    ...ofRecord,
     ...(now ? [] : [`Revision ${current.number} has no such object.`]),
     ...(current.status === 'deployed'
       ? []
@@ -63,9 +68,8 @@ export const blame: Handler = async (input, context) => {
       : []),
     ...unreadable.map(describeError),
   ];
-  const place = { cluster: release.cluster.name, namespace: home, name: release.name };
   return {
-    json: { ...place, object, revision: current.number, fields, notes },
+    json: { ...placeOfRelease(release), object, revision: current.number, fields, notes },
     view: () => blameView(`${object} in ${release.address}, as of revision ${current.number}`, fields, notes),
     exitCode: exitCodeOf(unreadable.length > 0, false),
   };

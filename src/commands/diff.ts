@@ -7,6 +7,7 @@ import type { Release } from '../sources/helm/release.js';
 import { findRelease } from '../sources/releases/find-release.js';
 import { exitCodeOf, type Handler, whereOf } from './command.js';
 import type { Flags } from './flags.js';
+import { requireRecord } from '../sources/releases/helm-record.js';
 
 export const diff: Handler = async (input, context) => {
   const { against } = input.flags;
@@ -16,7 +17,8 @@ export const diff: Handler = async (input, context) => {
   }
   const options = optionsOf(input.flags);
   const candidate = against ? { name: candidateName(against), objects: await readCandidate(against) } : undefined;
-  const release = await findRelease(await context.fleet(), input.args[0]!, whereOf(input, context));
+  const named = await findRelease(await context.fleet(), input.args[0]!, whereOf(input, context));
+  const { release, notes } = await requireRecord(named, { from, to });
 
   let result: ReleaseDiff;
   if (candidate) {
@@ -28,6 +30,7 @@ export const diff: Handler = async (input, context) => {
     const [before, after] = await Promise.all([release.revision(earlier), release.revision(later)]);
     result = await diffRevisions(release, before, after, options);
   }
+  result.notes.unshift(...notes);
   return {
     json: result,
     view: () => diffView(result),

@@ -11,7 +11,7 @@ import { worstFirst } from '../model/finding/finding.js';
 import { hookEvents } from '../model/manifest/documents.js';
 import { OptionalReads } from '../platform/kube/optional-reads.js';
 import { parseHelmErrors } from '../sources/helm/helm-error.js';
-import { resolveScopes } from '../sources/releases/scope.js';
+import { releasesIn, resolveScopes } from '../sources/releases/scope.js';
 import { exitCodeOf, type Handler, whereOf } from './command.js';
 
 export const explain: Handler = async (input, context) => {
@@ -29,7 +29,7 @@ export const explain: Handler = async (input, context) => {
   const resolved: ErrorScopes = errors
     ? await resolveErrorScopes(fleet, release, where, errors)
     : await resolveScopes(fleet, release, where);
-  context.progress(`Examining ${count(resolved.scopes.flatMap(({ releases }) => releases).length, 'release')}`);
+  context.progress(`Examining ${count(resolved.scopes.flatMap(releasesIn).length, 'release')}`);
   const request = { config: context.config, pastedError, candidate, now: new Date() };
   const explanations = await Promise.all(resolved.scopes.map((scope) => explainScope(scope, request)));
   const optional = new OptionalReads();

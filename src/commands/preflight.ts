@@ -1,6 +1,6 @@
 import { readCandidate } from '../analysis/diff/candidate.js';
 import { predictDeploy } from '../analysis/preflight/predict.js';
-import { hasCode, KedgeError } from '../base/errors.js';
+import { hasCode, KedgeError, refusal } from '../base/errors.js';
 import { withoutConsequences } from '../model/finding/finding.js';
 import { findingView } from '../model/finding/findings-view.js';
 import { hookEvents } from '../model/manifest/documents.js';
@@ -9,9 +9,11 @@ import type { ReleaseName } from '../model/release/marks.js';
 import { heading, note, paragraph } from '../model/view/view.js';
 import type { Fleet } from '../platform/clusters/fleet.js';
 import { agreed, membersIn, type Where } from '../platform/clusters/where.js';
-import { resolveScopes, type Scope } from '../sources/releases/scope.js';
+import { type Scope, scopeOfNamed } from '../sources/releases/scope.js';
 import { uncheckedView } from '../sources/releases/scope-view.js';
 import { exitCodeOf, type Handler, whereOf } from './command.js';
+import { findRelease } from '../sources/releases/find-release.js';
+import { applicationOf } from '../sources/releases/reconcilers.js';
 
 export const preflight: Handler = async (input, context) => {
   const { against, 'force-replace': force = false } = input.flags;
@@ -26,7 +28,7 @@ export const preflight: Handler = async (input, context) => {
     unchecked.length > 0
       ? paragraph('No findings in what could be checked.')
       : heading(
-          `No findings for the next deploy of ${scope.cluster.name}/${release.namespace}/${release.name}`,
+          `No findings for the next deploy of ${scope.cluster.name}/${release.storageNamespace ?? release.namespace}/${release.name}`,
           'good',
         );
   return {
@@ -51,9 +53,14 @@ async function locate(
   mayBeNew: boolean,
 ): Promise<{ scope: Scope; release: ReleaseName }> {
   try {
-    const scope = (await resolveScopes(fleet, text, where)).scopes[0]!;
-    const { name, namespace } = scope.releases[0]!;
-    return { scope, release: { name, namespace } };
+    const named = await findRelease(fleet, text, where);
+    const { name, namespace, storageNamespace, label } = named.outline;
+    if (!named.recorded && applicationOf(named.outline))
+      throw refusal(
+        `Argo CD deploys ${label}, and preflight rehearses only a Helm upgrade.`,
+        `Try the sync with: argocd app sync ${name} --dry-run`,
+      );
+    return { scope: { ...scopeOfNamed(named), declared: [] }, release: { name, namespace, storageNamespace } };
   } catch (error) {
     if (!hasCode(error, 'not-found')) throw error;
     const address = parseAddress(text);
@@ -64,7 +71,7 @@ async function locate(
       const hint = `${error.hint?.replace(/(?<![.?])$/, '.') ?? ''} For a first install, give ${needs}.`.trim();
       throw new KedgeError('not-found', error.message, { hint });
     }
-    const scope = { cluster: await member.open(), releases: [], namespace, single: true };
+    const scope = { cluster: await member.open(), releases: [], declared: [], unlisted: [], namespace, single: true };
     return { scope, release: { name: address.name, namespace } };
   }
 }

@@ -18,7 +18,7 @@ export const run: Handler = async (input, context) => {
   const target = await resolveTarget(await context.fleet(), runbook.target, targetText, whereOf(input, context));
   if (!input.flags['dry-run']) await (await context.submitter()).admit(target.name, runbook.name);
   context.progress('Planning');
-  const planned = await planRunbook(runbook, target, inputs, config, requestBy(caller));
+  const planned = await planRunbook(runbook, target, inputs, config, requestBy(caller, input.flags.reason));
   return submit(planned, ['run', name, addressOf(target.name), ...pairs], input, context);
 };
 
@@ -27,13 +27,19 @@ export const undo: Handler = async (input, context) => {
   const { id, target, runbook } = (await findRun(context, whereOf(input, context), input.args[0]!)).run;
   if (!input.flags['dry-run']) await (await context.submitter()).admit(target, runbook.name);
   context.progress('Planning');
-  const planned = await planUndoOf(id, target, { fleet: await context.fleet(), config }, requestBy(caller));
+  const planned = await planUndoOf(
+    id,
+    target,
+    { fleet: await context.fleet(), config },
+    requestBy(caller, input.flags.reason),
+  );
   return submit(planned, ['undo', id], input, context);
 };
 
 async function submit(planned: Planned, command: string[], { flags }: Input, context: Context): Promise<Outcome> {
   await assertJournalFits(await context.fleet(), planned);
-  if (!flags['dry-run']) return (await context.submitter()).submit(planned, command);
   const { run: shown } = planned;
+  const reason = shown.reason ? [`--reason=${shown.reason}`] : [];
+  if (!flags['dry-run']) return (await context.submitter()).submit(planned, [...command, ...reason]);
   return { json: shown, view: () => [...runView(shown), paragraph('This was a dry run. Nothing was written.')] };
 }

@@ -67,6 +67,10 @@ it.each([
   ['cluster removed', 'removed-api'],
   ['made by hand', 'not-adoptable'],
   ['hotfix owns a field', 'ownership-conflict'],
+  ['Flux will overwrite', 'Keep it: pause Flux'],
+  ['Flux has given up', 'helmrelease-not-ready'],
+  ['sync of Argo CD', 'Argo CD cannot sync commit'],
+  ['Argo CD took over', 'stale-record'],
   ['Hand edits drifted', 'has drifted'],
 ])('shows the incident "%s" as %s', async (title, finding) => {
   await button(new RegExp(title)).click();

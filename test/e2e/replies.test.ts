@@ -57,7 +57,7 @@ const pending = await buildAttempt({
 const findingsOf = (about, diagnosis, extra) =>
   diagnosis.diagnose(about, extra).map((each) => toFinding({ ...each, about }, 'prod'));
 const findings = [...findingsOf(seen, fieldDropped), ...findingsOf(seen, liveDrift)];
-const scopes = [{ cluster: { name: 'prod' }, releases: [healthy.release] }];
+const scopes = [{ declared: [], cluster: { name: 'prod' }, releases: [healthy.release] }];
 const unchecked = [
   { cluster: 'prod', reason: 'Missing permission on cluster prod: list secrets in namespace billing.' },
 ];

@@ -1,5 +1,7 @@
 import { readFile } from 'node:fs/promises';
 import { startControlPlane } from '../../lab/control-plane.js';
+import { installFluxCrds } from '../../lab/incidents/flux-crds.js';
+import { Lab } from '../../lab/lab.js';
 
 /**
  * Two control planes, one with pods, serve every test file; tests keep apart by namespace.
@@ -13,6 +15,8 @@ export default async function setup(project) {
     running?.pods ?? startControlPlane({ pods: true }),
   ]);
   const [plain, withPods] = planes.map(({ stop, pods, ...address }) => address);
+  // Kedge lists HelmReleases wherever they are served, so that must not depend on which test came first.
+  await installFluxCrds(new Lab(plain));
   project.provide('controlPlane', plain);
   project.provide('podControlPlane', withPods);
   return async () => void (await Promise.all(planes.map((plane) => plane.stop?.())));

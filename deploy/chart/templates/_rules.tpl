@@ -30,6 +30,9 @@
 - apiGroups: {{ include "kedge.workloadGroups" . }}
   resources: ["*"]
   verbs: [get, list]
+- apiGroups: [argoproj.io]
+  resources: [applications, applicationsets]
+  verbs: [get, list]
 - apiGroups:
     - admissionregistration.k8s.io
     - apiextensions.k8s.io
@@ -61,6 +64,9 @@
 - apiGroups: {{ include "kedge.workloadGroups" . }}
   resources: ["*"]
   verbs: [create, patch, update, delete]
+- apiGroups: [argoproj.io]
+  resources: [applications]
+  verbs: [patch]
 {{- end -}}
 
 {{/* Neither kind is ever deleted. */}}

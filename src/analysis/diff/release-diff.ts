@@ -8,6 +8,7 @@ import type { Masker } from '../../model/masking/masker.js';
 import type { ReleaseState } from '../../sources/helm/release-state.js';
 import { maskerFor, type Revision } from '../../sources/helm/revision.js';
 import { type FieldEntry, type ObjectEntry, toFieldEntry, toObjectEntry } from './entries.js';
+import { placeOfRelease } from '../../model/release/outline.js';
 
 export interface DiffOptions {
   /** Unchanged lines around each change. */
@@ -63,7 +64,7 @@ export async function diffRevisions(
     values.push(toFieldEntry(field, masker, (field.after === undefined ? before : after).values));
   }
   return {
-    ...placeOf(release),
+    ...placeOfRelease(release),
     from: sideOf(before),
     to: sideOf(after),
     differs: objects.length > 0 || values.length > 0 || !same(before.chart, after.chart),
@@ -94,7 +95,15 @@ export async function diffAgainst(
   }
   const objects = await diffContents(release, old, fresh, masker, options);
   const sides = { from: sideOf(recorded), to: { file: candidate.name } };
-  return { ...placeOf(release), ...sides, differs: objects.length > 0, chart: null, values: null, objects, notes };
+  return {
+    ...placeOfRelease(release),
+    ...sides,
+    differs: objects.length > 0,
+    chart: null,
+    values: null,
+    objects,
+    notes,
+  };
 }
 
 async function diffContents(
@@ -131,14 +140,6 @@ function comparedHooks({ hooks }: Contents, options: DiffOptions): readonly Mani
 
 async function contentsOf(revision: Revision): Promise<Contents> {
   return { objects: await revision.objects(), hooks: revision.hookObjects() };
-}
-
-function placeOf({
-  clusterName: cluster,
-  namespace,
-  name,
-}: ReleaseState): Pick<ReleaseDiff, 'cluster' | 'namespace' | 'name'> {
-  return { cluster, namespace, name };
 }
 
 function sideOf({ number, status, chart }: Revision): RevisionSide {

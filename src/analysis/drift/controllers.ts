@@ -17,6 +17,7 @@ const SETTING =
 const STAMPS: [RegExp, string][] = [
   [/^kubectl\.kubernetes\.io\/restartedAt$|^cattle\.io\/timestamp$/, 'a restart stamp'],
   [/^kubectl\.kubernetes\.io\/last-applied-configuration$|^kubernetes\.io\/change-cause$/, "kubectl's bookkeeping"],
+  [/^kedge\/|^reconcile\.fluxcd\.io\/|^argocd\.argoproj\.io\/refresh$/, 'a note or a request for a controller'],
   [/^velero\.io\/(backup|restore)-name$/, "Velero's restore mark"],
   [/^control-plane\.alpha\.kubernetes\.io\/leader$/, 'a leader election'],
   [

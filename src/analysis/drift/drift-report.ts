@@ -3,7 +3,11 @@ import { formatPath } from '../../model/manifest/field-path.js';
 import type { Json } from '../../model/manifest/json.js';
 import { formatObject, type ObjectRef } from '../../model/manifest/object-ref.js';
 import type { Drift } from './judge.js';
-import type { ReleaseScan } from './scan.js';
+import { placeOfRelease } from '../../model/release/outline.js';
+import { describeDeployer, hasTakenOver } from '../../sources/helm/deployer.js';
+import { isRecorded } from '../../sources/helm/release-state.js';
+import { type Outlook, outlookFor } from './outlook.js';
+import type { AnyScan } from './scan.js';
 import type { UpgradeEffect } from './upgrade-effect.js';
 
 /** One drift as it leaves Kedge: masked, and plain data. */
@@ -26,14 +30,26 @@ export interface DriftEntry {
   oneWay?: true;
   /** Why it is set aside, if it is. */
   reason?: string;
+  /** With `out-of-sync`: what Argo CD's verdict means, in words that follow the object's name. */
+  verdict?: string;
+  /** Set where Flux or Argo CD deploys the release. */
+  controller?: Outlook;
 }
 
 export interface DriftReport {
   cluster: string;
   namespace: string;
   name: string;
+  /** Where Flux puts the objects, if that is not `namespace`. */
+  targetNamespace?: string;
+  /** Of an Application, the ID of its last sync. */
   revision: number;
-  state: 'in-sync' | 'drifted' | 'unreadable';
+  /** `stale`: a controller has taken the objects over, and the record is not compared. */
+  state: 'in-sync' | 'drifted' | 'unreadable' | 'stale';
+  /** Set where Flux or Argo CD deploys it. */
+  driver?: string;
+  /** The objects for which only Argo CD's own verdict is known. */
+  verdictOnly?: string[];
   drift: DriftEntry[];
   unreadable: { object: string | null; reason: string }[];
   /** A later revision that is failed or pending, and may have changed live objects. */
@@ -41,15 +57,17 @@ export interface DriftReport {
   ignored?: DriftEntry[];
 }
 
-export function toDriftReport(scan: ReleaseScan, showIgnored: boolean = false): DriftReport {
-  const { release, drift, unreadable, masker } = scan;
-  const revision = (release.baseline ?? release.newest).number;
+export function toDriftReport(scan: AnyScan, showIgnored: boolean = false): DriftReport {
+  const { release, deployer, drift, unreadable, masker } = scan;
+  const revision = ((isRecorded(release) && release.baseline) || release.newest).number;
+  const verdictOnly = scan.objects.filter(({ live, unknownBody }) => live && unknownBody);
+  const compared = unreadable.length > 0 ? 'unreadable' : drift.length > 0 ? 'drifted' : 'in-sync';
   return {
-    cluster: release.clusterName,
-    namespace: release.namespace,
-    name: release.name,
+    ...placeOfRelease(release),
     revision,
-    state: unreadable.length > 0 ? 'unreadable' : drift.length > 0 ? 'drifted' : 'in-sync',
+    state: hasTakenOver(deployer) ? 'stale' : compared,
+    ...(['flux', 'argocd'].includes(deployer.kind) && { driver: describeDeployer(deployer) }),
+    ...(verdictOnly.length > 0 && { verdictOnly: verdictOnly.map(({ ref }) => nameObject(ref, scan)) }),
     drift: drift.map((entry) => toDriftEntry(entry, scan)),
     unreadable: unreadable.map(({ object, problem }) => ({
       object: object ? nameObject(object, scan) : null,
@@ -62,7 +80,7 @@ export function toDriftReport(scan: ReleaseScan, showIgnored: boolean = false): 
   };
 }
 
-export function nameObject(ref: ObjectRef, { release, objects }: Pick<ReleaseScan, 'release' | 'objects'>): string {
+export function nameObject(ref: ObjectRef, { release, objects }: Pick<AnyScan, 'release' | 'objects'>): string {
   return formatObject(
     ref,
     release.namespace,
@@ -70,8 +88,9 @@ export function nameObject(ref: ObjectRef, { release, objects }: Pick<ReleaseSca
   );
 }
 
-export function toDriftEntry(drift: Drift, scan: ReleaseScan): DriftEntry {
-  const { object, path, change, by, at, nextUpgrade, obstacle, oneWay, ignored } = drift;
+export function toDriftEntry(drift: Drift, scan: AnyScan): DriftEntry {
+  const { object, path, change, by, at, nextUpgrade, obstacle, oneWay, ignored, verdict } = drift;
+  const controller = outlookFor(drift, scan);
   const { kind, name, namespace = null } = object.ref;
   const [recorded = null, live = null] = path
     ? scan.masker.pair(kind, path, drift.recorded, drift.live, object.live)
@@ -88,5 +107,7 @@ export function toDriftEntry(drift: Drift, scan: ReleaseScan): DriftEntry {
     ...(obstacle && { obstacle }),
     ...(oneWay && { oneWay }),
     ...(ignored && { reason: ignored }),
+    ...(verdict && { verdict }),
+    ...(controller && { controller }),
   };
 }

@@ -2,46 +2,50 @@ import { groupBy } from '../../base/collections.js';
 import { count, listOf } from '../../base/words.js';
 import { remedyCommand } from '../../model/finding/finding.js';
 import { type Block, heading, list, note, paragraph, type Span, suggestions } from '../../model/view/view.js';
-import { detectDeployer } from '../../sources/helm/deployer.js';
+import { describeSync, syncsOf } from '../../sources/argocd/syncs.js';
+import { applicationOf } from '../../sources/releases/reconcilers.js';
 import { driftRemedies } from './drift-remedies.js';
 import type { DriftEntry, DriftReport } from './drift-report.js';
 import { describeChange, describeNextUpgrade, describeWriter } from './drift-words.js';
-import type { ReleaseScan } from './scan.js';
+import type { AnyScan } from './scan.js';
 
 /** `reports` are those of `scans`, in the same order. */
-export function driftView(scans: readonly ReleaseScan[], reports: readonly DriftReport[]): Block[] {
+export function driftView(scans: readonly AnyScan[], reports: readonly DriftReport[]): Block[] {
   const single = reports.length === 1;
   const details = reports.flatMap((report, index) =>
     single || report.state !== 'in-sync' || report.ignored?.length ? releaseView(scans[index]!, report) : [],
   );
   if (single) return details;
-  const tally = (['drifted', 'unreadable', 'in-sync'] as const).flatMap((state) => {
+  const byVerdict = reports.filter(({ state, verdictOnly }) => state === 'in-sync' && verdictOnly).length;
+  const tally = (['drifted', 'unreadable', 'stale', 'in-sync'] as const).flatMap((state) => {
     const amount = reports.filter((report) => report.state === state).length;
     return amount > 0 ? [`${amount} ${state.replace('-', ' ')}`] : [];
   });
   return [
     heading(`${count(reports.length, 'release')}: ${listOf(tally)}`, details.length === 0 ? 'good' : undefined),
     ...details,
+    ...(byVerdict > 0
+      ? [note(`For objects of ${count(byVerdict, 'Application')} in sync, that is only Argo CD's own verdict.`)]
+      : []),
   ];
 }
 
-function releaseView(scan: ReleaseScan, report: DriftReport): Block[] {
-  const { address } = scan.release;
+function releaseView(scan: AnyScan, report: DriftReport): Block[] {
+  const { release, deployer } = scan;
+  const { address } = release;
   const { revision, laterRevision: later, ignored = [] } = report;
-  const deployer = detectDeployer(scan.release, scan.objects);
+  const sync = syncsOf(applicationOf(release) ?? {}).at(-1);
+  const source = sync ? describeSync(sync) : deployer.kind === 'argocd' ? 'Git' : `revision ${revision}`;
   const title = {
-    'in-sync': heading(
-      `${address} is in sync with revision ${revision} (${count(scan.objects.length, 'object')})`,
-      'good',
-    ),
-    drifted: heading(
-      `${address} has drifted from revision ${revision} in ${count(report.drift.length, 'place')}`,
-      'warning',
-    ),
+    'in-sync': heading(`${address} is in sync with ${source} (${count(scan.objects.length, 'object')})`, 'good'),
+    drifted: heading(`${address} has drifted from ${source} in ${count(report.drift.length, 'place')}`, 'warning'),
     unreadable: heading(`${address} could not be checked in full`, 'critical'),
+    stale: heading(`The Helm record of ${address} is stale, so it was not compared`, 'warning'),
   }[report.state];
   return [
     title,
+    ...(report.driver ? [note(`Deployed by ${report.driver}.`)] : []),
+    ...verdictView(report),
     list(report.unreadable.map(({ object, reason }) => (object ? [{ code: object }, `: ${reason}`] : reason))),
     ...(later
       ? [
@@ -52,7 +56,7 @@ function releaseView(scan: ReleaseScan, report: DriftReport): Block[] {
       : []),
     ...report.drift.flatMap((entry) => [
       paragraph(...subjectOf(entry), ` ${describeChange(entry)}.`),
-      note(`${describeWriter(entry)} ${describeNextUpgrade(entry)}`),
+      note(`${describeWriter(entry)} ${describeNextUpgrade(entry)}`.trim()),
       suggestions(
         ...driftRemedies(entry, deployer, scan.release.newest.status).map((remedy) => remedyCommand(remedy, address)),
       ),
@@ -63,6 +67,15 @@ function releaseView(scan: ReleaseScan, report: DriftReport): Block[] {
           list(rarestFirst(ignored).map((entry) => [...subjectOf(entry), `: ${entry.reason}`])),
         ]
       : []),
+  ];
+}
+
+function verdictView({ verdictOnly }: DriftReport): Block[] {
+  if (!verdictOnly) return [];
+  return [
+    note(
+      `The cluster does not hold what was synced to ${listOf(verdictOnly, 3)}. So this is Argo CD's own verdict, without fields.`,
+    ),
   ];
 }
 

@@ -5,22 +5,24 @@ import type { DriftEntry } from './drift-report.js';
 
 const SHOWN = 60;
 
-export function describeChange({ path, change, recorded, live }: DriftEntry): string {
+export function describeChange({ path, change, recorded, live, verdict, controller }: DriftEntry): string {
+  if (verdict) return verdict;
+  const source = controller?.tool === 'Argo CD' ? 'the last sync' : 'the record';
   if (path === 'metadata.deletionTimestamp') return 'is set: the object is being deleted';
-  if (change === 'missing') return 'is in the record but not in the cluster';
-  if (change === 'added') return `is ${formatValue(live)} live, and not in the record`;
-  if (change === 'removed') return `is absent live, ${formatValue(recorded)} in the record`;
-  return describeLong(recorded, live) ?? `is ${formatValue(live)} live, ${formatValue(recorded)} in the record`;
+  if (change === 'missing') return `is in ${source} but not in the cluster`;
+  if (change === 'added') return `is ${formatValue(live)} live, and not in ${source}`;
+  if (change === 'removed') return `is absent live, ${formatValue(recorded)} in ${source}`;
+  return describeLong(recorded, live, source) ?? `is ${formatValue(live)} live, ${formatValue(recorded)} in ${source}`;
 }
 
 /** Two long values look alike once they are cut short, so this shows only the lines or items in which they differ. */
-function describeLong(recorded: Json, live: Json): string | undefined {
+function describeLong(recorded: Json, live: Json, source: string): string | undefined {
   if (Math.max(JSON.stringify(recorded).length, JSON.stringify(live).length) <= SHOWN) return undefined;
   if (Array.isArray(recorded) && Array.isArray(live)) {
     const [gained, lost] = [without(live, recorded), without(recorded, live)];
     const parts = [
       gained.length > 0 && `has ${some(gained)} live`,
-      lost.length > 0 && `lacks the record's ${some(lost)}`,
+      lost.length > 0 && `lacks ${source}'s ${some(lost)}`,
     ];
     return parts.filter(Boolean).join(', and ') || undefined;
   }
@@ -28,7 +30,7 @@ function describeLong(recorded: Json, live: Json): string | undefined {
   const [before, after] = [recorded.split('\n'), live.split('\n')];
   const differing = after.findIndex((line, index) => line !== before[index]);
   const index = differing < 0 ? after.length : differing;
-  return `differs from line ${index + 1}, which is ${formatValue(after[index])} live, ${formatValue(before[index])} in the record`;
+  return `differs from line ${index + 1}, which is ${formatValue(after[index])} live, ${formatValue(before[index])} in ${source}`;
 }
 
 function without(items: Json[], others: Json[]): Json[] {
@@ -40,11 +42,13 @@ function some(items: Json[]): string {
 }
 
 export function describeWriter({ by, at, change }: DriftEntry): string {
+  if (change === 'out-of-sync') return by ? `${by} wrote to it after Argo CD did, at ${formatTime(at)}.` : '';
   if (by) return `Written by ${by}${at ? `, which last wrote to the object at ${formatTime(at)}` : ''}.`;
   return `The cluster does not record who ${change === 'missing' ? 'deleted' : change === 'removed' ? 'removed' : 'changed'} it.`;
 }
 
-export function describeNextUpgrade({ nextUpgrade, obstacle, change }: DriftEntry): string {
+export function describeNextUpgrade({ nextUpgrade, obstacle, change, controller }: DriftEntry): string {
+  if (controller) return controller.outlook;
   if (nextUpgrade === 'fail') return `The next helm upgrade will fail: ${obstacle}.`;
   if (nextUpgrade === 'keep') return 'The next helm upgrade will keep it, unless the chart changes this field.';
   return `The next helm upgrade will ${change === 'missing' ? 'create it again' : 'revert it'}.`;

@@ -4,6 +4,7 @@ import type { ReleaseName } from '../../model/release/marks.js';
 import type { Difference } from '../../model/schema/compare.js';
 import type { LiveObject } from '../../sources/helm/live-objects.js';
 import type { Autoscalers } from './autoscalers.js';
+import type { ObjectWriter } from './writer.js';
 import type { FailedWrites } from './failed-writes.js';
 
 /** One object's two sides. */
@@ -12,7 +13,7 @@ export interface Sides {
   live: JsonObject;
   /** As the server would store it. */
   recorded: JsonObject;
-  /** Helm's entries in `managedFields`. */
+  /** The deployer's entries in `managedFields`: Helm's, or Argo CD's. */
   helm: ManagerEntry[];
 }
 
@@ -34,8 +35,7 @@ export function gatherEvidence(sides: Sides, difference: Difference): Evidence {
 /** What the judge knows of an object's release. */
 export interface DriftContext {
   release: ReleaseName;
-  applyMethod: 'ssa' | 'csa';
-  deployedAt: number;
+  writer: ObjectWriter;
   autoscalers: Pick<Autoscalers, 'allowing'>;
   failedWrites: FailedWrites;
   /** All the release's objects. */

@@ -5,10 +5,10 @@ import type { Value } from '../../model/manifest/json.js';
 import type { ObjectRef } from '../../model/manifest/object-ref.js';
 import { matchesAddress } from '../../model/release/address.js';
 import type { IgnoreRule } from '../../platform/config/schema.js';
-import type { ReleaseState } from '../../sources/helm/release-state.js';
+import type { ReleaseIdentity } from '../../model/release/outline.js';
 
 export interface IgnoreSubject {
-  release: ReleaseState;
+  release: ReleaseIdentity;
   object: ObjectRef;
   path: Path | null;
   manager: string | null;
@@ -26,12 +26,12 @@ export function ignoreReason(
   const today = now.toISOString().slice(0, 10);
   const fits = (pattern: string | undefined, actual: string | null | undefined): boolean =>
     pattern === undefined || (typeof actual === 'string' && matchesGlob(pattern, actual));
-  const address = { cluster: release.clusterName, namespace: release.namespace, name: release.name };
+  const address = { ...release, cluster: release.clusterName };
   const rule = rules.find(
     (candidate) =>
       (candidate.until ?? today) >= today &&
       fits(candidate.cluster, address.cluster) &&
-      (fits(candidate.namespace, release.namespace) || fits(candidate.namespace, object.namespace)) &&
+      [release.namespace, release.storageNamespace, object.namespace].some((each) => fits(candidate.namespace, each)) &&
       (candidate.release === undefined || matchesAddress(candidate.release, address)) &&
       fits(candidate.kind?.toLowerCase(), object.kind.toLowerCase()) &&
       fits(candidate.name, object.name) &&

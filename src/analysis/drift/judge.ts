@@ -1,6 +1,6 @@
 import { attempt, KedgeError } from '../../base/errors.js';
 import type { ManagerEntry } from '../../model/field-ownership/managed-fields.js';
-import { helmEntries, isController } from '../../model/field-ownership/managers.js';
+import { isController } from '../../model/field-ownership/managers.js';
 import { type ChangeKind, changeKind } from '../../model/manifest/field-diff.js';
 import { formatPath, lastKey, type Path } from '../../model/manifest/field-path.js';
 import { dig, type Json, textAt } from '../../model/manifest/json.js';
@@ -17,9 +17,11 @@ import { isOneWay, predictUpgrade, type UpgradeEffect } from './upgrade-effect.j
 /** A difference with its verdict. Its values are not masked. */
 export interface Drift {
   object: LiveObject;
-  /** Null when the object is missing. */
+  /** Null when the object is missing, or only Argo CD's verdict on it is known. */
   path: Path | null;
-  change: ChangeKind | 'missing';
+  change: ChangeKind | 'missing' | 'out-of-sync';
+  /** With `out-of-sync`: what that verdict means here, in words that follow the object's name. */
+  verdict?: string;
   recorded?: Json;
   live?: Json;
   /** The items are intact but in another order; `recorded` and `live` then list their names. */
@@ -35,6 +37,8 @@ export interface Drift {
   obstacle?: string;
   /** Why it is set aside. Undefined for real drift. */
   ignored?: string;
+  /** A rule sets it aside, and not its nature, so it can still break the release. */
+  isExcused?: boolean;
   /** What could not be read that would tell whether it is drift. */
   undecided?: KedgeError;
 }
@@ -50,7 +54,7 @@ export async function judgeObject(object: LiveObject, context: DriftContext): Pr
   const { live, shape } = object;
   if (!live) return [judgeMissing(object)];
   const recorded = withStoredData(object.recorded.body);
-  const sides = { object, live, recorded, helm: helmEntries(live, context.deployedAt) };
+  const sides = { object, live, recorded, helm: context.writer.entriesIn(live) };
   const drifts: Drift[] = [];
   for (const difference of compareObject(recorded, live, shape)) {
     const evident = evidentReason(difference, context.release);

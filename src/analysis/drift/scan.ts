@@ -1,24 +1,34 @@
 import { attempt, KedgeError } from '../../base/errors.js';
 import { yieldToEventLoop } from '../../base/event-loop.js';
+import { objectAt } from '../../model/manifest/json.js';
 import type { ObjectRef } from '../../model/manifest/object-ref.js';
 import { Masker } from '../../model/masking/masker.js';
+import type { ReleaseOutline } from '../../model/release/outline.js';
+import { nameReconciler } from '../../model/release/reconciler.js';
 import type { IgnoreRule } from '../../platform/config/schema.js';
+import { readSyncedObjects } from '../../sources/argocd/synced-objects.js';
+import { type Deployer, detectDeployer, hasTakenOver } from '../../sources/helm/deployer.js';
 import { type LiveObject, readLiveObjects } from '../../sources/helm/live-objects.js';
+import { unconfirmedNamespace } from '../../sources/helm/placement.js';
 import { stateOf } from '../../sources/helm/release.js';
 import type { ReleaseState } from '../../sources/helm/release-state.js';
 import { maskerFor, type ParsedRevision, parseRevision, type Revision } from '../../sources/helm/revision.js';
 import { loadRevision, loadRevisions } from '../../sources/helm/revision-store.js';
+import { applicationOf, type DeclaredRelease } from '../../sources/releases/reconcilers.js';
 import type { Scope } from '../../sources/releases/scope.js';
 import { Autoscalers } from './autoscalers.js';
 import type { DriftContext } from './evidence.js';
+import { withExcuse } from './excuses.js';
 import { failedWritesOf } from './failed-writes.js';
-import { ignoreReason } from './ignore-rules.js';
 import { type Drift, judgeObject } from './judge.js';
+import { lackOfVerdict, syncJudgeFor } from './sync-verdicts.js';
+import { writerFor } from './writer.js';
 
-/** A release's baseline held against its live objects. Nothing in it is masked yet, and nothing in it reads the cluster. */
-export interface ReleaseScan {
-  release: ReleaseState;
-  /** Undefined when there is none, or it cannot be read. */
+/** What was deployed, held against the live objects. Nothing in it is masked yet, and nothing in it reads the cluster. */
+export interface ReleaseScan<State extends ReleaseOutline = ReleaseState> {
+  release: State;
+  deployer: Deployer;
+  /** The Helm revision that was compared. Undefined when there is none, or it cannot be read. */
   baseline: Revision | undefined;
   objects: LiveObject[];
   drift: Drift[];
@@ -28,12 +38,17 @@ export interface ReleaseScan {
   masker: Masker;
 }
 
+/** Of a Helm record or of an Application. */
+export type AnyScan = ReleaseScan<ReleaseOutline>;
+
 export interface ScanOptions {
   ignore: readonly IgnoreRule[];
   includeHarmless?: boolean;
 }
 
-/** Needs only get and list. */
+type Reads = Pick<DriftContext, 'autoscalers' | 'failedWrites'>;
+
+/** Of the scope's Helm records. Needs only get and list. */
 export async function scanDrift(scope: Scope, options: ScanOptions): Promise<ReleaseScan[]> {
   const { cluster } = scope;
   const clusterWide = scope.namespace === undefined;
@@ -47,7 +62,8 @@ export async function scanDrift(scope: Scope, options: ScanOptions): Promise<Rel
   const baselines: (ParsedRevision | KedgeError)[] = [];
   for (const release of releases) {
     await yieldToEventLoop();
-    baselines.push(await parseRevision(release.baseline ? revisions.get(release.baseline)! : noBaseline(release)));
+    const parsed = await parseRevision(release.baseline ? revisions.get(release.baseline)! : noBaseline(release));
+    baselines.push(parsed instanceof KedgeError ? parsed : (unconfirmedNamespace(release, parsed) ?? parsed));
   }
   const manifests = baselines.map((baseline, index) => ({
     home: releases[index]!.namespace,
@@ -64,6 +80,20 @@ export async function scanDrift(scope: Scope, options: ScanOptions): Promise<Rel
   return scans;
 }
 
+/** Of the scope's releases that have no Helm record. */
+export async function scanDeclared(
+  { cluster, namespace, declared }: Pick<Scope, 'cluster' | 'namespace' | 'declared'>,
+  options: ScanOptions,
+): Promise<AnyScan[]> {
+  const applications = declared.map((release) => applicationOf(release) ?? {});
+  const lives = await readSyncedObjects(cluster, applications, namespace === undefined);
+  const autoscalers = new Autoscalers(cluster, namespace === undefined);
+  const scans: AnyScan[] = [];
+  for (const [index, release] of declared.entries())
+    scans.push(await judgeDeclared(release, lives[index]!, autoscalers, options));
+  return scans;
+}
+
 export function noBaseline({ label, newest }: ReleaseState): KedgeError {
   const problem = `${label} has no deployed revision to compare with: revision ${newest.number} is ${newest.status}.`;
   return new KedgeError('not-found', problem, { hint: 'Run explain on the release.' });
@@ -74,46 +104,57 @@ export async function judgeRelease(
   release: ReleaseState,
   recorded: ParsedRevision | KedgeError,
   objects: LiveObject[],
-  reads: Pick<DriftContext, 'autoscalers' | 'failedWrites'>,
+  reads: Reads,
   options: ScanOptions,
 ): Promise<ReleaseScan> {
-  const scan: ReleaseScan = {
-    release,
-    baseline: undefined,
-    objects,
-    drift: [],
-    ignored: [],
-    unreadable: [],
-    masker: new Masker(),
-  };
+  const scan = emptyScan(release, objects);
   if (recorded instanceof KedgeError) return { ...scan, unreadable: [{ object: undefined, problem: recorded }] };
-  const baseline = (scan.baseline = recorded.revision);
-  await attempt(maskerFor([baseline], scan.masker));
-  scan.masker.learnObjects(objects.map(({ live }) => live));
-  const { includeHarmless } = options;
-  const context = {
-    release,
-    neighbours: objects,
-    applyMethod: baseline.applyMethod,
-    deployedAt: release.newest.modifiedAt,
-    ...reads,
-    includeHarmless,
-  };
+  scan.baseline = recorded.revision;
+  await attempt(maskerFor([scan.baseline], scan.masker));
+  // What another deployer has written since is no drift from this record.
+  return hasTakenOver(scan.deployer) ? scan : judgeObjects(scan, reads, options);
+}
+
+export async function judgeDeclared(
+  release: DeclaredRelease,
+  objects: LiveObject[],
+  autoscalers: Reads['autoscalers'],
+  options: ScanOptions,
+): Promise<AnyScan> {
+  const scan = emptyScan(release, objects);
+  const application = applicationOf(release);
+  const problem = application
+    ? lackOfVerdict(application)
+    : new KedgeError('not-found', `${nameReconciler(release.reconciler)} has installed nothing to compare with.`, {
+        hint: 'Run explain on it.',
+      });
+  if (problem) scan.unreadable.push({ object: undefined, problem });
+  scan.masker.learnObjects(objects.map(({ recorded }) => recorded.body));
+  return judgeObjects(scan, { autoscalers, failedWrites: async () => [] }, options);
+}
+
+function emptyScan<State extends ReleaseOutline>(release: State, objects: LiveObject[]): ReleaseScan<State> {
+  const masker = new Masker().learnObjects(objects.map(({ live }) => live));
+  if (release.reconciler) masker.learnValues(objectAt(release.reconciler.object, 'spec'));
+  const deployer = detectDeployer(release, objects);
+  return { release, deployer, baseline: undefined, objects, drift: [], ignored: [], unreadable: [], masker };
+}
+
+async function judgeObjects<Scan extends AnyScan>(scan: Scan, reads: Reads, options: ScanOptions): Promise<Scan> {
+  const { release, objects, deployer, baseline } = scan;
+  const writer = writerFor(release, deployer, baseline?.applyMethod);
+  const context = { release, writer, neighbours: objects, ...reads, includeHarmless: options.includeHarmless };
+  const application = applicationOf(release);
+  const besideGit = application && syncJudgeFor(application);
   for (const object of objects) {
     await yieldToEventLoop();
     if (object.problem) {
       scan.unreadable.push({ object: object.ref, problem: object.problem });
       continue;
     }
-    for (const drift of await judgeObject(object, context)) {
-      const bodies = [object.live, object.recorded.body];
-      drift.ignored ??= ignoreReason(options.ignore, {
-        release,
-        object: object.ref,
-        path: drift.path,
-        manager: drift.by,
-        bodies,
-      });
+    const excuse = (drift: Drift): Drift => withExcuse(drift, release, options.ignore);
+    const compared = object.live && object.unknownBody ? [] : (await judgeObject(object, context)).map(excuse);
+    for (const drift of besideGit ? besideGit(object, compared).map(excuse) : compared) {
       if (drift.ignored) scan.ignored.push(drift);
       else if (drift.undecided) scan.unreadable.push({ object: object.ref, problem: drift.undecided });
       else scan.drift.push(drift);

@@ -7,6 +7,7 @@ import { withOwnershipMarks } from '../../model/release/marks.js';
 import type { Shape } from '../../model/schema/shape.js';
 import { isPatchedThreeWay } from '../../sources/helm/client-side.js';
 import type { DriftContext, Evidence } from './evidence.js';
+import type { ObjectWriter } from './writer.js';
 
 export type UpgradeEffect = 'revert' | 'keep' | 'fail';
 
@@ -31,14 +32,14 @@ export const ONE_WAY: Record<string, RegExp> = {
 };
 
 /** What an upgrade does to this field if the chart and values stay as recorded. */
-export function predictUpgrade(evidence: Evidence, { applyMethod, release }: DriftContext): UpgradePrediction {
+export function predictUpgrade(evidence: Evidence, { writer, release }: DriftContext): UpgradePrediction {
   const asSent = { ...evidence, recorded: withOwnershipMarks(evidence.recorded, release) };
-  const prediction = applyMethod === 'ssa' ? predictApply(asSent) : predictPatch(asSent);
+  const prediction = writer.method === 'ssa' ? predictApply(asSent, writer) : predictPatch(asSent, writer);
   if (prediction.nextUpgrade === 'keep' || !isOneWay(evidence)) return prediction;
   return { nextUpgrade: 'fail', obstacle: 'the server does not let this field change back' };
 }
 
-function predictApply(evidence: Evidence): UpgradePrediction {
+function predictApply(evidence: Evidence, { forcesConflicts }: ObjectWriter): UpgradePrediction {
   const { object, live, recorded, helm, difference, owners } = evidence;
   const piece = firstPiece(evidence, (shape, value) => (Array.isArray(value) ? shape.isAtomicList : shape.isAtomicMap));
   if (!piece && object.shape.isItemKey(difference.path)) return besideLiveItem(evidence);
@@ -53,14 +54,14 @@ function predictApply(evidence: Evidence): UpgradePrediction {
   // The server folds stringData into data only after it has looked for conflicts.
   const viaStringData =
     target[0] === 'data' && getField(object.recorded.body, ['stringData', target[1]!]) !== undefined;
-  if (conflicting.length === 0 || viaStringData) return { nextUpgrade: 'revert' };
+  if (conflicting.length === 0 || viaStringData || forcesConflicts) return { nextUpgrade: 'revert' };
   const names = listOf([...new Set(conflicting.map(({ entry }) => entry.manager))]);
   return { nextUpgrade: 'fail', obstacle: `it conflicts with ${names}` };
 }
 
-function predictPatch(evidence: Evidence): UpgradePrediction {
+function predictPatch(evidence: Evidence, { method }: ObjectWriter): UpgradePrediction {
   const { object, recorded, difference } = evidence;
-  if (!isPatchedThreeWay(object.ref, object.shape)) return { nextUpgrade: 'keep' };
+  if (method === 'csa' && !isPatchedThreeWay(object.ref, object.shape)) return { nextUpgrade: 'keep' };
   const piece = firstPiece(evidence, (shape, value) => value === null || (Array.isArray(value) && !shape.isMergedList));
   if (!piece && object.shape.isItemKey(difference.path)) return besideLiveItem(evidence);
   // A merge cannot tell apart items that share a key.

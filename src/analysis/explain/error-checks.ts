@@ -153,13 +153,13 @@ async function checkApi(
 function checkPresent({ release }: Observation): Checked {
   return {
     evidence: [`Release ${release.label} exists on ${release.clusterName}.`],
-    advice: `If it was not deployed since, Helm looked in another namespace or cluster, or for a revision that is not kept. Pass -n ${release.namespace}, and check the kube context.`,
+    advice: `If it was not deployed since, Helm looked in another namespace or cluster, or for a revision that is not kept. Pass -n ${release.storageNamespace}, and check the kube context.`,
   };
 }
 
 function checkDeployed({ release }: Observation): Checked {
   const deployed = release.history.findLast(({ status }) => status === 'deployed');
-  const advice = `Deploy again. If Helm still refuses, it looks in another namespace or cluster: pass -n ${release.namespace}, and check the kube context.`;
+  const advice = `Deploy again. If Helm still refuses, it looks in another namespace or cluster: pass -n ${release.storageNamespace}, and check the kube context.`;
   return deployed ? gone(`Revision ${deployed.number} is deployed.`, advice) : {};
 }
 

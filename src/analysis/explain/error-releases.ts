@@ -8,6 +8,7 @@ import { loadRevisions } from '../../sources/helm/revision-store.js';
 import { releaseNamedIn, stateErrorOf } from '../../sources/helm/state-errors.js';
 import type { Scope } from '../../sources/releases/scope.js';
 import { isNamed } from './failures/failure-causes.js';
+import { isReportedBy } from './controllers/reported-errors.js';
 
 export interface Narrowed {
   scope: Scope;
@@ -43,7 +44,10 @@ export async function narrowToErrors(scope: Scope, errors: readonly HelmError[])
   const releases = [recorded, undeployed].find((some) => some.length > 0) ?? possible;
   // A scan leaves out what is uninstalled, unless it is the one release in question.
   const single = releases.length === 1 && releases[0]!.isUninstalled;
-  return { scope: { ...scope, releases, single }, problems: releases.length > 0 ? [] : problems };
+  const declared = scope.declared.filter(
+    (release) => names.includes(release.name) || errors.some((error) => isReportedBy(release, error)),
+  );
+  return { scope: { ...scope, releases, declared, single }, problems: releases.length > 0 ? [] : problems };
 }
 
 function hasDeployed({ history }: Release): boolean {

@@ -4,7 +4,7 @@ import type { Fleet } from '../../platform/clusters/fleet.js';
 import { membersIn, type Where } from '../../platform/clusters/where.js';
 import type { HelmError } from '../../sources/helm/helm-error.js';
 import { releaseNamedIn } from '../../sources/helm/state-errors.js';
-import { resolveScopes, type Scope, type Unchecked } from '../../sources/releases/scope.js';
+import { releasesIn, resolveScopes, type Scope, type Unchecked } from '../../sources/releases/scope.js';
 import { meaningOf } from './error-meanings.js';
 import { narrowToErrors } from './error-releases.js';
 import type { ErrorQuestion } from './pasted-errors.js';
@@ -34,7 +34,7 @@ export async function resolveErrorScopes(
     const { scopes, unchecked } = await resolveScopes(fleet, undefined, place);
     const near = listed.hint?.startsWith('Did you mean') ? ` ${listed.hint}` : '';
     return {
-      scopes: scopes.map((scope) => ({ ...scope, releases: [], single: true })),
+      scopes: scopes.map((scope) => ({ ...scope, releases: [], declared: [], single: true })),
       unchecked,
       absent: { name: address.name, said: `${listed.message}${near}` },
     };
@@ -56,6 +56,6 @@ async function narrow({ scopes, unchecked }: ErrorScopes, errors: readonly HelmE
   const result = { scopes: narrowed.map(({ scope }) => scope), unchecked: [...unchecked, ...unsearched] };
   const name = errors.map(releaseNamedIn).find(Boolean);
   const [only, ...others] = result.scopes;
-  if (!name || !only?.namespace || only.releases.length + others.length + result.unchecked.length > 0) return result;
+  if (!name || !only?.namespace || releasesIn(only).length + others.length + result.unchecked.length > 0) return result;
   return { ...result, absent: { name, said: `There is no release named ${name} in namespace ${only.namespace}.` } };
 }

@@ -11,6 +11,7 @@ import { type Diagnosis, type PlacedConclusion, runDiagnosis } from './observati
 import type { ExplainRequest, ScopeObservation } from './observation/observation.js';
 import { observeScope } from './observation/observer.js';
 import { isUnconfirmed, type WorkloadCoverage, workloadCoverage } from './observation/workloads.js';
+import { placeOfRelease } from '../../model/release/outline.js';
 
 export interface Explanation {
   findings: Finding[];
@@ -32,7 +33,8 @@ export async function explainScope(
   using: readonly Diagnosis[] = diagnoses,
 ): Promise<Explanation> {
   const observer = await observeScope(scope, request);
-  const { clusterName: cluster, observations } = observer.scope;
+  const cluster = observer.scope.clusterName;
+  const observations = [...observer.scope.observations, ...observer.scope.declared];
   const byDiagnosis = await Promise.all(using.map((diagnosis) => runDiagnosis(diagnosis, observer)));
   const results = byDiagnosis.flat();
   const unread = observations.flatMap((seen) =>
@@ -80,11 +82,14 @@ export function toFinding(conclusion: Consolidated<PlacedConclusion>, cluster: s
     partOf,
   } = conclusion;
   const observed = 'release' in about ? about : undefined;
+  const { namespace, targetNamespace } =
+    'release' in about ? placeOfRelease(about.release) : { ...about, targetNamespace: undefined };
   const masker = observed?.masker ?? new Masker();
   return {
     code,
     cluster,
-    namespace: 'release' in about ? about.release.namespace : about.namespace,
+    namespace,
+    ...(targetNamespace && { targetNamespace }),
     release: observed?.release.name ?? null,
     severity,
     subject,

@@ -2,9 +2,11 @@ import { count, firstLines, listOf } from '../../base/words.js';
 import { type Finding, withoutConsequences } from '../../model/finding/finding.js';
 import { findingView } from '../../model/finding/findings-view.js';
 import { type Block, heading, list, note, paragraph } from '../../model/view/view.js';
-import type { Scope, Unchecked } from '../../sources/releases/scope.js';
+import { releasesIn, type Scope, type Unchecked } from '../../sources/releases/scope.js';
 import { describeNoReleases, uncheckedView } from '../../sources/releases/scope-view.js';
 import { isUnconfirmed, type WorkloadCoverage } from './observation/workloads.js';
+import { unique } from '../../base/collections.js';
+import { isRecorded } from '../../sources/helm/release-state.js';
 
 const WORKLOADS_SHOWN = 10;
 
@@ -15,7 +17,7 @@ export function explainView(
   notes: readonly string[] = [],
   workloads: readonly WorkloadCoverage[] = [],
 ): Block[] {
-  const isOneRelease = scopes.flatMap(({ releases }) => releases).length === 1;
+  const isOneRelease = unique(scopes.flatMap(releasesIn).map(({ address }) => address)).length === 1;
   // Beside a finding, only a workload that is known not to be ready is worth a line.
   const open = workloads.filter(
     (each) => isUnconfirmed(each) || (findings.length === 0 && each.state === 'unobserved'),
@@ -35,7 +37,7 @@ export function explainView(
 }
 
 function nothingFound(scopes: readonly Scope[], incomplete: boolean, workloads: readonly WorkloadCoverage[]): Block[] {
-  const releases = scopes.flatMap((scope) => scope.releases);
+  const releases = scopes.flatMap(releasesIn);
   if (incomplete) return [paragraph('No findings in what could be read.')];
   if (releases.length === 0) return [paragraph(describeNoReleases(scopes))];
   const amount = (...states: WorkloadCoverage['state'][]): number =>
@@ -47,7 +49,8 @@ function nothingFound(scopes: readonly Scope[], incomplete: boolean, workloads: 
         ? ' so far, but not all workloads are ready'
         : '';
   const covered = [
-    "Helm's records",
+    ...(releases.some(isRecorded) ? ["Helm's records"] : []),
+    ...unique(releases.flatMap(({ reconciler }) => (reconciler ? `${reconciler.tool}'s status` : []))),
     'the live objects',
     ...(amount('ready') > 0 ? [`${count(amount('ready'), 'workload')} with ready pods`] : []),
     ...(amount('idle') > 0 ? [`${count(amount('idle'), 'workload')} with no pod wanted now`] : []),

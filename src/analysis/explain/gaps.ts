@@ -1,6 +1,8 @@
 import { KedgeError } from '../../base/errors.js';
 import { type Diagnosis, type DiagnosisResult, ReleaseError } from './observation/diagnosis.js';
-import type { Observation } from './observation/observation.js';
+import { type AnyObservation, hasRecords } from './observation/observation.js';
+import { syncVerdictOf } from '../../sources/argocd/syncs.js';
+import { applicationOf } from '../../sources/releases/reconcilers.js';
 
 /** Where a scan could not look. An absent key means any. */
 export interface Gap {
@@ -19,15 +21,18 @@ export function gapsOfDiagnosis({ codes }: Pick<Diagnosis, 'codes'>, results: re
     }));
 }
 
-export function gapsOfRelease(seen: Observation): Gap[] {
+export function gapsOfRelease(seen: AnyObservation): Gap[] {
   const { release, baseline, unreadable } = seen;
   if (failedReads(seen).length > 0) return [{ release: release.label }];
   // An API that is no longer served, like a missing baseline, hides only drift.
-  return !baseline || unreadable.length > 0 ? [{ release: release.label, codes: ['live-drift'] }] : [];
+  const isCompared = hasRecords(seen) ? baseline : syncVerdictOf(applicationOf(release) ?? {}) !== 'Unknown';
+  return !isCompared || unreadable.length > 0
+    ? [{ release: release.label, codes: hasRecords(seen) ? ['live-drift'] : ['live-drift', 'out-of-sync'] }]
+    : [];
 }
 
 /** An API that is no longer served is no failed read: it is a finding of its own. */
-export function failedReads({ unreadable, objects }: Observation): KedgeError[] {
+export function failedReads({ unreadable, objects }: AnyObservation): KedgeError[] {
   return unreadable
     .filter(({ object }) => !objects.some(({ ref, unserved }) => unserved && ref === object))
     .map(({ problem }) => problem);

@@ -11,6 +11,8 @@ import { meaningOf } from './error-meanings.js';
 import { type Explanation, toFinding } from './explain-scope.js';
 import { revisionsOfAttempt } from './failures/attempt.js';
 import type { Observation } from './observation/observation.js';
+import { nameReconciler } from '../../model/release/reconciler.js';
+import { isReportedBy } from './controllers/reported-errors.js';
 
 /** What was asked, beside the errors. */
 export interface ErrorQuestion {
@@ -55,6 +57,7 @@ export async function answerErrors(
   const isAnswered = (error: HelmError): boolean =>
     explanations.some(({ answered }) => answered.includes(error.text)) ||
     observations.some((seen) => isOfLastAttempt(seen, error)) ||
+    explanations.some(({ scope }) => scope.declared.some(({ release }) => isReportedBy(release, error))) ||
     (HAS_A_FINDING.includes(error.type) && found.some(({ code }) => code === codeOf(error)));
 
   const only = observations.length === 1 ? observations[0] : undefined;
@@ -141,6 +144,10 @@ function describeSearch(error: HelmError, explanations: readonly Explanation[], 
       const earlier = failed ? ` Revision ${failed.revision.number} failed with this error.` : '';
       return `The newest revision of ${label} is ${newest.number}, which is ${newest.status}.${earlier}`;
     }),
+  );
+  const declared = explanations.flatMap(({ scope }) => scope.declared);
+  states.push(
+    ...declared.map(({ release }) => `The status of ${nameReconciler(release.reconciler!)} does not show this error.`),
   );
   if (states.length > 0) return firstLines(states, RELEASES_SHOWN);
   const namespaces = unique(explanations.flatMap(({ scope }) => scope.namespace ?? []));

@@ -5,7 +5,8 @@ import { describeUnadopted, isNewTo } from '../explain/diagnoses/not-adoptable.j
 import type { Deploy, DeployedObject } from './deploy.js';
 
 /** The objects that are new to the release, and exist without its marks. */
-export function foreignTargets({ targets, seen, release }: Deploy): DeployedObject[] {
+export function foreignTargets({ targets, seen, release, takesOwnership }: Deploy): DeployedObject[] {
+  if (takesOwnership) return [];
   const isNew = isNewTo(seen?.objects.map(({ recorded }) => recorded) ?? [], release.namespace);
   return targets.filter(({ live, recorded }) => live && isNew(recorded) && lackingMarks(live, release).length > 0);
 }

@@ -10,7 +10,7 @@ import type { DryRun } from './dry-run.js';
 /** The fields on which the apply fails. The server's word counts; without it, managedFields tell. */
 export function conflictingFields({ target, conflicts, untested }: DryRun, deploy: Deploy): ContestedField[] {
   const { live, sent, shape } = target;
-  if (!live || !deploy.serverSide || deploy.force || !(conflicts ?? untested)) return [];
+  if (!live || !deploy.serverSide || deploy.force || deploy.forcesConflicts || !(conflicts ?? untested)) return [];
   const others = ownersBesidesHelm(live, deploy.deployedAt, deploy.convertsOwnership);
   return findContested(sent, live, shape, others).filter((field) => field.conflicts);
 }

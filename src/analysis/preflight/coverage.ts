@@ -44,13 +44,13 @@ export function describeCoverage(rehearsal: Rehearsal): string[] {
   ];
 }
 
-function describeDeploy({ seen, serverSide, force, release, source }: Deploy): string {
+function describeDeploy({ seen, serverSide, force, forcesConflicts, release, source }: Deploy): string {
   if (!seen)
     return `${release.namespace}/${release.name} has no deployed revision, so this was judged as a first install, server-side as in Helm 4.`;
   const side = serverSide ? 'server-side' : 'client-side';
   const method = force ? 'forced' : side;
   const to = seen.candidate ? source : 'the same manifest; pass --against to judge a new one';
-  return `Judged as a ${method} upgrade from revision ${seen.baseline!.number} to ${to}.`;
+  return `Judged as a ${method} upgrade${forcesConflicts ? ' by Flux' : ''} from revision ${seen.baseline!.number} to ${to}.`;
 }
 
 function describeUnknowable({ deploy, pods }: Rehearsal): string {

@@ -1,4 +1,4 @@
-import { KedgeError } from '../../base/errors.js';
+import { KedgeError, refusal } from '../../base/errors.js';
 import { helmManagerOf } from '../../model/field-ownership/managers.js';
 import { hookEvents, type ManifestObject } from '../../model/manifest/documents.js';
 import { setField } from '../../model/manifest/fields.js';
@@ -11,6 +11,9 @@ import { type LiveObject, readLive } from '../../sources/helm/live-objects.js';
 import { isPending } from '../../sources/helm/record-ref.js';
 import type { Observation } from '../explain/observation/observation.js';
 import type { Observer } from '../explain/observation/observer.js';
+import { upgradeSettingsOf } from '../../sources/flux/helm-release.js';
+import { describeStaleRecord } from '../../sources/helm/placement.js';
+import { helmReleaseOf } from '../../sources/releases/reconcilers.js';
 
 /** What the pipeline is about to run. The manifest itself is the request's `candidate`. */
 export interface Intent {
@@ -42,6 +45,9 @@ export interface Deploy extends Omit<Intent, 'hooks'> {
   serverSide: boolean;
   /** Helm first turns its own client-side field ownership into server-side ownership. */
   convertsOwnership: boolean;
+  /** Flux overwrites what other managers own, and by default adopts what exists. */
+  forcesConflicts: boolean;
+  takesOwnership: boolean;
   manager: string;
   deployedAt: number;
   /** Whether a runbook can run on the release now. */
@@ -61,6 +67,8 @@ export async function readDeploy(observer: Observer, intent: Intent): Promise<De
   const { observations, candidate } = observer.scope;
   const { release } = intent;
   const [observed] = observations;
+  const [stale] = observer.scope.stale;
+  if (stale) throw refusal(describeStaleRecord(stale.release, stale.deployer), 'No upgrade from it can be judged.');
   const seen = observed?.baseline && observed;
   const label = `${release.namespace}/${release.name}`;
   if (observed?.release.baseline && !seen)
@@ -87,6 +95,9 @@ export async function readDeploy(observer: Observer, intent: Intent): Promise<De
   for (const ref of refs) earlier.delete(identityOf(ref));
 
   const deployedAt = observed?.release.newest.modifiedAt ?? 0;
+  const flux = observed?.deployer.kind === 'flux' ? upgradeSettingsOf(helmReleaseOf(observed.release)) : undefined;
+  // Helm 4 takes its method from the newest revision, and installs server-side.
+  const serverSide = !seen || (flux?.serverSide ?? seen.history.at(-1)?.revision.applyMethod === 'ssa');
 
   return {
     ...intent,
@@ -94,8 +105,10 @@ export async function readDeploy(observer: Observer, intent: Intent): Promise<De
     optional: observer.optional,
     seen,
     masker,
-    // Helm 4 takes its method from the newest revision, and installs server-side.
-    serverSide: !seen || seen.history.at(-1)?.revision.applyMethod === 'ssa',
+    serverSide,
+    force: flux ? (intent.force || flux.force) && !serverSide : intent.force,
+    forcesConflicts: !!flux,
+    takesOwnership: !!flux?.takesOwnership,
     convertsOwnership: seen?.baseline?.applyMethod !== 'ssa',
     manager: helmManagerOf(seen?.objects ?? [], deployedAt),
     deployedAt,

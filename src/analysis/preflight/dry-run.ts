@@ -63,7 +63,7 @@ async function askAsHelm(
   const { cluster } = deploy;
   const { ref, sent, live } = target;
   if (serverSide && textAt(sent, 'metadata', 'name')) {
-    const first = await ask(cluster.apply(ref, sent, { ...options, strict: true }));
+    const first = await ask(cluster.apply(ref, sent, { ...options, strict: true, force: deploy.forcesConflicts }));
     if (first.rejection && !deploy.seen && !live) {
       const { result } = await ask(cluster.create(ref, sent, options));
       return { ...first, installsClientSide: result !== undefined };

@@ -6,12 +6,13 @@ import type { FleetCluster } from '../../platform/clusters/fleet.js';
 import type { Config } from '../../platform/config/config.js';
 import { type Cluster, secrets } from '../../platform/kube/cluster.js';
 import type { Resource } from '../../platform/kube/discovery.js';
-import { listReleases } from '../../sources/helm/list-releases.js';
+import { takeInventory } from '../../sources/releases/inventory.js';
 import { requestersOf } from '../../workflows/access/rules.js';
 import { type SetupCheck, checking, failed, ok, unchecked, warning } from './check.js';
 import { describePermissions, type Permission, Permissions, permissionsOn } from './permissions.js';
-import { consultedAcross, consultedIn, writtenBeside } from './further-needs.js';
+import { consultedAcross, consultedIn, steeringOf, writtenBeside } from './further-needs.js';
 import { findResourceUses, type ResourceUse } from './uses.js';
+import type { ReleaseOutline } from '../../model/release/outline.js';
 
 const READ = ['get', 'list'];
 const WRITE = ['create', 'patch', 'delete'];
@@ -39,12 +40,16 @@ export function checkCluster(member: FleetCluster, config: Config): Promise<Setu
 }
 
 async function checkPermissions(cluster: Cluster, config: Config, takesFixes: boolean): Promise<SetupCheck[]> {
-  const listing = await listReleases(cluster);
-  const releases = listing.releases.filter(({ isUninstalled }) => !isUninstalled);
+  const listing = await takeInventory(cluster);
+  const releases = [...listing.releases.filter(({ isUninstalled }) => !isUninstalled), ...listing.declared];
   const checks = listing.problems.map(({ code, message, hint = AGAIN }) =>
     failed('records', message, code === 'forbidden' ? GRANT_RECORDS : hint),
   );
   if (checks.length === 0) checks.push(ok('records', `It sees ${count(releases.length, 'release')}.`));
+  if (listing.unlisted.includes('Application'))
+    checks.push(
+      warning('applications', "It may not list Argo CD's Applications, so it sees none of them.", GRANT_READ),
+    );
 
   const { uses, problems } = await findResourceUses(cluster, releases, config);
   if (problems[0]) {
@@ -59,7 +64,7 @@ async function checkPermissions(cluster: Cluster, config: Config, takesFixes: bo
   return [
     ...checks,
     await checkReads(cluster, permissions, uses, namespaces),
-    ...(takesFixes ? await checkWrites(cluster, permissions, uses, namespaces) : []),
+    ...(takesFixes ? await checkWrites(cluster, permissions, uses, namespaces, releases) : []),
   ];
 }
 
@@ -93,6 +98,7 @@ async function checkWrites(
   permissions: Permissions,
   uses: ResourceUse[],
   namespaces: string[],
+  releases: readonly ReleaseOutline[],
 ): Promise<SetupCheck[]> {
   const forEveryRun = (namespace: string): Permission[] => [
     ...permissionsOn(secrets, [...READ, ...WRITE], namespace),
@@ -117,6 +123,10 @@ async function checkWrites(
   const missing = await permissions.missing([
     ...targets.flatMap(({ resource, namespace }) => permissionsOn(resource, WRITE, namespace)),
     ...(await writtenBeside(cluster, targets)),
+    ...(await steeringOf(
+      cluster,
+      releases.filter(({ namespace }) => open.includes(namespace)),
+    )),
   ]);
   return [
     incomplete.length > 0

@@ -1,10 +1,11 @@
-import { unique } from '../../base/collections.js';
-import { groupOf } from '../../model/manifest/object-ref.js';
+import { groupBy, unique } from '../../base/collections.js';
+import { groupOf, refOf } from '../../model/manifest/object-ref.js';
 import type { Cluster } from '../../platform/kube/cluster.js';
 import type { Resource } from '../../platform/kube/discovery.js';
 import { helmReleases, kustomizations, SOURCE_GROUP } from '../../sources/flux/links.js';
 import { type Permission, permissionsOn } from './permissions.js';
 import type { ResourceUse } from './uses.js';
+import type { ReleaseOutline } from '../../model/release/outline.js';
 
 interface GroupKind {
   group: string;
@@ -64,6 +65,15 @@ export async function writtenBeside(cluster: Cluster, targets: readonly Resource
     ),
     ...(cluster.access.writesClusterScoped ? [...on(crds, ['create', 'patch']), ...on(webhooks, ['patch'])] : []),
   ];
+}
+
+/** What `pause`, `unpause` and `reconcile` write. */
+export async function steeringOf(cluster: Cluster, releases: readonly ReleaseOutline[]): Promise<Permission[]> {
+  const refs = releases.flatMap(({ reconciler }) => (reconciler ? refOf(reconciler.object) : []));
+  const places = [...groupBy(refs, ({ kind, namespace }) => `${namespace}/${kind}`).values()];
+  return (
+    await Promise.all(places.map(async ([ref]) => on([await cluster.resourceOf(ref)], ['patch'], ref.namespace)))
+  ).flat();
 }
 
 async function served({ discovery }: Cluster, kinds: readonly GroupKind[]): Promise<Resource[]> {

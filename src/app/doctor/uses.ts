@@ -9,6 +9,8 @@ import type { Resource } from '../../platform/kube/discovery.js';
 import { resolveObject } from '../../platform/kube/resolve-object.js';
 import { storageResources } from '../../sources/helm/record-ref.js';
 import type { Release } from '../../sources/helm/release.js';
+import { trackedResources } from '../../sources/argocd/application.js';
+import type { DeclaredRelease } from '../../sources/releases/reconcilers.js';
 
 /** A kind that Kedge has to read, and may have to fix, in some place. */
 export interface ResourceUse {
@@ -20,7 +22,7 @@ export interface ResourceUse {
 /** What the releases hold and the config's `expect` names, and why some of it is unknown. */
 export async function findResourceUses(
   cluster: Cluster,
-  releases: readonly Release[],
+  releases: readonly (Release | DeclaredRelease)[],
   config: Config,
 ): Promise<{ uses: ResourceUse[]; problems: KedgeError[] }> {
   const uses = new Map<string, ResourceUse>();
@@ -31,8 +33,12 @@ export async function findResourceUses(
     if (namespace === undefined ? cluster.access.readsClusterScoped : allowsNamespace(cluster.access, namespace))
       uses.set(`${resource.plural}/${resource.apiVersion}/${namespace}`, { resource, namespace });
   };
-  const addRelease = async (release: Release): Promise<void> => {
-    await add(storageResources[release.newest.storage], release.namespace);
+  const addRelease = async (release: Release | DeclaredRelease): Promise<void> => {
+    if (!('revision' in release)) {
+      for (const { ref } of trackedResources(release.reconciler.object)) await add(ref, release.namespace);
+      return;
+    }
+    await add(storageResources[release.newest.storage], release.storageNamespace);
     const revision = await release.revision(release.baseline ?? release.newest);
     for (const { ref } of await revision.objects()) await add(ref, release.namespace);
   };

@@ -20,9 +20,10 @@ export function consolidate<Item extends Conclusion>(conclusions: readonly Item[
 }
 
 function foldConsequences<Item extends Conclusion>(conclusions: readonly Item[]): Consolidated<Item>[] {
+  const followed = new Set(conclusions.flatMap(({ follows }) => follows ?? []));
   const causeOf = new Map<Item, Item>();
   const rootOf = (item: Item): Item => (causeOf.has(item) ? rootOf(causeOf.get(item)!) : item);
-  for (const cause of conclusions.filter(({ explains }) => explains?.length)) {
+  for (const cause of conclusions.filter(({ explains, code }) => explains?.length || followed.has(code))) {
     // Where two explain the same finding, or each other, the earlier one is the cause.
     for (const other of conclusions)
       if (explains(cause, other) && !causeOf.has(other) && rootOf(cause) !== other) causeOf.set(other, cause);
@@ -39,6 +40,7 @@ function foldConsequences<Item extends Conclusion>(conclusions: readonly Item[])
 }
 
 function explains(cause: Conclusion, other: Conclusion): boolean {
+  if (other.follows?.includes(cause.code)) return true;
   return !!cause.explains?.some(
     ({ code, subject = other.subject }) => code === other.code && subject === other.subject,
   );

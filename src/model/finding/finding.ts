@@ -32,17 +32,24 @@ export interface Conclusion {
   outage?: boolean;
   /** The release's other findings that follow from this cause, and so become its evidence. No subject means any. */
   explains?: { code: string; subject?: string }[];
+  /** The reverse of `explains`: where the release has a finding with one of these codes, this becomes its evidence. */
+  follows?: string[];
   /** Fixes that this evidence shows cannot help, whichever finding offers them. No inputs means any. */
   rulesOut?: { runbook: string; inputs?: Remedy['inputs'] }[];
   /** The `text` of each pasted error that this accounts for. */
   answers?: string[];
 }
 
-export interface Finding extends Omit<Conclusion, 'remedies' | 'advice' | 'explains' | 'rulesOut' | 'answers'> {
+export interface Finding extends Omit<
+  Conclusion,
+  'remedies' | 'advice' | 'explains' | 'follows' | 'rulesOut' | 'answers'
+> {
   cluster: string;
   namespace: string | null;
+  /** Where Flux puts the release's objects, if that is not `namespace`. */
+  targetNamespace?: string;
   release: string | null;
-  /** The deployer: who runs Helm for the release. */
+  /** The deployer: who deploys the release. */
   driver: string | null;
   remedy: Remedy | null;
   alternatives: Remedy[];

@@ -1,4 +1,4 @@
-import { child, listAt, objectAt, textAt, type Value } from './json.js';
+import { child, type JsonObject, listAt, objectAt, textAt, type Value } from './json.js';
 
 /** A `LabelSelector` as a list request takes it. */
 export function selectorQuery(selector: Value): string {
@@ -22,4 +22,18 @@ export function selectorMatches(selector: Value, labels: Value): boolean {
       return holds !== operator.includes('Not');
     })
   );
+}
+
+/** The reverse of `selectorQuery`. Undefined when the text is no selector. */
+export function parseSelectorQuery(query: string): JsonObject | undefined {
+  const terms = query.match(/(?:[^,(]|\([^)]*\))+/g) ?? [];
+  const expressions = terms.map((term) => {
+    const [, not, key, operator, list = ''] =
+      /^\s*(!?)\s*([\w./-]+)\s*(?:(==?|!=|\bin\b|\bnotin\b)\s*\(?([\w\s.,-]*)\)?)?\s*$/.exec(term) ?? [];
+    if (key === undefined) return undefined;
+    if (!operator) return { key, operator: not ? 'DoesNotExist' : 'Exists' };
+    const values = list.split(',').map((value) => value.trim());
+    return { key, operator: operator === '!=' || operator === 'notin' ? 'NotIn' : 'In', values };
+  });
+  return expressions.includes(undefined) ? undefined : { matchExpressions: expressions as JsonObject[] };
 }

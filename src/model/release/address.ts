@@ -18,10 +18,11 @@ export function parseAddress(text: string): Address {
 }
 
 /** Whether an address, in which `*` is a wildcard, names this release. */
-export function matchesAddress(pattern: string, release: Required<Address>): boolean {
-  const actual = [release.name, release.namespace, release.cluster];
+export function matchesAddress(pattern: string, release: Required<Address> & { storageNamespace?: string }): boolean {
+  const { name, namespace, storageNamespace = namespace, cluster } = release;
+  const actual = [[name], [namespace, storageNamespace], [cluster]];
   return pattern
     .split('/')
     .reverse()
-    .every((part, index) => matchesGlob(part, actual[index] ?? ''));
+    .every((part, index) => (actual[index] ?? ['']).some((each) => matchesGlob(part, each)));
 }

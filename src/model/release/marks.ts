@@ -7,8 +7,11 @@ export const RELEASE_NAMESPACE: Path = ['metadata', 'annotations', 'meta.helm.sh
 export const MANAGED_BY: Path = ['metadata', 'labels', 'app.kubernetes.io/managed-by'];
 
 export interface ReleaseName {
+  /** Where its objects go. */
   namespace: string;
   name: string;
+  /** Where its records lie, if Flux keeps them apart. */
+  storageNamespace?: string;
 }
 
 /** The three keys that Helm adds to every object and keeps out of the stored manifest. */

@@ -4,7 +4,8 @@ import type { Run } from './run.js';
 /** How to end a run whose journal is still open. It needs no cluster, so it serves when the journal is out of reach. */
 export function recoveryCommands(run: Run): string[] {
   const { id, target, plan } = run;
-  const spans = plan.privileged || plan.steps.some(({ object }) => object?.split('/').length === 3);
+  const spans =
+    plan.privileged || !!target.storageNamespace || plan.steps.some(({ object }) => object?.split('/').length === 3);
   const kedge = (verb: string): string =>
     commandLine(['kedge', verb, id, ...(spans ? ['-A'] : ['-n', target.namespace])]);
   return [

@@ -1,5 +1,5 @@
 import { groupBy } from '../../base/collections.js';
-import { formatTime } from '../../base/words.js';
+import { asSentence, formatTime } from '../../base/words.js';
 import { remedyCommand } from '../finding/finding.js';
 import { formatValue } from '../manifest/show.js';
 import { toYaml } from '../manifest/yaml.js';
@@ -57,10 +57,10 @@ export function resultView({ result }: Run): Block[] {
 }
 
 /** What an applied run has left to do. While its pods are not ready, the only offer is to find out why. */
-export function nextView({ state, result, plan: { next = [], revision }, target }: Run): Block[] {
+export function nextView({ state, result, plan: { next = [] }, target }: Run): Block[] {
   if (state !== 'succeeded' && !result?.applied) return [];
   const address = addressOf(target);
-  const explain = revision === null ? [] : [{ label: 'Explain the release', command: ['explain', address] }];
+  const explain = target.name.includes('/') ? [] : [{ label: 'Explain the release', command: ['explain', address] }];
   const remedies = next.flatMap((step) => step.remedies).map((remedy) => remedyCommand(remedy, address));
   const offers = (state === 'succeeded' ? remedies : explain).map((offer, index) => ({
     ...offer,
@@ -73,7 +73,10 @@ export function nextView({ state, result, plan: { next = [], revision }, target 
 }
 
 /** Only a run's own message mentions its people: a journal is text from the cluster. */
-export function peopleView({ requester, approvers, breakGlass, createdAt }: Run, mentions: boolean = false): Block {
+export function peopleView(
+  { requester, approvers, reason, breakGlass, createdAt }: Run,
+  mentions: boolean = false,
+): Block {
   const personSpan = ({ id, name }: Person): Span => (mentions ? { user: id, name } : name);
   const approved = approvers.flatMap((person, index) => [index === 0 ? ' Approved by ' : ' and ', personSpan(person)]);
   return paragraph(
@@ -82,6 +85,7 @@ export function peopleView({ requester, approvers, breakGlass, createdAt }: Run,
     ` at ${formatTime(createdAt)}.`,
     ...approved,
     approved.length > 0 ? '.' : '',
+    reason ? ` Reason: ${asSentence(reason)}` : '',
     breakGlass ? ` Break-glass: ${breakGlass}` : '',
   );
 }

@@ -27,7 +27,10 @@ export interface Person {
 /** A release, or for runbooks that need none, one object. */
 export interface TargetName {
   cluster: string;
+  /** Where its objects and the run's journal lie. Access goes by this one. */
   namespace: string;
+  /** Where Flux keeps the release's records, if that is elsewhere. */
+  storageNamespace?: string;
   /** The release's name, or `Kind[.group]/name`. */
   name: string;
 }
@@ -45,7 +48,7 @@ export interface ShownChange {
 }
 
 export interface ShownStep {
-  verb: 'record' | 'update' | 'create' | 'recreate' | 'delete' | 'status' | 'wait';
+  verb: 'record' | 'update' | 'create' | 'recreate' | 'delete' | 'status' | 'request' | 'wait';
   title: string;
   object: string | null;
   changes: ShownChange[];
@@ -101,6 +104,8 @@ export interface Run {
   plan: ShownPlan;
   requester: Person;
   approvers: Person[];
+  /** Why it was asked for. */
+  reason?: string;
   breakGlass?: string;
   createdAt: string;
   finishedAt?: string;
@@ -115,8 +120,8 @@ export function newRunId(): string {
   return `r${Array.from({ length: 9 }, () => ID_ALPHABET[randomInt(ID_ALPHABET.length)]).join('')}`;
 }
 
-export function addressOf({ cluster, namespace, name }: TargetName): string {
-  return `${cluster}/${namespace}/${name}`;
+export function addressOf({ cluster, namespace, storageNamespace = namespace, name }: TargetName): string {
+  return `${cluster}/${storageNamespace}/${name}`;
 }
 
 export function titleOf({ undoes, runbook }: Pick<Run, 'undoes' | 'runbook'>): string {

@@ -3,10 +3,11 @@ import type { ShownChange } from './run.js';
 
 /** The title of a step that writes an object. Journals store it, and a resumed run is held against it. */
 export function objectStepTitle(
-  verb: 'create' | 'recreate' | 'update' | 'delete',
+  verb: 'create' | 'recreate' | 'update' | 'delete' | 'request',
   object: string,
   changes: readonly ShownChange[],
 ): string {
+  if (verb === 'request') return `Ask the controller to reconcile ${object}`;
   const onlyOwnership = verb === 'update' && changes.every(({ change }) => change === 'unchanged');
   return onlyOwnership ? `Change who manages fields of ${object}` : `${capitalise(verb)} ${object}`;
 }
@@ -14,6 +15,6 @@ export function objectStepTitle(
 export function inPastTense(title: string): string {
   return title
     .replace(/^(Update|Create|Recreate|Delete|Change)\b/, '$1d')
-    .replace(/^Mark\b/, 'Marked')
+    .replace(/^(Mark|Ask)\b/, '$1ed')
     .replace(/^Write\b/, 'Wrote');
 }

@@ -36,9 +36,9 @@ export function objectExpectations({ expect }: Config, on: string): ObjectExpect
 }
 
 /** The versions and ranges that the config holds a release to. */
-export function expectedVersions(config: Config, cluster: string, { namespace, name }: ReleaseName): string[] {
+export function expectedVersions(config: Config, cluster: string, named: ReleaseName): string[] {
   return releaseExpectations(config)
-    .filter(({ release }) => matchesAddress(release, { cluster, namespace, name }))
+    .filter(({ release }) => matchesAddress(release, { ...named, cluster }))
     .map(({ chartVersion }) => chartVersion);
 }
 

@@ -43,7 +43,9 @@ const environment = z.strictObject({
   namespaces: z
     .array(name)
     .optional()
-    .describe('Namespaces that Slack may read and write; `*` is a wildcard. Default: all.'),
+    .describe(
+      'Namespaces that Slack may read and write, with the HelmReleases and Applications that deploy to them; `*` is a wildcard. Default: all.',
+    ),
   expires: span.default('30m').describe('How long a plan may wait to be approved and started.'),
   allowClusterScopedReads: z.boolean().optional().describe('Default: true, unless `namespaces` is set.'),
   allowClusterScopedWrites: z.boolean().default(false).describe('Such a plan always needs an approver.'),

@@ -1,11 +1,14 @@
 import { matchesGlob } from '../../base/collections.js';
 import { KedgeError } from '../../base/errors.js';
+import type { Link } from '../../model/manifest/link.js';
 import { formatObject, groupOf, type ObjectRef } from '../../model/manifest/object-ref.js';
 
 /** What Kedge will touch on someone's behalf. Records are untrusted, so every object is checked by its own namespace. */
 export interface Access {
   /** Names or globs. Absent means every namespace. */
   namespaces?: readonly string[];
+  /** Lets through an object outside `namespaces`. Without a name, it asks whether any of the kind there may be. */
+  reachesBeyond?(object: Omit<Link, 'name'> & { name?: string }, isWrite: boolean): Promise<boolean>;
   readsClusterScoped: boolean;
   writesClusterScoped: boolean;
   writesRbac: boolean;

@@ -1,6 +1,6 @@
-import { hasCode, KedgeError } from '../../base/errors.js';
+import { attempt, hasCode, KedgeError } from '../../base/errors.js';
 import { type JsonObject, listAt, textAt } from '../../model/manifest/json.js';
-import { groupOf, type ObjectRef } from '../../model/manifest/object-ref.js';
+import { groupOf, type ObjectRef, refOf } from '../../model/manifest/object-ref.js';
 import {
   type Access,
   allowsNamespace,
@@ -110,6 +110,14 @@ export class Cluster {
     });
   }
 
+  /** Undefined when the group is not served. It asks past the shared discovery, so that this view's signal can end it. */
+  async preferredVersionOf(group: string): Promise<string | undefined> {
+    const found = await attempt(this.connection.client.request({ path: `/apis/${group}`, signal: this.view.signal }));
+    if (!(found instanceof KedgeError)) return textAt(found, 'preferredVersion', 'groupVersion');
+    if (found.code === 'not-found') return undefined;
+    throw found;
+  }
+
   /** `ref` where the server keeps it: in `home` unless it names a namespace, and in none if it is cluster-scoped. */
   async place(ref: ObjectRef, home: string): Promise<ObjectRef> {
     return placed(ref, await this.resourceOf(ref), home);
@@ -126,9 +134,8 @@ export class Cluster {
   async *pages(resource: Resource, options: ListOptions = {}): AsyncGenerator<JsonObject[]> {
     const { labelSelector, fieldSelector, metadataOnly, pageSize = metadataOnly ? 1000 : 250 } = options;
     const namespace = resource.namespaced ? options.namespace : undefined;
-    if (namespace !== undefined || !resource.namespaced) assertMayRead(this.access, namespace);
-    const allowed = (item: JsonObject): boolean =>
-      !resource.namespaced || allowsNamespace(this.access, textAt(item, 'metadata', 'namespace') ?? '');
+    if (namespace !== undefined || !resource.namespaced)
+      assertMayRead(await this.accessTo(resource, { namespace }), namespace);
     const pageFrom = (next?: string): Promise<JsonObject> =>
       this.send('list', resource, namespace, {
         path: collectionPath(resource, namespace),
@@ -141,7 +148,7 @@ export class Cluster {
       // The server prepares the next page while the caller works on this one. A failure surfaces in its turn.
       coming = next ? pageFrom(next) : undefined;
       coming?.catch(() => {});
-      const items = (listAt(page, 'items') as JsonObject[]).filter(allowed);
+      const items = await this.withinAccess(resource, listAt(page, 'items') as JsonObject[]);
       // List items come without their type.
       yield items.map((item) => Object.assign(item, { apiVersion: resource.apiVersion, kind: resource.kind }));
     }
@@ -211,6 +218,24 @@ export class Cluster {
     return this.write('delete', ref, { method: 'DELETE', body }, options);
   }
 
+  private async accessTo(
+    { apiVersion, kind }: Resource,
+    { namespace, name }: Partial<ObjectRef>,
+    isWrite: boolean = false,
+  ): Promise<Access> {
+    const { access } = this;
+    if (namespace === undefined || allowsNamespace(access, namespace)) return access;
+    const isReached = await access.reachesBeyond?.({ group: groupOf(apiVersion), kind, namespace, name }, isWrite);
+    return isReached ? { ...access, namespaces: [namespace] } : access;
+  }
+
+  private async withinAccess(resource: Resource, items: JsonObject[]): Promise<JsonObject[]> {
+    if (!resource.namespaced || !this.access.namespaces) return items;
+    const places = items.map(refOf).map(({ namespace = '', name }) => ({ namespace, name }));
+    const accesses = await Promise.all(places.map((place) => this.accessTo(resource, place)));
+    return items.filter((_, index) => allowsNamespace(accesses[index]!, places[index]!.namespace));
+  }
+
   private async write(
     verb: string,
     ref: ObjectRef,
@@ -228,8 +253,9 @@ export class Cluster {
     const resource = await this.resourceOf(ref);
     // Scope comes from discovery: a record can claim any namespace for a cluster-scoped object.
     const namespace = resource.namespaced ? (ref.namespace ?? '') : undefined;
-    if (verb === 'get') assertMayRead(this.access, namespace);
-    else assertMayWrite(this.access, { ...ref, namespace });
+    const access = await this.accessTo(resource, { namespace, name: ref.name }, verb !== 'get');
+    if (verb === 'get') assertMayRead(access, namespace);
+    else assertMayWrite(access, { ...ref, namespace });
     const collection = collectionPath(resource, namespace);
     const path = verb === 'create' ? collection : `${collection}/${pathSegment(ref.name)}`;
     return this.send(verb, resource, namespace, { ...request, path });

@@ -15,10 +15,14 @@ export class OptionalReads {
       return await work;
     } catch (error) {
       if (!hasCode(error, 'forbidden')) throw error;
-      this.permissions.add(permission);
-      this.benefits.add(benefit);
+      this.lack(permission, benefit);
       return undefined;
     }
+  }
+
+  lack(permission: string, benefit: string): void {
+    this.permissions.add(permission);
+    this.benefits.add(benefit);
   }
 
   /** One line, or none. */

@@ -32,7 +32,7 @@ export const finishUpgrade = defineAction({
     }
     if (hooks.length > 0) {
       planner.warn(`These hooks have not succeeded, and will not run: ${nameHooks(hooks)}.`);
-      const running = await runningHooks(planner.cluster, failed);
+      const running = await runningHooks(planner.cluster, failed, planner.release.namespace);
       if (running.length > 0) planner.warn(`Still running, and not waited for: ${listOf(running)}.`);
     }
     await applyRevision(planner, failed);

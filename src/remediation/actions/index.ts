@@ -24,6 +24,9 @@ import { unstick } from './unstick.js';
 import { updateCrd } from './update-crd.js';
 import { wait } from './wait.js';
 import { waitForPods } from './wait-for-pods.js';
+import { pause } from './pause.js';
+import { reconcile } from './reconcile.js';
+import { unpause } from './unpause.js';
 
 export const actions: readonly Action[] = [
   restoreField,
@@ -44,6 +47,9 @@ export const actions: readonly Action[] = [
   clearFailedInstall,
   pinVersion,
   pinSource,
+  pause,
+  unpause,
+  reconcile,
   stableAlias,
   patch,
   scale,

@@ -53,6 +53,7 @@ export const patch = defineAction({
     const changes = !same(getField(live, field), value) || !live;
     if (!changes || !(await planner.update(subject, [{ path: field, value }], { override: true })))
       return planner.warn(`${name} already has that value.`);
-    if (recorded) planner.warn(`${name} will differ from the record, and the next helm upgrade may revert it.`);
+    if (recorded && !planner.reconciler)
+      planner.warn(`${name} will differ from the record, and the next helm upgrade may revert it.`);
   },
 });

@@ -29,7 +29,7 @@ export const scale = defineAction({
     const inChart = !recorded || typeof getField(recorded.body, REPLICAS) === 'number';
     await planner.update(subject, [{ path: REPLICAS, value: replicas }], { override: inChart });
     if (replicas === 0) planner.warn(`This stops every pod of ${name}.`);
-    if (recorded && inChart && getField(recorded.body, REPLICAS) !== replicas)
+    if (recorded && inChart && !planner.reconciler && getField(recorded.body, REPLICAS) !== replicas)
       planner.warn(`The next helm upgrade may return ${name} to the chart's count.`);
   },
 });

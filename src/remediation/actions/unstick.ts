@@ -27,7 +27,7 @@ export const unstick = defineAction({
     if (run) throw busyRefusal(run, target.name);
     await planner.setStatus('failed');
     const pending = await planner.revision(newest.number);
-    const running = await runningHooks(cluster, pending);
+    const running = await runningHooks(cluster, pending, planner.release.namespace);
     if (running.length > 0) {
       throw refusal(
         `A hook of revision ${newest.number} is still running: ${listOf(running)}. The next upgrade could kill it, or run it twice.`,

@@ -1,8 +1,7 @@
 import { z } from 'zod';
 import { refusal } from '../../base/errors.js';
-import { identityOf, type ObjectRef } from '../../model/manifest/object-ref.js';
+import { identityOf } from '../../model/manifest/object-ref.js';
 import { objectParameter, timeoutParameter } from '../engine/parameters.js';
-import type { Planner } from '../engine/plan/planner.js';
 import { hasPods, workloadsChangedBy } from '../engine/pod-changes.js';
 import { defineAction } from './action.js';
 
@@ -27,7 +26,7 @@ export const waitForPods = defineAction({
   async plan({ object, all, timeout, ifNotReady }, planner) {
     const workloads =
       object === undefined
-        ? [...workloadsChangedBy(planner.writes), ...(all ? await servers(planner) : [])]
+        ? [...workloadsChangedBy(planner.writes), ...(all ? await planner.servers() : [])]
         : [(await planner.object(object)).ref];
     const unsuitable = workloads.find((ref) => !hasPods(ref));
     if (unsuitable)
@@ -41,11 +40,3 @@ export const waitForPods = defineAction({
     });
   },
 });
-
-/** A Job that the plan leaves alone has had its run. */
-async function servers(planner: Planner): Promise<ObjectRef[]> {
-  const refs = (await planner.recordedObjects()).map(({ ref }) => ref);
-  return refs
-    .filter((ref) => hasPods(ref) && ref.apiVersion === 'apps/v1')
-    .map((ref) => ({ ...ref, namespace: ref.namespace ?? planner.release.namespace }));
-}

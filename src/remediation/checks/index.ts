@@ -3,5 +3,7 @@ import { field } from './field.js';
 import { inSync } from './in-sync.js';
 import { rolledOut } from './rolled-out.js';
 import { status } from './status.js';
+import { paused } from './paused.js';
+import { reconciled } from './reconciled.js';
 
-export const checks: readonly Check[] = [status, field, inSync, rolledOut];
+export const checks: readonly Check[] = [status, field, inSync, rolledOut, paused, reconciled];

@@ -9,6 +9,8 @@ import type { Shape } from '../../model/schema/shape.js';
 import type { Propagation } from '../../platform/kube/cluster.js';
 import type { RecordRef } from '../../sources/helm/record-ref.js';
 import type { FieldWrite } from './field-writes.js';
+import type { Path } from '../../model/manifest/field-path.js';
+import type { FieldEdit } from '../../model/manifest/fields.js';
 
 export interface Update {
   verb: 'update';
@@ -52,6 +54,17 @@ export interface StatusChange {
   to: string;
 }
 
+/** Asks Flux or Argo CD to act now. The controller consumes it, so it is neither read back nor taken back. */
+export interface ControllerRequest {
+  verb: 'request';
+  ref: ObjectRef;
+  uid: string;
+  /** The first marks the object as asked, so that a resumed run does not ask twice. */
+  edits: [FieldEdit, ...FieldEdit[]];
+  /** A field that shows that the controller is busy with another request. */
+  busyAt?: Path;
+}
+
 /** A check of the registry, with its values filled in. */
 export interface CheckCall {
   check: string;
@@ -61,18 +74,22 @@ export interface CheckCall {
 export interface Wait extends CheckCall {
   verb: 'wait';
   timeoutMs: number;
+  /** Without it, a wait that fails reverts the run. */
+  ifNotReady?: 'stop';
 }
 
 export interface PodWait {
   verb: 'wait';
   workloads: ObjectRef[];
+  /** A controller deploys meanwhile, so the wait is for the workloads that the release has by then. */
+  ofRelease?: true;
   timeoutMs: number;
   /** `revert` holds only where the run broke pods that were ready. Otherwise the run stops, and its writes stay. */
   ifNotReady: 'stop' | 'revert';
 }
 
 /** Every action comes down to these, so applying, resuming and reverting are written once. */
-export type Write = Update | Creation | Deletion | Recreation | StatusChange | Wait | PodWait;
+export type Write = Update | Creation | Deletion | Recreation | StatusChange | ControllerRequest | Wait | PodWait;
 
 /** Both records are whole JSON texts, since Helm may prune the old one before anyone asks to undo. */
 export interface NewRevision {
@@ -90,7 +107,9 @@ export interface Plan {
   target: TargetName;
   server: string;
   inputs: Inputs;
-  /** The release's newest record when this was planned. */
+  /** The target's HelmRelease or Application, which checks read. No digest covers it. */
+  reconciler?: ObjectRef;
+  /** The release's newest record when this was planned. A plan that only steers a controller has none. */
   newest?: Pick<RecordRef, 'namespace' | 'release' | 'number' | 'status' | 'storage' | 'uid' | 'resourceVersion'>;
   revision?: NewRevision;
   /** Deletions are last, but for the waits for pods that end the run. */
@@ -104,7 +123,7 @@ export function isPodWait(write: Write): write is PodWait {
 
 /** How many writes come before the closing waits. Those revert nothing, so the revision is deployed ahead of them. */
 export function appliedAt(writes: readonly Write[]): number {
-  return writes.findLastIndex((write) => !isPodWait(write) || write.ifNotReady !== 'stop') + 1;
+  return writes.findLastIndex((write) => write.verb !== 'wait' || write.ifNotReady !== 'stop') + 1;
 }
 
 /** Whether the new revision copies one from before the newest. */
@@ -118,7 +137,7 @@ export function digestOf(plan: Plan): string {
   const covered = plan.undoes ? plan.writes.filter(({ verb }) => verb !== 'wait') : plan.writes;
   const writes = covered.map((write) => ({ ...write, claims: undefined, previous: undefined }));
   const newest = plan.newest && { ...plan.newest, resourceVersion: undefined };
-  return `sha256:${sha256(canonicalJson({ ...plan, newest, writes }))}`;
+  return `sha256:${sha256(canonicalJson({ ...plan, reconciler: undefined, newest, writes }))}`;
 }
 
 /** Whether a value that the creation set has changed. What the server and controllers add does not count. */

@@ -1,17 +1,22 @@
 import { Autoscalers } from '../../analysis/drift/autoscalers.js';
 import { failedWritesOf } from '../../analysis/drift/failed-writes.js';
-import { ignoreReason } from '../../analysis/drift/ignore-rules.js';
+import { withExcuse } from '../../analysis/drift/excuses.js';
 import { type Drift, judgeObject } from '../../analysis/drift/judge.js';
-import { KedgeError } from '../../base/errors.js';
+import { KedgeError, refusal } from '../../base/errors.js';
 import type { ManifestObject } from '../../model/manifest/documents.js';
 import type { JsonObject } from '../../model/manifest/json.js';
-import { findObject, formatObject, identityOf, type ObjectRef } from '../../model/manifest/object-ref.js';
+import { findObject, formatObject, identityOf, type ObjectRef, refOf } from '../../model/manifest/object-ref.js';
 import type { Shape } from '../../model/schema/shape.js';
 import type { Config } from '../../platform/config/config.js';
 import { type Cluster, placed } from '../../platform/kube/cluster.js';
 import { resolveObject } from '../../platform/kube/resolve-object.js';
 import type { Release } from '../../sources/helm/release.js';
 import type { RunTarget } from './target.js';
+import { type AnyScan, scanDeclared, scanDrift } from '../../analysis/drift/scan.js';
+import { writerFor } from '../../analysis/drift/writer.js';
+import type { Reconciler } from '../../model/release/reconciler.js';
+import { addressOf } from '../../model/run/run.js';
+import { hasPods } from './pod-changes.js';
 
 /** An object that a step or a check is about. */
 export interface TargetObject {
@@ -28,7 +33,7 @@ export interface TargetObject {
 export class TargetReader {
   readonly cluster: Cluster;
   /** A check notes here whose pods it has looked at, and what it could not see. */
-  readonly coverage = { podsSeen: [] as string[], unchecked: [] as string[] };
+  readonly coverage = { podsSeen: [] as string[], unchecked: [] as string[], notes: [] as string[] };
 
   constructor(
     readonly target: RunTarget,
@@ -40,8 +45,54 @@ export class TargetReader {
   }
 
   get release(): Release {
-    if (this.target.release) return this.target.release;
-    throw new KedgeError('usage', 'This step works on a release, but its runbook has `target: object`.');
+    const { release, declared, hasStaleRecord } = this.target;
+    if (release) return release;
+    if (!declared) throw new KedgeError('usage', 'This step works on a release, but its runbook has `target: object`.');
+    const { tool } = declared.reconciler;
+    const state = hasStaleRecord
+      ? `that of ${declared.label} is stale: ${tool} has taken its objects over`
+      : `${declared.label} has none: ${tool === 'Flux' ? 'Flux has not installed it yet' : 'Argo CD keeps none'}`;
+    throw refusal(
+      `This fix is made from a Helm record, and ${state}.`,
+      `Change it in Git. Run reconcile to have ${tool} deploy what Git has, or pause to hold it back.`,
+    );
+  }
+
+  /** The target's HelmRelease or Application. */
+  get reconciler(): Reconciler | undefined {
+    return this.target.release?.reconciler ?? this.target.declared?.reconciler;
+  }
+
+  isReconciler(ref: ObjectRef): boolean {
+    return !!this.reconciler && identityOf(refOf(this.reconciler.object)) === identityOf(ref);
+  }
+
+  /** For a step that has nothing to work on without one. */
+  requireReconciler(): Reconciler {
+    if (this.reconciler) return this.reconciler;
+    throw refusal(
+      `Kedge sees no HelmRelease and no Application that deploys ${addressOf(this.target.name)}.`,
+      "This is for releases of Flux and Argo CD. If it is one, check that Kedge's account may list that kind.",
+    );
+  }
+
+  /** The release as `drift` sees it now. */
+  async scan(): Promise<AnyScan> {
+    const { release, declared, name } = this.target;
+    const scope = { cluster: this.cluster, namespace: name.namespace, single: true, unlisted: [] };
+    const options = { ignore: this.config.ignore };
+    const scanning =
+      declared && !release?.reconciler
+        ? scanDeclared({ ...scope, declared: [declared] }, options)
+        : scanDrift({ ...scope, releases: [this.release], declared: [] }, options);
+    return (await scanning)[0]!;
+  }
+
+  /** The release's Deployments, StatefulSets and DaemonSets. */
+  async servers(): Promise<ObjectRef[]> {
+    return (await this.recordedObjects())
+      .filter(({ ref }) => hasPods(ref) && ref.apiVersion === 'apps/v1')
+      .map(({ ref }) => ({ ...ref, namespace: ref.namespace ?? this.target.name.namespace }));
   }
 
   name(ref: ObjectRef): string {
@@ -54,9 +105,8 @@ export class TargetReader {
     if (object) return this.read(text === undefined ? object : await resolveObject(this.cluster, name.namespace, text));
     if (text === undefined)
       throw new KedgeError('usage', 'This step needs an object.', { hint: 'Add object=Kind/name.' });
-    return this.read(
-      findObject(text, await this.recordedObjects(), name.namespace, `The record of ${release!.label}`).ref,
-    );
+    const place = release ? `The record of ${release.label}` : addressOf(name);
+    return this.read(findObject(text, await this.recordedObjects(), name.namespace, place).ref);
   }
 
   async read(unplaced: ObjectRef): Promise<TargetObject> {
@@ -64,7 +114,7 @@ export class TargetReader {
     const resource = await this.cluster.resourceOf(unplaced);
     const ref = placed(unplaced, resource, home);
     const [shape, live] = await Promise.all([this.cluster.connection.schemas.shapeOf(resource), this.cluster.get(ref)]);
-    const objects = this.target.release ? await this.recordedObjects() : [];
+    const objects = this.target.object || this.isReconciler(ref) ? [] : await this.recordedObjects();
     const recorded = objects.findLast((object) => identityOf(placed(object.ref, resource, home)) === identityOf(ref));
     return { ref, shape, live, recorded };
   }
@@ -75,15 +125,11 @@ export class TargetReader {
     const context = {
       release,
       neighbours: [],
-      applyMethod: 'csa',
-      deployedAt: release.newest.modifiedAt,
+      writer: writerFor(release, undefined),
       autoscalers: new Autoscalers(this.cluster, false),
       failedWrites: failedWritesOf(release, (ref) => release.revision(ref)),
     } as const;
     const drifts = await judgeObject({ ref, shape, live, recorded: recorded! }, context);
-    return drifts.map((drift) => {
-      const subject = { release, object: ref, path: drift.path, manager: drift.by, bodies: [live, recorded!.body] };
-      return { ...drift, ignored: drift.ignored ?? ignoreReason(this.config.ignore, subject) };
-    });
+    return drifts.map((drift) => withExcuse(drift, release, this.config.ignore));
   }
 }

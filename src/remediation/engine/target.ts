@@ -6,13 +6,19 @@ import { agreed, membersIn, type Where } from '../../platform/clusters/where.js'
 import type { Cluster } from '../../platform/kube/cluster.js';
 import { resolveObject } from '../../platform/kube/resolve-object.js';
 import type { Release } from '../../sources/helm/release.js';
-import { findRelease } from '../../sources/releases/find-release.js';
+import { findRelease, type NamedRelease } from '../../sources/releases/find-release.js';
+import type { DeclaredRelease } from '../../sources/releases/reconcilers.js';
+import { readSuccessor } from '../../sources/releases/stale-record.js';
 
 /** What a runbook runs on. It has a release or an object, never both. */
 export interface RunTarget {
   cluster: Cluster;
   name: TargetName;
   release?: Release;
+  /** In place of `release`, where no Helm record is in use. */
+  declared?: DeclaredRelease;
+  /** An Application has taken over from a Helm record of the same name. */
+  hasStaleRecord?: boolean;
   object?: ObjectRef;
 }
 
@@ -22,11 +28,7 @@ export async function resolveTarget(
   text: string,
   where: Where,
 ): Promise<RunTarget> {
-  if (kind === 'release') {
-    const release = await findRelease(fleet, text, where, true);
-    const { cluster, namespace, name } = release;
-    return { cluster, release, name: { cluster: cluster.name, namespace, name } };
-  }
+  if (kind === 'release') return targetOfRelease(await findRelease(fleet, text, where, true));
   const parts = text.split('/');
   const [inNamespace, inCluster] = parts.slice(0, -2).reverse();
   const namespace = agreed('namespace', inNamespace, where.namespace);
@@ -44,6 +46,18 @@ export async function resolveTarget(
   const object = await resolveObject(cluster, namespace, parts.slice(-2).join('/'));
   const kindAndGroup = [object.kind, groupOf(object.apiVersion)].filter(Boolean).join('.');
   return { cluster, object, name: { cluster: cluster.name, namespace, name: `${kindAndGroup}/${object.name}` } };
+}
+
+async function targetOfRelease({ cluster, outline, recorded, declared }: NamedRelease): Promise<RunTarget> {
+  const { namespace, storageNamespace } = outline;
+  const name = {
+    cluster: cluster.name,
+    namespace,
+    ...(storageNamespace !== namespace && { storageNamespace }),
+    name: outline.name,
+  };
+  const hasStaleRecord = !!recorded && !!declared && !!(await readSuccessor(recorded));
+  return { cluster, name, declared, hasStaleRecord, release: hasStaleRecord ? undefined : recorded };
 }
 
 export function kindOfTarget({ name }: TargetName): 'release' | 'object' {

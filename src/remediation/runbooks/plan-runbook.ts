@@ -6,7 +6,8 @@ import { checks } from '../checks/index.js';
 import { findProblem } from '../engine/check.js';
 import { parseParameters, substitute } from '../engine/parameters.js';
 import type { CheckCall } from '../engine/plan.js';
-import { finishPlan, type Planned, type RunRequest } from '../engine/plan/finish-plan.js';
+import { finishPlan, type Planned } from '../engine/plan/finish-plan.js';
+import type { RunRequest } from '../engine/plan/run-request.js';
 import { Planner } from '../engine/plan/planner.js';
 import type { RunTarget } from '../engine/target.js';
 import { loadCatalogue, type Runbook } from './catalogue.js';
@@ -19,7 +20,7 @@ export async function planRunbook(
   config: Config,
   request: RunRequest,
 ): Promise<Planned> {
-  const planner = await Planner.open(target, { config, checks }, request.createdAt);
+  const planner = await Planner.open(target, { config, checks }, request);
   const filled = (call: Runbook['checks'][number]): CheckCall => ({
     check: call.check,
     with: substitute(call.with, inputs),
@@ -38,11 +39,11 @@ export async function planRunbook(
       const action = actions.find((candidate) => candidate.name === step.action)!;
       await action.plan(parseParameters(action, substitute(step.with, inputs)), planner);
     }
-    return await finishPlan(
-      planner,
-      { runbook: { name, version, digest }, inputs, checks: runbook.checks.map(filled) },
-      request,
-    );
+    return await finishPlan(planner, {
+      runbook: { name, version, digest },
+      inputs,
+      checks: runbook.checks.map(filled),
+    });
   } catch (error) {
     throw planner.masker.error(error);
   }

@@ -37,6 +37,13 @@ export function sourceOf(object: JsonObject): Link | undefined {
   return { group: SOURCE_GROUP, kind, name, namespace: namespace || linkTo(object).namespace };
 }
 
+/** The HelmChart that helm-controller makes for a HelmRelease with `spec.chart`. It lies beside the source. */
+export function generatedChartOf(helmRelease: JsonObject): Link | undefined {
+  const [own, source] = [linkTo(helmRelease), sourceOf(helmRelease)];
+  if (!source || !dig(helmRelease, 'spec', 'chart')) return undefined;
+  return { ...helmCharts, namespace: source.namespace, name: `${own.namespace}-${own.name}` };
+}
+
 /** Where a HelmRelease keeps its Helm record. Undefined when that is on another cluster. */
 export function recordOf(helmRelease: JsonObject): ReleaseName | undefined {
   if (dig(helmRelease, 'spec', 'kubeConfig')) return undefined;

@@ -1,5 +1,5 @@
 import { truncate } from '../../base/words.js';
-import { dig, type JsonObject, listAt, textAt } from '../../model/manifest/json.js';
+import { dig, type JsonObject, listAt, textAt, type Value } from '../../model/manifest/json.js';
 
 /** What a Git or OCI source last fetched. */
 export interface Artifact {
@@ -22,11 +22,32 @@ export function artifactOf(source: JsonObject): Artifact | undefined {
   return parseRevision(textAt(source, 'status', 'artifact', 'revision') ?? '');
 }
 
+/** Its message is not masked. */
+export interface FluxCondition {
+  reason: string;
+  message: string;
+}
+
+export function fluxCondition(object: Value, type: string, status: 'True' | 'False'): FluxCondition | undefined {
+  const found = listAt(object, 'status', 'conditions').find((condition) => textAt(condition, 'type') === type);
+  if (textAt(found, 'status') !== status) return undefined;
+  const reason = textAt(found, 'reason') ?? 'not ready';
+  return { reason, message: textAt(found, 'message') ?? reason };
+}
+
+/** Why a HelmRelease is not Ready. While Flux tries again, Ready is unknown, and the last attempt still counts. */
+export function notReadyOf(helmRelease: Value): FluxCondition | undefined {
+  const isRetrying = !fluxCondition(helmRelease, 'Ready', 'True');
+  return (
+    fluxCondition(helmRelease, 'Ready', 'False') ??
+    (isRetrying ? fluxCondition(helmRelease, 'Released', 'False') : undefined)
+  );
+}
+
 /** The message of a Ready condition that is false. */
 export function failureOf(object: JsonObject): string | undefined {
-  const ready = listAt(object, 'status', 'conditions').find((condition) => textAt(condition, 'type') === 'Ready');
-  if (textAt(ready, 'status') !== 'False') return undefined;
-  return truncate(textAt(ready, 'message') ?? textAt(ready, 'reason') ?? 'not ready', 300);
+  const failed = fluxCondition(object, 'Ready', 'False');
+  return failed && truncate(failed.message, 300);
 }
 
 export function isSuspended(object: JsonObject): boolean {

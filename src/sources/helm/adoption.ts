@@ -2,7 +2,7 @@ import { unique } from '../../base/collections.js';
 import { describeError, KedgeError, refusal } from '../../base/errors.js';
 import { type JsonObject, textAt } from '../../model/manifest/json.js';
 import { formatObject, identityOf, isKind, type ObjectRef } from '../../model/manifest/object-ref.js';
-import { isSameRelease, otherOwner, type ReleaseName } from '../../model/release/marks.js';
+import { otherOwner, type ReleaseName } from '../../model/release/marks.js';
 import type { Cluster } from '../../platform/kube/cluster.js';
 import { listReleases } from './list-releases.js';
 import { toRecordRef } from './record-ref.js';
@@ -55,15 +55,17 @@ async function findLister(
   namespace: string | undefined,
 ): Promise<string | KedgeError | undefined> {
   const { releases, problems } = await listReleases(cluster, namespace);
+  const own = `${except.storageNamespace ?? except.namespace}/${except.name}`;
   // A failed or pending revision has written objects too, and a retry will again.
   const records = releases
-    .filter((release) => !release.isUninstalled && !isSameRelease(release, except))
+    .filter((release) => !release.isUninstalled && release.label !== own)
     .flatMap(({ baseline, newest }) => unique([baseline ?? newest, newest]));
   for (const [record, revision] of await loadRevisions(cluster, records, namespace === undefined)) {
     if (!(revision instanceof KedgeError) && !revision.manifest.includes(ref.name)) continue;
     const parsed = await parseRevision(revision);
+    const home = (revision instanceof KedgeError ? undefined : revision.claimedNamespace) ?? record.namespace;
     const isIt = (other: ObjectRef): boolean =>
-      identityOf({ ...other, namespace: ref.namespace && (other.namespace ?? record.namespace) }) === identityOf(ref);
+      identityOf({ ...other, namespace: ref.namespace && (other.namespace ?? home) }) === identityOf(ref);
     if (parsed instanceof KedgeError) problems.push(parsed);
     else if (parsed.objects.some((object) => isIt(object.ref))) return `${record.namespace}/${record.release}`;
   }

@@ -1,7 +1,11 @@
-import { managersOf } from '../../model/field-ownership/managed-fields.js';
+import { type ManagerEntry, managersOf } from '../../model/field-ownership/managed-fields.js';
 import { type Json, type JsonObject, listAt, textAt } from '../../model/manifest/json.js';
+import { formatLink, linkTo } from '../../model/manifest/link.js';
+import type { ReleaseOutline } from '../../model/release/outline.js';
+import type { Reconciler } from '../../model/release/reconciler.js';
+import { type ApplicationName, ARGOCD_MANAGER, trackedBy } from '../../model/release/tracking.js';
 import type { LiveObject } from './live-objects.js';
-import type { ReleaseState } from './release-state.js';
+import { isRecorded, type ReleaseState } from './release-state.js';
 
 /** The custom resource for which an operator keeps a release. */
 export interface Owner {
@@ -14,27 +18,72 @@ export interface Owner {
   apiVersion?: string;
 }
 
-/** Who runs Helm for a release. */
+/** Who deploys a release. With `tookOver`, it does so without this Helm record, which is therefore stale. */
 export type Deployer =
   | { kind: 'helm' }
   | { kind: 'terraform' }
-  | { kind: 'flux'; helmRelease: { namespace: string; name: string } | undefined }
+  | { kind: 'flux'; helmRelease: { namespace: string; name: string } | undefined; tookOver?: true }
+  | { kind: 'argocd'; application: ApplicationName; tookOver?: true }
   | { kind: 'operator'; owner: Owner };
 
-export function detectDeployer(release: ReleaseState, objects: readonly LiveObject[]): Deployer {
+const FLUX_MANAGER = 'helm-controller';
+
+export function detectDeployer(release: ReleaseOutline, objects: readonly LiveObject[]): Deployer {
+  const declared = release.reconciler && deployerThrough(release.reconciler);
+  if (!isRecorded(release)) return declared!;
+  const lives = objects.flatMap(({ live }) => (live ? [live] : []));
+  return successorOf(release, objects, lives) ?? declared ?? readFromObjects(release, objects, lives);
+}
+
+function deployerThrough({ tool, object }: Reconciler): Deployer {
+  const { namespace, name } = linkTo(object);
+  return tool === 'Flux'
+    ? { kind: 'flux', helmRelease: { namespace, name } }
+    : { kind: 'argocd', application: { namespace, name } };
+}
+
+/** The controller that has written most of the objects since Helm last did. */
+function successorOf(release: ReleaseState, objects: readonly LiveObject[], lives: JsonObject[]): Deployer | undefined {
+  const since = ({ manager, time }: ManagerEntry): string | undefined =>
+    Date.parse(time ?? '') >= release.newest.modifiedAt ? manager : undefined;
+  const mostlyBy = (manager: string, isMarked: (live: JsonObject) => unknown): JsonObject | undefined => {
+    const marked = lives.filter(isMarked);
+    const written = marked.find((live) => managersOf(live).map(since).includes(manager));
+    return marked.length * 2 > lives.length ? written : undefined;
+  };
+  const synced = mostlyBy(ARGOCD_MANAGER, trackedBy);
+  if (synced) return { kind: 'argocd', application: trackedBy(synced)!, tookOver: true };
+  if (release.reconciler || isWrittenByFlux(release, objects)) return undefined;
+  // Flux keeps a record of its own in another namespace.
+  const installed = mostlyBy(FLUX_MANAGER, helmReleaseIn);
+  return installed && { kind: 'flux', helmRelease: helmReleaseIn(installed), tookOver: true };
+}
+
+/** helm-controller puts its labels in the manifest. */
+export function isWrittenByFlux({ newest }: ReleaseState, objects: readonly Pick<LiveObject, 'recorded'>[]): boolean {
+  return newest.managers.includes(FLUX_MANAGER) || objects.some(({ recorded }) => helmReleaseIn(recorded.body));
+}
+
+function helmReleaseIn(body: JsonObject, home: string = ''): { namespace: string; name: string } | undefined {
+  const label = (key: string): string | undefined =>
+    textAt(body, 'metadata', 'labels', `helm.toolkit.fluxcd.io/${key}`);
+  const name = label('name');
+  return name ? { namespace: label('namespace') ?? home, name } : undefined;
+}
+
+function readFromObjects(release: ReleaseState, objects: readonly LiveObject[], lives: JsonObject[]): Deployer {
   // Kedge's own revisions say nothing about who deploys. One that it only superseded still does.
   const record =
     release.history.findLast(({ managers }) => managers.some((each) => each !== 'kedge')) ?? release.newest;
-  const lives = objects.flatMap(({ live }) => (live ? [live] : []));
 
-  const fluxLabel = (body: JsonObject, key: string): string | undefined =>
-    textAt(body, 'metadata', 'labels', `helm.toolkit.fluxcd.io/${key}`);
-  const labelled = [...objects.map(({ recorded }) => recorded.body), ...lives].find((body) => fluxLabel(body, 'name'));
-  if (labelled) {
-    const namespace = fluxLabel(labelled, 'namespace') ?? release.namespace;
-    return { kind: 'flux', helmRelease: { namespace, name: fluxLabel(labelled, 'name')! } };
-  }
-  if (record.managers.includes('helm-controller')) return { kind: 'flux', helmRelease: undefined };
+  // A stray label on one live object does not make the release Flux's.
+  const marked = lives.filter((live) => helmReleaseIn(live));
+  const labelled = [
+    ...objects.map(({ recorded }) => recorded.body),
+    ...(marked.length * 2 >= lives.length ? marked : []),
+  ].find((body) => helmReleaseIn(body));
+  if (labelled) return { kind: 'flux', helmRelease: helmReleaseIn(labelled, release.storageNamespace) };
+  if (record.managers.includes(FLUX_MANAGER)) return { kind: 'flux', helmRelease: undefined };
 
   const bodies = objects.map(({ live, recorded }) => live ?? recorded.body);
   const owner = fromReferences(record.ownerReferences, release.namespace)[0] ?? commonOwner(bodies, release.namespace);
@@ -57,14 +106,26 @@ export function describeDeployer(deployer: Deployer): string {
       return deployer.helmRelease
         ? `Flux, through ${deployer.helmRelease.namespace}/HelmRelease/${deployer.helmRelease.name}`
         : 'Flux';
+    case 'argocd':
+      return `Argo CD, through ${formatLink({ group: '', kind: 'Application', name: deployer.application.name, namespace: deployer.application.namespace ?? '' })}`;
     case 'operator':
       return `an operator, through ${deployer.owner.namespace}/${deployer.owner.kind}/${deployer.owner.name}`;
   }
 }
 
-/** Flux and operators treat the record as their own, and deploy over any edit of it. */
-export function ownsRecord(deployer: Deployer): boolean {
-  return deployer.kind === 'flux' || deployer.kind === 'operator';
+/** A controller deploys over any edit of the record. */
+export function ownsRecord({ kind }: Deployer): boolean {
+  return kind === 'flux' || kind === 'argocd' || kind === 'operator';
+}
+
+export function hasTakenOver(deployer: Deployer): boolean {
+  return 'tookOver' in deployer;
+}
+
+/** Where a change of the release must be made to last, after "in". */
+export function sourceOfTruth({ kind }: Deployer): string {
+  if (kind === 'argocd') return 'Git';
+  return kind === 'flux' ? 'the HelmRelease or its source, in Git' : 'that resource';
 }
 
 /** An operator owns all of a release. One Secret that a controller adopted does not make it so. */

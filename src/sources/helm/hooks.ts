@@ -38,8 +38,7 @@ export function describeHook({ kind, name, events, phase }: Hook): string {
 }
 
 /** The hook Jobs and Pods that have not ended. The record cannot tell: Helm leaves a hook `Running` until its next write. */
-export async function runningHooks(cluster: Cluster, revision: Revision): Promise<string[]> {
-  const home = revision.ref.namespace;
+export async function runningHooks(cluster: Cluster, revision: Revision, home: string): Promise<string[]> {
   const workloads = revision
     .hookObjects()
     .filter(({ ref }) => isKind(ref, 'Job', 'batch') || isKind(ref, 'Pod'))

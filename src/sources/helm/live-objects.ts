@@ -7,7 +7,7 @@ import { groupOf, identityOf, type ObjectRef } from '../../model/manifest/object
 import { Shape } from '../../model/schema/shape.js';
 import { type Cluster, placed } from '../../platform/kube/cluster.js';
 import type { Resource } from '../../platform/kube/discovery.js';
-import { readMany } from '../../platform/kube/read-many.js';
+import { readMany, type ReadManyOptions } from '../../platform/kube/read-many.js';
 
 /** A manifest's object beside what the cluster holds. */
 export interface LiveObject {
@@ -18,6 +18,8 @@ export interface LiveObject {
   /** Undefined when it is missing, or when there is a `problem`. */
   live?: JsonObject;
   problem?: KedgeError;
+  /** Why the cluster does not hold what was deployed. `recorded` then only names the object. */
+  unknownBody?: string;
   /** Set when the cluster does not serve the recorded API version. `successor` is where it serves the kind now. */
   unserved?: { successor: Resource | undefined };
 }
@@ -33,7 +35,9 @@ export async function readLiveObjects(
   cluster: Cluster,
   manifests: readonly ManifestAt[],
   clusterWide: boolean = false,
+  { byHelm } = { byHelm: true },
 ): Promise<LiveObject[][]> {
+  const options = { clusterWide, labelSelector: byHelm ? 'app.kubernetes.io/managed-by=Helm' : undefined };
   const results: LiveObject[][] = [];
   for (const manifest of manifests) {
     await yieldToEventLoop();
@@ -42,7 +46,7 @@ export async function readLiveObjects(
   const kinds = groupBy(results.flat(), ({ ref }) => `${ref.apiVersion}/${ref.kind}`);
   await Promise.all(
     [...kinds.values()].map(async (objects) => {
-      const problem = await attempt(readKind(cluster, objects, clusterWide));
+      const problem = await attempt(readKind(cluster, objects, options));
       if (problem) for (const object of objects) object.problem = problem;
     }),
   );
@@ -67,7 +71,11 @@ function unreadObjectsOf({ home, objects }: ManifestAt): LiveObject[] {
   }));
 }
 
-async function readKind(cluster: Cluster, objects: [LiveObject, ...LiveObject[]], clusterWide: boolean): Promise<void> {
+async function readKind(
+  cluster: Cluster,
+  objects: [LiveObject, ...LiveObject[]],
+  options: Omit<ReadManyOptions<JsonObject>, 'keep'>,
+): Promise<void> {
   const { apiVersion, kind } = objects[0].ref;
   const resource = await cluster.discovery.resource(apiVersion, kind);
   if (!resource) return markUnserved(cluster, objects);
@@ -76,11 +84,7 @@ async function readKind(cluster: Cluster, objects: [LiveObject, ...LiveObject[]]
   const refs = objects.map(({ ref }) => ref);
   const [shape, readings] = await Promise.all([
     cluster.connection.schemas.shapeOf(resource),
-    readMany(cluster, resource, refs, {
-      clusterWide,
-      labelSelector: 'app.kubernetes.io/managed-by=Helm',
-      keep: (live) => live,
-    }),
+    readMany(cluster, resource, refs, { ...options, keep: (live) => live }),
   ]);
   await yieldToEventLoop();
   for (const object of objects) {

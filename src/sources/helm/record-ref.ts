@@ -1,6 +1,7 @@
 import { managersOf } from '../../model/field-ownership/managed-fields.js';
 import { type Json, type JsonObject, listAt, textAt } from '../../model/manifest/json.js';
 import type { ObjectRef } from '../../model/manifest/object-ref.js';
+import type { RevisionRef } from '../../model/release/outline.js';
 import { configMaps, secrets } from '../../platform/kube/cluster.js';
 import type { Resource } from '../../platform/kube/discovery.js';
 
@@ -8,16 +9,12 @@ export type Storage = 'secret' | 'configmap';
 export const storageResources: Record<Storage, Resource> = { secret: secrets, configmap: configMaps };
 
 /** One revision's record as its metadata describes it. This, not the body, says whose record it is. */
-export interface RecordRef {
+export interface RecordRef extends RevisionRef {
   namespace: string;
   release: string;
-  number: number;
-  status: string;
   storage: Storage;
   uid: string;
   resourceVersion: string;
-  /** When Helm last wrote it, in milliseconds. */
-  modifiedAt: number;
   managers: string[];
   ownerReferences: Json[];
 }

@@ -27,7 +27,7 @@ export function errorOf({ description }: Revision): string {
 
 /** Helm's wait for the objects ran out. A timeout of a hook or of a single request is worded otherwise. */
 export function isWaitTimeout(error: string): boolean {
-  return /^(timed out waiting for the condition|context deadline exceeded|client rate limiter Wait returned an error|resource (\S+ )?not ready)/.test(
+  return /^(timed out waiting for the condition|timeout waiting for: \[|context deadline exceeded|client rate limiter Wait returned an error|resource (\S+ )?not ready)/.test(
     error,
   );
 }

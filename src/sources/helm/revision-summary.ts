@@ -31,3 +31,7 @@ export function summariseRevision(ref: RecordRef, revision: Revision | KedgeErro
     description,
   };
 }
+
+export function describeChart({ chart, chartVersion }: Pick<RevisionSummary, 'chart' | 'chartVersion'>): string {
+  return chart === null ? '(unreadable)' : [chart, chartVersion].filter(Boolean).join('-');
+}

@@ -35,6 +35,8 @@ export interface ChartContent {
 /** One decoded record. Everything in it is untrusted, and nothing in it is masked. */
 export class Revision {
   readonly manifest: string;
+  /** Where the record says that its objects go. */
+  readonly claimedNamespace: string | undefined;
   /** The values that were supplied, without the chart's defaults. */
   readonly values: JsonObject;
   readonly chart: { name: string; version: string; appVersion: string };
@@ -56,6 +58,7 @@ export class Revision {
     const record = this.decode();
     const chart = (key: string): string => textAt(record, 'chart', 'metadata', key) ?? '';
     this.manifest = textAt(record, 'manifest') ?? '';
+    this.claimedNamespace = textAt(record, 'namespace') || undefined;
     this.values = objectAt(record, 'config');
     this.chart = { name: chart('name'), version: chart('version'), appVersion: chart('appVersion') };
     this.description = textAt(record, 'info', 'description') ?? '';

@@ -1,11 +1,30 @@
+import { groupBy } from '../../base/collections.js';
 import { KedgeError, suggest } from '../../base/errors.js';
 import { parseAddress } from '../../model/release/address.js';
+import type { ReleaseOutline } from '../../model/release/outline.js';
 import { askEach } from '../../platform/clusters/ask-each.js';
 import type { Fleet, FleetCluster } from '../../platform/clusters/fleet.js';
 import { agreed, membersIn, type Where } from '../../platform/clusters/where.js';
 import type { Cluster } from '../../platform/kube/cluster.js';
-import { listReleases, type ReleaseListing } from '../helm/list-releases.js';
+import { linkTo } from '../../model/manifest/link.js';
 import type { Release } from '../helm/release.js';
+import { type Inventory, takeInventory } from './inventory.js';
+import type { DeclaredRelease } from './reconcilers.js';
+
+/** What one address stands for. It has both where Argo CD deploys what Helm once did, under the same name. */
+export interface NamedRelease extends Pick<Inventory, 'unlisted'> {
+  cluster: Cluster;
+  /** Either of the two. */
+  outline: ReleaseOutline;
+  recorded?: Release;
+  declared?: DeclaredRelease;
+}
+
+interface Search extends Pick<Inventory, 'problems' | 'elsewhere' | 'unlisted'> {
+  found: NamedRelease[];
+  /** Without the clusters that are not worth asking again. */
+  reached: FleetCluster[];
+}
 
 /**
  * The one release that `text` names, or else that is proven to be named after it. With `certain`, a cluster that
@@ -16,14 +35,16 @@ export async function findRelease(
   text: string,
   where: Where,
   certain: boolean = false,
-): Promise<Release> {
+): Promise<NamedRelease> {
   const address = parseAddress(text);
   const namespace = agreed('namespace', address.namespace, where.namespace);
   const members = membersIn(fleet, agreed('cluster', address.cluster, where.cluster));
-  const spell = (release: Release): string => (members.length > 1 ? release.address : release.label);
-  const choose = (releases: Release[], problems: KedgeError[]): Release | undefined => {
+  const spell = ({ outline }: NamedRelease): string => (members.length > 1 ? outline.address : outline.label);
+  const choose = (releases: NamedRelease[], problems: KedgeError[]): NamedRelease | undefined => {
     const inContext = releases.filter(
-      (release) => where.prefersContextNamespace && release.namespace === release.cluster.context.namespace,
+      ({ outline, cluster }) =>
+        where.prefersContextNamespace &&
+        [outline.namespace, outline.storageNamespace].includes(cluster.context.namespace ?? ''),
     );
     const matches = members.length === 1 && inContext.length > 0 ? inContext : releases;
     if (matches.length > 1) {
@@ -36,43 +57,65 @@ export async function findRelease(
   };
 
   const named = await search(members, namespace, address.name);
-  const match = choose(named.releases, named.problems);
+  // A Helm record's own address means that record, whatever else answers to it.
+  const exact = named.found.filter(
+    ({ recorded }) =>
+      recorded?.name === address.name && (namespace ?? recorded.storageNamespace) === recorded.storageNamespace,
+  );
+  const match = choose(exact.length > 0 ? exact : named.found, named.problems);
   if (match) return match;
+  if (named.elsewhere[0])
+    throw new KedgeError('refused', named.elsewhere[0], { hint: 'Look at it with: argocd app get' });
 
   // An operator may have named the release after its resource, and a suffix that nobody can remember.
-  const others = (await search(named.reached, namespace)).releases;
+  const others = (await search(named.reached, namespace)).found;
   const { releasesNamedAfter } = await import('../operator/generated-name.js');
-  const owned = await releasesNamedAfter(address.name, others);
+  const owned = await releasesNamedAfter(
+    address.name,
+    others.flatMap(({ recorded }) => recorded ?? []),
+  );
   const problems = [...named.problems, ...owned.problems];
+  const candidates = others.filter(({ recorded }) => recorded && owned.releases.includes(recorded));
   // A candidate that cannot be read may be the one that is meant.
-  const generated = owned.problems.length === 0 && choose(owned.releases, problems);
+  const generated = owned.problems.length === 0 && choose(candidates, problems);
   if (generated) return generated;
   if (problems[0]) throw problems[0];
 
   const place = namespace ? `in namespace ${namespace}` : `on ${members.map(({ name }) => name).join(' or ')}`;
+  const names = others.map(({ outline: { name, reconciler } }) => (reconciler ? linkTo(reconciler.object).name : name));
   const hint =
-    suggest(
-      address.name,
-      others.map(({ name }) => name),
-    ) ??
+    suggest(address.name, names) ??
     `List them all with: releases -A. For what keeps no Helm record, use: explain ${namespace ? `-n ${namespace}` : '-A'}`;
-  throw new KedgeError('not-found', `There is no release named ${address.name} ${place}.`, { hint });
+  const unlisted = named.unlisted.map((kind) => ` Kedge may not list ${kind}s there.`).join('');
+  throw new KedgeError('not-found', `There is no release named ${address.name} ${place}.${unlisted}`, { hint });
 }
 
-/** `reached` leaves out the clusters that are not worth asking again. */
-async function search(
-  members: readonly FleetCluster[],
-  namespace: string | undefined,
-  name?: string,
-): Promise<ReleaseListing & { reached: FleetCluster[] }> {
-  const list = (cluster: Cluster): Promise<ReleaseListing> => listReleases(cluster, namespace, name);
-  const answers = await askEach(members, list, ({ releases }) => releases.length > 0);
+async function search(members: readonly FleetCluster[], namespace: string | undefined, name?: string): Promise<Search> {
+  const list = async (cluster: Cluster): Promise<Omit<Search, 'reached'>> => {
+    const inventory = await takeInventory(cluster, namespace, name);
+    return { ...inventory, found: byAddress(cluster, inventory) };
+  };
+  const answers = await askEach(members, list, ({ found }) => found.length > 0);
   const listings = answers.map((answer) =>
-    answer instanceof KedgeError ? { releases: [], problems: [answer] } : answer,
+    answer instanceof KedgeError ? { found: [], problems: [answer], elsewhere: [], unlisted: [] } : answer,
   );
   return {
-    releases: listings.flatMap(({ releases }) => releases),
+    found: listings.flatMap(({ found }) => found),
     problems: listings.flatMap(({ problems }) => problems),
+    elsewhere: listings.flatMap(({ elsewhere }) => elsewhere),
+    unlisted: [...new Set(listings.flatMap(({ unlisted }) => unlisted))],
     reached: members.filter((_, index) => listings[index]!.problems.every(({ code }) => code === 'forbidden')),
   };
+}
+
+function byAddress(cluster: Cluster, { releases, declared, unlisted }: Inventory): NamedRelease[] {
+  const twins = groupBy(declared, ({ label }) => label);
+  const twinOf = ({ label }: Release): DeclaredRelease | undefined => twins.get(label)?.[0];
+  const paired = new Set(releases.map(twinOf));
+  return [
+    ...releases.map((recorded) => ({ cluster, unlisted, outline: recorded, recorded, declared: twinOf(recorded) })),
+    ...declared
+      .filter((each) => !paired.has(each))
+      .map((each) => ({ cluster, unlisted, outline: each, declared: each })),
+  ];
 }

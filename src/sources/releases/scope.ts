@@ -1,16 +1,15 @@
 import { attempt, describeError, KedgeError } from '../../base/errors.js';
+import type { ReleaseOutline } from '../../model/release/outline.js';
 import type { Fleet } from '../../platform/clusters/fleet.js';
 import { membersIn, type Where } from '../../platform/clusters/where.js';
 import type { Cluster } from '../../platform/kube/cluster.js';
+import { OptionalReads } from '../../platform/kube/optional-reads.js';
 import type { ClusterScope } from '../../platform/kube/scope-reader.js';
-import { listReleases } from '../helm/list-releases.js';
-import type { Release } from '../helm/release.js';
-import { findRelease } from './find-release.js';
+import { findRelease, type NamedRelease } from './find-release.js';
+import { type Inventory, takeInventory } from './inventory.js';
 
 /** The part of one cluster that a command covers. */
-export interface Scope extends ClusterScope {
-  releases: Release[];
-}
+export interface Scope extends ClusterScope, Pick<Inventory, 'releases' | 'declared' | 'unlisted'> {}
 
 /** A place that could not be checked. It is never passed off as healthy. */
 export interface Unchecked {
@@ -24,33 +23,49 @@ export async function resolveScopes(
   release: string | undefined,
   where: Where,
 ): Promise<{ scopes: Scope[]; unchecked: Unchecked[] }> {
-  if (release !== undefined) {
-    const found = await findRelease(fleet, release, where);
-    return {
-      scopes: [{ cluster: found.cluster, releases: [found], namespace: found.namespace, single: true }],
-      unchecked: [],
-    };
-  }
+  if (release !== undefined) return { scopes: [scopeOfNamed(await findRelease(fleet, release, where))], unchecked: [] };
   const members = membersIn(fleet, where.cluster);
   const results = await Promise.all(
     members.map(async (member) => {
       const found = await attempt(member.open().then((cluster) => scopeOf(cluster, where)));
-      return { name: member.name, ...(found instanceof KedgeError ? { scope: undefined, problems: [found] } : found) };
+      const failed = { scope: undefined, elsewhere: [] };
+      return { name: member.name, ...(found instanceof KedgeError ? { ...failed, problems: [found] } : found) };
     }),
   );
   const [only] = results;
-  if (results.length === 1 && only?.problems.length === 1 && !only.scope?.releases.length) throw only.problems[0]!;
+  if (results.length === 1 && only?.problems.length === 1 && !(only.scope && releasesIn(only.scope).length > 0))
+    throw only.problems[0]!;
   return {
     scopes: results.flatMap(({ scope }) => scope ?? []),
-    unchecked: results.flatMap(({ name, problems }) =>
-      problems.map((problem) => ({ cluster: name, reason: describeError(problem) })),
+    unchecked: results.flatMap(({ name, problems, elsewhere }) =>
+      [...problems.map(describeError), ...elsewhere].map((reason) => ({ cluster: name, reason })),
     ),
   };
 }
 
-export async function scopeOf(cluster: Cluster, where: Where): Promise<{ scope: Scope; problems: KedgeError[] }> {
+export function scopeOfNamed({ cluster, outline, recorded, declared }: NamedRelease): Scope {
+  const [releases, twins] = [recorded ? [recorded] : [], declared ? [declared] : []];
+  return { cluster, releases, declared: twins, unlisted: [], namespace: outline.namespace, single: true };
+}
+
+export async function scopeOf(
+  cluster: Cluster,
+  where: Where,
+): Promise<{ scope: Scope } & Pick<Inventory, 'problems' | 'elsewhere'>> {
   const namespace =
     where.namespace ?? (where.prefersContextNamespace ? (cluster.context.namespace ?? 'default') : undefined);
-  const { releases, problems } = await listReleases(cluster, namespace);
-  return { scope: { cluster, releases, namespace, single: false }, problems };
+  const { problems, elsewhere, ...found } = await takeInventory(cluster, namespace);
+  return { scope: { cluster, ...found, namespace, single: false }, problems, elsewhere };
+}
+
+export function releasesIn({ releases, declared }: Scope): ReleaseOutline[] {
+  return [...releases, ...declared];
+}
+
+/** Begins with what the listing of these scopes had to do without. */
+export function optionalReadsOf(scopes: readonly Scope[]): OptionalReads {
+  const optional = new OptionalReads();
+  for (const kind of scopes.flatMap(({ unlisted }) => unlisted))
+    optional.lack(`list ${kind.toLowerCase()}s`, `check what ${kind === 'Application' ? 'Argo CD' : 'Flux'} deploys`);
+  return optional;
 }

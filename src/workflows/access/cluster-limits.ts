@@ -3,6 +3,7 @@ import type { FleetCluster } from '../../platform/clusters/fleet.js';
 import type { Config } from '../../platform/config/config.js';
 import type { Environment } from '../../platform/config/schema.js';
 import { type Access, allowsNamespace } from '../../platform/kube/access.js';
+import { reachOfReleases } from '../../sources/releases/reach.js';
 import { environmentFor } from './rules.js';
 
 /** The cluster within its environment's limits on namespaces and kinds. */
@@ -10,7 +11,13 @@ export function limitCluster(config: Config, member: FleetCluster): FleetCluster
   const environment = environmentFor(config, member);
   return {
     ...member,
-    open: () => member.open().then((cluster) => cluster.with({ access: accessIn(environment, cluster.access) })),
+    async open() {
+      const account = await member.open();
+      const limits = accessIn(environment, account.access);
+      return account.with({
+        access: { ...limits, ...(limits.namespaces && { reachesBeyond: reachOfReleases(account, limits) }) },
+      });
+    },
   };
 }
 

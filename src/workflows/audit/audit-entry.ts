@@ -32,7 +32,11 @@ export function entryFor(run: Run, event: AuditEvent, facts: Partial<AuditEntry>
 }
 
 export function requestEntry(run: Run): AuditEntry {
-  const detail = [run.undoes && `undo of ${run.undoes}`, run.breakGlass && `break-glass: ${run.breakGlass}`]
+  const detail = [
+    run.undoes && `undo of ${run.undoes}`,
+    run.reason && `reason: ${run.reason}`,
+    run.breakGlass && `break-glass: ${run.breakGlass}`,
+  ]
     .filter(Boolean)
     .join('; ');
   return entryFor(run, 'requested', {

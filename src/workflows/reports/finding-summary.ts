@@ -1,7 +1,10 @@
 import { type Finding, severities } from '../../model/finding/finding.js';
 
 /** What stays the same about a finding from one scan to the next. */
-export type FindingIdentity = Pick<Finding, 'cluster' | 'namespace' | 'release' | 'code' | 'subject'>;
+export type FindingIdentity = Pick<
+  Finding,
+  'cluster' | 'namespace' | 'targetNamespace' | 'release' | 'code' | 'subject'
+>;
 
 /** As much of a finding as is kept between reports. */
 export interface FindingSummary extends FindingIdentity, Pick<Finding, 'severity' | 'summary' | 'outage'> {}
@@ -17,6 +20,7 @@ export function byKey<Item extends FindingIdentity>(items: readonly Item[]): Map
 export function summaryOf({
   cluster,
   namespace,
+  targetNamespace,
   release,
   code,
   subject,
@@ -24,7 +28,17 @@ export function summaryOf({
   summary,
   outage = false,
 }: FindingSummary): FindingSummary {
-  return { cluster, namespace, release, code, subject, severity, summary, outage };
+  return {
+    cluster,
+    namespace,
+    ...(targetNamespace && { targetNamespace }),
+    release,
+    code,
+    subject,
+    severity,
+    summary,
+    outage,
+  };
 }
 
 /** A summary that was stored without `outage` may have been one already. */

@@ -55,7 +55,8 @@ export function scanCovers(
   return (
     finding.cluster === cluster &&
     isInScope(scope, finding) &&
-    (finding.namespace === null || (namespaces?.some((pattern) => matchesGlob(pattern, finding.namespace!)) ?? true)) &&
+    (finding.namespace === null ||
+      (namespaces?.some((pattern) => matchesGlob(pattern, finding.targetNamespace ?? finding.namespace!)) ?? true)) &&
     (listedOnly?.includes(label) ?? true) &&
     !gaps.some(hides)
   );

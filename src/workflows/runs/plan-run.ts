@@ -4,7 +4,8 @@ import type { Fleet } from '../../platform/clusters/fleet.js';
 import type { Config } from '../../platform/config/config.js';
 import { checks } from '../../remediation/checks/index.js';
 import { Journal, JOURNAL_DAYS } from '../../remediation/engine/journal/journal.js';
-import type { Planned, RunRequest } from '../../remediation/engine/plan/finish-plan.js';
+import type { Planned } from '../../remediation/engine/plan/finish-plan.js';
+import type { RunRequest } from '../../remediation/engine/plan/run-request.js';
 import { planUndo } from '../../remediation/engine/plan/plan-undo.js';
 import { kindOfTarget, resolveTarget } from '../../remediation/engine/target.js';
 import { loadCatalogue, selectRunbook } from '../../remediation/runbooks/catalogue.js';
@@ -20,8 +21,8 @@ export interface Planning {
 export type Replanned =
   { state: 'same'; planned: Planned } | { state: 'changed'; fresh: Run } | { state: 'refused'; error: KedgeError };
 
-export function requestBy({ entryPoint, person }: Caller): RunRequest {
-  return { door: entryPoint, requester: person };
+export function requestBy({ entryPoint, person }: Caller, reason?: string): RunRequest {
+  return { door: entryPoint, requester: person, ...(reason?.trim() && { reason: reason.trim() }) };
 }
 
 export async function planUndoOf(
@@ -58,7 +59,7 @@ export async function replan(shown: Run, inputs: Inputs, planning: Planning): Pr
 
 async function planAgain(run: Run, inputs: Inputs, planning: Planning): Promise<Planned> {
   const { fleet, config } = planning;
-  const request = { door: run.door, requester: run.requester, createdAt: run.createdAt };
+  const request = { door: run.door, requester: run.requester, reason: run.reason, createdAt: run.createdAt };
   if (run.undoes) return planUndoOf(run.undoes, run.target, planning, request);
   const runbook = selectRunbook(await loadCatalogue(config), `${run.runbook.name}@${run.runbook.version}`);
   const target = await resolveTarget(fleet, runbook.target, addressOf(run.target), {});

@@ -23,7 +23,7 @@ beforeAll(async () => {
 });
 afterAll(() => proxy.stop());
 
-/** The requests for objects, discovery aside, that a scan of `count` healthy releases makes on a new connection. */
+/** The requests for objects, discovery and the one listing of each controller aside, that a scan of `count` healthy releases makes on a new connection. */
 async function requestsOf(count, release, where) {
   const before = proxy.requests.length;
   const fleet = await loadFleet(noConfig, { env: { KUBECONFIG: proxy.kubeconfig } });
@@ -33,7 +33,9 @@ async function requestsOf(count, release, where) {
   expect(scans.map(({ objects, drift, unreadable }) => [objects.length, drift, unreadable])).toEqual(
     Array(count).fill([2, [], []]),
   );
-  return proxy.requests.slice(before).filter(({ path }) => path !== '/api/v1' && !path.startsWith('/openapi/'));
+  const made = proxy.requests.slice(before);
+  expect(made.filter(({ path }) => path.endsWith('/helmreleases'))).toHaveLength(1);
+  return made.filter(({ path }) => !/^\/(api\/v1$|openapi\/|apis\/(helm\.toolkit\.fluxcd|argoproj)\.io)/.test(path));
 }
 
 it('makes one more request for one more page, and none for more objects', async () => {

@@ -45,7 +45,7 @@ async function findAbsence(
   if (!isCovered || `${namespace}/${name}`.includes('*')) return undefined;
 
   const isNamed = (seen: Observation, as: string): boolean =>
-    matchesAddress(release, { cluster: cluster.name, namespace: seen.release.namespace, name: as });
+    matchesAddress(release, { ...seen.release, cluster: cluster.name, name: as });
   for (const seen of scope.observations) {
     const { deployer } = seen;
     if (isNamed(seen, seen.release.name)) return undefined;

@@ -41,7 +41,10 @@ export const fluxSources = perScope({
   observe: observeFlux,
   diagnose: (scope, flux) => [
     ...flux.problems,
-    ...flux.releases.flatMap(({ problems }) => problems),
+    // A HelmRelease that lacks its source says so itself.
+    ...flux.releases.flatMap(({ problems, deliveries: [own] }) =>
+      problems.filter(({ code }) => code !== 'not-found' || own.source || !failureOf(own.applier)),
+    ),
     ...distinctDeliveries(flux, ({ source }) => (source && hasRef(source) ? source : undefined)).flatMap(
       (reached) => diagnoseSource(reached, scope) ?? [],
     ),
@@ -58,6 +61,7 @@ function diagnoseSource(reached: Reached, scope: ScopeObservation): PlacedConclu
     case 'pinned':
       return undefined;
     case 'unfetched':
+      if (failure && failureOf(reached.delivery.applier) && reached.direct.length > 0) return undefined;
       return new KedgeError('not-found', `${name} has no artifact, so nothing shows that its pin holds.`, {
         hint: failure && `Flux reports: ${new Masker().text(failure)}`,
       });

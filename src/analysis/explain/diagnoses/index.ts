@@ -25,6 +25,7 @@ import { upgradeFailed } from './upgrade-failed.js';
 import { versionDowngraded } from './version-downgraded.js';
 import { versionUnpinned } from './version-unpinned.js';
 import { workloadDiagnoses } from './workloads/index.js';
+import { controllerDiagnoses } from './controllers/index.js';
 
 /** Findings of equal severity keep this order, so what blocks a deploy comes before what follows from it. */
 export const diagnoses: readonly Diagnosis[] = [
@@ -39,6 +40,7 @@ export const diagnoses: readonly Diagnosis[] = [
   ...harmDiagnoses,
   ...workloadDiagnoses,
   ...referenceDiagnoses,
+  ...controllerDiagnoses,
   upgradeFailed,
   partlyApplied,
   nameCollision,

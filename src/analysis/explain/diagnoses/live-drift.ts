@@ -8,18 +8,19 @@ import { describeChange, describeNextUpgrade, describeWriter } from '../../drift
 import { podCounts } from '../../health/status.js';
 import { stemsFromAttempt } from '../failures/attempt.js';
 import { driftBesidesRestored } from '../history/dropped-fields.js';
-import { perRelease } from '../observation/diagnosis.js';
+import { perAnyRelease } from '../observation/diagnosis.js';
 import { isLeftByUninstall } from './left-by-uninstall.js';
 import { isInTakenObject } from './not-adoptable.js';
 import { isFailedConflict } from './ownership-conflict.js';
+import { sourceOfTruth } from '../../../sources/helm/deployer.js';
+import type { Drift } from '../../drift/judge.js';
+import { hasRecords, type Observation } from '../observation/observation.js';
 
-export const liveDrift = perRelease({
-  codes: { 'live-drift': 'A live object differs from the deployed revision, or is missing.' },
+export const liveDrift = perAnyRelease({
+  codes: { 'live-drift': 'A live object differs from the deployed revision or the last sync, or is missing.' },
   diagnose: (seen) =>
-    (isLeftByUninstall(seen) ? [] : driftBesidesRestored(seen))
-      .filter((drift) => !stemsFromAttempt(drift, seen))
-      .filter((drift) => !drift.object.unserved && !isInTakenObject(drift, seen) && !isFailedConflict(drift, seen))
-      .map((drift): Conclusion => {
+    (hasRecords(seen) ? unexplainedDrift(seen) : seen.drift.filter(({ change }) => change !== 'out-of-sync')).map(
+      (drift): Conclusion => {
         const entry = toDriftEntry(drift, seen);
         const subject = [entry.object, entry.path].filter(Boolean).join(' ');
         const remedies = driftRemedies(entry, seen.deployer, seen.release.newest.status);
@@ -31,24 +32,39 @@ export const liveDrift = perRelease({
           subject,
           summary: [impact?.summary, `${subject} ${describeChange(entry)}.`].filter(Boolean).join(' '),
           cause: describeWriter(entry),
-          evidence: [`Compared with revision ${seen.baseline?.number}.`, describeNextUpgrade(entry)],
+          evidence: [
+            seen.baseline
+              ? `Compared with revision ${seen.baseline.number}.`
+              : 'Compared with what Argo CD last synced.',
+            describeNextUpgrade(entry),
+          ],
           remedies,
           advice: remedies.some(({ runbook }) => runbook === 'keep-live')
             ? "To keep the live value, the chart's values must follow too, or the next deploy loses it."
-            : undefined,
+            : entry.controller && entry.path && entry.nextUpgrade === 'revert'
+              ? `To keep the live value for good, put it in ${sourceOfTruth(seen.deployer)}.`
+              : undefined,
         };
-      }),
+      },
+    ),
 });
+
+/** Without what a finding about the release's records tells. */
+function unexplainedDrift(seen: Observation): Drift[] {
+  return (isLeftByUninstall(seen) ? [] : driftBesidesRestored(seen))
+    .filter((drift) => !stemsFromAttempt(drift, seen))
+    .filter((drift) => !drift.object.unserved && !isInTakenObject(drift, seen) && !isFailedConflict(drift, seen));
+}
 
 /** These edits keep the release's pods from running, and the workload's status shows nothing amiss. */
 function impactOnPods(
-  { object, path }: DriftEntry,
+  { object, path, controller }: DriftEntry,
   { ref, live }: LiveObject,
 ): Pick<Conclusion, 'summary' | 'outage'> | undefined {
   if (!live || !['Deployment', 'StatefulSet'].some((kind) => isKind(ref, kind, 'apps'))) return undefined;
   const { wanted, all, updated } = podCounts(live);
   if (path === 'spec.replicas' && wanted === 0)
-    return { outage: true, summary: `Outage: ${object} was scaled to 0 outside Helm.` };
+    return { outage: true, summary: `Outage: ${object} was scaled to 0 outside ${controller?.tool ?? 'Helm'}.` };
   if (path === 'spec.paused' && dig(live, 'spec', 'paused') === true && updated < all)
     return { summary: `The last change to ${object} is not rolled out: it is paused, and old pods still run.` };
   return undefined;

@@ -20,6 +20,7 @@ import type { Drift } from '../../drift/judge.js';
 import { perRelease } from '../observation/diagnosis.js';
 import type { Observation } from '../observation/observation.js';
 import type { Observer } from '../observation/observer.js';
+import { takesOwnership } from '../../drift/writer.js';
 
 /** A live object that a release wants and is not marked as having. */
 export interface Unadopted {
@@ -73,8 +74,9 @@ export function isNewTo(recorded: readonly ManifestObject[], home: string): (obj
 
 type Reading = { ref: ObjectRef; live?: JsonObject };
 
-async function readCandidates({ candidate, objects, release }: Observation, { cluster }: Observer): Promise<Reading[]> {
-  if (!candidate) return [];
+async function readCandidates(seen: Observation, { cluster }: Observer): Promise<Reading[]> {
+  const { candidate, objects, release } = seen;
+  if (!candidate || takesOwnership(release, seen.deployer)) return [];
   const recorded = objects.map((object) => object.recorded);
   const added = await readLive(cluster, release.namespace, candidate.filter(isNewTo(recorded, release.namespace)));
   const problem = added.find((object) => object.problem && !object.unserved)?.problem;

@@ -34,6 +34,8 @@ export const ownershipConflict = perRelease({
   observe: observeFailure,
   diagnose(seen, attempt) {
     if (seen.history.at(-1)?.revision.applyMethod !== 'ssa' || seen.release.isUninstalled) return [];
+    // Flux forces conflicts.
+    if (seen.deployer.kind === 'flux') return [];
     const failure = attempt?.undoneBy ? undefined : attempt;
     const recorded = seen.objects.map((object) => object.recorded);
     // A conflict can be on an object that only the failed revision has.
@@ -49,7 +51,7 @@ export const ownershipConflict = perRelease({
 /** Once an upgrade has failed on a hand edit, this finding tells all of it. */
 export function isFailedConflict({ object, path }: Drift, seen: Observation): boolean {
   const { live, ref } = object;
-  if (!live || !path || !failedRevision(seen)) return false;
+  if (!live || !path || seen.deployer.kind === 'flux' || !failedRevision(seen)) return false;
   const reported = reportedConflicts(seen, ref);
   return (
     reported.length > 0 &&
@@ -91,7 +93,7 @@ function contestingOwners(live: JsonObject, { release, baseline }: Observation):
 /** Those of the failed revision's own errors that are conflicts on this object. */
 function failedOn(ref: ObjectRef, failure: Attempt | undefined): HelmErrorOf<'apply-conflict'>[] {
   return errorsOfType(failure?.errors ?? [], 'apply-conflict').filter(
-    ({ object }) => !object || isNamed(ref, object, failure!.revision.ref.namespace),
+    ({ object }) => !object || isNamed(ref, object, failure!.seen.release.namespace),
   );
 }
 

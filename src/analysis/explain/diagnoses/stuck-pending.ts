@@ -64,7 +64,7 @@ async function observePending(seen: Observation, observer: Observer): Promise<Pe
   if (!pending) return undefined;
   const id = pending.revision.runId;
   if (!id) {
-    const hooks = await attempt(runningHooks(cluster, pending.revision));
+    const hooks = await attempt(runningHooks(cluster, pending.revision, seen.release.namespace));
     const runs = hooks instanceof KedgeError ? [] : await observeHookRuns(pending.revision, seen, observer);
     return { ...pending, run: undefined, hooks, lastHook: runs.find(({ isLast }) => isLast) };
   }

@@ -81,10 +81,10 @@ function failureBefore({ revision, seen }: Attempt): string[] {
     : [];
 }
 
-function renderedTwice({ revision, failed }: Attempt): string | undefined {
+function renderedTwice({ revision, failed, seen }: Attempt): string | undefined {
   const name = /"([^"]+)" already exists/.exec(revision.description)?.[1];
   const namesakes = failed.objects.filter(({ ref }) => ref.name === name);
-  const byIdentity = groupBy(namesakes, ({ ref }) => identityOf(ref, revision.ref.namespace));
+  const byIdentity = groupBy(namesakes, ({ ref }) => identityOf(ref, seen.release.namespace));
   const twins = [...byIdentity.values()].find((some) => some.length > 1);
   if (!twins) return undefined;
   const templates = unique(twins.flatMap(({ template }) => template ?? []));

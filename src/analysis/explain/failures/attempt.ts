@@ -15,7 +15,7 @@ import { isPending } from '../../../sources/helm/record-ref.js';
 import type { ParsedRevision, Revision } from '../../../sources/helm/revision.js';
 import type { Drift } from '../../drift/judge.js';
 import { lastGood, outstanding, revisionsInPlay, touches } from '../../drift/transition.js';
-import type { Observation } from '../observation/observation.js';
+import { type AnyObservation, hasRecords, type Observation } from '../observation/observation.js';
 import type { Observer } from '../observation/observer.js';
 import { readUnserved } from './rollback-target.js';
 import { undoneFailure } from './undone.js';
@@ -60,8 +60,8 @@ const OBJECTS_SHOWN = 20;
 const attempts = new WeakMap<Observation, Promise<Attempt | undefined>>();
 
 /** Several diagnoses ask, and the cluster is read once. */
-export function observeAttempt(seen: Observation, observer: Observer): Promise<Attempt | undefined> {
-  return remember(attempts, seen, () => readAttempt(seen, observer));
+export function observeAttempt(seen: AnyObservation, observer: Observer): Promise<Attempt | undefined> {
+  return hasRecords(seen) ? remember(attempts, seen, () => readAttempt(seen, observer)) : Promise.resolve(undefined);
 }
 
 export async function observeFailure(seen: Observation, observer: Observer): Promise<Attempt | undefined> {
@@ -71,8 +71,8 @@ export async function observeFailure(seen: Observation, observer: Observer): Pro
 }
 
 /** Whether a failed or pending revision accounts for this drift, so that it is no one's hand edit. */
-export function stemsFromAttempt({ object, path }: Drift, seen: Observation): boolean {
-  if (!isUnsettled(seen)) return false;
+export function stemsFromAttempt({ object, path }: Drift, seen: AnyObservation): boolean {
+  if (!hasRecords(seen) || !isUnsettled(seen)) return false;
   const { live, shape, recorded } = object;
   const others = inPlay(seen)
     .filter(({ revision }) => revision.number !== seen.baseline?.number)

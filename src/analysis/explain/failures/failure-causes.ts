@@ -27,8 +27,8 @@ export function spell({ kind, name }: NamedObject): string {
   return `${kind}/${name}`;
 }
 
-export function objectNamed({ objects, revision }: Attempt, named: NamedObject): AttemptedObject | undefined {
-  return objects.find(({ ref }) => isNamed(ref, named, revision.ref.namespace));
+export function objectNamed({ objects, seen }: Attempt, named: NamedObject): AttemptedObject | undefined {
+  return objects.find(({ ref }) => isNamed(ref, named, seen.release.namespace));
 }
 
 /** The attempt's errors. Where the server only says `spec`, the manifests tell which fields it refused. */
@@ -55,9 +55,9 @@ export function stillBlocks(attempt: Attempt, { object, fields }: HelmErrorOf<'i
 
 /** Whether the other manager holds a field at another value than the revision's. An unreadable object may. */
 export function stillConflicts(attempt: Attempt, { object, manager }: HelmErrorOf<'apply-conflict'>): boolean {
-  const { objects, revision } = attempt;
+  const { objects, revision, seen } = attempt;
   return objects
-    .filter(({ ref }) => !object || isNamed(ref, object, revision.ref.namespace))
+    .filter(({ ref }) => !object || isNamed(ref, object, seen.release.namespace))
     .some(({ live, after, shape, problem }) => {
       if (problem || !live || !after) return !!problem;
       const owners = ownersBesidesHelm(live, revision.ref.modifiedAt).filter(({ entry }) => entry.manager === manager);
@@ -76,6 +76,7 @@ export function turnForceOff(deployer: Deployer | undefined): string {
     helm: 'drop --force (Helm 3) or --force-replace (Helm 4) from the upgrade',
     terraform: 'set force_update = false in the helm_release',
     flux: 'set spec.upgrade.force to false in the HelmRelease, in Git',
+    argocd: 'take Replace=true out of its sync options, in Git',
     operator:
       'remove the helm.sdk.operatorframework.io/upgrade-force annotation from the owning resource, if it has it',
   };

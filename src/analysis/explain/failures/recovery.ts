@@ -7,8 +7,11 @@ import type { Observation } from '../observation/observation.js';
 import type { Attempt } from './attempt.js';
 import { causesOf, isForceError, stillBlocks, stillConflicts } from './failure-causes.js';
 import { type BrokenTest, fixAtTheSource, type RecoveryOptions, rollbackOptions } from './rollback-target.js';
+import type { Remedy } from '../../../model/finding/finding.js';
 
 const QUOTE_LENGTH = 400;
+
+export const RETRY: Remedy = { runbook: 'reconcile', inputs: {}, label: 'Try again' };
 
 const NONE: RecoveryOptions = { remedies: [], caveats: [] };
 
@@ -19,6 +22,8 @@ export function recoveryOptions(
   isCleared: boolean = isOutOfTheWay(attempt),
 ): RecoveryOptions {
   const { deployer, seen, objects, unserved, undoneBy } = attempt;
+  const { reconciler } = seen.release;
+  if (isCleared && reconciler && !reconciler.pausedBy) return { remedies: [RETRY], caveats: [] };
   if (ownsRecord(deployer)) return { remedies: [], caveats: [fixAtTheSource(deployer)] };
   if (undoneBy) return NONE;
   const ways = [isCleared ? finishOptions(attempt) : NONE, rollbackOptions(seen, { isBroken, objects, unserved })];

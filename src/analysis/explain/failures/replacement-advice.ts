@@ -32,12 +32,12 @@ const EFFECTS: Record<string, string> = {
   CSIDriver: 'Mounted volumes are not affected.',
 };
 
-/** How to make a change that the server does not allow in place. */
-export function replacementAdvice(kind: string): string {
+/** How to make a change that the server does not allow in place. No runbook re-creates what a controller deploys. */
+export function replacementAdvice(kind: string, byController: boolean = false): string {
   const byHand = Object.hasOwn(ADVICE, kind)
     ? ADVICE[kind]!
     : `If the change is meant, the ${kind} must be created anew, under another name or in a maintenance window.`;
-  return recreationEffect(kind)
+  return recreationEffect(kind) && !byController
     ? `${byHand} While the newest revision is the one that failed on it, the recreate runbook can re-create it.`
     : byHand;
 }

@@ -4,7 +4,7 @@ import type { Remedy } from '../../../model/finding/finding.js';
 import { formatPath } from '../../../model/manifest/field-path.js';
 import { formatObject, objectIn, type ObjectRef } from '../../../model/manifest/object-ref.js';
 import { withStoredData } from '../../../model/manifest/secret-data.js';
-import { type Deployer, describeDeployer, ownsRecord } from '../../../sources/helm/deployer.js';
+import { type Deployer, describeDeployer, ownsRecord, sourceOfTruth } from '../../../sources/helm/deployer.js';
 import { hooksFor, nameHooks, operationOf } from '../../../sources/helm/hooks.js';
 import type { LiveObject } from '../../../sources/helm/live-objects.js';
 import { isPending } from '../../../sources/helm/record-ref.js';
@@ -12,7 +12,7 @@ import { errorOf, hasFailed, isWaitTimeout } from '../../../sources/helm/recorde
 import type { ParsedRevision, Revision } from '../../../sources/helm/revision.js';
 import { lastGood, outstanding } from '../../drift/transition.js';
 import { ONE_WAY } from '../../drift/upgrade-effect.js';
-import type { Observation } from '../observation/observation.js';
+import { type AnyObservation, hasRecords, type Observation } from '../observation/observation.js';
 import type { Observer } from '../observation/observer.js';
 
 export interface RecoveryOptions {
@@ -35,8 +35,8 @@ export interface RollbackFacts {
 const REASONS_SHOWN = 3;
 
 /** A rollback to the newest earlier revision that is not known to be broken. */
-export function rollbackOptions(seen: Observation, facts: RollbackFacts = {}): RecoveryOptions {
-  if (ownsRecord(seen.deployer)) return { remedies: [], caveats: [fixAtTheSource(seen.deployer)] };
+export function rollbackOptions(seen: AnyObservation, facts: RollbackFacts = {}): RecoveryOptions {
+  if (!hasRecords(seen) || ownsRecord(seen.deployer)) return { remedies: [], caveats: [fixAtTheSource(seen.deployer)] };
   const { objects = seen.objects } = facts;
   const reasons: string[] = [];
   // Helm does nothing else to a pending release, and an object that cannot be read cannot be planned.
@@ -66,7 +66,7 @@ export function rollbackOptions(seen: Observation, facts: RollbackFacts = {}): R
 }
 
 /** The kinds in the release's history that the cluster does not serve. It asks only discovery, which is cached. */
-export async function readUnserved({ history }: Observation, { cluster }: Observer): Promise<Set<string>> {
+export async function readUnserved({ history }: AnyObservation, { cluster }: Observer): Promise<Set<string>> {
   const kinds = new Map(history.flatMap(({ objects }) => objects.map(({ ref }) => [apiOf(ref), ref] as const)));
   const unserved = new Set<string>();
   for (const [api, { apiVersion, kind }] of kinds) {
@@ -77,8 +77,7 @@ export async function readUnserved({ history }: Observation, { cluster }: Observ
 }
 
 export function fixAtTheSource(deployer: Deployer): string {
-  const where = deployer.kind === 'flux' ? 'the HelmRelease or its source, in Git' : 'that resource';
-  return `The release is deployed by ${describeDeployer(deployer)}. Fix it in ${where}.`;
+  return `The release is deployed by ${describeDeployer(deployer)}. Fix it in ${sourceOfTruth(deployer)}.`;
 }
 
 function apiOf({ apiVersion, kind }: ObjectRef): string {

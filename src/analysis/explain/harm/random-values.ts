@@ -77,7 +77,8 @@ function lastUpgradeKept({ ref }: ManifestObject, old: SecretPart, upgrade: Upgr
   const previous = upgrade.earlier.at(-2);
   if (!previous || isRollback(revision) || revision.description.startsWith('Kedge ')) return undefined;
   const holder = counterpart(upgrade, previous.objects, ref);
-  const part = holder && secretPartsOf(holder.body).find(({ key, setting }) => key === old.key && setting === old.setting);
+  const part =
+    holder && secretPartsOf(holder.body).find(({ key, setting }) => key === old.key && setting === old.setting);
   return part && !isGiven(part.value, previous.revision) ? part.value === old.value : undefined;
 }
 

@@ -52,7 +52,7 @@ export function adviseOnLostValues(upgrade: Upgrade): string {
   const { seen, before, since } = upgrade;
   const { number } = before.revision;
   const helm = (verb: string[], ...flags: (string | number)[]): string =>
-    commandLine(['helm', ...verb, '-n', seen.release.namespace, ...flags]);
+    commandLine(['helm', ...verb, '-n', seen.release.storageNamespace, ...flags]);
   const valuesOf = (revision: number): string =>
     `${helm(['get', 'values', seen.release.name], '--revision', revision, '-o', 'yaml')} > values-${revision}.yaml`;
   if (ownsRecord(seen.deployer)) return `${fixAtTheSource(seen.deployer)} To see the old values: ${valuesOf(number)}`;

@@ -2,20 +2,20 @@ import { type ErrorCode, KedgeError, messageOf } from '../../../base/errors.js';
 import { yieldToEventLoop } from '../../../base/event-loop.js';
 import { listOf } from '../../../base/words.js';
 import type { Conclusion } from '../../../model/finding/finding.js';
-import type { ReleaseState } from '../../../sources/helm/release-state.js';
-import type { Observation, ScopeObservation } from './observation.js';
+import type { ReleaseIdentity } from '../../../model/release/outline.js';
+import type { AnyObservation, Observation, ScopeObservation } from './observation.js';
 import type { Observer } from './observer.js';
 
 /** A conclusion and what it is about: a release, or else only a namespace. */
 export interface PlacedConclusion extends Conclusion {
-  about: Observation | { namespace: string | null };
+  about: AnyObservation | { namespace: string | null };
 }
 
 /** What could not be read about one release. Any other error leaves the whole scope in doubt. */
 export class ReleaseError extends KedgeError {
   readonly release: string;
 
-  constructor({ label }: ReleaseState, code: ErrorCode, message: string, hint: string | undefined) {
+  constructor({ label }: ReleaseIdentity, code: ErrorCode, message: string, hint: string | undefined) {
     super(code, `${label}: ${message}`, { hint });
     this.release = label;
   }
@@ -30,12 +30,12 @@ export interface Diagnosis {
   run(observer: Observer): Promise<DiagnosisResult[]>;
 }
 
-export interface ReleaseDiagnosis<Extra> {
+export interface ReleaseDiagnosis<Extra, Seen = Observation> {
   codes: Diagnosis['codes'];
   /** Reads what the common observation lacks, with get and list alone. */
-  observe?(seen: Observation, observer: Observer): Promise<Extra>;
+  observe?(seen: Seen, observer: Observer): Promise<Extra>;
   /** Pure. */
-  diagnose(seen: Observation, extra: Extra): Conclusion[];
+  diagnose(seen: Seen, extra: Extra): Conclusion[];
 }
 
 export interface ScopeDiagnosis<Extra> {
@@ -49,12 +49,26 @@ export interface ScopeDiagnosis<Extra> {
 /** Starting on a whole fleet at once would hold up the event loop. */
 const RELEASES_AT_ONCE = 50;
 
-/** A diagnosis of each release by itself. */
+/** A diagnosis of each Helm release by itself. */
 export function perRelease<Extra = undefined>(
   definition: ReleaseDiagnosis<Extra>,
 ): Diagnosis & ReleaseDiagnosis<Extra> {
+  return forEachOf(({ observations }) => observations, definition);
+}
+
+/** A diagnosis of each release by itself, that needs no Helm record and so serves Applications too. */
+export function perAnyRelease<Extra = undefined>(
+  definition: ReleaseDiagnosis<Extra, AnyObservation>,
+): Diagnosis & ReleaseDiagnosis<Extra, AnyObservation> {
+  return forEachOf(({ observations, declared }) => [...observations, ...declared], definition);
+}
+
+function forEachOf<Extra, Seen extends AnyObservation>(
+  pick: (scope: ScopeObservation) => Seen[],
+  definition: ReleaseDiagnosis<Extra, Seen>,
+): Diagnosis & ReleaseDiagnosis<Extra, Seen> {
   const { observe, diagnose } = definition;
-  const one = async (about: Observation, observer: Observer): Promise<DiagnosisResult[]> => {
+  const one = async (about: Seen, observer: Observer): Promise<DiagnosisResult[]> => {
     try {
       const extra = await observe?.(about, observer);
       await yieldToEventLoop();
@@ -67,7 +81,7 @@ export function perRelease<Extra = undefined>(
   return {
     ...definition,
     async run(observer) {
-      const { observations } = observer.scope;
+      const observations = pick(observer.scope);
       const results: DiagnosisResult[][] = [];
       for (let start = 0; start < observations.length; start += RELEASES_AT_ONCE) {
         await yieldToEventLoop();
@@ -93,7 +107,10 @@ export function perScope<Extra>(definition: ScopeDiagnosis<Extra>): Diagnosis & 
 export function runDiagnosis(diagnosis: Diagnosis, observer: Observer): Promise<DiagnosisResult[]> {
   return diagnosis.run(observer).catch((error: unknown) => {
     const { code, message, hint } = asUnchecked(error, diagnosis);
-    const masked = observer.scope.observations.reduce((text, { masker }) => masker.text(text), message);
+    const masked = [...observer.scope.observations, ...observer.scope.declared].reduce(
+      (text, { masker }) => masker.text(text),
+      message,
+    );
     return [error instanceof KedgeError ? error : new KedgeError(code, masked, { hint })];
   });
 }

@@ -37,7 +37,8 @@ async function readFlux({ scope, reader }: Observer): Promise<FluxObservation> {
 
   const listing = !scope.single || driven.some(isUnlabelled) ? await attempt(reader.list(helmReleases)) : [];
   // An account that was never meant for Flux may still check the releases that show no sign of it.
-  const isBesideThePoint = hasCode(listing, 'forbidden') && observations.length > 0 && driven.length === 0;
+  const isBesideThePoint =
+    hasCode(listing, 'forbidden') && observations.length + scope.declared.length > 0 && driven.length === 0;
   if (listing instanceof KedgeError && !isBesideThePoint) problems.push(listing);
   const listed = listing instanceof KedgeError ? [] : listing;
   const keyOf = (record: ReleaseName | undefined): string => `${record?.namespace}/${record?.name}`;
@@ -45,11 +46,12 @@ async function readFlux({ scope, reader }: Observer): Promise<FluxObservation> {
 
   const helmReleaseOf = async (observation: Observation): Promise<JsonObject | undefined> => {
     const { deployer, release } = observation;
-    if (deployer.kind !== 'flux') return byRecord.get(keyOf(release));
+    if (release.reconciler) return release.reconciler.object;
+    if (deployer.kind !== 'flux') return byRecord.get(release.label);
     // A HelmRelease on another cluster can deploy to one that has no Flux.
     if (!(await reader.resource(helmReleases))) return undefined;
     const link = deployer.helmRelease && { ...helmReleases, ...deployer.helmRelease };
-    const helmRelease = link ? await reader.get(link) : byRecord.get(keyOf(release));
+    const helmRelease = link ? await reader.get(link) : byRecord.get(release.label);
     if (helmRelease) return helmRelease;
     throw new KedgeError(
       'not-found',

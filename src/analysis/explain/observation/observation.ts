@@ -1,6 +1,7 @@
 import type { ManifestObject } from '../../../model/manifest/documents.js';
 import type { Config } from '../../../platform/config/config.js';
-import type { Deployer } from '../../../sources/helm/deployer.js';
+import type { ReleaseOutline } from '../../../model/release/outline.js';
+import { isRecorded, type ReleaseState } from '../../../sources/helm/release-state.js';
 import type { ParsedRevision } from '../../../sources/helm/revision.js';
 import type { Scope } from '../../../sources/releases/scope.js';
 import type { ReleaseScan } from '../../drift/scan.js';
@@ -19,14 +20,24 @@ export interface ExplainRequest {
  * One release as the cluster showed it. It holds no cluster, so whatever is decided from it can be tested alone.
  * `objects`, `drift` and `baseline` are those of its drift scan.
  */
-export interface Observation extends ReleaseScan, ExplainRequest {
-  /** The latest revisions that could be read, and the baseline. Oldest first. */
+export interface Observation<State extends ReleaseOutline = ReleaseState> extends ReleaseScan<State>, ExplainRequest {
+  /** The latest Helm revisions that could be read, and the baseline. Oldest first. */
   history: ParsedRevision[];
-  deployer: Deployer;
+}
+
+/** Of a Helm record, of an Application, or of a HelmRelease that has installed nothing yet. */
+export type AnyObservation = Observation<ReleaseOutline>;
+
+export function hasRecords(seen: AnyObservation): seen is Observation {
+  return isRecorded(seen.release);
 }
 
 /** All that was seen of one scope. It holds no cluster either. */
 export interface ScopeObservation extends ExplainRequest, Pick<Scope, 'namespace' | 'single'> {
   clusterName: string;
   observations: Observation[];
+  /** The releases without a Helm record. */
+  declared: AnyObservation[];
+  /** The records whose objects a controller has taken over. No diagnosis may rest on them. */
+  stale: Observation[];
 }

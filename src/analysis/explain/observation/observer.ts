@@ -1,16 +1,16 @@
 import { attempt, KedgeError } from '../../../base/errors.js';
 import { yieldToEventLoop } from '../../../base/event-loop.js';
 import type { Cluster } from '../../../platform/kube/cluster.js';
-import { OptionalReads } from '../../../platform/kube/optional-reads.js';
+import type { OptionalReads } from '../../../platform/kube/optional-reads.js';
 import { ScopeReader } from '../../../platform/kube/scope-reader.js';
-import { detectDeployer } from '../../../sources/helm/deployer.js';
+import { hasTakenOver } from '../../../sources/helm/deployer.js';
 import type { RecordRef } from '../../../sources/helm/record-ref.js';
 import type { ReleaseState } from '../../../sources/helm/release-state.js';
 import { maskerFor, type ParsedRevision, parseRevision, type Revision } from '../../../sources/helm/revision.js';
 import { loadRevisions } from '../../../sources/helm/revision-store.js';
-import type { Scope } from '../../../sources/releases/scope.js';
-import { type ReleaseScan, scanDrift } from '../../drift/scan.js';
-import type { ExplainRequest, Observation, ScopeObservation } from './observation.js';
+import { optionalReadsOf, type Scope } from '../../../sources/releases/scope.js';
+import { type AnyScan, type ReleaseScan, scanDeclared, scanDrift } from '../../drift/scan.js';
+import type { AnyObservation, ExplainRequest, Observation, ScopeObservation } from './observation.js';
 
 /** As many as Helm keeps by default. */
 const REVISIONS_READ = 10;
@@ -26,7 +26,8 @@ export interface Observer {
 }
 
 export async function observeScope(scope: Scope, request: ExplainRequest): Promise<Observer> {
-  const scans = await scanDrift(scope, { ignore: request.config.ignore });
+  const options = { ignore: request.config.ignore };
+  const [scans, declared] = await Promise.all([scanDrift(scope, options), scanDeclared(scope, options)]);
   const revisions = await loadRevisions(
     scope.cluster,
     scans.flatMap(({ release }) => recordsToRead(release)),
@@ -39,10 +40,18 @@ export async function observeScope(scope: Scope, request: ExplainRequest): Promi
   }
   const { cluster, namespace, single } = scope;
   return {
-    scope: { ...request, clusterName: cluster.name, namespace, single, observations },
+    scope: {
+      ...request,
+      clusterName: cluster.name,
+      namespace,
+      single,
+      observations: observations.filter(({ deployer }) => !hasTakenOver(deployer)),
+      declared: declared.map((scan) => toDeclaredObservation(scan, request)),
+      stale: observations.filter(({ deployer }) => hasTakenOver(deployer)),
+    },
     cluster,
     reader: new ScopeReader(scope),
-    optional: new OptionalReads(),
+    optional: optionalReadsOf([scope]),
   };
 }
 
@@ -68,7 +77,12 @@ export async function toObservation(
     ),
   );
   masker.learnObjects(request.candidate?.map(({ body }) => body) ?? []);
-  return { ...scan, ...request, unreadable, history, deployer: detectDeployer(release, scan.objects) };
+  return { ...scan, ...request, unreadable, history };
+}
+
+export function toDeclaredObservation(scan: AnyScan, request: ExplainRequest): AnyObservation {
+  // That nothing is installed, or that Argo CD cannot render the source, is for a diagnosis to explain.
+  return { ...scan, ...request, unreadable: scan.unreadable.filter(({ object }) => object), history: [] };
 }
 
 function recordsToRead({ history, baseline }: ReleaseState): RecordRef[] {

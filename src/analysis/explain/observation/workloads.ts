@@ -7,7 +7,7 @@ import { readHealth } from '../../health/read-health.js';
 import { judgeStatus } from '../../health/status.js';
 import { isTerminating, isWorkload } from '../../health/workload.js';
 import type { PlacedConclusion } from './diagnosis.js';
-import type { Observation } from './observation.js';
+import type { AnyObservation } from './observation.js';
 import type { Observer } from './observer.js';
 
 /** One of a release's workloads. `health` rests on its status alone, unless that called for a look. */
@@ -32,11 +32,11 @@ export interface WorkloadCoverage {
   symptom?: string;
 }
 
-const observed = new WeakMap<Observation, ObservedWorkload[]>();
+const observed = new WeakMap<AnyObservation, ObservedWorkload[]>();
 
 /** A release that was asked about by name is looked at whatever its statuses say. In a wider scope, they decide. */
 export async function observeWorkloads(
-  seen: Observation,
+  seen: AnyObservation,
   { cluster, optional, scope }: Observer,
   objects: readonly LiveObject[],
 ): Promise<ObservedWorkload[]> {
@@ -62,12 +62,12 @@ export async function observeWorkloads(
 
 /** Of the workloads that `observeWorkloads` has seen. It reads nothing. */
 export function workloadCoverage(
-  observations: readonly Observation[],
+  observations: readonly AnyObservation[],
   conclusions: readonly PlacedConclusion[] = [],
 ): WorkloadCoverage[] {
   // What may still pass is a failure all the same, once Helm has given up on it.
   const failing = conclusions.filter(({ code }) => code === 'workload-failing');
-  const hasFinding = (seen: Observation, name: string): boolean =>
+  const hasFinding = (seen: AnyObservation, name: string): boolean =>
     failing.some(({ about, subject }) => about === seen && subject === name);
   return observations.flatMap((seen) =>
     (observed.get(seen) ?? []).map(({ name, health, isUnread }): WorkloadCoverage => ({

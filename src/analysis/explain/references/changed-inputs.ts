@@ -4,7 +4,7 @@ import type { LiveObject } from '../../../sources/helm/live-objects.js';
 import { type ConfigUse, configUses, isReadOnlyAtStart, isRestartedOnChange } from '../../health/config-use.js';
 import { podCounts, podsHeldBack } from '../../health/status.js';
 import { createdAt, podTemplateOf, statusLags, timeAt } from '../../health/workload.js';
-import type { Observation } from '../observation/observation.js';
+import type { AnyObservation } from '../observation/observation.js';
 import type { Observer } from '../observation/observer.js';
 import { editedKeys, type KeyChange, recordedKeyChanges, writtenKeyChanges } from './config-changes.js';
 
@@ -20,7 +20,7 @@ export interface ChangedWorkload {
 }
 
 /** The workloads whose pods may hold old values. `outside` are objects that the release reads and does not hold. */
-export function changedWorkloads(seen: Observation, outside: readonly JsonObject[]): ChangedWorkload[] {
+export function changedWorkloads(seen: AnyObservation, outside: readonly JsonObject[]): ChangedWorkload[] {
   return runningWorkloads(seen).flatMap((workload) => {
     const live = workload.live!;
     const template = podTemplateOf(live);
@@ -31,14 +31,21 @@ export function changedWorkloads(seen: Observation, outside: readonly JsonObject
       const own = ownConfig(seen, workload, use);
       const config = own?.live ?? outside.find((each) => isUsed(refOf(each), workload, use));
       if (!config || isRestartedOnChange(live, use, config)) return [];
-      const changes = own
-        ? [...recordedKeyChanges(seen, workload.ref, own), ...writtenKeyChanges(config, editedKeys(seen, own), true)]
-        : writtenKeyChanges(config, Object.keys(objectAt(config, 'data')).filter(use.readsKey), false);
+      const edited = own ? editedKeys(seen, own) : [];
+      const others = Object.keys(objectAt(config, 'data')).filter((key) => use.readsKey(key) && !edited.includes(key));
+      const changes = [
+        ...(own && seen.baseline
+          ? recordedKeyChanges(seen, workload.ref, own)
+          : writtenKeyChanges(config, others, false)),
+        ...writtenKeyChanges(config, edited, true),
+      ];
       return (
         changes
           .filter(({ key, at }) => use.readsKey(key) && !(restarted >= at))
           // What an init container read may have no lasting effect, so it is said only until the next upgrade.
-          .filter(({ revision }) => isReadOnlyAtStart(use) || revision === seen.baseline!.number)
+          .filter(
+            ({ revision }) => isReadOnlyAtStart(use) || (revision !== undefined && revision === seen.baseline?.number),
+          )
           .map((change) => ({ use, change }))
       );
     });
@@ -47,7 +54,7 @@ export function changedWorkloads(seen: Observation, outside: readonly JsonObject
 }
 
 /** The ConfigMaps and Secrets that the release's pods read at their start, and that something else manages. */
-export async function readOutsideConfig(seen: Observation, { reader, optional }: Observer): Promise<JsonObject[]> {
+export async function readOutsideConfig(seen: AnyObservation, { reader, optional }: Observer): Promise<JsonObject[]> {
   const reads = runningWorkloads(seen).flatMap((workload) =>
     configUses(podTemplateOf(workload.live!))
       .filter((use) => isReadOnlyAtStart(use) && !ownConfig(seen, workload, use))
@@ -63,8 +70,8 @@ export async function readOutsideConfig(seen: Observation, { reader, optional }:
 }
 
 /** A rollout that is under way replaces the pods anyway, and after a failed upgrade a restart would load half of it. */
-export function runningWorkloads({ release, baseline, objects }: Observation): LiveObject[] {
-  if (!baseline || release.newest.status !== 'deployed') return [];
+export function runningWorkloads({ release, objects }: AnyObservation): LiveObject[] {
+  if (release.newest.status !== 'deployed') return [];
   return objects.filter(({ ref, live }) => {
     if (!live || !['Deployment', 'StatefulSet', 'DaemonSet'].some((kind) => isKind(ref, kind, 'apps'))) return false;
     const { all, updated } = podCounts(live);
@@ -72,7 +79,7 @@ export function runningWorkloads({ release, baseline, objects }: Observation): L
   });
 }
 
-function ownConfig({ objects }: Observation, workload: LiveObject, use: ConfigUse): LiveObject | undefined {
+function ownConfig({ objects }: AnyObservation, workload: LiveObject, use: ConfigUse): LiveObject | undefined {
   return objects.find(({ ref }) => isUsed(ref, workload, use));
 }
 

@@ -7,7 +7,8 @@ import type { LiveObject } from '../../../sources/helm/live-objects.js';
 import type { ParsedRevision } from '../../../sources/helm/revision.js';
 import { podTemplateOf } from '../../health/workload.js';
 import { describeInput, describeWhen, type Step, stepsTo } from '../history/steps.js';
-import type { Observation } from '../observation/observation.js';
+import type { AnyObservation } from '../observation/observation.js';
+import { ARGOCD_MANAGER } from '../../../model/release/tracking.js';
 
 /** One key of a ConfigMap or Secret got its present value. */
 export interface KeyChange {
@@ -29,7 +30,7 @@ function entriesOf(body: JsonObject | undefined): JsonObject {
 }
 
 /** The keys that revisions have changed since the last one that rolled the workload's pods. Makes no request. */
-export function recordedKeyChanges(seen: Observation, workload: ObjectRef, config: LiveObject): KeyChange[] {
+export function recordedKeyChanges(seen: AnyObservation, workload: ObjectRef, config: LiveObject): KeyChange[] {
   const home = seen.release.namespace;
   const bodyIn = (parsed: ParsedRevision | undefined, ref: ObjectRef): JsonObject | undefined =>
     parsed && objectIn(parsed.objects, ref, home)?.body;
@@ -75,7 +76,7 @@ export function recordedKeyChanges(seen: Observation, workload: ObjectRef, confi
 }
 
 /** The keys of one of the release's own objects that differ from its record. */
-export function editedKeys({ drift, ignored }: Observation, config: LiveObject): string[] {
+export function editedKeys({ drift, ignored }: AnyObservation, config: LiveObject): string[] {
   return [...drift, ...ignored].flatMap(({ object, path }) => {
     if (path?.[0] !== 'data' || identityOf(object.ref) !== identityOf(config.ref)) return [];
     return path.length > 1 ? [String(path[1])] : Object.keys(objectAt(config.live, 'data'));
@@ -92,7 +93,10 @@ export function writtenKeyChanges(live: JsonObject, keys: readonly string[], are
     const owned = Object.keys(objectAt(entry.fieldsV1, 'f:data')).filter((each) => each !== '.');
     const unsure = !areKnownChanged && !owned.every((each) => keys.includes(each.slice(2)));
     const hasOtherFields = !areKnownChanged && 'f:metadata' in (entry.fieldsV1 ?? {});
-    const describe = (): string => `outside this release's revisions: ${entry.manager} wrote it`;
+    const describe = (): string =>
+      entry.manager === ARGOCD_MANAGER
+        ? 'in a sync by Argo CD'
+        : `outside this release's revisions: ${entry.manager} wrote it`;
     return [{ key, staleSpans: [[0, at]], at, describe, unsure: unsure || hasOtherFields }];
   });
 }

@@ -6,24 +6,33 @@ import { dig, type JsonObject } from '../../../model/manifest/json.js';
 import { identityOf } from '../../../model/manifest/object-ref.js';
 import { ownsRecord } from '../../../sources/helm/deployer.js';
 import type { ParsedRevision } from '../../../sources/helm/revision.js';
-import { driftRemedies } from '../../drift/drift-remedies.js';
+import { driftRemedies, putsBack } from '../../drift/drift-remedies.js';
 import { toDriftEntry } from '../../drift/drift-report.js';
 import { describeChange, describeWriter } from '../../drift/drift-words.js';
 import { stemsFromAttempt } from '../failures/attempt.js';
 import { rollbackOptions } from '../failures/rollback-target.js';
 import { describeInput } from '../history/steps.js';
 import { findingsOfEdits } from '../observation/hand-edits.js';
-import type { Observation } from '../observation/observation.js';
+import { type AnyObservation, hasRecords } from '../observation/observation.js';
 import { leadsToPods, type RecordedRoute, type Route, type RoutePart, workloadsBehind } from './routes.js';
 import type { SuspectService } from './suspect-services.js';
+import { describeLastSyncs } from '../../../sources/argocd/syncs.js';
+import { applicationOf } from '../../../sources/releases/reconcilers.js';
 
 export type RouteOrigin = Pick<Conclusion, 'cause' | 'evidence' | 'remedies' | 'advice' | 'explains' | 'rulesOut'>;
 
 /** The hand edit or the revision that cut a Service off from its pods, and the way back. */
-export function routeOrigin(suspect: SuspectService, seen: Observation, unserved: ReadonlySet<string>): RouteOrigin {
+export function routeOrigin(suspect: SuspectService, seen: AnyObservation, unserved: ReadonlySet<string>): RouteOrigin {
   const part = { port: suspect.deadPorts[0]?.id };
   const edited = suspect.fault === 'old-pods' ? undefined : handEdit(suspect, part, seen);
   if (edited) return edited;
+  if (!hasRecords(seen)) {
+    return {
+      cause: `Kedge sees no live edit that cut ${suspect.name} off, and the cluster keeps no earlier sync to compare with.`,
+      evidence: describeLastSyncs(applicationOf(seen.release) ?? {}),
+      advice: `Give the Service and its pods the same ${part.port ? 'port' : 'labels'}, in Git.`,
+    };
+  }
 
   const isBroken = (parsed: ParsedRevision): string | undefined => {
     const route = suspect.recorded.find((each) => each.parsed === parsed);
@@ -48,11 +57,13 @@ export function routeOrigin(suspect: SuspectService, seen: Observation, unserved
 }
 
 function handEdit(
-  { object, meant, recorded }: SuspectService,
+  { object, meant, recorded, deployed }: SuspectService,
   part: RoutePart,
-  seen: Observation,
+  seen: AnyObservation,
 ): RouteOrigin | undefined {
-  const baseline = recorded.find(({ parsed }) => parsed.revision.number === seen.baseline?.number);
+  const baseline = hasRecords(seen)
+    ? recorded.find(({ parsed }) => parsed.revision.number === seen.baseline?.number)
+    : deployed[0];
   if (!baseline || !leadsToPods(baseline, part)) return undefined;
   const edits = seen.drift
     .filter(({ object: { ref }, path }) => {
@@ -67,9 +78,9 @@ function handEdit(
   const whole = entries.length > 1 ? /^spec\.(selector|ports)/.exec(first.path!)?.[0] : undefined;
   const remedies = driftRemedies({ ...first, path: whole ?? first.path }, seen.deployer, seen.release.newest.status);
   return {
-    cause: `${first.object} was changed outside Helm. ${describeWriter(first)}`,
+    cause: `${first.object} was changed outside ${first.controller?.tool ?? 'Helm'}. ${describeWriter(first)}`,
     evidence: entries.map((entry) => `${entry.object} ${entry.path} ${describeChange(entry)}.`),
-    remedies: remedies.filter(({ runbook }) => runbook === 'reapply'),
+    remedies: remedies.filter(putsBack),
     explains: findingsOfEdits(edits, seen),
   };
 }
@@ -83,7 +94,7 @@ function bearsOn({ port }: RoutePart, path: Path, isService: boolean): boolean {
 function traceRevision(
   suspect: SuspectService,
   part: RoutePart,
-  seen: Observation,
+  seen: AnyObservation,
 ): { cause: string; restore: Remedy[]; isNewest: boolean } {
   const { recorded, live, meant, name } = suspect;
   // Revisions that agree in themselves can still leave the live objects apart, where one was only partly applied.

@@ -3,6 +3,7 @@ import { identityOf, isKind, type ObjectRef } from '../../../model/manifest/obje
 import type { ParsedRevision } from '../../../sources/helm/revision.js';
 import { declaresPort, servicePorts, serviceSelector, serviceSelects } from '../../health/service-reach.js';
 import { podTemplateOf } from '../../health/workload.js';
+import type { LiveObject } from '../../../sources/helm/live-objects.js';
 
 /** A Service and the workloads in its namespace, as the cluster or one revision has them. */
 export interface Route {
@@ -39,6 +40,16 @@ export function recordedRoutes(history: readonly ParsedRevision[], service: Obje
     const route = routeIn(parsed.objects, service, home);
     return route ? [{ ...route, parsed }] : [];
   });
+}
+
+/** As Argo CD last synced it. None where the cluster does not hold that. */
+export function syncedRoutes(objects: readonly LiveObject[], service: ObjectRef, home: string): Route[] {
+  const known = objects.map(({ ref, recorded, unknownBody }) => ({
+    ref,
+    body: unknownBody ? undefined : recorded.body,
+  }));
+  const route = routeIn(known, service, home);
+  return route ? [route] : [];
 }
 
 /** The identities of the workloads whose pods the Service selects. */

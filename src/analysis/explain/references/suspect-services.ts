@@ -14,13 +14,14 @@ import {
 } from '../../health/service-reach.js';
 import { podCounts } from '../../health/status.js';
 import { objectName, podTemplateOf } from '../../health/workload.js';
-import type { Observation } from '../observation/observation.js';
+import { type AnyObservation, hasRecords } from '../observation/observation.js';
 import {
   leadsToPods,
   type RecordedRoute,
   recordedRoutes,
   type Route,
   routeIn,
+  syncedRoutes,
   workloadsBehind,
   selectedTemplates,
   wantsPods,
@@ -33,6 +34,8 @@ export interface SuspectService {
   selector: JsonObject;
   live: Route;
   recorded: RecordedRoute[];
+  /** Those, or of an Application, the one that its last sync left. */
+  deployed: Route[];
   /** `old-pods`: the template matches, but the pods of an earlier one do not. */
   fault: 'selector' | 'old-pods' | 'ports';
   /** The identities of the workloads that it is meant for. */
@@ -43,13 +46,13 @@ export interface SuspectService {
 }
 
 type Suspicion = Pick<SuspectService, 'fault' | 'meant' | 'deadPorts' | 'onceWorked'>;
-type Sides = Pick<SuspectService, 'selector' | 'live' | 'recorded'>;
+type Sides = Pick<SuspectService, 'selector' | 'live' | 'recorded' | 'deployed'>;
 
 /** Helm writes Services before workloads, and new pods take a while to start. */
 const SETTLING_MS = 120_000;
 
 /** Makes no request. `objects` includes those of a failed or pending revision. */
-export function suspectServices(seen: Observation, objects: readonly LiveObject[]): SuspectService[] {
+export function suspectServices(seen: AnyObservation, objects: readonly LiveObject[]): SuspectService[] {
   const { namespace: home, newest } = seen.release;
   const isFresh = seen.now.getTime() - newest.modifiedAt < SETTLING_MS;
   if (newest.status.startsWith('uninstall') || (isPending(newest.status) && isFresh)) return [];
@@ -63,7 +66,13 @@ export function suspectServices(seen: Observation, objects: readonly LiveObject[
     const isRolling = workloadsBehind(live).some((key) => hasOldPods(live.workloads.get(key)!));
     if (templates.length > 0 && deadPorts.length === 0 && !isRolling) return [];
 
-    const sides = { selector, live, recorded: recordedRoutes(seen.history, object.ref, home) };
+    const recorded = recordedRoutes(seen.history, object.ref, home);
+    const sides = {
+      selector,
+      live,
+      recorded,
+      deployed: hasRecords(seen) ? recorded : syncedRoutes(objects, object.ref, home),
+    };
     const neighbours = objects.filter((each) => each !== object && each.ref.namespace === object.ref.namespace);
     const suspicion =
       templates.length === 0
@@ -78,8 +87,8 @@ export function hasOldPods(workload: JsonObject): boolean {
   return all > updated;
 }
 
-function suspectSelector({ selector, live, recorded }: Sides, neighbours: LiveObject[]): Suspicion | undefined {
-  const earlier = recorded.map(workloadsBehind).findLast((keys) => keys.length > 0) ?? [];
+function suspectSelector({ selector, live, deployed }: Sides, neighbours: LiveObject[]): Suspicion | undefined {
+  const earlier = deployed.map(workloadsBehind).findLast((keys) => keys.length > 0) ?? [];
   const known = earlier.filter((key) => live.workloads.has(key));
   const isNamesake = (workload: JsonObject): boolean => objectName(workload) === objectName(live.service);
   const looksMeant = (workload: JsonObject): boolean => {
@@ -96,10 +105,10 @@ function suspectSelector({ selector, live, recorded }: Sides, neighbours: LiveOb
   return meant.length > 0 ? { fault: 'selector', meant, deadPorts: [], onceWorked: earlier.length > 0 } : undefined;
 }
 
-function suspectPorts({ live, recorded }: Sides, dead: ServicePort[], neighbours: LiveObject[]): Suspicion | undefined {
+function suspectPorts({ live, deployed }: Sides, dead: ServicePort[], neighbours: LiveObject[]): Suspicion | undefined {
   const meant = workloadsBehind(live).filter((key) => wantsPods(live.workloads.get(key)!));
   const [templates, ports] = [selectedTemplates(live), servicePorts(live.service)];
-  const worked = ({ id }: ServicePort): boolean => recorded.some((route) => leadsToPods(route, { port: id }));
+  const worked = ({ id }: ServicePort): boolean => deployed.some((route) => leadsToPods(route, { port: id }));
   const isUnclaimed = ({ name, containerPort }: JsonObject): boolean =>
     !ports.some(({ target }) => target === name || target === containerPort);
   const isMentioned = (number: number): boolean => {
@@ -119,9 +128,9 @@ function suspectPorts({ live, recorded }: Sides, dead: ServicePort[], neighbours
   return { fault: 'ports', meant, deadPorts, onceWorked: deadPorts.some(worked) };
 }
 
-function suspectOldPods({ selector, live, recorded }: Sides): Suspicion | undefined {
+function suspectOldPods({ selector, live, deployed }: Sides): Suspicion | undefined {
   const wasRelabelled = (key: string): boolean =>
-    recorded.some(
+    deployed.some(
       ({ workloads }) => workloads.has(key) && !serviceSelects(selector, podTemplateOf(workloads.get(key)!)),
     );
   const meant = workloadsBehind(live).filter((key) => hasOldPods(live.workloads.get(key)!) && wasRelabelled(key));

@@ -40,7 +40,10 @@ export function immutableReading(complaints: readonly Complaint[], { object }: R
 async function traceFields(fields: readonly string[], write: RefusedWrite): Promise<Trace> {
   const { target } = write;
   if (target?.isUnread) return { evidence: [`Kedge did not get to read ${target.name}, so it compared no fields.`] };
-  if (!target?.wanted) return {};
+  if (!target?.wanted)
+    return target && write.byController
+      ? { advice: `Make the chart keep the live value. ${replacementAdvice(target.ref.kind, true)}` }
+      : {};
   const paths = refusedPaths(fields, target);
   if (paths.length === 0) {
     const now = target.live ? 'The live object does not need that change now' : 'The object is gone now';

@@ -12,7 +12,7 @@ export async function traceRecreation(paths: readonly Path[], write: RefusedWrit
   const { name, ref, shape } = target;
   // A custom resource may share its name with a built-in kind.
   const kind = shape.isKnown && !shape.builtIn ? 'object' : ref.kind;
-  const keep = `Make the chart keep the live value. ${replacementAdvice(kind)}`;
+  const keep = `Make the chart keep the live value. ${replacementAdvice(kind, write.byController)}`;
   if (kind === 'PersistentVolumeClaim') return traceFixedClaim(paths, write, keep);
   const effect = recreationEffect(kind);
   if (!effect) return { advice: keep };

@@ -45,6 +45,8 @@ export interface RefusedWrite {
   deployedAt: number;
   /** That revision is the newest and is Helm's own, so a runbook can take its content. */
   isRepairable?: boolean;
+  /** Flux, Argo CD or an operator made the deploy. */
+  byController?: boolean;
   masker: Masker;
   lookup: Lookup;
 }

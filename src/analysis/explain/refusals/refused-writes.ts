@@ -39,7 +39,7 @@ export async function traceFailure(failure: Attempt, lookup: Lookup): Promise<Re
   const traced = causesOf(failure).map(async (error) => {
     const refusal = mayBeRefusal(error) && parseRefusal(error.text, seen.masker);
     if (!refusal) return [];
-    const sent = findSent(refusal, error, failed, objects);
+    const sent = findSent(refusal, error, failed, objects, seen.release.namespace);
     const target = sent && refusedObject(sent, objects, good, seen);
     return [{ ...(await explainRefusal(refusal, { ...deploy, target })), error, object: target?.name }];
   });
@@ -63,14 +63,14 @@ export async function tracePasted(error: HelmError, site: RefusalSite): Promise<
   const previous = seen.history.findLast(
     ({ revision }) => revision.number < failed.revision.number && !hasFailed(revision),
   );
-  const sent = findSent(refusal, error, failed, []);
+  const sent = findSent(refusal, error, failed, [], seen.release.namespace);
   const target = sent && refusedObject(sent, seen.objects, previous, seen);
   return explainRefusal(refusal, { ...deployOf(seen, failed, previous, lookup), target });
 }
 
 /** What one of a release's revisions tells of its deploy. */
 export function deployOf(
-  { release, masker }: Observation,
+  { release, masker, deployer }: Observation,
   { revision }: ParsedRevision,
   previous: ParsedRevision | undefined,
   lookup: Lookup,
@@ -82,6 +82,7 @@ export function deployOf(
     revision,
     previous: previous?.revision,
     deployedAt: revision.ref.modifiedAt,
+    byController: ownsRecord(deployer),
     masker,
     lookup,
   };
@@ -122,8 +123,8 @@ function findSent(
   { text }: HelmError,
   { revision, objects }: ParsedRevision,
   lives: readonly LiveObject[],
+  home: string,
 ): ManifestObject | undefined {
-  const home = revision.ref.namespace;
   const hookPath = /\bHook [a-z-]+ (\S+) failed/.exec(text)?.[1];
   const hooks = revision.hooks.filter(({ path }) => path === hookPath);
   const isHook = ({ ref }: ManifestObject): boolean =>

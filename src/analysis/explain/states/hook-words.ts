@@ -17,7 +17,7 @@ const PROBLEMS_SHOWN = 3;
 const HOLDS_DATA = /^(PersistentVolume(Claim)?|Namespace|CustomResourceDefinition|Service)$/;
 
 /** What became of a hook's Job or Pod, in words that follow its name. */
-export function describeFate(run: HookRun): string {
+export function describeFate(run: Pick<HookRun, 'live' | 'health' | 'isUnreadable'>): string {
   const { live, health, isUnreadable } = run;
   const [worst] = health?.problems ?? [];
   // That one says no more than that the Job failed.

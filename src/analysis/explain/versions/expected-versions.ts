@@ -14,8 +14,7 @@ export async function versionsExpectedOf(
   { config, release, deployer }: Observation,
   { reader }: Observer,
 ): Promise<string[]> {
-  const under = (name: string): string[] =>
-    expectedVersions(config, release.clusterName, { namespace: release.namespace, name });
+  const under = (name: string): string[] => expectedVersions(config, release.clusterName, { ...release, name });
   const ofOwner = deployer.kind === 'operator' ? under(deployer.owner.name) : [];
   const isOwners = ofOwner.length > 0 && (await proveGeneratedName(reader, release.name, deployer));
   return unique([...under(release.name), ...(isOwners ? ofOwner : [])]);

@@ -13,6 +13,7 @@ import { targetRefusal, versionFieldOf, versionRefusal } from '../../../sources/
 import { observeFlux } from '../observation/flux.js';
 import type { Observation } from '../observation/observation.js';
 import type { Observer } from '../observation/observer.js';
+import { sourceOfTruth } from '../../../sources/helm/deployer.js';
 
 export type Fix = Pick<Conclusion, 'remedies' | 'advice'>;
 
@@ -68,7 +69,8 @@ export function fixRelease(seen: Observation, holder: JsonObject | undefined, wa
     return { advice: `Run pin-source on ${formatLink(linkTo(holder))} with the tag whose chart is ${wanted}.` };
   switch (deployer.kind) {
     case 'flux':
-      return { advice: `Ask for ${wanted} in the HelmRelease or its source, in Git.` };
+    case 'argocd':
+      return { advice: `Ask for ${wanted} in ${sourceOfTruth(deployer)}.` };
     case 'operator':
       return {
         advice: `Ask for ${wanted} in ${formatLink(deployer.owner)}. If it has no such field, the chart is built into the operator: run the operator version that has it.`,

@@ -8,16 +8,20 @@ import { formatValue } from '../../../model/manifest/show.js';
 import type { ParsedRevision } from '../../../sources/helm/revision.js';
 import { podTemplatePath } from '../../health/workload.js';
 import { describeInput } from '../history/steps.js';
-import type { Observation } from '../observation/observation.js';
+import type { AnyObservation } from '../observation/observation.js';
 import { partsOf, suppliedPart } from './inputs.js';
 import type { Origin } from './origin.js';
 import { DIRECT, type FailingWorkload, isInPodTemplate, type Suspect, storedBody, suspicionOf } from './suspects.js';
+import { fieldOwnersOf } from '../../../model/field-ownership/managed-fields.js';
+import { ARGOCD_MANAGER } from '../../../model/release/tracking.js';
+import { describeLastSyncs } from '../../../sources/argocd/syncs.js';
+import { applicationOf } from '../../../sources/releases/reconcilers.js';
 
 const OTHER_CHANGES = 3;
 const VALUE_CHARACTERS = 120;
 
 /** Where a failure came from: a sentence or two for the cause, and evidence. */
-export function describeOrigin(origin: Origin, failing: FailingWorkload, seen: Observation): [string, ...string[]] {
+export function describeOrigin(origin: Origin, failing: FailingWorkload, seen: AnyObservation): [string, ...string[]] {
   const describe = (change: Suspect): string => describeSuspect(change, failing, seen);
   const others = (changes: readonly Suspect[], lead: string): string[] =>
     firstLines(
@@ -54,13 +58,21 @@ export function describeOrigin(origin: Origin, failing: FailingWorkload, seen: O
         : 'an earlier template';
       return [`That pod was made from ${template}, which has changed since.`];
     }
+    case 'sync': {
+      const [change] = origin.changes;
+      const syncs = describeLastSyncs(applicationOf(seen.release) ?? {});
+      if (!change) return ['', ...syncs];
+      const writer = fieldOwnersOf(failing.live, change.path)[0]?.entry.manager;
+      const who = writer === ARGOCD_MANAGER ? 'A sync' : writer ? `An edit by ${writer}` : 'A sync or an edit';
+      return [`${who} ${describe(change)}.`, ...others(origin.changes, 'The same rollout also'), ...syncs];
+    }
     case 'unknown':
       return [''];
   }
 }
 
 /** Such as "changed containers[name=web].image from web:1 to web:2". */
-function describeSuspect(whole: Suspect, failing: FailingWorkload, { masker, release }: Observation): string {
+function describeSuspect(whole: Suspect, failing: FailingWorkload, { masker, release }: AnyObservation): string {
   const change = withoutItemName(whole);
   const { ref, path } = change;
   const object = formatObject(ref, release.namespace);
@@ -82,7 +94,7 @@ function withoutItemName(change: Suspect): Suspect {
   return change.change === 'added' && change.path.length > 0 && parts.length === 1 ? parts[0]! : change;
 }
 
-function describeFirst(parsed: ParsedRevision, failing: FailingWorkload, { history, release }: Observation): string {
+function describeFirst(parsed: ParsedRevision, failing: FailingWorkload, { history, release }: AnyObservation): string {
   const { number, values, chart } = parsed.revision;
   if (parsed === history[0] && number > 1)
     return `No deploy has changed what fails since revision ${number}, the oldest that was read.`;

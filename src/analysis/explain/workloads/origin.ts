@@ -12,7 +12,7 @@ import { templateIn } from '../../health/templates.js';
 import { createdAt, isPodReady, numberAt, podTemplateOf, podTemplatePath, timeAt } from '../../health/workload.js';
 import { type Attempt, stemsFromAttempt } from '../failures/attempt.js';
 import { stepsTo } from '../history/steps.js';
-import type { Observation } from '../observation/observation.js';
+import { type AnyObservation, hasRecords } from '../observation/observation.js';
 import {
   BEFORE_START,
   DIRECT,
@@ -39,6 +39,8 @@ export type Origin =
   | { kind: 'no-deploy'; revision: ParsedRevision; worked: boolean }
   /** The template has changed since, and the broken pod is left over. */
   | { kind: 'old-pod'; revision: ParsedRevision | undefined }
+  /** Argo CD keeps no earlier manifest, so `changes` are those from the template of the pods that are left. */
+  | { kind: 'sync'; changes: Suspect[] }
   | { kind: 'unknown' };
 
 /** Pods that worked for this long after a change were not broken by it. */
@@ -49,7 +51,7 @@ const RECENT_MS = 7 * DAY_MS;
 /** The revision whose pod template Helm last gave the workload. */
 export function appliedRevision(
   failing: FailingWorkload,
-  seen: Observation,
+  seen: AnyObservation,
   attempt?: Attempt,
 ): ParsedRevision | undefined {
   const object = attempt?.objects.find(({ ref }) => identityOf(ref) === identityOf(failing.ref));
@@ -79,34 +81,37 @@ export function oldPodsOf(
 /** The newest revision whose pods still serve, while those of a later one fail. */
 export function servingRevision(
   failing: FailingWorkload,
-  { history, release }: Observation,
+  { history, release }: AnyObservation,
 ): ParsedRevision | undefined {
   return history.findLast((parsed) => oldPodsOf(parsed, failing, release.namespace) === 'serving');
 }
 
 /** The drift that could account for the problem, the likeliest first. */
-export function suspectEdits(failing: FailingWorkload, seen: Observation): HandEdit[] {
-  const edits = seen.drift.map((drift): HandEdit => {
-    const { object, path, change, recorded, live } = drift;
-    return {
-      ref: object.ref,
-      path: path ?? [],
-      change: change === 'missing' ? 'removed' : change,
-      before: recorded,
-      after: live,
-      drift,
-    };
-  });
+export function suspectEdits(failing: FailingWorkload, seen: AnyObservation): HandEdit[] {
+  const edits = [...seen.drift, ...seen.ignored.filter(({ isExcused }) => isExcused)].flatMap(
+    (drift): HandEdit | [] => {
+      const { object, path, change, recorded, live } = drift;
+      if (change === 'out-of-sync') return [];
+      return {
+        ref: object.ref,
+        path: path ?? [],
+        change: change === 'missing' ? 'removed' : change,
+        before: recorded,
+        after: live,
+        drift,
+      };
+    },
+  );
   return suspectsAmong(edits, failing).filter(({ drift }) => !stemsFromAttempt(drift, seen));
 }
 
-export function findOrigin(failing: FailingWorkload, seen: Observation, attempt?: Attempt): Origin {
+export function findOrigin(failing: FailingWorkload, seen: AnyObservation, attempt?: Attempt): Origin {
   const home = seen.release.namespace;
   if (failing.problem.template === 'old' && hasChangedSince(failing))
     return { kind: 'old-pod', revision: seen.history.findLast((each) => oldPodsOf(each, failing, home) === 'failing') };
   const applied = appliedRevision(failing, seen, attempt);
-  if (!applied || failing.problem.reason === 'terminating') return { kind: 'unknown' };
-  const deployed = deployedOrigin(failing, seen, applied);
+  if ((!applied && hasRecords(seen)) || failing.problem.reason === 'terminating') return { kind: 'unknown' };
+  const deployed = applied ? deployedOrigin(failing, seen, applied) : syncedOrigin(failing);
   const edits = suspectEdits(failing, seen).filter(
     (edit) => !workedAfter(edit, Date.parse(edit.drift.at ?? ''), failing, seen.now),
   );
@@ -114,8 +119,9 @@ export function findOrigin(failing: FailingWorkload, seen: Observation, attempt?
   // An edit may be someone's try at a repair, or an old hotfix that a later deploy kept.
   const serving = servingRevision(failing, seen);
   const wasBroken =
-    oldPodsOf(applied, failing, home) === 'failing' ||
-    (!!serving && suspectsBetween(serving, applied, failing, home).length > 0);
+    !!applied &&
+    (oldPodsOf(applied, failing, home) === 'failing' ||
+      (!!serving && suspectsBetween(serving, applied, failing, home).length > 0));
   const isOlder =
     deployed.kind === 'revision' && Date.parse(edits[0]!.drift.at ?? '') + 1000 < deployedAt(deployed.revision);
   return wasBroken || isOlder ? deployed : { kind: 'edit', edits };
@@ -129,7 +135,15 @@ function hasChangedSince(failing: FailingWorkload): boolean {
   return !old || changes.some((change) => suspicionOf({ ...change, ref }, failing) > 0);
 }
 
-function deployedOrigin(failing: FailingWorkload, seen: Observation, applied: ParsedRevision): Origin {
+function syncedOrigin(failing: FailingWorkload): Origin {
+  const { ref, live, health } = failing;
+  const old = health.oldTemplates?.find(({ state }) => state === 'serving')?.template;
+  const current = templateIn({ spec: { template: podTemplateOf(live) } });
+  const changes = old ? diffFields(old, current, podTemplatePath(ref.kind)).map((change) => ({ ...change, ref })) : [];
+  return { kind: 'sync', changes: suspectsAmong(changes, failing) };
+}
+
+function deployedOrigin(failing: FailingWorkload, seen: AnyObservation, applied: ParsedRevision): Origin {
   const home = seen.release.namespace;
   const steps = stepsTo(applied.revision.number, seen.history);
   const serving = servingRevision(failing, seen);

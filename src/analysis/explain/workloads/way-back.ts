@@ -2,11 +2,11 @@ import type { Conclusion, Remedy } from '../../../model/finding/finding.js';
 import { ownsRecord } from '../../../sources/helm/deployer.js';
 import { isPending } from '../../../sources/helm/record-ref.js';
 import type { ParsedRevision } from '../../../sources/helm/revision.js';
-import { driftRemedies } from '../../drift/drift-remedies.js';
+import { driftRemedies, putsBack } from '../../drift/drift-remedies.js';
 import { toDriftEntry } from '../../drift/drift-report.js';
 import type { Attempt } from '../failures/attempt.js';
 import { fixAtTheSource, type RecoveryOptions, rollbackOptions } from '../failures/rollback-target.js';
-import type { Observation } from '../observation/observation.js';
+import type { AnyObservation } from '../observation/observation.js';
 import { appliedRevision, oldPodsOf, type Origin, servingRevision } from './origin.js';
 import { DIRECT, type FailingWorkload, storedBody, suspectsBetween, suspicionOf } from './suspects.js';
 
@@ -18,7 +18,7 @@ export interface TracedWorkload extends FailingWorkload {
 
 /** The release's state, besides its workloads. */
 export interface ReleaseFacts {
-  seen: Observation;
+  seen: AnyObservation;
   attempt: Attempt | undefined;
   unserved: ReadonlySet<string>;
 }
@@ -78,7 +78,7 @@ export function waysBack(
       (origin.kind === 'revision' || (origin.kind === 'first' && origin.revision !== seen.history[0])),
   );
   if (!group.some((traced) => deployed.includes(traced))) {
-    const isInChart = group.some(({ origin }) => origin.kind === 'revision' || origin.kind === 'first');
+    const isInChart = group.some(({ origin }) => ['revision', 'first', 'sync'].includes(origin.kind));
     return { remedies: [], caveats: isInChart && ownsRecord(seen.deployer) ? [fixAtTheSource(seen.deployer)] : [] };
   }
   if (isPending(status) && !ownsRecord(seen.deployer))
@@ -88,10 +88,10 @@ export function waysBack(
   return rollbackOptions(seen, { isBroken, unserved, objects: attempt?.objects });
 }
 
-function undoEdits({ edits }: Extract<Origin, { kind: 'edit' }>, seen: Observation): Remedy[] {
+function undoEdits({ edits }: Extract<Origin, { kind: 'edit' }>, seen: AnyObservation): Remedy[] {
   return edits
     .flatMap(({ drift }) => driftRemedies(toDriftEntry(drift, seen), seen.deployer, seen.release.newest.status))
-    .filter(({ runbook }) => runbook === 'reapply')
+    .filter(putsBack)
     .map((remedy, _, all) => {
       const { object = '', field } = remedy.inputs;
       // Undoing one of several edits would restart the pods, and leave them broken by the next.

@@ -12,6 +12,7 @@ import { applyCreation, applyUpdate, ClusterChanged, uidOf } from './live-writes
 import { arePodsInOrder, awaitPods, noteServing, type PodReport } from './pod-wait.js';
 import { applyRecreation } from './recreation.js';
 import { coverageOf, describeNotReady, servedBefore } from './results.js';
+import { applyRequest } from './controller-request.js';
 
 const POLL_MS = 500;
 
@@ -24,6 +25,9 @@ export class PodsNotReady extends Error {
     super(describeNotReady(report));
   }
 }
+
+/** A closing wait for a controller has failed. What the run has written stays. */
+export class NotReconciled extends Error {}
 
 /** Goes forward from wherever the journal says, up to the point of no return. */
 export async function applyPlan(execution: Execution): Promise<void> {
@@ -74,6 +78,8 @@ function applyWrite(execution: Execution, write: Write, index: number, isResumed
       return applyRecreation(cluster, write, { ...known, isResumed }, guard);
     case 'delete':
       return applyDeletion(cluster, write, guard).then((deleted) => void execution.deleted.set(index, deleted));
+    case 'request':
+      return applyRequest(cluster, write, guard);
     case 'status':
       return transaction!.setStatus(write);
     case 'wait':
@@ -82,11 +88,15 @@ function applyWrite(execution: Execution, write: Write, index: number, isResumed
 }
 
 /** The waits that end a run. Its revision is deployed by now, so Helm is free to work meanwhile. */
-export async function awaitClosingPods(execution: Execution): Promise<void> {
+export async function awaitClosing(execution: Execution): Promise<void> {
   const { plan, progress } = execution.journal;
   for (const [index, write] of plan.writes.entries()) {
-    if (index >= Math.max(execution.appliedAt, progress.waiting?.index ?? 0) && isPodWait(write))
-      await passPodWait(execution, write, index);
+    if (index < Math.max(execution.appliedAt, progress.waiting?.index ?? 0) || write.verb !== 'wait') continue;
+    if (isPodWait(write)) await passPodWait(execution, write, index);
+    else {
+      const problem = await attempt(waitUntil(execution, write));
+      if (problem) throw new NotReconciled(execution.masker.text(problem.message));
+    }
   }
 }
 
@@ -101,7 +111,9 @@ async function passPodWait(execution: Execution, wait: PodWait, index: number): 
 async function waitUntil(execution: Execution, wait: Wait): Promise<void> {
   for (const deadline = Date.now() + wait.timeoutMs; ; await sleep(POLL_MS)) {
     execution.checkSignals();
-    const reader = await execution.targetReader();
+    const cancelled = execution.cancelReason();
+    if (cancelled) throw new KedgeError('refused', cancelled);
+    const reader = await retryWrite(() => execution.targetReader());
     const problem = await attempt(findProblem(execution.checks, wait, reader));
     if (!problem) {
       const held = describeCheck({ checks: execution.checks, masker: execution.masker, target: reader.target }, wait);

@@ -13,7 +13,9 @@ export async function leaveEvent({ cluster, run, plan }: Journal, state: RunStat
   const written = plan.writes.flatMap((write) =>
     'ref' in write && write.ref.namespace === namespace ? [write] : [],
   )[0];
-  const subject = written?.ref ?? (plan.newest ? recordObjectRef(plan.newest) : journalRef(namespace, run.id));
+  const subject =
+    written?.ref ??
+    (plan.newest?.namespace === namespace ? recordObjectRef(plan.newest) : journalRef(namespace, run.id));
   const ref = { apiVersion: 'v1', kind: 'Event', namespace, name: `kedge.${run.id}` };
   const now = new Date().toISOString();
   const event = {

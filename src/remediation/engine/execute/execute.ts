@@ -7,12 +7,12 @@ import { unfinishedRuns } from '../../../sources/journals/unfinished-runs.js';
 import { Journal, JournalLost } from '../journal/journal.js';
 import { expireJournals } from '../journal/journals.js';
 import type { Plan } from '../plan.js';
-import { applyPlan, awaitClosingPods, PodsNotReady } from './apply-plan.js';
+import { applyPlan, awaitClosing, NotReconciled, PodsNotReady } from './apply-plan.js';
 import { leaveEvent } from './event.js';
 import { type ExecuteOptions, Execution, StoppedForShutdown } from './execution.js';
 import { takeBackLateWrite } from './late-write.js';
 import { ClusterChanged } from './live-writes.js';
-import { notReadyResult, successResult } from './results.js';
+import { notReadyResult, notReconciledResult, successResult } from './results.js';
 import { revertPlan } from './revert-plan.js';
 import { learnFromCluster, maskerOfPlan } from './run-masker.js';
 import { describeUnfinished } from './unfinished.js';
@@ -124,9 +124,10 @@ async function concludeApplied(execution: Execution, afterword: string | undefin
   if (!afterword && execution.appliedAt < journal.plan.writes.length) {
     if (!journal.progress.applied) await journal.save({ applied: true });
     try {
-      await awaitClosingPods(execution);
+      await awaitClosing(execution);
     } catch (error) {
       if (error instanceof PodsNotReady) return endNotReady(execution, error);
+      if (error instanceof NotReconciled) return ['needs-attention', notReconciledResult(error.message)];
       throw error;
     }
   }

@@ -11,6 +11,11 @@ import type { RunCoverage, Journal } from '../journal/journal.js';
 import { appliedAt } from '../plan.js';
 import { TargetReader } from '../target-reader.js';
 import { RevisionTransaction } from './revision-transaction.js';
+import { trackedResources } from '../../../sources/argocd/application.js';
+import { nameOnly } from '../../../sources/argocd/synced-objects.js';
+import { readRelease } from '../../../sources/helm/list-releases.js';
+import { applicationOf, declaredBy, underHelmRelease } from '../../../sources/releases/reconcilers.js';
+import { kindOfTarget, type RunTarget } from '../target.js';
 
 export interface ExecuteOptions extends EngineSettings {
   /** Told of each write. A failure of its own never stops the run. */
@@ -85,23 +90,38 @@ export class Execution {
 
   /** The target as checks see it: against the record that the run leaves. */
   async targetReader(): Promise<TargetReader> {
-    const { cluster, run, plan } = this.journal;
-    const release = (await this.transaction?.look())?.release;
-    if (this.transaction && !release)
-      throw new KedgeError('refused', 'The run was overtaken: the release was uninstalled.');
-    const object = release ? undefined : await resolveObject(cluster, run.target.namespace, run.target.name);
-    const recorded = async (): Promise<ManifestObject[]> =>
-      plan.revision
-        ? parseManifestAsync(
-            textAt(JSON.parse(plan.revision.record) as JsonObject, 'manifest') ?? '',
-            'The new manifest',
-          )
-        : (await release!.revision(release!.baseline ?? release!.newest)).objects();
+    const { plan } = this.journal;
+    const target = await this.readTarget();
+    const { release, declared } = target;
+    const recorded = async (): Promise<ManifestObject[]> => {
+      if (plan.revision)
+        return parseManifestAsync(
+          textAt(JSON.parse(plan.revision.record) as JsonObject, 'manifest') ?? '',
+          'The new manifest',
+        );
+      if (release) return (await release.revision(release.baseline ?? release.newest)).objects();
+      const tracked = trackedResources(declared!.reconciler.object).filter(({ awaitsPruning }) => !awaitsPruning);
+      return tracked.map(({ ref }) => nameOnly(ref));
+    };
     let objects: Promise<ManifestObject[]> | undefined;
-    return new TargetReader(
-      { cluster, name: run.target, release, object },
-      this.config,
-      () => (objects ??= recorded()),
-    );
+    return new TargetReader(target, this.config, () => (objects ??= recorded()));
+  }
+
+  private async readTarget(): Promise<RunTarget> {
+    const { cluster, run, plan } = this.journal;
+    const name = run.target;
+    if (kindOfTarget(name) === 'object')
+      return { cluster, name, object: await resolveObject(cluster, name.namespace, name.name) };
+    const [now, object] = await Promise.all([
+      this.transaction?.look(),
+      plan.reconciler && cluster.get(plan.reconciler),
+    ]);
+    if (now && !now.release) throw new KedgeError('refused', 'The run was overtaken: the release was uninstalled.');
+    if (!now && !object) throw new KedgeError('refused', "The release's HelmRelease or Application has been deleted.");
+    if (!object) return { cluster, name, release: now!.release };
+    const declared = declaredBy(cluster.name, object);
+    if (applicationOf(declared)) return { cluster, name, declared, release: now?.release };
+    const release = now?.release ?? (await readRelease(cluster, declared.storageNamespace, declared.name));
+    return { cluster, name, ...(release ? { release: underHelmRelease(release, object) } : { declared }) };
   }
 }

@@ -68,7 +68,7 @@ function guardUntouched(guard: () => Promise<void>, untouched: boolean): Promise
 }
 
 /** On an object that has changed or gone, a JSON patch can fail before its guards are looked at. That is a conflict too. */
-async function patchUnchanged(
+export async function patchUnchanged(
   cluster: Cluster,
   ref: ObjectRef,
   live: JsonObject,

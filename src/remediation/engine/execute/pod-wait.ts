@@ -12,6 +12,7 @@ import { isPodWait, type PodWait } from '../plan.js';
 import { changesPodsOf, changesSurroundings, isInTemplate } from '../pod-changes.js';
 import type { Execution } from './execution.js';
 import { judgePods, type PodVerdict } from './pod-verdict.js';
+import { retryWrite } from '../../../platform/kube/retry-write.js';
 
 const [FIRST_POLL_MS, LAST_POLL_MS] = [250, 3000];
 
@@ -101,7 +102,7 @@ function isDecided(workloads: readonly WorkloadVerdict[]): boolean {
 
 async function lookAtAll(
   execution: Execution,
-  { workloads }: PodWait,
+  { workloads: planned, ofRelease }: PodWait,
   waitedMs: number,
   optional: OptionalReads,
 ): Promise<WorkloadVerdict[]> {
@@ -109,6 +110,7 @@ async function lookAtAll(
   const { cluster, plan, run, createdAt } = journal;
   const [held, overtaken] = await Promise.all([attempt(journal.assertHeld()), attempt(laterDeploy(execution))]);
   if (held instanceof JournalLost) throw held;
+  const workloads = ofRelease ? await retryWrite(async () => (await execution.targetReader()).servers()) : planned;
   const isCountedOn = plan.writes.slice(journal.progress.waiting!.index).some(({ verb }) => verb !== 'wait');
   const look = async (ref: ObjectRef, isChanged: boolean): Promise<PodVerdict> => {
     if (typeof overtaken === 'string') return { state: 'unchecked', text: overtaken };
@@ -125,13 +127,13 @@ async function lookAtAll(
       waitedMs,
       isChanged,
       isCountedOn,
-      isNew: plan.writes.some((write) => 'body' in write && identityOf(write.ref) === identityOf(ref)),
+      isNew: !!ofRelease || plan.writes.some((write) => 'body' in write && identityOf(write.ref) === identityOf(ref)),
       hasNewSurroundings: changesSurroundings(plan.writes, ref),
     });
   };
   return Promise.all(
     workloads.map(async (ref) => {
-      const isChanged = changesPodsOf(plan.writes, ref);
+      const isChanged = !!ofRelease || changesPodsOf(plan.writes, ref);
       const seen = await attempt(look(ref, isChanged));
       const verdict = seen instanceof KedgeError ? unreadable(seen, masker.text(seen.message), isCountedOn) : seen;
       return { ...verdict, ref, name: formatObject(ref, run.target.namespace), isChanged };

@@ -1,7 +1,7 @@
 import { unique } from '../../../base/collections.js';
 import { commandLine, firstLines, listOf } from '../../../base/words.js';
 import { formatObject } from '../../../model/manifest/object-ref.js';
-import type { RunResult } from '../../../model/run/run.js';
+import { resultOf, type RunResult } from '../../../model/run/run.js';
 import type { RunCoverage, Journal } from '../journal/journal.js';
 import { rollsBack } from '../plan.js';
 import { workloadsChangedBy } from '../pod-changes.js';
@@ -87,6 +87,15 @@ export function notReadyResult(journal: Journal, report: PodReport, skipped: rea
   };
 }
 
+export function notReconciledResult(problem: string): RunResult {
+  return {
+    ...resultOf(
+      `Applied, but Kedge did not see the controller succeed. ${problem} What the run wrote stays in effect.`,
+    ),
+    applied: true,
+  };
+}
+
 export function describeNotReady(report: PodReport): string {
   const [first] = unreadyOf(report);
   return [first && `${first.name} is not ready: ${first.text}.`, report.gaveUp].filter(Boolean).join(' ');
@@ -103,8 +112,9 @@ function unreadyOf({ workloads }: PodReport): WorkloadVerdict[] {
   return workloads.filter(({ state }) => state === 'failed' || state === 'waiting').sort((a, b) => rank(a) - rank(b));
 }
 
-function applied({ plan: { revision } }: Journal, isVerified: boolean): string {
+function applied({ plan: { revision, reconciler, newest } }: Journal, isVerified: boolean): string {
   const done = isVerified ? 'Applied and verified' : 'Applied';
+  if (reconciler && !newest) return `${done}.`;
   return revision ? `${done} as revision ${revision.number}.` : `${done}. No revision was written.`;
 }
 

@@ -53,6 +53,12 @@ export async function revertWrite(
   index: number,
 ): Promise<Reversal> {
   if (write.verb === 'wait') return { outcome: 'nothing', left: [] };
+  if (write.verb === 'request')
+    return {
+      outcome: 'nothing',
+      left: [],
+      note: `A request to reconcile ${formatObject(write.ref)} may have been made, and cannot be taken back.`,
+    };
   if (write.verb === 'status')
     return { outcome: (await transaction!.revertStatus(write)) ? 'taken-back' : 'nothing', left: [] };
   const { cluster, run, progress } = journal;

@@ -44,7 +44,8 @@ export class RevisionTransaction {
 
   async look(): Promise<ReleaseNow> {
     const { namespace, release: name, number } = this.planned;
-    const release = await readRelease(this.cluster, namespace, name);
+    const found = await readRelease(this.cluster, namespace, name);
+    const release = found && { ...found, namespace: this.plan.target.namespace };
     const deletesIt = this.plan.writes.some((write) => write.verb === 'delete' && write.uid === this.planned.uid);
     if (!release) return { release, ours: undefined, overtaken: deletesIt ? undefined : 'the release was uninstalled' };
     const [base, next] = [number, number + 1].map((wanted) => release.history.find((ref) => ref.number === wanted));

@@ -8,6 +8,7 @@ import { maskerFor } from '../../../sources/helm/revision.js';
 import { invertFields, withFields } from '../field-writes.js';
 import type { Plan } from '../plan.js';
 import type { Execution } from './execution.js';
+import { readSyncedObjects } from '../../../sources/argocd/synced-objects.js';
 
 /** Knows the secrets that the plan holds, also when the run is resumed without its planner. */
 export async function maskerOfPlan(plan: Plan): Promise<Masker> {
@@ -28,12 +29,13 @@ export async function maskerOfPlan(plan: Plan): Promise<Masker> {
 }
 
 /** An error can quote any part of a written object, also what only the cluster holds. So no write comes before this. */
-export async function learnFromCluster(
-  masker: Masker,
-  { journal: { cluster, plan }, transaction }: Execution,
-): Promise<void> {
+export async function learnFromCluster(masker: Masker, execution: Execution): Promise<void> {
+  const { cluster, plan } = execution.journal;
   const learnRelease = async (): Promise<void> => {
-    const release = (await transaction?.look())?.release;
+    if (!plan.newest && !plan.reconciler) return;
+    const { release, declared } = (await execution.targetReader()).target;
+    const [synced = []] = await readSyncedObjects(cluster, declared ? [declared.reconciler.object] : []);
+    masker.learnObjects(synced.map(({ live }) => live));
     if (!release) return;
     const baseline = await release.revision(release.baseline ?? release.newest);
     await maskerFor([baseline], masker);

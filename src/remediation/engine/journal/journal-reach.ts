@@ -29,6 +29,9 @@ export async function assertSafeToResume({ cluster, run, plan }: Journal, everyw
     if ((place instanceof KedgeError ? undefined : place.namespace) !== namespace || isRbac(write.ref))
       beyond.add(formatObject(write.ref, namespace));
   }
+  if (run.target.storageNamespace) beyond.add(`a release whose records lie in ${run.target.storageNamespace}`);
+  if (plan.reconciler && plan.reconciler.namespace !== namespace)
+    beyond.add(`what ${formatObject(plan.reconciler, namespace)} deploys`);
   if (beyond.size === 0 || everywhere) return;
   throw refusal(
     `Run ${run.id} writes ${listOf([...beyond], Infinity)}, which reaches beyond the workloads of ${namespace}. Anyone who can write a Secret there could have made its journal.`,

@@ -161,8 +161,13 @@ export class Journal {
     if (this.decoded) return this.decoded;
     const { plan } = unpack<{ format: number; plan: Plan }>(this.secret, 'plan');
     const { target, plan: shown } = this.content.run;
-    const places = [plan.target, plan.newest && { namespace: plan.newest.namespace, name: plan.newest.release }];
-    const inPlace = places.every((each) => !each || (each.namespace === target.namespace && each.name === target.name));
+    // Records that do not lie beside the journal are only ever read.
+    const writesRecords = plan.revision || plan.writes.some(({ verb }) => verb === 'status');
+    const storage = writesRecords ? target.namespace : (target.storageNamespace ?? target.namespace);
+    const inPlace =
+      plan.target.namespace === target.namespace &&
+      plan.target.name === target.name &&
+      (!plan.newest || (plan.newest.namespace === storage && plan.newest.release === target.name));
     if (!inPlace || digestOf(plan) !== shown.digest) throw corrupt(this.secret, 'its plan does not match its digest');
     return (this.decoded = plan);
   }

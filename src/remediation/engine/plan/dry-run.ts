@@ -12,14 +12,14 @@ import { hasField, type NewManager, planOwnershipTransfer } from '../../../model
 import type { Path } from '../../../model/manifest/field-path.js';
 import { covers, type FieldEdit, getField, setField } from '../../../model/manifest/fields.js';
 import { type JsonObject, objectAt, textAt } from '../../../model/manifest/json.js';
-import { formatObject, type ObjectRef } from '../../../model/manifest/object-ref.js';
+import { formatObject, type ObjectRef, refOf } from '../../../model/manifest/object-ref.js';
 import { withoutChurn, withoutPlaceholders } from '../../../model/schema/churn.js';
 import type { Shape } from '../../../model/schema/shape.js';
 import type { Cluster } from '../../../platform/kube/cluster.js';
 import { guardedPatch } from '../../../platform/kube/json-patch.js';
 import { retryWrite } from '../../../platform/kube/retry-write.js';
 import { fieldWritesBetween, withFields } from '../field-writes.js';
-import type { Creation, Deletion, Recreation, Update } from '../plan.js';
+import type { ControllerRequest, Creation, Deletion, Recreation, Update } from '../plan.js';
 import { assertWithinReach, companionsOf } from './reach.js';
 
 export interface UpdateRequest {
@@ -125,6 +125,19 @@ export async function dryRunRecreation(
   );
   const claims = { before: [], after: [...others, ...creation.claims.after] };
   return { ...creation, ...how, claims, verb: 'recreate', uid, previous: setField(live, { path: ['status'] }) };
+}
+
+export async function dryRunRequest(
+  cluster: Cluster,
+  live: JsonObject,
+  request: Pick<ControllerRequest, 'edits' | 'busyAt'>,
+): Promise<ControllerRequest> {
+  const ref = refOf(live);
+  await retryWrite(async () => {
+    const now = (await cluster.get(ref)) ?? live;
+    await explained(ref, cluster.patch(ref, 'json', guardedPatch(now, request.edits.reduce(setField, now)), dryRun));
+  });
+  return { verb: 'request', ref, uid: textAt(live, 'metadata', 'uid')!, ...request };
 }
 
 export async function dryRunDeletion(cluster: Cluster, ref: ObjectRef, live: JsonObject): Promise<Deletion> {

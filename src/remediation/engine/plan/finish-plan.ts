@@ -3,7 +3,7 @@ import { FORMAT } from '../../../base/stored-format.js';
 import { same } from '../../../model/manifest/json.js';
 import { MASK } from '../../../model/masking/masker.js';
 import { releaseOf } from '../../../model/release/marks.js';
-import { type EntryPoint, type Inputs, newRunId, type Person, type Run } from '../../../model/run/run.js';
+import { type Inputs, newRunId, type Run } from '../../../model/run/run.js';
 import { describeDeployer, ownsRecord } from '../../../sources/helm/deployer.js';
 import { parseRecord } from '../../../sources/helm/record-draft.js';
 import { createPendingRecord, rewriteRecord } from '../../../sources/helm/record-writes.js';
@@ -13,13 +13,8 @@ import { describeBareRollback } from './bare-rollback.js';
 import type { Planner } from './planner.js';
 import { showPlan } from './show-plan.js';
 import { offerRestarts } from './unloaded-config.js';
-
-export interface RunRequest {
-  door: EntryPoint;
-  requester: Person;
-  /** When it was first asked for, if this plans it again. */
-  createdAt?: string;
-}
+import { refOf } from '../../../model/manifest/object-ref.js';
+import { warnOfTakeBack } from './take-back.js';
 
 /** The plan to execute, and the run that shows it. */
 export interface Planned {
@@ -31,9 +26,8 @@ export interface Planned {
 export async function finishPlan(
   planner: Planner,
   heading: Pick<Plan, 'runbook' | 'inputs' | 'checks' | 'undoes'>,
-  request: RunRequest,
 ): Promise<Planned> {
-  const { target, cluster, draft } = planner;
+  const { target, cluster, draft, request, reconciler } = planner;
   if (!draft && planner.writes.every(({ verb }) => verb === 'wait')) {
     throw refusal(
       ['There is nothing to do: the plan would change nothing.', ...planner.warnings].join(' '),
@@ -48,17 +42,24 @@ export async function finishPlan(
     );
   }
   const revision = draft && (await planRevision(planner));
-  warnOfSurroundings(planner, revision);
+  // A controller that is steered writes revisions of its own, and that must not count as overtaking the run.
+  const onlySteers = planner.writes.every(
+    (write) => write.verb === 'wait' || write.verb === 'request' || ('ref' in write && planner.isReconciler(write.ref)),
+  );
+  const release = onlySteers && !draft ? undefined : target.release;
+  if (release) warnOfSurroundings(planner, revision);
+  await warnOfTakeBack(planner);
   await offerRestarts(planner);
   if (draft) planner.warn(await describeBareRollback(planner, draft));
   if (workloadsChangedBy(planner.writes).length > 0 && !planner.writes.some(({ verb }) => verb === 'wait'))
     planner.warn('Kedge does not wait for pods to become ready.');
-  const { modifiedAt, managers, ownerReferences, ...newest } = target.release?.newest ?? {};
+  const { modifiedAt, managers, ownerReferences, ...newest } = release?.newest ?? {};
   const plan: Plan = {
     ...heading,
     target: target.name,
     server: cluster.context.cluster.server,
-    newest: target.release && (newest as Plan['newest']),
+    reconciler: reconciler && refOf(reconciler.object),
+    newest: release && (newest as Plan['newest']),
     revision,
     writes: inOrder(planner),
   };
@@ -127,16 +128,16 @@ async function planRevision(planner: Planner): Promise<NewRevision> {
 }
 
 function warnOfSurroundings(planner: Planner, revision: NewRevision | undefined): void {
-  const { deployer, target } = planner;
-  if (!target.release || !deployer) return;
+  const { deployer } = planner;
+  if (!deployer) return;
   // An object that is created beside the release is no concern of its deployer's.
   if (!revision && planner.writes.every((write) => write.verb === 'create' && !releaseOf(write.body))) return;
-  const { newest } = target.release;
+  const { newest } = planner.release;
   if (deployer.kind === 'terraform')
     planner.next(
       'Terraform deploys this release. Make the same change in its helm_release, or the next apply takes it back.',
     );
-  if (ownsRecord(deployer))
+  if (ownsRecord(deployer) && !planner.reconciler)
     planner.warn(`This release is deployed by ${describeDeployer(deployer)}, which may write these objects again.`);
   if (!revision && newest.status === 'failed' && !planner.followed)
     planner.warn(

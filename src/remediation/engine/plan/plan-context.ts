@@ -1,24 +1,39 @@
-import { attempt, KedgeError } from '../../../base/errors.js';
+import { attempt, KedgeError, refusal } from '../../../base/errors.js';
 import { helmManagerOf } from '../../../model/field-ownership/managers.js';
 import type { HelmWriter } from '../../../model/field-ownership/new-manager.js';
 import { Masker } from '../../../model/masking/masker.js';
-import { type Deployer, detectDeployer } from '../../../sources/helm/deployer.js';
-import { readLive } from '../../../sources/helm/live-objects.js';
+import { type Deployer, detectDeployer, hasTakenOver } from '../../../sources/helm/deployer.js';
+import { type LiveObject, readLive } from '../../../sources/helm/live-objects.js';
 import { maskerFor } from '../../../sources/helm/revision.js';
 import type { RunTarget } from '../target.js';
+import type { Cluster } from '../../../platform/kube/cluster.js';
+import { readSyncedObjects } from '../../../sources/argocd/synced-objects.js';
+import { describeStaleRecord, unconfirmedNamespace } from '../../../sources/helm/placement.js';
+import { applicationOf, type DeclaredRelease } from '../../../sources/releases/reconcilers.js';
 
 /** What holds for every write of one plan. */
 export interface PlanContext {
   masker: Masker;
   deployer?: Deployer;
   helm?: HelmWriter;
+  /** An Application's objects. */
+  synced?: LiveObject[];
 }
 
-export async function readPlanContext({ cluster, release }: RunTarget): Promise<PlanContext> {
-  if (!release) return { masker: new Masker() };
+export async function readPlanContext({ cluster, release, declared }: RunTarget): Promise<PlanContext> {
+  if (!release) return declared ? readDeclared(cluster, declared) : { masker: new Masker() };
   const newest = await release.revision(release.newest);
   const baseline = release.baseline ? await release.revision(release.baseline) : newest;
-  const objects = await readLive(cluster, release.namespace, await baseline.objects());
+  const recorded = await baseline.objects();
+  const misplaced = unconfirmedNamespace(release, { revision: baseline, objects: recorded });
+  if (misplaced) throw misplaced;
+  const objects = await readLive(cluster, release.namespace, recorded);
+  const deployer = detectDeployer(release, objects);
+  if (hasTakenOver(deployer))
+    throw refusal(
+      describeStaleRecord(release, deployer),
+      'Kedge makes no fix from it. Name that one in place of this release.',
+    );
   const masker = await maskerFor([baseline]);
   // A failed revision's manifest may be the very thing that cannot be parsed.
   if ((await attempt(maskerFor([newest], masker))) instanceof KedgeError) masker.learnValues(newest.values);
@@ -26,8 +41,14 @@ export async function readPlanContext({ cluster, release }: RunTarget): Promise<
   const manager = helmManagerOf(objects, deployedAt);
   return {
     masker: masker.learnObjects(objects.map(({ live }) => live)),
-    deployer: detectDeployer(release, objects),
+    deployer,
     // Helm 4 takes its method from the newest revision.
     helm: { serverSide: newest.applyMethod === 'ssa', manager, deployedAt },
   };
+}
+
+async function readDeclared(cluster: Cluster, declared: DeclaredRelease): Promise<PlanContext> {
+  const [synced = []] = await readSyncedObjects(cluster, [applicationOf(declared) ?? {}]);
+  const masker = new Masker().learnObjects(synced.flatMap(({ live, recorded }) => [live, recorded.body]));
+  return { masker, deployer: detectDeployer(declared, synced), synced };
 }

@@ -13,7 +13,8 @@ import { holds, invertFields, withFields } from '../field-writes.js';
 import type { Journal } from '../journal/journal.js';
 import { changedSinceCreation, type Creation, type NewRevision, type Update } from '../plan.js';
 import type { RunTarget } from '../target.js';
-import { finishPlan, type Planned, type RunRequest } from './finish-plan.js';
+import { finishPlan, type Planned } from './finish-plan.js';
+import type { RunRequest } from './run-request.js';
 import { Planner } from './planner.js';
 import { inheritedWarnings, keepPodWaits, keepWaitsAfter } from './undo-precautions.js';
 
@@ -40,7 +41,13 @@ export async function planUndo(
       'Deploy again, or run finish-upgrade or rollback.',
     );
   }
-  const planner = await Planner.open(target, settings, request.createdAt);
+  if (plan.writes.some(({ verb }) => verb === 'request')) {
+    throw refusal(
+      `Run ${run.id} had a controller deploy what Git has, which cannot be undone.`,
+      'Revert the change in Git. To hold the controller back, run pause.',
+    );
+  }
+  const planner = await Planner.open(target, settings, request);
   try {
     planner.warn(bringsBack);
     if (plan.revision) await undoRevision(planner, plan.revision, run.id);
@@ -50,11 +57,7 @@ export async function planUndo(
       await keepWaitsAfter(planner, plan, index);
     }
     keepPodWaits(planner, journal);
-    const planned = await finishPlan(
-      planner,
-      { runbook: plan.runbook, undoes: run.id, inputs: {}, checks: [] },
-      request,
-    );
+    const planned = await finishPlan(planner, { runbook: plan.runbook, undoes: run.id, inputs: {}, checks: [] });
     const { warnings } = planned.run.plan;
     warnings.push(...inheritedWarnings(run, warnings));
     return planned;

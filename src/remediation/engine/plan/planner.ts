@@ -1,5 +1,5 @@
 import { KedgeError, refusal } from '../../../base/errors.js';
-import { type HelmWriter, newManagerEntry } from '../../../model/field-ownership/new-manager.js';
+import { type HelmWriter, managerEntry, newManagerEntry } from '../../../model/field-ownership/new-manager.js';
 import type { OwnershipChange } from '../../../model/field-ownership/ownership-change.js';
 import type { Remedy } from '../../../model/finding/finding.js';
 import { formatPath, type Path } from '../../../model/manifest/field-path.js';
@@ -18,12 +18,13 @@ import { rewriteRecord } from '../../../sources/helm/record-writes.js';
 import type { Release } from '../../../sources/helm/release.js';
 import { maskerFor, type Revision } from '../../../sources/helm/revision.js';
 import type { Check, EngineSettings } from '../check.js';
-import type { CheckCall, PodWait, Recreation, Update, Write } from '../plan.js';
+import type { CheckCall, ControllerRequest, PodWait, Recreation, Update, Write } from '../plan.js';
 import type { RunTarget } from '../target.js';
 import { type TargetObject, TargetReader } from '../target-reader.js';
-import { dryRunCreation, dryRunDeletion, dryRunRecreation, dryRunUpdate } from './dry-run.js';
+import { dryRunCreation, dryRunDeletion, dryRunRecreation, dryRunRequest, dryRunUpdate } from './dry-run.js';
 import { type PlanContext, readPlanContext } from './plan-context.js';
 import { assertFailed, assertIdle, assertRecordIsHelms, assertRepairable } from './release-guards.js';
+import type { RunRequest } from './run-request.js';
 
 export interface UpdateOptions {
   /** Where Helm also takes over fields that already hold the recorded value. `[[]]` is the whole object. */
@@ -62,6 +63,8 @@ export class Planner extends TargetReader {
   readonly checks: readonly Check[];
   readonly masker: Masker;
   readonly deployer: Deployer | undefined;
+  /** The only time that an action may use: it stays the same when the run is planned again. */
+  readonly plannedAt: Date;
   draft: RecordDraft | undefined;
   /** The newest revision, if it failed and this plan works towards it, not towards the deployed one. */
   followed: Revision | undefined;
@@ -72,20 +75,25 @@ export class Planner extends TargetReader {
     target: RunTarget,
     { config, checks }: EngineSettings,
     private readonly context: PlanContext,
-    /** The only time that an action may use: it stays the same when the run is planned again. */
-    readonly plannedAt: Date,
+    readonly request: RunRequest,
   ) {
     const cluster: Cluster = target.cluster.with({ readOnly: true });
-    super({ ...target, cluster }, config, async () =>
-      (this.draft ?? this.followed ?? (await this.baseline())).objects(),
+    super(
+      { ...target, cluster },
+      config,
+      async () =>
+        context.synced?.map(({ recorded }) => recorded) ??
+        (this.draft ?? this.followed ?? (await this.baseline())).objects(),
     );
     this.checks = checks;
+    this.plannedAt = new Date(request.createdAt ?? Date.now());
     ({ masker: this.masker, deployer: this.deployer } = context);
   }
 
-  /** `createdAt` is when the run was first asked for, if this plans it again. */
-  static async open(target: RunTarget, settings: EngineSettings, createdAt: string | undefined): Promise<Planner> {
-    return new Planner(target, settings, await readPlanContext(target), new Date(createdAt ?? Date.now()));
+  static async open(target: RunTarget, settings: EngineSettings, request: RunRequest): Promise<Planner> {
+    const context = await readPlanContext(target);
+    const reason = request.reason && { reason: context.masker.text(request.reason) };
+    return new Planner(target, settings, context, { ...request, ...reason });
   }
 
   get helm(): HelmWriter | undefined {
@@ -146,6 +154,11 @@ export class Planner extends TargetReader {
     return { ...subject, live: this.projected.get(identityOf(subject.ref)) ?? subject.live };
   }
 
+  /** As the cluster has it. */
+  readUnchanged(ref: ObjectRef): Promise<TargetObject> {
+    return super.read(ref);
+  }
+
   /** Notes that a value was given as it is, so that one for a masked field is never stored or shown. */
   literal({ ref, live }: TargetObject, path: Path, value: Json): void {
     if (this.masker.hides(ref.kind, path, value, live)) this.secretLiterals.push(value);
@@ -163,9 +176,13 @@ export class Planner extends TargetReader {
       );
     this.masker.learnObjects([edits.reduce(setField, current)]);
 
-    const intended = recorded && withOwnershipMarks(withStoredData(recorded.body), this.release);
+    const intended = recorded && this.target.release && withOwnershipMarks(withStoredData(recorded.body), this.release);
     const body = intended && !options.override ? intended : edits.reduce(setField, intended ?? current);
-    const entry = newManagerEntry(this.helm, subject, options.override === true);
+    // Under a parent chart's manager, its next upgrade would take a pause away.
+    const entry =
+      this.isReconciler(ref) || this.context.synced
+        ? managerEntry('kedge', 'Update', ref)
+        : newManagerEntry(this.helm, subject, options.override === true);
     const earlier = this.writes.filter(
       (write): write is Update => write.verb === 'update' && identityOf(write.ref) === identityOf(ref),
     );
@@ -252,8 +269,13 @@ export class Planner extends TargetReader {
     this.writes.push({ verb: 'status', from: release.newest.status, to });
   }
 
-  wait(call: CheckCall, timeoutMs: number): void {
-    this.writes.push({ verb: 'wait', ...call, timeoutMs });
+  /** Asks a controller to act on this object of its own. */
+  async ask(live: JsonObject, request: Pick<ControllerRequest, 'edits' | 'busyAt'>): Promise<void> {
+    this.writes.push(await dryRunRequest(this.cluster, live, request));
+  }
+
+  wait(call: CheckCall, timeoutMs: number, ifNotReady?: 'stop'): void {
+    this.writes.push({ verb: 'wait', ...call, timeoutMs, ...(ifNotReady && { ifNotReady }) });
   }
 
   /** If a write is planned after this, it is made only once the pods are ready. */
@@ -274,8 +296,9 @@ export class Planner extends TargetReader {
 
   /** The live object, or an error if it is missing or not this run's to write. */
   writable({ ref, live }: TargetObject, adopts: boolean = false): JsonObject {
-    const release: Release | undefined = this.target.release;
-    this.assertIdle();
+    // A controller may be steered whatever Helm is doing, and whichever release declares its resource.
+    const release: Release | undefined = this.isReconciler(ref) ? undefined : this.target.release;
+    if (release) this.assertIdle();
     if (!live) {
       const hint = release
         ? 'To create it from the record, run reapply without a field.'

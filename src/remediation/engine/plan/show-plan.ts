@@ -84,6 +84,13 @@ async function showWrite(write: Write, { newest }: Plan, planner: Planner): Prom
   const object = planner.name(write.ref);
   if (write.verb === 'delete')
     return { ...step, object, title: objectStepTitle('delete', object, []), irreversible: true };
+  if (write.verb === 'request') {
+    // What it clears is only the controller's account of its last attempt.
+    const changes = write.edits.flatMap(({ path, value }) =>
+      value === undefined ? [] : showChange(planner, write.ref.kind, { path, after: value }, undefined),
+    );
+    return { ...step, object, title: objectStepTitle('request', object, []), changes, irreversible: true };
+  }
   if (write.verb === 'create') {
     const after = planner.masker.field(write.body, []);
     return {
@@ -112,7 +119,7 @@ async function showWrite(write: Write, { newest }: Plan, planner: Planner): Prom
   };
 }
 
-function showPodWait({ workloads, timeoutMs, ifNotReady }: PodWait, planner: Planner): ShownStep {
+function showPodWait({ workloads, ofRelease, timeoutMs, ifNotReady }: PodWait, planner: Planner): ShownStep {
   const otherwise =
     ifNotReady === 'revert'
       ? 'If the run breaks pods that were ready, Kedge takes it back.'
@@ -120,7 +127,7 @@ function showPodWait({ workloads, timeoutMs, ifNotReady }: PodWait, planner: Pla
   return {
     ...plainStep,
     verb: 'wait',
-    title: `Wait up to ${timeoutMs / 1000} s for the pods of ${listOf(workloads.map((ref) => planner.name(ref)))}`,
+    title: `Wait up to ${timeoutMs / 1000} s for the pods of ${ofRelease ? 'the release' : listOf(workloads.map((ref) => planner.name(ref)))}`,
     notes: [otherwise],
   };
 }

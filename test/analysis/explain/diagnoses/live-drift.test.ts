@@ -40,7 +40,7 @@ itReports(diagnose, {
   'a scale to 0 as an outage': [{ ...scaled, edits: [{ ...scaled.edits[0], value: 0 }] }, { severity: 'critical', outage: true, summary: says('Outage', 'scaled to 0', '2 in the record') }],
   'what a pause holds back': [editing({ ...deployment(), status: { replicas: 1 } }, 'spec.paused', true), { severity: 'warning', summary: says('not rolled out', 'spec.paused') }],
   "a Secret's values masked": [editing(secret({ key: PASSWORD }), 'data.key', btoa('changed')), { summary: 'Secret/login data.key is (masked, changed) live, (masked) in the record.' }],
-  'no repair of a record that Flux owns': [byFlux(edited), { remedies: [reapply], advice: '' }],
+  'no repair of a record that Flux owns': [byFlux(edited), { remedies: [reapply], advice: says('HelmRelease or its source, in Git') }],
   'no repair of a record that an operator owns': [byOperator(edited), { remedies: [reapply] }],
   'no write while a revision is pending': [{ ...edited, revisions: [{ objects: before }, { objects: after, status: 'pending-upgrade' }] }, { remedies: [] }],
   'a hand edit beside a failed upgrade, with no repair of the record': [failedUpgrade(errors.timeout, { applied: after, edits: [hotfix] }), { subject: 'ConfigMap/settings data.mode', remedies: [reapply] }],

@@ -6,8 +6,8 @@ import { nameObject } from '../../../drift/drift-report.js';
 import { isReadOnlyAtStart } from '../../../health/config-use.js';
 import { podsHeldBack } from '../../../health/status.js';
 import { objectName, timeAt } from '../../../health/workload.js';
-import { perRelease } from '../../observation/diagnosis.js';
-import type { Observation } from '../../observation/observation.js';
+import { perAnyRelease } from '../../observation/diagnosis.js';
+import type { AnyObservation } from '../../observation/observation.js';
 import { listActivePods } from '../../references/list-pods.js';
 import {
   type ChangedInput,
@@ -27,7 +27,7 @@ const HOW = {
   init: 'only while the pod starts',
 };
 
-export const configNotLoaded = perRelease({
+export const configNotLoaded = perAnyRelease({
   codes: { 'config-not-loaded': 'A ConfigMap or Secret changed under pods that have not restarted since.' },
   async observe(seen, observer): Promise<CheckedWorkload[]> {
     // Objects outside the release cost a request each, which a fleet cannot afford.
@@ -44,7 +44,7 @@ export const configNotLoaded = perRelease({
   diagnose: (seen, workloads) => workloads.flatMap((workload) => conclude(workload, seen) ?? []),
 });
 
-function conclude({ workload, inputs, pods }: CheckedWorkload, seen: Observation): Conclusion | undefined {
+function conclude({ workload, inputs, pods }: CheckedWorkload, seen: AnyObservation): Conclusion | undefined {
   const unloaded = inputs.filter((input) => pods.some((pod) => hasOldValue(pod, input)));
   const certain = unloaded.filter(({ use, change }) => isReadOnlyAtStart(use) && !change.unsure);
   const shown = certain.length > 0 ? certain : unloaded;

@@ -11,8 +11,8 @@ import { possibleMaker, type Written } from '../../../health/makers.js';
 import { dataKeysOf, type Need, needsOf } from '../../../health/needs.js';
 import { podCounts } from '../../../health/status.js';
 import { isWorkload, podTemplateOf } from '../../../health/workload.js';
-import { perRelease } from '../../observation/diagnosis.js';
-import type { Observation } from '../../observation/observation.js';
+import { perAnyRelease } from '../../observation/diagnosis.js';
+import type { AnyObservation } from '../../observation/observation.js';
 import { runningWorkloads } from '../../references/changed-inputs.js';
 
 /** A Secret or ConfigMap outside the release that a workload's ready pods needed at their start. */
@@ -25,7 +25,7 @@ export interface ReadNeed extends OutsideNeed {
   found: JsonObject | undefined;
 }
 
-export const referenceMissing = perRelease({
+export const referenceMissing = perAnyRelease({
   codes: {
     'reference-missing':
       'A Secret, ConfigMap or key that ready pods needed at their start is gone, so the next pod cannot start. Information.',
@@ -69,7 +69,7 @@ export const referenceMissing = perRelease({
 });
 
 /** A pod that has already failed on it is `workload-failing`, and a missing object of the release is `live-drift`. */
-export function outsideNeeds(seen: Observation): OutsideNeed[] {
+export function outsideNeeds(seen: AnyObservation): OutsideNeed[] {
   return runningWorkloads(seen).flatMap((workload) => {
     const { ready, all } = podCounts(workload.live!);
     return (ready < all ? [] : needsOf(podTemplateOf(workload.live!)))
@@ -79,8 +79,8 @@ export function outsideNeeds(seen: Observation): OutsideNeed[] {
   });
 }
 
-function isMadeAtRunTime({ need, workload }: OutsideNeed, seen: Observation): boolean {
-  const hooks = seen.baseline!.hooks.flatMap(({ manifest, path }) => parseManifest(manifest, path));
+function isMadeAtRunTime({ need, workload }: OutsideNeed, seen: AnyObservation): boolean {
+  const hooks = (seen.baseline?.hooks ?? []).flatMap(({ manifest, path }) => parseManifest(manifest, path));
   const written = [...seen.objects.map(({ recorded }) => recorded), ...hooks].map(
     ({ ref, body }: ManifestObject): Written => ({
       name: ref.name,

@@ -15,7 +15,7 @@ import {
 import { isPodReady, podTemplateOf } from '../../../health/workload.js';
 import { observeAttempt } from '../../failures/attempt.js';
 import { readUnserved } from '../../failures/rollback-target.js';
-import { perRelease } from '../../observation/diagnosis.js';
+import { perAnyRelease } from '../../observation/diagnosis.js';
 import { listActivePods } from '../../references/list-pods.js';
 import { routeOrigin } from '../../references/route-origin.js';
 import { hasOldPods, type SuspectService, suspectServices } from '../../references/suspect-services.js';
@@ -32,7 +32,7 @@ const BENEFIT = 'confirm that a Service reaches no pod';
 const NOT_LISTED = 'The pods themselves could not be listed.';
 const MONITORING = /metric|prom|monitor|telemetry|exporter|pprof|debug/i;
 
-export const serviceUnreachable = perRelease({
+export const serviceUnreachable = perAnyRelease({
   codes: { 'service-unreachable': "A Service's selector or target port reaches none of the pods that it is for." },
   async observe(seen, observer): Promise<CheckedService[]> {
     const attempt = await observeAttempt(seen, observer);
@@ -115,8 +115,8 @@ function judgeSelector(service: CheckedService): Impact | undefined {
 }
 
 /** Whether the pod has the labels of an earlier template of these workloads, which the Service matched. */
-function isOldPod(pod: JsonObject, { recorded, meant, selector }: CheckedService): boolean {
-  return recorded
+function isOldPod(pod: JsonObject, { deployed, meant, selector }: CheckedService): boolean {
+  return deployed
     .flatMap(({ workloads }) => meant.map((key) => workloads.get(key)).filter((body) => body !== undefined))
     .map(podTemplateOf)
     .some(

@@ -102,7 +102,7 @@ function describeObjects(objects: readonly LiveObject[], seen: Observation): str
 }
 
 function advise({ release }: Observation, deployer: Deployer, held: readonly LiveObject[]): string {
-  const finish = commandLine(['helm', 'uninstall', release.name, '-n', release.namespace, '--no-hooks']);
+  const finish = commandLine(['helm', 'uninstall', release.name, '-n', release.storageNamespace, '--no-hooks']);
   return [
     'First make sure that the uninstall is not still running.',
     held.length > 0 && 'A deletion cannot be taken back.',

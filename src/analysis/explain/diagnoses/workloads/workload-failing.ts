@@ -9,9 +9,9 @@ import { serviceSelector, serviceSelects } from '../../../health/service-reach.j
 import { isPodReady, podTemplateOf } from '../../../health/workload.js';
 import { type Attempt, observeAttempt } from '../../failures/attempt.js';
 import { readUnserved } from '../../failures/rollback-target.js';
-import { perRelease } from '../../observation/diagnosis.js';
+import { perAnyRelease } from '../../observation/diagnosis.js';
 import { findingsOfEdits } from '../../observation/hand-edits.js';
-import type { Observation } from '../../observation/observation.js';
+import type { AnyObservation } from '../../observation/observation.js';
 import { type ObservedWorkload, observeWorkloads } from '../../observation/workloads.js';
 import { groupByCause } from '../../workloads/causes.js';
 import {
@@ -32,7 +32,7 @@ export interface ReleaseWorkloads extends Omit<ReleaseFacts, 'seen'> {
 
 const WORKLOADS_SHOWN = 3;
 
-export const workloadFailing = perRelease({
+export const workloadFailing = perAnyRelease({
   codes: {
     'workload-failing':
       'The pods of a Deployment, StatefulSet, DaemonSet, Job, CronJob or Pod cannot be created, placed, started or kept ready.',
@@ -52,7 +52,7 @@ export const workloadFailing = perRelease({
   },
 });
 
-function trace(workload: ObservedWorkload, seen: Observation, attempt: Attempt | undefined): TracedWorkload[] {
+function trace(workload: ObservedWorkload, seen: AnyObservation, attempt: Attempt | undefined): TracedWorkload[] {
   const { state, problems } = workload.health;
   // Once Helm has given up waiting, even what may still pass is the reason why.
   const isLate = state === 'under-way' && waitedFor(workload, attempt);
@@ -66,7 +66,7 @@ function trace(workload: ObservedWorkload, seen: Observation, attempt: Attempt |
 function servicesCutOff(
   { ref, live, health }: ObservedWorkload,
   objects: readonly LiveObject[],
-  seen: Observation,
+  seen: AnyObservation,
 ): string[] {
   const { current = [], old = [] } = health.pods ?? {};
   const ready = [...current, ...old].filter(isPodReady);
@@ -128,7 +128,7 @@ function conclude(group: TracedWorkload[], all: TracedWorkload[], facts: Release
 }
 
 /** Edits made after a deploy broke the pods. Neither keeping nor undoing them helps. */
-function triedRepairs(traced: TracedWorkload, seen: Observation): HandEdit[] {
+function triedRepairs(traced: TracedWorkload, seen: AnyObservation): HandEdit[] {
   if (traced.origin.kind !== 'revision') return [];
   const began = Date.parse(traced.origin.revision.revision.deployedAt ?? '');
   return suspectEdits(traced, seen).filter(({ drift }) => Date.parse(drift.at ?? '') + 1000 > began);

@@ -1,0 +1,49 @@
+import { describeTakeBack, type Reconciler } from '../../model/release/reconciler.js';
+import { automationOf } from '../../sources/argocd/application.js';
+import { failedSyncOf, isSyncing } from '../../sources/argocd/syncs.js';
+import type { Drift } from './judge.js';
+import type { AnyScan } from './scan.js';
+
+/** What Flux or Argo CD will do about one drift. */
+export interface Outlook {
+  tool: Reconciler['tool'];
+  /** It undoes this without a new deploy, unless it is paused. */
+  selfHeals: boolean;
+  paused: boolean;
+  outlook: string;
+}
+
+/** Undefined where neither deploys the release. */
+export function outlookFor(
+  drift: Drift,
+  { release, deployer }: Pick<AnyScan, 'release' | 'deployer'>,
+): Outlook | undefined {
+  const { reconciler } = release;
+  if (!reconciler && deployer.kind !== 'flux') return undefined;
+  const { tool = 'Flux', deploy = 'upgrade', pausedBy } = reconciler ?? {};
+  const { object, path, change, nextUpgrade, obstacle, by: manager } = drift;
+  const said = (outlook: string, selfHeals: boolean = false): Outlook => ({
+    tool,
+    selfHeals,
+    paused: !!pausedBy,
+    outlook,
+  });
+  if (nextUpgrade === 'fail') return said(`${tool}'s next ${deploy} will fail: ${obstacle}.`);
+  if (nextUpgrade === 'keep') return said(`${tool} leaves this edit alone, unless Git changes the same field.`);
+  const verb = change === 'missing' ? 'create it again' : 'overwrite it';
+  if (!reconciler)
+    return said(`Flux's next upgrade will ${verb} without a warning, and its drift detection may do so sooner.`);
+  if (change === 'out-of-sync' && !manager) return said(describeNextSync(reconciler));
+  const field = { object: object.ref, path: path ?? [], manager, bodies: [object.live, object.recorded.body] };
+  const selfHeal = reconciler.ignores(field) ? undefined : reconciler.selfHeal;
+  return said(describeTakeBack({ ...reconciler, selfHeal }, verb), selfHeal !== undefined);
+}
+
+export function describeNextSync({ object, pausedBy }: Reconciler): string {
+  if (isSyncing(object)) return 'A sync is running.';
+  if (pausedBy) return 'Argo CD is paused, so it syncs only when someone asks.';
+  if (!automationOf(object)) return 'This Application syncs only when someone asks.';
+  return failedSyncOf(object)
+    ? 'Argo CD does not try this commit again by itself.'
+    : 'Argo CD syncs each new commit by itself, but prunes only with automated.prune.';
+}
