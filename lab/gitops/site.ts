@@ -1,9 +1,9 @@
 import { randomBytes } from 'node:crypto';
 import { stringify } from 'yaml';
+import { dig, type JsonObject } from '../../src/model/manifest/json.js';
 import { configMap, deployment, objectYaml, service } from '../incidents/objects.js';
 import type { PodLab } from '../pod-lab.js';
 import { waitFor } from '../processes.js';
-import { dig, type JsonObject } from '../../src/model/manifest/json.js';
 import { GitRepository, type GitServerAddress } from './git-server.js';
 
 /** The names that keep one incident apart from the others. */

@@ -8,11 +8,11 @@ import { loadFleet } from '../../src/platform/clusters/fleet.js';
 import { noConfig } from '../../src/platform/config/config.js';
 import type { Cluster } from '../../src/platform/kube/cluster.js';
 import { writeFiles } from '../files.js';
+import { installFluxCrds } from '../incidents/flux-crds.js';
 import type { Lab } from '../lab.js';
 import { projectRoot } from '../tools.js';
 import { ARGOCD_NAMESPACE, installArgoCdCrds } from './argocd.js';
 import type { Names, Site } from './site.js';
-import { installFluxCrds } from '../incidents/flux-crds.js';
 
 // What the real controllers left of each incident, so that the default tier and the demo can do without them.
 

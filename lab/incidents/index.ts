@@ -1,4 +1,5 @@
 import pLimit from 'p-limit';
+import { prepareForStates, restoreState } from '../gitops/states.js';
 import type { PodLab } from '../pod-lab.js';
 import { stageCrashingUpgrade } from './crashing-upgrade.js';
 import { stageDowngrade } from './downgrade.js';
@@ -15,7 +16,6 @@ import { stageOwnershipConflict } from './ownership-conflict.js';
 import { stageRemovedApi } from './removed-api.js';
 import { stageStuckPending } from './stuck-pending.js';
 import { stageWrongVersion } from './wrong-version.js';
-import { prepareForStates, restoreState } from '../gitops/states.js';
 
 export interface DemoIncident {
   title: string;

@@ -7,14 +7,14 @@ import { parsePath } from '../model/manifest/field-path.js';
 import { assertFieldExists, getField } from '../model/manifest/fields.js';
 import { type JsonObject, same } from '../model/manifest/json.js';
 import { findObject, formatObject, identityOf } from '../model/manifest/object-ref.js';
+import { placeOfRelease } from '../model/release/outline.js';
 import type { RecordRef } from '../sources/helm/record-ref.js';
 import type { Release } from '../sources/helm/release.js';
 import { maskerFor, type ParsedRevision, parseRevision } from '../sources/helm/revision.js';
 import { loadRevisions } from '../sources/helm/revision-store.js';
 import { findRelease } from '../sources/releases/find-release.js';
-import { exitCodeOf, type Handler, whereOf } from './command.js';
-import { placeOfRelease } from '../model/release/outline.js';
 import { requireRecord } from '../sources/releases/helm-record.js';
+import { exitCodeOf, type Handler, whereOf } from './command.js';
 
 /** A release that never prunes can hold thousands. */
 const REVISIONS_READ = 100;

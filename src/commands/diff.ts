@@ -5,9 +5,9 @@ import { KedgeError } from '../base/errors.js';
 import type { RecordRef } from '../sources/helm/record-ref.js';
 import type { Release } from '../sources/helm/release.js';
 import { findRelease } from '../sources/releases/find-release.js';
+import { requireRecord } from '../sources/releases/helm-record.js';
 import { exitCodeOf, type Handler, whereOf } from './command.js';
 import type { Flags } from './flags.js';
-import { requireRecord } from '../sources/releases/helm-record.js';
 
 export const diff: Handler = async (input, context) => {
   const { against } = input.flags;

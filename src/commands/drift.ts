@@ -2,12 +2,12 @@ import { toDriftReport } from '../analysis/drift/drift-report.js';
 import { driftView } from '../analysis/drift/drift-view.js';
 import { scanDeclared, scanDrift } from '../analysis/drift/scan.js';
 import { count, listOf } from '../base/words.js';
+import type { ReleaseOutline } from '../model/release/outline.js';
 import { note, paragraph } from '../model/view/view.js';
+import { applicationOf } from '../sources/releases/reconcilers.js';
 import { optionalReadsOf, releasesIn, resolveScopes } from '../sources/releases/scope.js';
 import { describeNoReleases, uncheckedView } from '../sources/releases/scope-view.js';
 import { exitCodeOf, type Handler, whereOf } from './command.js';
-import type { ReleaseOutline } from '../model/release/outline.js';
-import { applicationOf } from '../sources/releases/reconcilers.js';
 
 export const drift: Handler = async (input, context) => {
   const showIgnored = input.flags['show-ignored'];

@@ -9,11 +9,11 @@ import type { ReleaseName } from '../model/release/marks.js';
 import { heading, note, paragraph } from '../model/view/view.js';
 import type { Fleet } from '../platform/clusters/fleet.js';
 import { agreed, membersIn, type Where } from '../platform/clusters/where.js';
+import { findRelease } from '../sources/releases/find-release.js';
+import { applicationOf } from '../sources/releases/reconcilers.js';
 import { type Scope, scopeOfNamed } from '../sources/releases/scope.js';
 import { uncheckedView } from '../sources/releases/scope-view.js';
 import { exitCodeOf, type Handler, whereOf } from './command.js';
-import { findRelease } from '../sources/releases/find-release.js';
-import { applicationOf } from '../sources/releases/reconcilers.js';
 
 export const preflight: Handler = async (input, context) => {
   const { against, 'force-replace': force = false } = input.flags;

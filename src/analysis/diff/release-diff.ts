@@ -5,10 +5,10 @@ import { diffFields } from '../../model/manifest/field-diff.js';
 import { same } from '../../model/manifest/json.js';
 import { detectRenames, diffObjects } from '../../model/manifest/object-diff.js';
 import type { Masker } from '../../model/masking/masker.js';
+import { placeOfRelease } from '../../model/release/outline.js';
 import type { ReleaseState } from '../../sources/helm/release-state.js';
 import { maskerFor, type Revision } from '../../sources/helm/revision.js';
 import { type FieldEntry, type ObjectEntry, toFieldEntry, toObjectEntry } from './entries.js';
-import { placeOfRelease } from '../../model/release/outline.js';
 
 export interface DiffOptions {
   /** Unchanged lines around each change. */

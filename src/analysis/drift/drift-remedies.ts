@@ -4,7 +4,7 @@ import { type Deployer, ownsRecord } from '../../sources/helm/deployer.js';
 import { isPending } from '../../sources/helm/record-ref.js';
 import type { DriftEntry } from './drift-report.js';
 
-export const SYNC_FROM_GIT: Remedy = { runbook: 'reconcile', inputs: {}, label: 'Sync from Git' };
+const SYNC_FROM_GIT: Remedy = { runbook: 'reconcile', inputs: {}, label: 'Sync from Git' };
 
 /** The two ways to end a drift: put back what was deployed, or keep what is live. */
 export function driftRemedies(entry: DriftEntry, deployer: Deployer, newestStatus: string): Remedy[] {

@@ -4,8 +4,8 @@ import type { ReleaseName } from '../../model/release/marks.js';
 import type { Difference } from '../../model/schema/compare.js';
 import type { LiveObject } from '../../sources/helm/live-objects.js';
 import type { Autoscalers } from './autoscalers.js';
-import type { ObjectWriter } from './writer.js';
 import type { FailedWrites } from './failed-writes.js';
+import type { ObjectWriter } from './writer.js';
 
 /** One object's two sides. */
 export interface Sides {

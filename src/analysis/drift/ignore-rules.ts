@@ -4,8 +4,8 @@ import { covers } from '../../model/manifest/fields.js';
 import type { Value } from '../../model/manifest/json.js';
 import type { ObjectRef } from '../../model/manifest/object-ref.js';
 import { matchesAddress } from '../../model/release/address.js';
-import type { IgnoreRule } from '../../platform/config/schema.js';
 import type { ReleaseIdentity } from '../../model/release/outline.js';
+import type { IgnoreRule } from '../../platform/config/schema.js';
 
 export interface IgnoreSubject {
   release: ReleaseIdentity;

@@ -7,6 +7,7 @@ import { identityOf } from '../../model/manifest/object-ref.js';
 import { ownershipMarks } from '../../model/release/marks.js';
 import { ARGOCD_MANAGER } from '../../model/release/tracking.js';
 import {
+  applicationReconciler,
   errorConditions,
   refOfResource,
   type TrackedResource,
@@ -28,6 +29,10 @@ export function syncJudgeFor(application: JsonObject): SyncJudge {
   const isBehind = isUnfinished || hasNewCommit(application);
   const synced = (syncOperationOf(application)?.results ?? []).filter(({ status }) => status === 'Synced');
   const hasExisted = new Set(synced.map((result) => identityOf(refOfResource(result))));
+  const { ignores } = applicationReconciler(application);
+  // What only Kedge sets aside, such as an autoscaler's count, still makes the object OutOfSync.
+  const isSeenByArgoCd = ({ object: { ref, live, recorded }, path, by, nextUpgrade }: Drift): boolean =>
+    nextUpgrade !== 'keep' && !ignores({ object: ref, path: path ?? [], manager: by, bodies: [live, recorded.body] });
   return (object, compared) => {
     const resource = resources.get(identityOf(object.recorded.ref))!;
     const verdict = (words: string): Drift => outOfSync(object, words);
@@ -45,7 +50,7 @@ export function syncJudgeFor(application: JsonObject): SyncJudge {
           ...lastEditor(object.live),
         },
       ];
-    const isExplained = !isUnfinished && drifts.some(({ ignored, nextUpgrade }) => !ignored && nextUpgrade !== 'keep');
+    const isExplained = !isUnfinished && compared.some(isSeenByArgoCd);
     const words = isBehind
       ? 'differs from what Git has now'
       : 'is OutOfSync, says Argo CD, though no edit since its last sync accounts for that';

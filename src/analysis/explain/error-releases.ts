@@ -1,14 +1,14 @@
 import { attempt, KedgeError } from '../../base/errors.js';
 import { type HelmError, objectOf } from '../../sources/helm/helm-error.js';
 import { isPending } from '../../sources/helm/record-ref.js';
-import type { Release } from '../../sources/helm/release.js';
 import { isRecordedIn } from '../../sources/helm/recorded-error.js';
+import type { Release } from '../../sources/helm/release.js';
 import type { Revision } from '../../sources/helm/revision.js';
 import { loadRevisions } from '../../sources/helm/revision-store.js';
 import { releaseNamedIn, stateErrorOf } from '../../sources/helm/state-errors.js';
 import type { Scope } from '../../sources/releases/scope.js';
-import { isNamed } from './failures/failure-causes.js';
 import { isReportedBy } from './controllers/reported-errors.js';
+import { isNamed } from './failures/failure-causes.js';
 
 export interface Narrowed {
   scope: Scope;

@@ -3,6 +3,7 @@ import { describeError, KedgeError } from '../../base/errors.js';
 import { consolidate, type Consolidated } from '../../model/finding/consolidate.js';
 import { type Finding, worstFirst } from '../../model/finding/finding.js';
 import { Masker } from '../../model/masking/masker.js';
+import { placeOfRelease } from '../../model/release/outline.js';
 import { describeDeployer } from '../../sources/helm/deployer.js';
 import type { Scope, Unchecked } from '../../sources/releases/scope.js';
 import { diagnoses } from './diagnoses/index.js';
@@ -11,7 +12,6 @@ import { type Diagnosis, type PlacedConclusion, runDiagnosis } from './observati
 import type { ExplainRequest, ScopeObservation } from './observation/observation.js';
 import { observeScope } from './observation/observer.js';
 import { isUnconfirmed, type WorkloadCoverage, workloadCoverage } from './observation/workloads.js';
-import { placeOfRelease } from '../../model/release/outline.js';
 
 export interface Explanation {
   findings: Finding[];

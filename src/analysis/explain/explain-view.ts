@@ -1,12 +1,12 @@
+import { unique } from '../../base/collections.js';
 import { count, firstLines, listOf } from '../../base/words.js';
 import { type Finding, withoutConsequences } from '../../model/finding/finding.js';
 import { findingView } from '../../model/finding/findings-view.js';
 import { type Block, heading, list, note, paragraph } from '../../model/view/view.js';
+import { isRecorded } from '../../sources/helm/release-state.js';
 import { releasesIn, type Scope, type Unchecked } from '../../sources/releases/scope.js';
 import { describeNoReleases, uncheckedView } from '../../sources/releases/scope-view.js';
 import { isUnconfirmed, type WorkloadCoverage } from './observation/workloads.js';
-import { unique } from '../../base/collections.js';
-import { isRecorded } from '../../sources/helm/release-state.js';
 
 const WORKLOADS_SHOWN = 10;
 

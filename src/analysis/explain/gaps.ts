@@ -1,8 +1,8 @@
 import { KedgeError } from '../../base/errors.js';
-import { type Diagnosis, type DiagnosisResult, ReleaseError } from './observation/diagnosis.js';
-import { type AnyObservation, hasRecords } from './observation/observation.js';
 import { syncVerdictOf } from '../../sources/argocd/syncs.js';
 import { applicationOf } from '../../sources/releases/reconcilers.js';
+import { type Diagnosis, type DiagnosisResult, ReleaseError } from './observation/diagnosis.js';
+import { type AnyObservation, hasRecords } from './observation/observation.js';
 
 /** Where a scan could not look. An absent key means any. */
 export interface Gap {

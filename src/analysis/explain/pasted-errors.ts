@@ -2,17 +2,17 @@ import { groupBy, unique } from '../../base/collections.js';
 import { firstLines, listOf, truncate } from '../../base/words.js';
 import type { Finding } from '../../model/finding/finding.js';
 import { Masker } from '../../model/masking/masker.js';
+import { nameReconciler } from '../../model/release/reconciler.js';
 import type { Cluster } from '../../platform/kube/cluster.js';
 import type { OptionalReads } from '../../platform/kube/optional-reads.js';
 import type { HelmError } from '../../sources/helm/helm-error.js';
 import { hasFailed, isRecordedIn } from '../../sources/helm/recorded-error.js';
+import { isReportedBy } from './controllers/reported-errors.js';
 import { checkError, type ErrorSite } from './error-checks.js';
 import { meaningOf } from './error-meanings.js';
 import { type Explanation, toFinding } from './explain-scope.js';
 import { revisionsOfAttempt } from './failures/attempt.js';
 import type { Observation } from './observation/observation.js';
-import { nameReconciler } from '../../model/release/reconciler.js';
-import { isReportedBy } from './controllers/reported-errors.js';
 
 /** What was asked, beside the errors. */
 export interface ErrorQuestion {

@@ -7,13 +7,13 @@ import { formatObject, identityOf } from '../../model/manifest/object-ref.js';
 import { Masker } from '../../model/masking/masker.js';
 import { type ReleaseName, withOwnershipMarks } from '../../model/release/marks.js';
 import type { Cluster } from '../../platform/kube/cluster.js';
+import { upgradeSettingsOf } from '../../sources/flux/helm-release.js';
 import { type LiveObject, readLive } from '../../sources/helm/live-objects.js';
+import { describeStaleRecord } from '../../sources/helm/placement.js';
 import { isPending } from '../../sources/helm/record-ref.js';
+import { helmReleaseOf } from '../../sources/releases/reconcilers.js';
 import type { Observation } from '../explain/observation/observation.js';
 import type { Observer } from '../explain/observation/observer.js';
-import { upgradeSettingsOf } from '../../sources/flux/helm-release.js';
-import { describeStaleRecord } from '../../sources/helm/placement.js';
-import { helmReleaseOf } from '../../sources/releases/reconcilers.js';
 
 /** What the pipeline is about to run. The manifest itself is the request's `candidate`. */
 export interface Intent {

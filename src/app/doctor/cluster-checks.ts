@@ -2,6 +2,7 @@ import { groupBy, unique } from '../../base/collections.js';
 import { count, listOf } from '../../base/words.js';
 import { textAt } from '../../model/manifest/json.js';
 import { groupOf } from '../../model/manifest/object-ref.js';
+import type { ReleaseOutline } from '../../model/release/outline.js';
 import type { FleetCluster } from '../../platform/clusters/fleet.js';
 import type { Config } from '../../platform/config/config.js';
 import { type Cluster, secrets } from '../../platform/kube/cluster.js';
@@ -9,10 +10,9 @@ import type { Resource } from '../../platform/kube/discovery.js';
 import { takeInventory } from '../../sources/releases/inventory.js';
 import { requestersOf } from '../../workflows/access/rules.js';
 import { type SetupCheck, checking, failed, ok, unchecked, warning } from './check.js';
-import { describePermissions, type Permission, Permissions, permissionsOn } from './permissions.js';
 import { consultedAcross, consultedIn, steeringOf, writtenBeside } from './further-needs.js';
+import { describePermissions, type Permission, Permissions, permissionsOn } from './permissions.js';
 import { findResourceUses, type ResourceUse } from './uses.js';
-import type { ReleaseOutline } from '../../model/release/outline.js';
 
 const READ = ['get', 'list'];
 const WRITE = ['create', 'patch', 'delete'];
@@ -46,7 +46,7 @@ async function checkPermissions(cluster: Cluster, config: Config, takesFixes: bo
     failed('records', message, code === 'forbidden' ? GRANT_RECORDS : hint),
   );
   if (checks.length === 0) checks.push(ok('records', `It sees ${count(releases.length, 'release')}.`));
-  if (listing.unlisted.includes('Application'))
+  if (listing.unlisted.includes('applications'))
     checks.push(
       warning('applications', "It may not list Argo CD's Applications, so it sees none of them.", GRANT_READ),
     );

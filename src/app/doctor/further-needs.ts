@@ -1,11 +1,11 @@
 import { groupBy, unique } from '../../base/collections.js';
 import { groupOf, refOf } from '../../model/manifest/object-ref.js';
+import type { ReleaseOutline } from '../../model/release/outline.js';
 import type { Cluster } from '../../platform/kube/cluster.js';
 import type { Resource } from '../../platform/kube/discovery.js';
 import { helmReleases, kustomizations, SOURCE_GROUP } from '../../sources/flux/links.js';
 import { type Permission, permissionsOn } from './permissions.js';
 import type { ResourceUse } from './uses.js';
-import type { ReleaseOutline } from '../../model/release/outline.js';
 
 interface GroupKind {
   group: string;

@@ -7,9 +7,9 @@ import { allowsNamespace } from '../../platform/kube/access.js';
 import type { Cluster } from '../../platform/kube/cluster.js';
 import type { Resource } from '../../platform/kube/discovery.js';
 import { resolveObject } from '../../platform/kube/resolve-object.js';
+import { trackedResources } from '../../sources/argocd/application.js';
 import { storageResources } from '../../sources/helm/record-ref.js';
 import type { Release } from '../../sources/helm/release.js';
-import { trackedResources } from '../../sources/argocd/application.js';
 import type { DeclaredRelease } from '../../sources/releases/reconcilers.js';
 
 /** A kind that Kedge has to read, and may have to fix, in some place. */

@@ -32,7 +32,7 @@ export function nameReconciler({ object }: Reconciler): string {
 }
 
 /** What becomes of a live edit to a field that the reconciler sets. */
-export function describeTakeBack({ tool, deploy, pausedBy, selfHeal }: Reconciler, verb: string = 'undo it'): string {
+export function describeTakeBack({ tool, deploy, pausedBy, selfHeal }: Reconciler, verb: string): string {
   if (pausedBy) {
     const then = selfHeal ? `${tool} will ${verb}` : `its next ${deploy} will ${verb}`;
     return `${tool} is paused, so this stays for now. Once the pause is lifted, ${then}.`;

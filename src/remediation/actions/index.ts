@@ -9,10 +9,12 @@ import { finishUpgrade } from './finish-upgrade.js';
 import { keepLive } from './keep-live.js';
 import { migrateApi } from './migrate-api.js';
 import { patch } from './patch.js';
+import { pause } from './pause.js';
 import { pinSource } from './pin-source.js';
 import { pinVersion } from './pin-version.js';
 import { reapply } from './reapply.js';
 import { reclaimFields } from './reclaim-fields.js';
+import { reconcile } from './reconcile.js';
 import { recreate } from './recreate.js';
 import { replaceStuckPods } from './replace-stuck-pods.js';
 import { restart } from './restart.js';
@@ -20,13 +22,11 @@ import { restoreField } from './restore-field.js';
 import { rollback } from './rollback.js';
 import { scale } from './scale.js';
 import { stableAlias } from './stable-alias.js';
+import { unpause } from './unpause.js';
 import { unstick } from './unstick.js';
 import { updateCrd } from './update-crd.js';
 import { wait } from './wait.js';
 import { waitForPods } from './wait-for-pods.js';
-import { pause } from './pause.js';
-import { reconcile } from './reconcile.js';
-import { unpause } from './unpause.js';
 
 export const actions: readonly Action[] = [
   restoreField,

@@ -1,14 +1,14 @@
 import { z } from 'zod';
 import { refusal } from '../../base/errors.js';
-import { refOf } from '../../model/manifest/object-ref.js';
-import { nameReconciler } from '../../model/release/reconciler.js';
-import { describePause, pauseNoteEdits, pauseOf } from '../../sources/releases/pause.js';
-import { defineAction } from './action.js';
-import { controlsOf } from './edits/steering.js';
 import { listOf } from '../../base/words.js';
 import { lastKey } from '../../model/manifest/field-path.js';
 import type { FieldEdit } from '../../model/manifest/fields.js';
+import { refOf } from '../../model/manifest/object-ref.js';
+import { nameReconciler } from '../../model/release/reconciler.js';
 import { readParent } from '../../sources/releases/parents.js';
+import { describePause, pauseNoteEdits, pauseOf } from '../../sources/releases/pause.js';
+import { defineAction } from './action.js';
+import { controlsOf } from './edits/steering.js';
 
 export const pause = defineAction({
   name: 'pause',

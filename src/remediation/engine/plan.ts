@@ -1,5 +1,7 @@
 import { sha256 } from '../../base/hash.js';
 import type { OwnershipChange } from '../../model/field-ownership/ownership-change.js';
+import type { Path } from '../../model/manifest/field-path.js';
+import type { FieldEdit } from '../../model/manifest/fields.js';
 import { canonicalJson, type JsonObject } from '../../model/manifest/json.js';
 import type { ObjectRef } from '../../model/manifest/object-ref.js';
 import { withStoredData } from '../../model/manifest/secret-data.js';
@@ -9,8 +11,6 @@ import type { Shape } from '../../model/schema/shape.js';
 import type { Propagation } from '../../platform/kube/cluster.js';
 import type { RecordRef } from '../../sources/helm/record-ref.js';
 import type { FieldWrite } from './field-writes.js';
-import type { Path } from '../../model/manifest/field-path.js';
-import type { FieldEdit } from '../../model/manifest/fields.js';
 
 export interface Update {
   verb: 'update';

@@ -1,22 +1,22 @@
 import { Autoscalers } from '../../analysis/drift/autoscalers.js';
-import { failedWritesOf } from '../../analysis/drift/failed-writes.js';
 import { withExcuse } from '../../analysis/drift/excuses.js';
+import { failedWritesOf } from '../../analysis/drift/failed-writes.js';
 import { type Drift, judgeObject } from '../../analysis/drift/judge.js';
+import { type AnyScan, scanDeclared, scanDrift } from '../../analysis/drift/scan.js';
+import { writerFor } from '../../analysis/drift/writer.js';
 import { KedgeError, refusal } from '../../base/errors.js';
 import type { ManifestObject } from '../../model/manifest/documents.js';
 import type { JsonObject } from '../../model/manifest/json.js';
 import { findObject, formatObject, identityOf, type ObjectRef, refOf } from '../../model/manifest/object-ref.js';
+import type { Reconciler } from '../../model/release/reconciler.js';
+import { addressOf } from '../../model/run/run.js';
 import type { Shape } from '../../model/schema/shape.js';
 import type { Config } from '../../platform/config/config.js';
 import { type Cluster, placed } from '../../platform/kube/cluster.js';
 import { resolveObject } from '../../platform/kube/resolve-object.js';
 import type { Release } from '../../sources/helm/release.js';
-import type { RunTarget } from './target.js';
-import { type AnyScan, scanDeclared, scanDrift } from '../../analysis/drift/scan.js';
-import { writerFor } from '../../analysis/drift/writer.js';
-import type { Reconciler } from '../../model/release/reconciler.js';
-import { addressOf } from '../../model/run/run.js';
 import { hasPods } from './pod-changes.js';
+import type { RunTarget } from './target.js';
 
 /** An object that a step or a check is about. */
 export interface TargetObject {

@@ -7,8 +7,8 @@ import { findProblem } from '../engine/check.js';
 import { parseParameters, substitute } from '../engine/parameters.js';
 import type { CheckCall } from '../engine/plan.js';
 import { finishPlan, type Planned } from '../engine/plan/finish-plan.js';
-import type { RunRequest } from '../engine/plan/run-request.js';
 import { Planner } from '../engine/plan/planner.js';
+import type { RunRequest } from '../engine/plan/run-request.js';
 import type { RunTarget } from '../engine/target.js';
 import { loadCatalogue, type Runbook } from './catalogue.js';
 

@@ -1,10 +1,10 @@
+import { lastKey } from '../../model/manifest/field-path.js';
 import { dig, isObject, type JsonObject, listAt, textAt } from '../../model/manifest/json.js';
 import { linkTo } from '../../model/manifest/link.js';
 import type { ObjectRef } from '../../model/manifest/object-ref.js';
 import type { Reconciler } from '../../model/release/reconciler.js';
 import { argoCdIgnoreReason } from './ignore-differences.js';
 import { failedSyncOf, hasNewCommit } from './syncs.js';
-import { lastKey } from '../../model/manifest/field-path.js';
 
 export const applications = { group: 'argoproj.io', kind: 'Application' } as const;
 export const applicationSets = { group: 'argoproj.io', kind: 'ApplicationSet' } as const;

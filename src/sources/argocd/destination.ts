@@ -1,8 +1,8 @@
+import { remember } from '../../base/collections.js';
 import { attempt, KedgeError } from '../../base/errors.js';
 import { type JsonObject, textAt } from '../../model/manifest/json.js';
 import { linkTo } from '../../model/manifest/link.js';
 import { type Cluster, secrets } from '../../platform/kube/cluster.js';
-import { remember } from '../../base/collections.js';
 
 const IN_CLUSTER = /^https:\/\/kubernetes\.default(\.svc(\.cluster\.local)?)?(:443)?\/?$/;
 

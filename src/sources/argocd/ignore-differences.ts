@@ -1,6 +1,6 @@
 import { matchesGlob } from '../../base/collections.js';
-import { pointerCovers } from '../../model/manifest/json-pointer.js';
 import { type Json, listAt, textAt } from '../../model/manifest/json.js';
+import { pointerCovers } from '../../model/manifest/json-pointer.js';
 import { groupOf } from '../../model/manifest/object-ref.js';
 import type { EditedField } from '../../model/release/reconciler.js';
 import { jqPathCovers } from './jq-path.js';

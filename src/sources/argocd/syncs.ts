@@ -25,7 +25,7 @@ export interface SyncOperation {
 }
 
 /** An Application has `revision` and `source`, or with several sources, `revisions` and `sources`. */
-export function commitsIn(holder: Value): string[] {
+function commitsIn(holder: Value): string[] {
   const several = listAt(holder, 'revisions').map(String);
   return several.length > 0 ? several : [textAt(holder, 'revision') ?? ''].filter(Boolean);
 }

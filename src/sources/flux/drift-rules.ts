@@ -1,6 +1,7 @@
-import { RE2JS } from 're2js';
-import { pointerCovers } from '../../model/manifest/json-pointer.js';
+import { createRequire } from 'node:module';
+import type * as Re2 from 're2js';
 import { dig, type JsonObject, listAt, textAt, type Value } from '../../model/manifest/json.js';
+import { pointerCovers } from '../../model/manifest/json-pointer.js';
 import { parseSelectorQuery, selectorMatches } from '../../model/manifest/label-selector.js';
 import { groupOf } from '../../model/manifest/object-ref.js';
 import type { EditedField } from '../../model/release/reconciler.js';
@@ -39,8 +40,11 @@ function isTarget(target: Value, { object: { apiVersion, ...object }, bodies }: 
 
 /** Go's regular expressions, which take linear time whatever a HelmRelease holds. */
 function matchesPattern(pattern: string | undefined, name: string): boolean {
+  if (!pattern || pattern === name) return true;
+  // Loaded on first use, since few commands need it and every start would pay for it.
+  const { RE2JS } = createRequire(import.meta.url)('re2js') as typeof Re2;
   try {
-    return !pattern || RE2JS.matches(pattern, name);
+    return RE2JS.matches(pattern, name);
   } catch {
     // Flux fails on such a rule too, and overlooks nothing by it.
     return false;

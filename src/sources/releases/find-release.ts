@@ -1,12 +1,13 @@
 import { groupBy } from '../../base/collections.js';
 import { KedgeError, suggest } from '../../base/errors.js';
+import { listOf } from '../../base/words.js';
+import { linkTo } from '../../model/manifest/link.js';
 import { parseAddress } from '../../model/release/address.js';
 import type { ReleaseOutline } from '../../model/release/outline.js';
 import { askEach } from '../../platform/clusters/ask-each.js';
 import type { Fleet, FleetCluster } from '../../platform/clusters/fleet.js';
 import { agreed, membersIn, type Where } from '../../platform/clusters/where.js';
 import type { Cluster } from '../../platform/kube/cluster.js';
-import { linkTo } from '../../model/manifest/link.js';
 import type { Release } from '../helm/release.js';
 import { type Inventory, takeInventory } from './inventory.js';
 import type { DeclaredRelease } from './reconcilers.js';
@@ -86,7 +87,7 @@ export async function findRelease(
   const hint =
     suggest(address.name, names) ??
     `List them all with: releases -A. For what keeps no Helm record, use: explain ${namespace ? `-n ${namespace}` : '-A'}`;
-  const unlisted = named.unlisted.map((kind) => ` Kedge may not list ${kind}s there.`).join('');
+  const unlisted = named.unlisted.length > 0 ? ` Kedge may not list ${listOf(named.unlisted)}.` : '';
   throw new KedgeError('not-found', `There is no release named ${address.name} ${place}.${unlisted}`, { hint });
 }
 

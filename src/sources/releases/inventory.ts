@@ -3,6 +3,7 @@ import { attempt, KedgeError } from '../../base/errors.js';
 import { count, listOf } from '../../base/words.js';
 import type { JsonObject } from '../../model/manifest/json.js';
 import { formatLink, linkTo } from '../../model/manifest/link.js';
+import type { ReleaseIdentity } from '../../model/release/outline.js';
 import { allowsNamespace } from '../../platform/kube/access.js';
 import type { Cluster } from '../../platform/kube/cluster.js';
 import { applications, destinationNamespaceOf } from '../argocd/application.js';
@@ -11,15 +12,21 @@ import { targetNamespaceOf } from '../flux/helm-release.js';
 import { helmReleases, recordOf } from '../flux/links.js';
 import { listReleases, type ReleaseListing } from '../helm/list-releases.js';
 import type { Release } from '../helm/release.js';
-import { declaredBy, type DeclaredRelease, listReconcilers, underHelmRelease } from './reconcilers.js';
+import {
+  declaredBy,
+  type DeclaredRelease,
+  listReconcilers,
+  type ReconcilerListing,
+  underHelmRelease,
+} from './reconcilers.js';
 
 /** Every release in a place, whatever it comes from. */
 export interface Inventory extends ReleaseListing {
   declared: DeclaredRelease[];
   /** The Applications that deploy to other clusters, in words. */
   elsewhere: string[];
-  /** The kinds that the cluster serves and the account may not list. */
-  unlisted: ('HelmRelease' | 'Application')[];
+  /** What the cluster has and the account may not list. */
+  unlisted: ('helmreleases' | 'applications' | 'the Secrets where Flux keeps its records')[];
 }
 
 interface Query {
@@ -35,24 +42,35 @@ export async function takeInventory(cluster: Cluster, namespace?: string, name?:
     attempt(listReconcilers(cluster, helmReleases, { near: namespace })),
     attempt(listReconcilers(cluster, applications, { near: namespace, name })),
   ]);
-  const [ofFlux, ofArgo] = [flux, argo].map((listing) => (listing instanceof KedgeError ? [] : listing.objects));
   const [joined, synced] = await Promise.all([
-    joinHelmReleases(cluster, records, ofFlux!, query),
-    sortApplications(cluster, ofArgo!, query),
+    joinHelmReleases(cluster, records, objectsIn(flux), query),
+    sortApplications(cluster, objectsIn(argo), query),
   ]);
-  const isAllowed = (release: { namespace: string }): boolean => allowsNamespace(cluster.access, release.namespace);
+  const isAllowed = (release: ReleaseIdentity): boolean => allowsNamespace(cluster.access, release.namespace);
   // What kept the records from being listed has kept these too.
   const failed = records.problems.length > 0 ? [] : [flux, argo].filter((listing) => listing instanceof KedgeError);
+  const unlisted = [...joined.unlisted];
+  if (isForbidden(flux)) unlisted.push('helmreleases');
+  if (isForbidden(argo)) unlisted.push('applications');
   return {
-    releases: joined.releases.filter(isAllowed),
-    declared: [...joined.declared, ...synced.declared].filter(isAllowed).sort((a, b) => (a.label < b.label ? -1 : 1)),
+    releases: joined.releases.filter(isAllowed).sort(byLabel),
+    declared: [...joined.declared, ...synced.declared].filter(isAllowed).sort(byLabel),
     elsewhere: synced.elsewhere,
     problems: [...joined.problems, ...failed.slice(0, 1)],
-    unlisted: (['HelmRelease', 'Application'] as const).filter((_, index) => {
-      const listing = [flux, argo][index]!;
-      return !(listing instanceof KedgeError) && listing.isForbidden;
-    }),
+    unlisted,
   };
+}
+
+function objectsIn(listing: ReconcilerListing | KedgeError): JsonObject[] {
+  return listing instanceof KedgeError ? [] : listing.objects;
+}
+
+function isForbidden(listing: ReconcilerListing | KedgeError): boolean {
+  return !(listing instanceof KedgeError) && listing.isForbidden;
+}
+
+function byLabel(a: ReleaseIdentity, b: ReleaseIdentity): number {
+  return a.label < b.label ? -1 : 1;
 }
 
 async function joinHelmReleases(
@@ -60,7 +78,7 @@ async function joinHelmReleases(
   listed: ReleaseListing,
   all: readonly JsonObject[],
   { namespace, name }: Query,
-): Promise<Pick<Inventory, 'releases' | 'declared' | 'problems'>> {
+): Promise<Pick<Inventory, 'releases' | 'declared' | 'problems' | 'unlisted'>> {
   const claims = all.flatMap((object) => {
     const record = recordOf(object);
     return record ? [{ object, record, label: `${record.namespace}/${record.name}` }] : [];
@@ -80,7 +98,7 @@ async function joinHelmReleases(
     (namespace ?? record.namespace) === record.namespace &&
     (name ?? record.name) === record.name;
   const lacking = meant.filter(({ label }) => !releases.has(label));
-  const problems = [...listed.problems];
+  const further: KedgeError[] = [];
   const declared = lacking.filter(wasSearched).map(({ object }) => declaredBy(cluster.name, object));
   const places = groupBy(
     lacking.filter((claim) => !wasSearched(claim)),
@@ -89,7 +107,7 @@ async function joinHelmReleases(
   await Promise.all(
     [...places].map(async ([place, wanted]) => {
       const more = await listReleases(cluster, place, wanted.length === 1 ? wanted[0].record.name : undefined);
-      problems.push(...more.problems);
+      further.push(...more.problems);
       for (const { object, label } of wanted) {
         const release = more.releases.find((each) => each.label === label);
         if (release) releases.set(label, release);
@@ -97,15 +115,15 @@ async function joinHelmReleases(
       }
     }),
   );
+  const problems = [...listed.problems, ...further.filter(({ code }) => code !== 'forbidden')];
   const claimants = new Map(claims.map(({ label, object }) => [label, object]));
   return {
-    releases: [...releases.values()]
-      .map((release) =>
-        claimants.has(release.label) ? underHelmRelease(release, claimants.get(release.label)!) : release,
-      )
-      .sort((a, b) => (a.label < b.label ? -1 : 1)),
+    releases: [...releases.values()].map((release) =>
+      claimants.has(release.label) ? underHelmRelease(release, claimants.get(release.label)!) : release,
+    ),
     declared,
     problems: [...new Map(problems.map((problem) => [problem.message, problem])).values()],
+    unlisted: further.some(({ code }) => code === 'forbidden') ? ['the Secrets where Flux keeps its records'] : [],
   };
 }
 

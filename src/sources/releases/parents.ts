@@ -50,7 +50,7 @@ export async function readParent(cluster: Cluster, live: JsonObject): Promise<Pa
   return flux && parent('Flux', flux, fluxReconciler);
 }
 
-export async function findApplication(
+async function findApplication(
   cluster: Cluster,
   { name, namespace }: ApplicationName,
 ): Promise<JsonObject | undefined> {

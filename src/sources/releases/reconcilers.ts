@@ -9,8 +9,8 @@ import { applicationReconciler, applications, destinationNamespaceOf } from '../
 import { failedSyncOf, isSyncing, syncOperationOf, syncsOf } from '../argocd/syncs.js';
 import { fluxReconciler, targetNamespaceOf } from '../flux/helm-release.js';
 import { helmReleases, recordOf } from '../flux/links.js';
-import type { Release } from '../helm/release.js';
 import { isWrittenByFlux } from '../helm/deployer.js';
+import type { Release } from '../helm/release.js';
 
 /** A release with no Helm record: an Application, or a HelmRelease that has not installed anything yet. */
 export interface DeclaredRelease extends ReleaseOutline {

@@ -65,7 +65,7 @@ export function releasesIn({ releases, declared }: Scope): ReleaseOutline[] {
 /** Begins with what the listing of these scopes had to do without. */
 export function optionalReadsOf(scopes: readonly Scope[]): OptionalReads {
   const optional = new OptionalReads();
-  for (const kind of scopes.flatMap(({ unlisted }) => unlisted))
-    optional.lack(`list ${kind.toLowerCase()}s`, `check what ${kind === 'Application' ? 'Argo CD' : 'Flux'} deploys`);
+  for (const what of scopes.flatMap(({ unlisted }) => unlisted))
+    optional.lack(`list ${what}`, `check what ${what === 'applications' ? 'Argo CD' : 'Flux'} deploys`);
   return optional;
 }

@@ -1,14 +1,14 @@
+import { controllerCodes } from '../../analysis/explain/diagnoses/controllers/index.js';
 import { explainScope } from '../../analysis/explain/explain-scope.js';
 import { isUnconfirmed } from '../../analysis/explain/observation/workloads.js';
 import { unique } from '../../base/collections.js';
 import { describeError } from '../../base/errors.js';
 import { isInScope, parseScope } from '../../model/finding/report-scope.js';
+import { placeOfRelease, type ReleaseIdentity } from '../../model/release/outline.js';
 import type { Config } from '../../platform/config/config.js';
 import type { Cluster } from '../../platform/kube/cluster.js';
 import { releasesIn, scopeOf } from '../../sources/releases/scope.js';
 import { failedScan, type Scan } from './scan.js';
-import { placeOfRelease, type ReleaseIdentity } from '../../model/release/outline.js';
-import { controllerCodes } from '../../analysis/explain/diagnoses/controllers/index.js';
 
 /** The findings of `explain` within a report's scope, and exactly what could not be checked. */
 export async function scanCluster(cluster: Cluster, scope: string, config: Config): Promise<Scan> {

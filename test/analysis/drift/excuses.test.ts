@@ -25,3 +25,18 @@ it.each([
   const fields = fieldsOf(await observeState('argocd-drifted', { Application }));
   expect(fields.includes('spec.template.spec.containers[name=app].image')).toBe(isDrift);
 });
+
+it("does not repeat as Argo CD's verdict what Kedge has set aside", async () => {
+  const managedFields = [
+    {
+      manager: 'kube-controller-manager',
+      operation: 'Update',
+      subresource: 'scale',
+      fieldsV1: { 'f:spec': { 'f:replicas': {} } },
+    },
+  ];
+  const Deployment = { 'spec.replicas': 7, 'metadata.managedFields': managedFields };
+  const Application = { 'status.resources[kind=Deployment].status': 'OutOfSync' };
+  expect(fieldsOf(await observeState('argocd-synced', { Application }))).toEqual(['Deployment']);
+  expect(fieldsOf(await observeState('argocd-synced', { Application, Deployment }))).toEqual([]);
+});

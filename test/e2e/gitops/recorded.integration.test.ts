@@ -74,6 +74,24 @@ describe.concurrent('a record that places its objects in another namespace', () 
   });
 });
 
+it.concurrent("gives an account that may not read Flux's records its old answer, with one line", async ({ expect }) => {
+  const { namespace } = await restore('flux-hotfix');
+  const KUBECONFIG = await lab.account([{ apiGroups: ['*'], resources: ['*'], verbs: ['get', 'list'] }], [namespace]);
+  const account = await lab.kubectl([
+    '--kubeconfig',
+    KUBECONFIG,
+    'auth',
+    'whoami',
+    '-o=jsonpath={.status.userInfo.username}',
+  ]);
+  await lab.kubectl(['create', 'clusterrole', namespace, '--verb=list', '--resource=helmreleases']);
+  await lab.kubectl(['create', 'clusterrolebinding', namespace, `--clusterrole=${namespace}`, `--user=${account}`]);
+  expect(await userAt(lab, {}, { KUBECONFIG }).kedge('drift', '-n', namespace)).toMatchObject({
+    code: 0,
+    json: { releases: [], notes: [expect.stringContaining('where Flux keeps its records')] },
+  });
+});
+
 describe.concurrent('Applications', () => {
   it('leave the answers of an account without rights on them as they were, with one line', async ({ expect }) => {
     const { kedge, namespace, name } = await withoutRights(
@@ -88,7 +106,7 @@ describe.concurrent('Applications', () => {
         notes: [expect.stringContaining('list applications')],
       });
     }
-    expect((await kedge('explain', name)).text).toContain('Kedge may not list Applications');
+    expect((await kedge('explain', name)).text).toContain('Kedge may not list applications');
   });
 
   it('keep even that account from a fix out of a stale record', async ({ expect }) => {

@@ -1,7 +1,6 @@
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import { startControlPlane } from '../../../lab/control-plane.js';
 import { installCrds, openCrd } from '../../../lab/incidents/crds.js';
-import { installFluxCrds } from '../../../lab/incidents/flux-crds.js';
 import { stageMovingSource } from '../../../lab/incidents/moving-source.js';
 import { chartOf, configMap } from '../../../lab/incidents/objects.js';
 import { pipelineFor } from '../../../lab/incidents/staging.js';
@@ -24,8 +23,6 @@ import { terminalUser } from '../../support/terminal-user.js';
 
 const user = terminalUser();
 const refIn = async (live, cluster = admin) => (await cluster.get(refOf(live))).spec.ref;
-
-beforeAll(() => installFluxCrds(lab));
 
 describe.each([
   { helm: 3, fault: 'semver', says: 'Flux serves master from', ref: { semver: '1.12.0', branch: 'master' } },

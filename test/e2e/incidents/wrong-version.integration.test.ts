@@ -1,7 +1,6 @@
 import { join } from 'node:path';
 import { beforeAll, describe, expect, it } from 'vitest';
 import { stageDowngrade } from '../../../lab/incidents/downgrade.js';
-import { installFluxCrds } from '../../../lab/incidents/flux-crds.js';
 import { chartOf, configMap } from '../../../lab/incidents/objects.js';
 import { pipelineFor } from '../../../lab/incidents/staging.js';
 import { stageWrongVersion } from '../../../lab/incidents/wrong-version.js';
@@ -136,7 +135,6 @@ describe.each(helmMajors)('a downgrade on Helm %i', (helm) => {
 
 describe('a chart from a Helm repository, under Flux', () => {
   const user = terminalUser();
-  beforeAll(() => installFluxCrds(lab));
 
   it('is pinned at what runs, wherever the record is kept and whatever it is called', async () => {
     const [namespace, storage] = await Promise.all([newNamespace('flux'), newNamespace('storage')]);

@@ -1,20 +1,20 @@
 import type { Conclusion } from '../../../model/finding/finding.js';
 import { dig } from '../../../model/manifest/json.js';
 import { isKind } from '../../../model/manifest/object-ref.js';
+import { sourceOfTruth } from '../../../sources/helm/deployer.js';
 import type { LiveObject } from '../../../sources/helm/live-objects.js';
 import { driftRemedies } from '../../drift/drift-remedies.js';
 import { type DriftEntry, toDriftEntry } from '../../drift/drift-report.js';
 import { describeChange, describeNextUpgrade, describeWriter } from '../../drift/drift-words.js';
+import type { Drift } from '../../drift/judge.js';
 import { podCounts } from '../../health/status.js';
 import { stemsFromAttempt } from '../failures/attempt.js';
 import { driftBesidesRestored } from '../history/dropped-fields.js';
 import { perAnyRelease } from '../observation/diagnosis.js';
+import { hasRecords, type Observation } from '../observation/observation.js';
 import { isLeftByUninstall } from './left-by-uninstall.js';
 import { isInTakenObject } from './not-adoptable.js';
 import { isFailedConflict } from './ownership-conflict.js';
-import { sourceOfTruth } from '../../../sources/helm/deployer.js';
-import type { Drift } from '../../drift/judge.js';
-import { hasRecords, type Observation } from '../observation/observation.js';
 
 export const liveDrift = perAnyRelease({
   codes: { 'live-drift': 'A live object differs from the deployed revision or the last sync, or is missing.' },

@@ -17,10 +17,10 @@ import { readLive } from '../../../sources/helm/live-objects.js';
 import { isPending } from '../../../sources/helm/record-ref.js';
 import { nameObject } from '../../drift/drift-report.js';
 import type { Drift } from '../../drift/judge.js';
+import { takesOwnership } from '../../drift/writer.js';
 import { perRelease } from '../observation/diagnosis.js';
 import type { Observation } from '../observation/observation.js';
 import type { Observer } from '../observation/observer.js';
-import { takesOwnership } from '../../drift/writer.js';
 
 /** A live object that a release wants and is not marked as having. */
 export interface Unadopted {

@@ -1,4 +1,5 @@
 import { truncate } from '../../../base/words.js';
+import type { Remedy } from '../../../model/finding/finding.js';
 import { ownsRecord } from '../../../sources/helm/deployer.js';
 import type { HelmError } from '../../../sources/helm/helm-error.js';
 import { nameHooks, unfinishedHooks } from '../../../sources/helm/hooks.js';
@@ -7,7 +8,6 @@ import type { Observation } from '../observation/observation.js';
 import type { Attempt } from './attempt.js';
 import { causesOf, isForceError, stillBlocks, stillConflicts } from './failure-causes.js';
 import { type BrokenTest, fixAtTheSource, type RecoveryOptions, rollbackOptions } from './rollback-target.js';
-import type { Remedy } from '../../../model/finding/finding.js';
 
 const QUOTE_LENGTH = 400;
 

@@ -1,7 +1,7 @@
 import { commandLine, formatTime } from '../../../base/words.js';
 import type { Conclusion, Remedy } from '../../../model/finding/finding.js';
-import { harmOfDeleting } from '../../diff/load-bearing.js';
 import { ownsRecord } from '../../../sources/helm/deployer.js';
+import { harmOfDeleting } from '../../diff/load-bearing.js';
 import { fixAtTheSource, rollbackOptions } from '../failures/rollback-target.js';
 import type { Damage } from './damage.js';
 import { arrivals, isRecent, RECENT_MS, revisionOf, type Upgrade } from './upgrade.js';

@@ -1,6 +1,6 @@
 import type { ManifestObject } from '../../../model/manifest/documents.js';
-import type { Config } from '../../../platform/config/config.js';
 import type { ReleaseOutline } from '../../../model/release/outline.js';
+import type { Config } from '../../../platform/config/config.js';
 import { isRecorded, type ReleaseState } from '../../../sources/helm/release-state.js';
 import type { ParsedRevision } from '../../../sources/helm/revision.js';
 import type { Scope } from '../../../sources/releases/scope.js';

@@ -3,12 +3,12 @@ import { fieldOwnersOf } from '../../../model/field-ownership/managed-fields.js'
 import { type JsonObject, objectAt, same } from '../../../model/manifest/json.js';
 import { identityOf, objectIn, type ObjectRef } from '../../../model/manifest/object-ref.js';
 import { withStoredData } from '../../../model/manifest/secret-data.js';
+import { ARGOCD_MANAGER } from '../../../model/release/tracking.js';
 import type { LiveObject } from '../../../sources/helm/live-objects.js';
 import type { ParsedRevision } from '../../../sources/helm/revision.js';
 import { podTemplateOf } from '../../health/workload.js';
 import { describeInput, describeWhen, type Step, stepsTo } from '../history/steps.js';
 import type { AnyObservation } from '../observation/observation.js';
-import { ARGOCD_MANAGER } from '../../../model/release/tracking.js';
 
 /** One key of a ConfigMap or Secret got its present value. */
 export interface KeyChange {

@@ -4,8 +4,10 @@ import { diffFields, type FieldChange } from '../../../model/manifest/field-diff
 import { formatPath, type Path } from '../../../model/manifest/field-path.js';
 import { dig, type JsonObject } from '../../../model/manifest/json.js';
 import { identityOf } from '../../../model/manifest/object-ref.js';
+import { describeLastSyncs } from '../../../sources/argocd/syncs.js';
 import { ownsRecord } from '../../../sources/helm/deployer.js';
 import type { ParsedRevision } from '../../../sources/helm/revision.js';
+import { applicationOf } from '../../../sources/releases/reconcilers.js';
 import { driftRemedies, putsBack } from '../../drift/drift-remedies.js';
 import { toDriftEntry } from '../../drift/drift-report.js';
 import { describeChange, describeWriter } from '../../drift/drift-words.js';
@@ -16,8 +18,6 @@ import { findingsOfEdits } from '../observation/hand-edits.js';
 import { type AnyObservation, hasRecords } from '../observation/observation.js';
 import { leadsToPods, type RecordedRoute, type Route, type RoutePart, workloadsBehind } from './routes.js';
 import type { SuspectService } from './suspect-services.js';
-import { describeLastSyncs } from '../../../sources/argocd/syncs.js';
-import { applicationOf } from '../../../sources/releases/reconcilers.js';
 
 export type RouteOrigin = Pick<Conclusion, 'cause' | 'evidence' | 'remedies' | 'advice' | 'explains' | 'rulesOut'>;
 

@@ -1,9 +1,9 @@
 import { dig, type JsonObject, listAt, textAt } from '../../../model/manifest/json.js';
 import { identityOf, isKind, type ObjectRef } from '../../../model/manifest/object-ref.js';
+import type { LiveObject } from '../../../sources/helm/live-objects.js';
 import type { ParsedRevision } from '../../../sources/helm/revision.js';
 import { declaresPort, servicePorts, serviceSelector, serviceSelects } from '../../health/service-reach.js';
 import { podTemplateOf } from '../../health/workload.js';
-import type { LiveObject } from '../../../sources/helm/live-objects.js';
 
 /** A Service and the workloads in its namespace, as the cluster or one revision has them. */
 export interface Route {

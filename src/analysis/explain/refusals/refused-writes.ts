@@ -1,12 +1,12 @@
 import type { ManifestObject } from '../../../model/manifest/documents.js';
 import { formatObject, objectIn } from '../../../model/manifest/object-ref.js';
 import type { Masker } from '../../../model/masking/masker.js';
+import { Shape } from '../../../model/schema/shape.js';
 import { ownsRecord } from '../../../sources/helm/deployer.js';
 import type { HelmError } from '../../../sources/helm/helm-error.js';
 import type { LiveObject } from '../../../sources/helm/live-objects.js';
 import { hasFailed, isRecordedIn } from '../../../sources/helm/recorded-error.js';
 import type { ParsedRevision } from '../../../sources/helm/revision.js';
-import { Shape } from '../../../model/schema/shape.js';
 import type { Attempt } from '../failures/attempt.js';
 import { causesOf, isNamed } from '../failures/failure-causes.js';
 import type { Observation } from '../observation/observation.js';

@@ -7,13 +7,13 @@ import type { JsonObject } from '../../../model/manifest/json.js';
 import { formatLink, linkAddress, linkTo } from '../../../model/manifest/link.js';
 import { isExact, withoutEquals } from '../../../model/release/versions.js';
 import { hasRef } from '../../../sources/flux/source-ref.js';
+import { sourceOfTruth } from '../../../sources/helm/deployer.js';
 import { describeLastingChange } from '../../../sources/pinning/declared-in.js';
 import { type Pin, pinEdits, pinRefusal } from '../../../sources/pinning/pin.js';
 import { targetRefusal, versionFieldOf, versionRefusal } from '../../../sources/pinning/version-field.js';
 import { observeFlux } from '../observation/flux.js';
 import type { Observation } from '../observation/observation.js';
 import type { Observer } from '../observation/observer.js';
-import { sourceOfTruth } from '../../../sources/helm/deployer.js';
 
 export type Fix = Pick<Conclusion, 'remedies' | 'advice'>;
 

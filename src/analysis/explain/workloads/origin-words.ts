@@ -1,21 +1,21 @@
 import { capitalise, firstLines, formatTime, listOf } from '../../../base/words.js';
+import { fieldOwnersOf } from '../../../model/field-ownership/managed-fields.js';
 import { fieldsOf } from '../../../model/manifest/field-diff.js';
 import { formatPath, lastKey } from '../../../model/manifest/field-path.js';
 import { getField } from '../../../model/manifest/fields.js';
 import { isObject, type JsonObject } from '../../../model/manifest/json.js';
 import { formatObject, identityOf } from '../../../model/manifest/object-ref.js';
 import { formatValue } from '../../../model/manifest/show.js';
+import { ARGOCD_MANAGER } from '../../../model/release/tracking.js';
+import { describeLastSyncs } from '../../../sources/argocd/syncs.js';
 import type { ParsedRevision } from '../../../sources/helm/revision.js';
+import { applicationOf } from '../../../sources/releases/reconcilers.js';
 import { podTemplatePath } from '../../health/workload.js';
 import { describeInput } from '../history/steps.js';
 import type { AnyObservation } from '../observation/observation.js';
 import { partsOf, suppliedPart } from './inputs.js';
 import type { Origin } from './origin.js';
 import { DIRECT, type FailingWorkload, isInPodTemplate, type Suspect, storedBody, suspicionOf } from './suspects.js';
-import { fieldOwnersOf } from '../../../model/field-ownership/managed-fields.js';
-import { ARGOCD_MANAGER } from '../../../model/release/tracking.js';
-import { describeLastSyncs } from '../../../sources/argocd/syncs.js';
-import { applicationOf } from '../../../sources/releases/reconcilers.js';
 
 const OTHER_CHANGES = 3;
 const VALUE_CHARACTERS = 120;

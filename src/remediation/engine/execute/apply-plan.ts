@@ -6,13 +6,13 @@ import { retryWrite } from '../../../platform/kube/retry-write.js';
 import { describeCheck, findProblem } from '../check.js';
 import { holds } from '../field-writes.js';
 import { isPodWait, type PodWait, type Update, type Wait, type Write } from '../plan.js';
+import { applyRequest } from './controller-request.js';
 import { applyDeletion } from './deletion.js';
 import type { Execution } from './execution.js';
 import { applyCreation, applyUpdate, ClusterChanged, uidOf } from './live-writes.js';
 import { arePodsInOrder, awaitPods, noteServing, type PodReport } from './pod-wait.js';
 import { applyRecreation } from './recreation.js';
 import { coverageOf, describeNotReady, servedBefore } from './results.js';
-import { applyRequest } from './controller-request.js';
 
 const POLL_MS = 500;
 

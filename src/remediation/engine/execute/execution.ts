@@ -6,16 +6,16 @@ import type { Masker } from '../../../model/masking/masker.js';
 import type { Run } from '../../../model/run/run.js';
 import type { Config } from '../../../platform/config/config.js';
 import { resolveObject } from '../../../platform/kube/resolve-object.js';
-import type { Check, EngineSettings } from '../check.js';
-import type { RunCoverage, Journal } from '../journal/journal.js';
-import { appliedAt } from '../plan.js';
-import { TargetReader } from '../target-reader.js';
-import { RevisionTransaction } from './revision-transaction.js';
 import { trackedResources } from '../../../sources/argocd/application.js';
 import { nameOnly } from '../../../sources/argocd/synced-objects.js';
 import { readRelease } from '../../../sources/helm/list-releases.js';
 import { applicationOf, declaredBy, underHelmRelease } from '../../../sources/releases/reconcilers.js';
+import type { Check, EngineSettings } from '../check.js';
+import type { RunCoverage, Journal } from '../journal/journal.js';
+import { appliedAt } from '../plan.js';
 import { kindOfTarget, type RunTarget } from '../target.js';
+import { TargetReader } from '../target-reader.js';
+import { RevisionTransaction } from './revision-transaction.js';
 
 export interface ExecuteOptions extends EngineSettings {
   /** Told of each write. A failure of its own never stops the run. */

@@ -6,13 +6,13 @@ import { listOf } from '../../../base/words.js';
 import type { JsonObject } from '../../../model/manifest/json.js';
 import { formatObject, identityOf, type ObjectRef } from '../../../model/manifest/object-ref.js';
 import { OptionalReads } from '../../../platform/kube/optional-reads.js';
+import { retryWrite } from '../../../platform/kube/retry-write.js';
 import { holds } from '../field-writes.js';
 import { JournalLost } from '../journal/journal.js';
 import { isPodWait, type PodWait } from '../plan.js';
 import { changesPodsOf, changesSurroundings, isInTemplate } from '../pod-changes.js';
 import type { Execution } from './execution.js';
 import { judgePods, type PodVerdict } from './pod-verdict.js';
-import { retryWrite } from '../../../platform/kube/retry-write.js';
 
 const [FIRST_POLL_MS, LAST_POLL_MS] = [250, 3000];
 

@@ -3,12 +3,12 @@ import { parseManifestAsync } from '../../../model/manifest/documents.js';
 import { type JsonObject, objectAt, textAt } from '../../../model/manifest/json.js';
 import { Masker } from '../../../model/masking/masker.js';
 import { retryWrite } from '../../../platform/kube/retry-write.js';
+import { readSyncedObjects } from '../../../sources/argocd/synced-objects.js';
 import { readLive } from '../../../sources/helm/live-objects.js';
 import { maskerFor } from '../../../sources/helm/revision.js';
 import { invertFields, withFields } from '../field-writes.js';
 import type { Plan } from '../plan.js';
 import type { Execution } from './execution.js';
-import { readSyncedObjects } from '../../../sources/argocd/synced-objects.js';
 
 /** Knows the secrets that the plan holds, also when the run is resumed without its planner. */
 export async function maskerOfPlan(plan: Plan): Promise<Masker> {

@@ -1,6 +1,7 @@
 import { refusal } from '../../../base/errors.js';
 import { FORMAT } from '../../../base/stored-format.js';
 import { same } from '../../../model/manifest/json.js';
+import { refOf } from '../../../model/manifest/object-ref.js';
 import { MASK } from '../../../model/masking/masker.js';
 import { releaseOf } from '../../../model/release/marks.js';
 import { type Inputs, newRunId, type Run } from '../../../model/run/run.js';
@@ -12,9 +13,8 @@ import { workloadsChangedBy } from '../pod-changes.js';
 import { describeBareRollback } from './bare-rollback.js';
 import type { Planner } from './planner.js';
 import { showPlan } from './show-plan.js';
-import { offerRestarts } from './unloaded-config.js';
-import { refOf } from '../../../model/manifest/object-ref.js';
 import { warnOfTakeBack } from './take-back.js';
+import { offerRestarts } from './unloaded-config.js';
 
 /** The plan to execute, and the run that shows it. */
 export interface Planned {

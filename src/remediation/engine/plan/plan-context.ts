@@ -2,14 +2,14 @@ import { attempt, KedgeError, refusal } from '../../../base/errors.js';
 import { helmManagerOf } from '../../../model/field-ownership/managers.js';
 import type { HelmWriter } from '../../../model/field-ownership/new-manager.js';
 import { Masker } from '../../../model/masking/masker.js';
-import { type Deployer, detectDeployer, hasTakenOver } from '../../../sources/helm/deployer.js';
-import { type LiveObject, readLive } from '../../../sources/helm/live-objects.js';
-import { maskerFor } from '../../../sources/helm/revision.js';
-import type { RunTarget } from '../target.js';
 import type { Cluster } from '../../../platform/kube/cluster.js';
 import { readSyncedObjects } from '../../../sources/argocd/synced-objects.js';
+import { type Deployer, detectDeployer, hasTakenOver } from '../../../sources/helm/deployer.js';
+import { type LiveObject, readLive } from '../../../sources/helm/live-objects.js';
 import { describeStaleRecord, unconfirmedNamespace } from '../../../sources/helm/placement.js';
+import { maskerFor } from '../../../sources/helm/revision.js';
 import { applicationOf, type DeclaredRelease } from '../../../sources/releases/reconcilers.js';
+import type { RunTarget } from '../target.js';
 
 /** What holds for every write of one plan. */
 export interface PlanContext {

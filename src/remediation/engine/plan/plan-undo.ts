@@ -14,8 +14,8 @@ import type { Journal } from '../journal/journal.js';
 import { changedSinceCreation, type Creation, type NewRevision, type Update } from '../plan.js';
 import type { RunTarget } from '../target.js';
 import { finishPlan, type Planned } from './finish-plan.js';
-import type { RunRequest } from './run-request.js';
 import { Planner } from './planner.js';
+import type { RunRequest } from './run-request.js';
 import { inheritedWarnings, keepPodWaits, keepWaitsAfter } from './undo-precautions.js';
 
 /** Plans the reverse of a run from its journal. It is refused if anything that the run wrote has moved on. */

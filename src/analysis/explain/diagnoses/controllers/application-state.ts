@@ -1,3 +1,4 @@
+import { unique } from '../../../../base/collections.js';
 import { count, firstLines, formatTime } from '../../../../base/words.js';
 import type { Conclusion } from '../../../../model/finding/finding.js';
 import { type JsonObject, textAt } from '../../../../model/manifest/json.js';
@@ -19,7 +20,6 @@ import { DEADLINE_MS } from '../../../health/health.js';
 import { quoteController } from '../../controllers/reported-errors.js';
 import { perAnyRelease } from '../../observation/diagnosis.js';
 import type { AnyObservation } from '../../observation/observation.js';
-import { unique } from '../../../../base/collections.js';
 
 const OBJECTS_SHOWN = 10;
 

@@ -4,6 +4,7 @@ import { type JsonObject, textAt } from '../../../../model/manifest/json.js';
 import { formatLink, linkTo } from '../../../../model/manifest/link.js';
 import { type FluxCondition, fluxCondition, isSuspended, notReadyOf } from '../../../../sources/flux/status.js';
 import { helmReleaseOf } from '../../../../sources/releases/reconcilers.js';
+import { PATIENCE_MS } from '../../../health/health.js';
 import {
   describeFluxObstacle,
   type FluxObstacle,
@@ -15,7 +16,6 @@ import { RETRY } from '../../failures/recovery.js';
 import { perAnyRelease } from '../../observation/diagnosis.js';
 import { type AnyObservation, hasRecords } from '../../observation/observation.js';
 import { refusalCodes } from '../../refusals/refusal.js';
-import { PATIENCE_MS } from '../../../health/health.js';
 
 interface Surroundings {
   /** The release was asked about by name. */

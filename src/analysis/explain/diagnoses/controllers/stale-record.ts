@@ -1,7 +1,7 @@
 import { commandLine, formatTime } from '../../../../base/words.js';
 import { textAt } from '../../../../model/manifest/json.js';
-import { storageResources } from '../../../../sources/helm/record-ref.js';
 import { describeDeployer } from '../../../../sources/helm/deployer.js';
+import { storageResources } from '../../../../sources/helm/record-ref.js';
 import { perScope, type PlacedConclusion } from '../../observation/diagnosis.js';
 import type { Observation, ScopeObservation } from '../../observation/observation.js';
 

@@ -10,12 +10,12 @@ import {
   failedSyncOf,
   type SyncOperation,
 } from '../../../../sources/argocd/syncs.js';
+import { isHookTask } from '../../../../sources/helm/hook-obstacle.js';
 import { applicationOf } from '../../../../sources/releases/reconcilers.js';
 import { nameObject } from '../../../drift/drift-report.js';
 import { describeNextSync } from '../../../drift/outlook.js';
 import type { WorkloadHealth } from '../../../health/health.js';
 import { readHealth, readRemains } from '../../../health/read-health.js';
-import { isHookTask } from '../../../../sources/helm/hook-obstacle.js';
 import { ownWords, quoteController } from '../../controllers/reported-errors.js';
 import { failuresIn, type SyncFailure, writtenIn } from '../../controllers/sync-failures.js';
 import { RETRY } from '../../failures/recovery.js';
@@ -58,8 +58,6 @@ export const syncFailed = perAnyRelease({
     const distinct = [...groupBy(readings, ({ code, subject }) => `${code} ${subject}`).values()].map(
       ([first]) => first,
     );
-    const written = writtenIn(operation);
-    const names = written.map((ref) => nameObject(ref, seen));
     const isRetrying = operation.phase === 'Running';
     // A failure with no known cause may have passed, as a bad minute of the API server does.
     const mayPass = !isRetrying && distinct.every(({ stands, code }) => stands === false || code === 'sync-failed');
@@ -69,27 +67,14 @@ export const syncFailed = perAnyRelease({
       summary: `Argo CD ${stands === false ? 'failed to' : 'cannot'} sync ${describeCommits(operation.commits)}${problem}.`,
       evidence: unique([
         ...firstLines(evidence, 12),
-        names.length > 0
-          ? `The sync is partly applied. It did write ${listOf(names)}.`
-          : "The sync's result shows no object as changed.",
-        isRetrying
-          ? `The sync began at ${formatTime(operation.startedAt)}, and Argo CD is at retry ${operation.retries}.`
-          : `The sync ended at ${formatTime(operation.finishedAt)}. ${describeNextSync(seen.release.reconciler!)}`,
+        ...describeProgress(operation, seen),
         ...describeLastSyncs(application),
       ]),
       remedies: mayPass ? [RETRY] : [],
       advice:
         stands === false ? 'The cause no longer shows.' : `${advice} To go back, revert the commit in Git.`.trim(),
       rulesOut: mayPass ? [] : [{ runbook: 'reconcile' }],
-      explains:
-        index > 0
-          ? []
-          : [
-              { code: 'out-of-sync' },
-              ...written
-                .filter((ref) => isKind(ref, 'Service'))
-                .map((ref) => ({ code: 'service-unreachable', subject: nameObject(ref, seen) })),
-            ],
+      explains: index > 0 ? [] : effectsOf(operation, seen),
       follows:
         reading.code === 'sync-failed' &&
         failures.some(({ ref }) => nameObject(ref, seen) === reading.subject && /^apps\//.test(ref.apiVersion))
@@ -98,6 +83,27 @@ export const syncFailed = perAnyRelease({
     }));
   },
 });
+
+function describeProgress(operation: SyncOperation, seen: AnyObservation): string[] {
+  const names = writtenIn(operation).map((ref) => nameObject(ref, seen));
+  return [
+    names.length > 0
+      ? `The sync is partly applied. It did write ${listOf(names)}.`
+      : "The sync's result shows no object as changed.",
+    operation.phase === 'Running'
+      ? `The sync began at ${formatTime(operation.startedAt)}, and Argo CD is at retry ${operation.retries}.`
+      : `The sync ended at ${formatTime(operation.finishedAt)}. ${describeNextSync(seen.release.reconciler!)}`,
+  ];
+}
+
+/** A sync that stops halfway leaves objects out of sync, and may leave a Service that selects pods to come. */
+function effectsOf(operation: SyncOperation, seen: AnyObservation): Conclusion['explains'] {
+  const services = writtenIn(operation).filter((ref) => isKind(ref, 'Service'));
+  return [
+    { code: 'out-of-sync' },
+    ...services.map((ref) => ({ code: 'service-unreachable', subject: nameObject(ref, seen) })),
+  ];
+}
 
 async function trace(
   failure: SyncFailure,

@@ -8,13 +8,13 @@ import { podsHeldBack } from '../../../health/status.js';
 import { objectName, timeAt } from '../../../health/workload.js';
 import { perAnyRelease } from '../../observation/diagnosis.js';
 import type { AnyObservation } from '../../observation/observation.js';
-import { listActivePods } from '../../references/list-pods.js';
 import {
   type ChangedInput,
   type ChangedWorkload,
   changedWorkloads,
   readOutsideConfig,
 } from '../../references/changed-inputs.js';
+import { listActivePods } from '../../references/list-pods.js';
 
 export interface CheckedWorkload extends ChangedWorkload {
   pods: JsonObject[];
