@@ -43,11 +43,15 @@ afterAll(async () => {
 
 const isDiscovery = ({ path }) => /^\/(version|openapi\/.*|api(\/v1)?|apis(\/[^/]+){0,2})$/.test(path);
 
-/** What reached the API server since `mark`, beyond discovery and the allowed namespaces, or wrote RBAC. */
+// Only the list of all says which of them deploys to an allowed namespace. No record has a say in it.
+const listsReconcilers = ({ method, path }) =>
+  method === 'GET' && /^\/apis\/[^/]+\/[^/]+\/(helmreleases|applications)$/.test(path);
+
+/** What reached the API server since `mark`, beyond those two and the allowed namespaces, or wrote RBAC. */
 const trespasses = (mark) =>
   rig.proxy.requests
     .slice(mark)
-    .filter((each) => !isDiscovery(each))
+    .filter((each) => !isDiscovery(each) && !listsReconcilers(each))
     .filter(
       ({ namespace, method, path }) => !namespaces.includes(namespace) || (method !== 'GET' && path.includes(rbac)),
     )
