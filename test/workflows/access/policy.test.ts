@@ -107,6 +107,6 @@ describe('reading', () => {
     [{ namespaces: ['shop'] }, { namespaces: ['shop'], readsClusterScoped: false, writesClusterScoped: false, writesRbac: false, readsLogs: false }],
     [{ namespaces: ['shop'], allowClusterScopedWrites: true, allowRbacWrites: true }, { namespaces: ['shop'], readsClusterScoped: true, writesClusterScoped: true, writesRbac: true, readsLogs: false }],
   ])('limits a cluster by %j', async (rules, access) => {
-    expect((await policyWith(rules).limitedFleet().member('prod').open()).access).toMatchObject(access);
+    expect((await policyWith(rules).limitedFleet().member('prod').open()).access).toEqual({ ...access, ...(access.namespaces && { reachesBeyond: expect.any(Function) }) });
   });
 });
