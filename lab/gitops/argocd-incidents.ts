@@ -46,11 +46,15 @@ export async function deployWithArgoCd(site: Site, spec: object = {}, version: s
   await untilApplication(site, isSynced);
 }
 
+function refresh(site: Site): Promise<void> {
+  const annotations = { 'argocd.argoproj.io/refresh': 'normal' };
+  return site.patch(ARGOCD_NAMESPACE, `application/${site.names.name}`, { metadata: { annotations } });
+}
+
 /** Commits, and returns once Argo CD has compared the Application with that commit. */
 export async function push(site: Site, files: Record<string, string | null>): Promise<string> {
   const commit = await site.git.commit(files);
-  const annotations = { 'argocd.argoproj.io/refresh': 'normal' };
-  await site.patch(ARGOCD_NAMESPACE, `application/${site.names.name}`, { metadata: { annotations } });
+  await refresh(site);
   await untilApplication(site, (live) => textAt(live, 'status', 'sync', 'revision') === commit);
   return commit;
 }
@@ -95,8 +99,7 @@ export const argoCdIncidents: Record<string, (site: Site) => Promise<unknown>> =
   async 'argocd-render-failed'(site) {
     await deployWithArgoCd(site);
     await site.git.commit({ 'chart/templates/ingress.yaml': '{{ required "Set a hostname" .Values.hostname }}' });
-    const annotations = { 'argocd.argoproj.io/refresh': 'normal' };
-    await site.patch(ARGOCD_NAMESPACE, `application/${site.names.name}`, { metadata: { annotations } });
+    await refresh(site);
     await untilApplication(site, hasEnded('Succeeded', 'Unknown'));
   },
   async 'argocd-not-synced'(site) {

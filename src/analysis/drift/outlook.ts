@@ -1,6 +1,7 @@
 import { describeTakeBack, type Reconciler } from '../../model/release/reconciler.js';
 import { automationOf } from '../../sources/argocd/application.js';
 import { failedSyncOf, isSyncing } from '../../sources/argocd/syncs.js';
+import { editedField } from './excuses.js';
 import type { Drift } from './judge.js';
 import type { AnyScan } from './scan.js';
 
@@ -21,7 +22,7 @@ export function outlookFor(
   const { reconciler } = release;
   if (!reconciler && deployer.kind !== 'flux') return undefined;
   const { tool = 'Flux', deploy = 'upgrade', pausedBy } = reconciler ?? {};
-  const { object, path, change, nextUpgrade, obstacle, by: manager } = drift;
+  const { change, nextUpgrade, obstacle, by: manager } = drift;
   const said = (outlook: string, selfHeals: boolean = false): Outlook => ({
     tool,
     selfHeals,
@@ -34,8 +35,7 @@ export function outlookFor(
   if (!reconciler)
     return said(`Flux's next upgrade will ${verb} without a warning, and its drift detection may do so sooner.`);
   if (change === 'out-of-sync' && !manager) return said(describeNextSync(reconciler));
-  const field = { object: object.ref, path: path ?? [], manager, bodies: [object.live, object.recorded.body] };
-  const selfHeal = reconciler.ignores(field) ? undefined : reconciler.selfHeal;
+  const selfHeal = reconciler.ignores(editedField(drift)) ? undefined : reconciler.selfHeal;
   return said(describeTakeBack({ ...reconciler, selfHeal }, verb), selfHeal !== undefined);
 }
 

@@ -13,8 +13,9 @@ import {
   type TrackedResource,
   trackedResources,
 } from '../../sources/argocd/application.js';
-import { failedSyncOf, hasNewCommit, isSyncing, syncOperationOf } from '../../sources/argocd/syncs.js';
+import { failedSyncOf, hasNewCommit, isSyncing, syncOperationOf, syncVerdictOf } from '../../sources/argocd/syncs.js';
 import type { LiveObject } from '../../sources/helm/live-objects.js';
+import { editedField } from './excuses.js';
 import type { Drift } from './judge.js';
 
 const HELM_MARKS = ownershipMarks({ namespace: '', name: '' }).map(({ path }) => path);
@@ -31,8 +32,7 @@ export function syncJudgeFor(application: JsonObject): SyncJudge {
   const hasExisted = new Set(synced.map((result) => identityOf(refOfResource(result))));
   const { ignores } = applicationReconciler(application);
   // What only Kedge sets aside, such as an autoscaler's count, still makes the object OutOfSync.
-  const isSeenByArgoCd = ({ object: { ref, live, recorded }, path, by, nextUpgrade }: Drift): boolean =>
-    nextUpgrade !== 'keep' && !ignores({ object: ref, path: path ?? [], manager: by, bodies: [live, recorded.body] });
+  const isSeenByArgoCd = (drift: Drift): boolean => drift.nextUpgrade !== 'keep' && !ignores(editedField(drift));
   return (object, compared) => {
     const resource = resources.get(identityOf(object.recorded.ref))!;
     const verdict = (words: string): Drift => outOfSync(object, words);
@@ -95,7 +95,7 @@ function lastEditor(live: JsonObject): Pick<Drift, 'by' | 'at'> {
 
 /** Set while Argo CD has no verdict, so that nothing shows whether the objects match Git. */
 export function lackOfVerdict(application: JsonObject): KedgeError | undefined {
-  if (/^(Synced|OutOfSync)$/.test(textAt(application, 'status', 'sync', 'status') ?? '')) return undefined;
+  if (/^(Synced|OutOfSync)$/.test(syncVerdictOf(application))) return undefined;
   const why = errorConditions(application).length > 0 ? 'cannot compare' : 'has not yet compared';
   return new KedgeError('not-found', `Argo CD ${why} this Application with Git.`, { hint: 'Run explain on it.' });
 }

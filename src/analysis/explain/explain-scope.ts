@@ -9,7 +9,7 @@ import type { Scope, Unchecked } from '../../sources/releases/scope.js';
 import { diagnoses } from './diagnoses/index.js';
 import { failedReads, type Gap, gapsOfDiagnosis, gapsOfRelease } from './gaps.js';
 import { type Diagnosis, type PlacedConclusion, runDiagnosis } from './observation/diagnosis.js';
-import type { ExplainRequest, ScopeObservation } from './observation/observation.js';
+import { allObservations, type ExplainRequest, type ScopeObservation } from './observation/observation.js';
 import { observeScope } from './observation/observer.js';
 import { isUnconfirmed, type WorkloadCoverage, workloadCoverage } from './observation/workloads.js';
 
@@ -34,7 +34,7 @@ export async function explainScope(
 ): Promise<Explanation> {
   const observer = await observeScope(scope, request);
   const cluster = observer.scope.clusterName;
-  const observations = [...observer.scope.observations, ...observer.scope.declared];
+  const observations = allObservations(observer.scope);
   const byDiagnosis = await Promise.all(using.map((diagnosis) => runDiagnosis(diagnosis, observer)));
   const results = byDiagnosis.flat();
   const unread = observations.flatMap((seen) =>

@@ -1,4 +1,4 @@
-import { groupBy } from '../../base/collections.js';
+import { groupBy, unique } from '../../base/collections.js';
 import { KedgeError, suggest } from '../../base/errors.js';
 import { listOf } from '../../base/words.js';
 import { linkTo } from '../../model/manifest/link.js';
@@ -13,7 +13,7 @@ import { type Inventory, takeInventory } from './inventory.js';
 import type { DeclaredRelease } from './reconcilers.js';
 
 /** What one address stands for. It has both where Argo CD deploys what Helm once did, under the same name. */
-export interface NamedRelease extends Pick<Inventory, 'unlisted'> {
+export interface NamedRelease {
   cluster: Cluster;
   /** Either of the two. */
   outline: ReleaseOutline;
@@ -104,19 +104,17 @@ async function search(members: readonly FleetCluster[], namespace: string | unde
     found: listings.flatMap(({ found }) => found),
     problems: listings.flatMap(({ problems }) => problems),
     elsewhere: listings.flatMap(({ elsewhere }) => elsewhere),
-    unlisted: [...new Set(listings.flatMap(({ unlisted }) => unlisted))],
+    unlisted: unique(listings.flatMap(({ unlisted }) => unlisted)),
     reached: members.filter((_, index) => listings[index]!.problems.every(({ code }) => code === 'forbidden')),
   };
 }
 
-function byAddress(cluster: Cluster, { releases, declared, unlisted }: Inventory): NamedRelease[] {
+function byAddress(cluster: Cluster, { releases, declared }: Inventory): NamedRelease[] {
   const twins = groupBy(declared, ({ label }) => label);
   const twinOf = ({ label }: Release): DeclaredRelease | undefined => twins.get(label)?.[0];
   const paired = new Set(releases.map(twinOf));
   return [
-    ...releases.map((recorded) => ({ cluster, unlisted, outline: recorded, recorded, declared: twinOf(recorded) })),
-    ...declared
-      .filter((each) => !paired.has(each))
-      .map((each) => ({ cluster, unlisted, outline: each, declared: each })),
+    ...releases.map((recorded) => ({ cluster, outline: recorded, recorded, declared: twinOf(recorded) })),
+    ...declared.filter((each) => !paired.has(each)).map((each) => ({ cluster, outline: each, declared: each })),
   ];
 }

@@ -1,4 +1,4 @@
-import { describe, inject, it } from 'vitest';
+import { describe, it } from 'vitest';
 import { ARGOCD_API } from '../../../lab/gitops/argocd.js';
 import {
   applicationSpec,
@@ -11,21 +11,16 @@ import {
   SELF_HEAL,
   untilApplication,
 } from '../../../lab/gitops/argocd-incidents.js';
-import { IMAGE, Site, webChart } from '../../../lab/gitops/site.js';
+import { IMAGE, webChart } from '../../../lab/gitops/site.js';
 import { objectYaml } from '../../../lab/incidents/objects.js';
 import { podLab } from '../../support/lab.js';
-import { IMAGE_FIELD, userAt } from './support.js';
-
-async function open() {
-  const site = await Site.open(podLab, inject('gitServer'));
-  return { site, user: userAt(podLab, site.names), ...site.names };
-}
+import { IMAGE_FIELD, openSite } from './support.js';
 
 const isOutOfSync = hasEnded('Succeeded', 'OutOfSync');
 
 describe.concurrent('with real Argo CD', () => {
   it('holds a hotfix with pause, and loses it as unpause shows', async ({ expect }) => {
-    const { site, user, name } = await open();
+    const { site, user, name } = await openSite();
     await deployWithArgoCd(site, SELF_HEAL);
     expect((await user.run('pause', '--reason', 'login outage')).json.state).toBe('succeeded');
     await site.hotfix();
@@ -46,7 +41,7 @@ describe.concurrent('with real Argo CD', () => {
   });
 
   it('sees no drift in a hotfix that Git has caught up with, though nothing was synced', async ({ expect }) => {
-    const { site, user } = await open();
+    const { site, user } = await openSite();
     await deployWithArgoCd(site, SELF_HEAL);
     await user.run('pause');
     await site.hotfix();
@@ -64,7 +59,7 @@ describe.concurrent('with real Argo CD', () => {
   it('does not take a commit elsewhere in the repository for a change, and knows that it ends a hotfix', async ({
     expect,
   }) => {
-    const { site, user } = await open();
+    const { site, user } = await openSite();
     await deployWithArgoCd(site);
     await push(site, { 'README.md': 'Another team lives here too.' });
     expect(await user.findings()).toEqual([]);
@@ -78,7 +73,7 @@ describe.concurrent('with real Argo CD', () => {
   });
 
   it('syncs with reconcile, and prunes only when asked', async ({ expect }) => {
-    const { site, user } = await open();
+    const { site, user } = await openSite();
     await argoCdIncidents['argocd-not-synced'](site);
     expect((await user.run('reconcile')).json.state).toBe('succeeded');
     expect(await user.image()).toBe('1.1.0');
@@ -90,7 +85,7 @@ describe.concurrent('with real Argo CD', () => {
   });
 
   it('does not let a sync of one object pass for a sync of all', async ({ expect }) => {
-    const { site, user, name } = await open();
+    const { site, user, name } = await openSite();
     await argoCdIncidents['argocd-sync-failed'](site);
     const operation = { sync: { resources: [{ group: '', kind: 'ConfigMap', name: 'settings' }] } };
     await site.patch('argocd', `application/${name}`, {
@@ -111,7 +106,7 @@ describe.concurrent('with real Argo CD', () => {
   });
 
   it('says that a sync has left pods that do not work', async ({ expect }) => {
-    const { site, user } = await open();
+    const { site, user } = await openSite();
     await deployWithArgoCd(site);
     await user.run('pause');
     await push(site, webChart('1.1.0', { tag: 'missing' }));
@@ -126,7 +121,7 @@ describe.concurrent('with real Argo CD', () => {
   it('agrees with Argo CD on jq paths and managers, and gives its verdict where kubectl apply has overwritten the copy', async ({
     expect,
   }) => {
-    const { site, user } = await open();
+    const { site, user } = await openSite();
     const rule = {
       group: 'apps',
       kind: 'Deployment',
@@ -155,7 +150,7 @@ describe.concurrent('with real Argo CD', () => {
   });
 
   it('warns that an ApplicationSet takes a pause back, and does not call it done', async ({ expect }) => {
-    const { site, user, name } = await open();
+    const { site, user, name } = await openSite();
     await site.git.commit(webChart('1.0.0'));
     const template = { metadata: { name }, spec: applicationSpec(site, SELF_HEAL) };
     await site.create('argocd', ARGOCD_API, 'ApplicationSet', name, {
@@ -189,7 +184,7 @@ describe.concurrent('with real Argo CD', () => {
     ['states enabled', { enabled: true }, 'takes back spec.syncPolicy.automated.enabled', false],
     ['leaves enabled out', {}, 'It leaves this change alone', true],
   ])('says what a parent Application that %s does to a pause', async ([, automated, warning, lasts], { expect }) => {
-    const { site, user, name } = await open();
+    const { site, user, name } = await openSite();
     const spec = applicationSpec(site, { syncPolicy: { automated: { selfHeal: true, ...automated } } });
     await site.git.commit({
       ...webChart('1.0.0'),

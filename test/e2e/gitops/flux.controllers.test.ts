@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { describe, inject, it } from 'vitest';
+import { describe, it } from 'vitest';
 import { stringify } from 'yaml';
 import { fluxProgram } from '../../../lab/gitops/flux.js';
 import {
@@ -16,15 +16,10 @@ import {
   untilHelmRelease,
 } from '../../../lab/gitops/flux-incidents.js';
 import { GitRepository } from '../../../lab/gitops/git-server.js';
-import { Site, webChart } from '../../../lab/gitops/site.js';
+import { webChart } from '../../../lab/gitops/site.js';
 import { objectYaml } from '../../../lab/incidents/objects.js';
 import { podLab } from '../../support/lab.js';
-import { offersOf, userAt } from './support.js';
-
-async function open() {
-  const site = await Site.open(podLab, inject('gitServer'));
-  return { site, user: userAt(podLab, site.names), ...site.names };
-}
+import { offersOf, openSite, userAt } from './support.js';
 
 /** Has a controller reconcile the object, and returns once it has. */
 async function nudge(site, object) {
@@ -40,7 +35,7 @@ function follow(user, { runbook, target, inputs }) {
 
 describe.concurrent.skipIf(!fluxProgram('helm'))('with real Flux', () => {
   it('overwrites a hotfix at the next upgrade, as predicted, and does not fail on it', async ({ expect }) => {
-    const { site, user } = await open();
+    const { site, user } = await openSite();
     await fluxIncidents['flux-hotfix'](site);
     await nudge(site, `helmrelease/${user.name}`);
     expect(await user.image()).toBe('1.0.1-hotfix');
@@ -50,7 +45,7 @@ describe.concurrent.skipIf(!fluxProgram('helm'))('with real Flux', () => {
   });
 
   it('corrects just the drift that Kedge says it will', async ({ expect }) => {
-    const { site, user } = await open();
+    const { site, user } = await openSite();
     await fluxIncidents['flux-drift-rules'](site);
     const read = async () => (await user.kedge('drift', user.name, '--show-ignored')).json.releases[0];
     const paths = (entries) => entries.map(({ path }) => path);
@@ -63,7 +58,7 @@ describe.concurrent.skipIf(!fluxProgram('helm'))('with real Flux', () => {
   });
 
   it('holds a hotfix with pause, and loses it as unpause shows', async ({ expect }) => {
-    const { site, user, name, fluxNamespace } = await open();
+    const { site, user, name, fluxNamespace } = await openSite();
     await deployWithFlux(site, { driftDetection: { mode: 'enabled' } });
     expect((await user.run('pause', '--reason', 'login outage')).json.state).toBe('succeeded');
     await site.hotfix();
@@ -85,7 +80,7 @@ describe.concurrent.skipIf(!fluxProgram('helm'))('with real Flux', () => {
   });
 
   it('deploys at unpause what has changed meanwhile, as its plan says', async ({ expect }) => {
-    const { site, user } = await open();
+    const { site, user } = await openSite();
     await deployWithFlux(site);
     await user.run('pause');
     await site.hotfix();
@@ -101,7 +96,7 @@ describe.concurrent.skipIf(!fluxProgram('helm'))('with real Flux', () => {
   it('retries with reconcile once the cause of a failed upgrade is gone, and says so while it is not', async ({
     expect,
   }) => {
-    const { site, user } = await open();
+    const { site, user } = await openSite();
     await fluxIncidents['flux-upgrade-failed'](site);
     const early = await user.run('reconcile');
     expect(early.json).toMatchObject({
@@ -117,7 +112,7 @@ describe.concurrent.skipIf(!fluxProgram('helm'))('with real Flux', () => {
   });
 
   it('installs with reconcile once the source has its tag', async ({ expect }) => {
-    const { site, user } = await open();
+    const { site, user } = await openSite();
     await fluxIncidents['flux-source-failed'](site);
     await site.git.commit(webChart('9.9.9'), '9.9.9');
     expect((await user.run('reconcile')).json.result.message).toBe(
@@ -127,7 +122,7 @@ describe.concurrent.skipIf(!fluxProgram('helm'))('with real Flux', () => {
   });
 
   it('upgrades an unchanged release with force=true', async ({ expect }) => {
-    const { site, user } = await open();
+    const { site, user } = await openSite();
     await fluxIncidents['flux-hotfix'](site);
     expect((await user.run('reconcile', 'force=true')).json.state).toBe('succeeded');
     expect(await user.image()).toBe('1.0.0');
@@ -137,7 +132,7 @@ describe.concurrent.skipIf(!fluxProgram('helm'))('with real Flux', () => {
     ['states suspend', { suspend: false }, 'takes back spec.suspend', false],
     ['leaves suspend out', {}, 'It leaves this change alone', true],
   ])('says what a Kustomization that %s does to a pause', async ([, spec, warning, lasts], { expect }) => {
-    const { site, user, name, fluxNamespace } = await open();
+    const { site, user, name, fluxNamespace } = await openSite();
     const declared = objectYaml(
       FLUX_HELM_API,
       'HelmRelease',
@@ -159,7 +154,7 @@ describe.concurrent.skipIf(!fluxProgram('helm'))('with real Flux', () => {
   });
 
   it('names as stale the record that Helm left beside the objects', async ({ expect }) => {
-    const { site, user, name, namespace } = await open();
+    const { site, user, name, namespace } = await openSite();
     await podLab.helm(3, ['install', 'web', join(await podLab.folder(webChart('0.9.0')), 'chart'), '-n', namespace]);
     await deployWithFlux(site, { releaseName: 'web' });
     expect((await user.kedge('explain', `${namespace}/web`)).json.findings).toMatchObject([{ code: 'stale-record' }]);
@@ -170,7 +165,7 @@ describe.concurrent.skipIf(!fluxProgram('helm'))('with real Flux', () => {
   });
 
   it('takes the wrong chart version to the expected one', async ({ expect }) => {
-    const { site, name, fluxNamespace, namespace } = await open();
+    const { site, name, fluxNamespace, namespace } = await openSite();
     const folder = join(site.server.folder, 'charts', name);
     const url = `${site.server.url}/charts/${name}`;
     for (const version of ['4.8.4', '4.9.1'])
@@ -198,7 +193,7 @@ describe.concurrent.skipIf(!fluxProgram('helm'))('with real Flux', () => {
   });
 
   it("takes a parent chart from its branch's head back to its tag, and its child with it", async ({ expect }) => {
-    const { site, user, name, fluxNamespace, namespace } = await open();
+    const { site, user, name, fluxNamespace, namespace } = await openSite();
     const child = new GitRepository(site.server, `${name}-child`);
     for (const version of ['14.0.0', '14.2.0']) await child.commit(webChart(version), version);
     const metadata = { name: 'monitoring' };

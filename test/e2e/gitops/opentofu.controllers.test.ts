@@ -1,16 +1,15 @@
 import { dirname, join } from 'node:path';
-import { expect, inject, it } from 'vitest';
-import { Site, webChart } from '../../../lab/gitops/site.js';
+import { expect, it } from 'vitest';
+import { webChart } from '../../../lab/gitops/site.js';
 import { runProgram } from '../../../lab/processes.js';
 import { tools } from '../../../lab/tools.js';
 import { podLab } from '../../support/lab.js';
-import { IMAGE_FIELD, offersOf, userAt } from './support.js';
+import { IMAGE_FIELD, offersOf, openSite } from './support.js';
 
 const mirror = join(dirname(tools.tofu), '../plugins');
 
 it("repairs a release of OpenTofu's Helm provider, and explains its failed apply", async () => {
-  const site = await Site.open(podLab, inject('gitServer'));
-  const user = userAt(podLab, site.names);
+  const { site, user } = await openSite();
   const cwd = await podLab.folder({
     ...webChart('1.0.0'),
     tofurc: `provider_installation {\n  filesystem_mirror { path = "${mirror}" }\n}\n`,

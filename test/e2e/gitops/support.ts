@@ -1,9 +1,12 @@
+import { inject } from 'vitest';
 import { runInTerminal } from '../../../src/app/cli/terminal-commands.js';
 import { describeError, KedgeError } from '../../../src/base/errors.js';
 import { parseInvocation } from '../../../src/commands/parse.js';
 import { withoutConsequences } from '../../../src/model/finding/finding.js';
 import { renderTerminal } from '../../../src/model/view/terminal.js';
+import { Site } from '../../../lab/gitops/site.js';
 import { liveImage } from '../../../lab/incidents/staging.js';
+import { podLab } from '../../support/lab.js';
 
 export const IMAGE_FIELD = 'spec.template.spec.containers[name=app].image';
 
@@ -32,6 +35,12 @@ export function userAt(lab, names, env = {}) {
     findings: async () => withoutConsequences((await kedge('explain', names.name)).json.findings),
     run: (runbook, ...more) => kedge('run', runbook, names.name, ...more),
   };
+}
+
+/** A new site on the cluster where the real controllers run. */
+export async function openSite() {
+  const site = await Site.open(podLab, inject('gitServer'));
+  return { site, user: userAt(podLab, site.names), ...site.names };
 }
 
 export const offersOf = ({ remedy, alternatives }) =>

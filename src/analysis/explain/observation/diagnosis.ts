@@ -3,7 +3,7 @@ import { yieldToEventLoop } from '../../../base/event-loop.js';
 import { listOf } from '../../../base/words.js';
 import type { Conclusion } from '../../../model/finding/finding.js';
 import type { ReleaseIdentity } from '../../../model/release/outline.js';
-import type { AnyObservation, Observation, ScopeObservation } from './observation.js';
+import { allObservations, type AnyObservation, type Observation, type ScopeObservation } from './observation.js';
 import type { Observer } from './observer.js';
 
 /** A conclusion and what it is about: a release, or else only a namespace. */
@@ -60,7 +60,7 @@ export function perRelease<Extra = undefined>(
 export function perAnyRelease<Extra = undefined>(
   definition: ReleaseDiagnosis<Extra, AnyObservation>,
 ): Diagnosis & ReleaseDiagnosis<Extra, AnyObservation> {
-  return forEachOf(({ observations, declared }) => [...observations, ...declared], definition);
+  return forEachOf(allObservations, definition);
 }
 
 function forEachOf<Extra, Seen extends AnyObservation>(
@@ -107,10 +107,7 @@ export function perScope<Extra>(definition: ScopeDiagnosis<Extra>): Diagnosis & 
 export function runDiagnosis(diagnosis: Diagnosis, observer: Observer): Promise<DiagnosisResult[]> {
   return diagnosis.run(observer).catch((error: unknown) => {
     const { code, message, hint } = asUnchecked(error, diagnosis);
-    const masked = [...observer.scope.observations, ...observer.scope.declared].reduce(
-      (text, { masker }) => masker.text(text),
-      message,
-    );
+    const masked = allObservations(observer.scope).reduce((text, { masker }) => masker.text(text), message);
     return [error instanceof KedgeError ? error : new KedgeError(code, masked, { hint })];
   });
 }

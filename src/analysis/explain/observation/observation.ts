@@ -41,3 +41,8 @@ export interface ScopeObservation extends ExplainRequest, Pick<Scope, 'namespace
   /** The records whose objects a controller has taken over. No diagnosis may rest on them. */
   stale: Observation[];
 }
+
+/** The releases that diagnoses judge, with a Helm record or without. */
+export function allObservations({ observations, declared }: ScopeObservation): AnyObservation[] {
+  return [...observations, ...declared];
+}

@@ -1,11 +1,11 @@
 import { getField, setField } from '../../../model/manifest/fields.js';
-import { same, textAt } from '../../../model/manifest/json.js';
+import { same } from '../../../model/manifest/json.js';
 import { formatObject } from '../../../model/manifest/object-ref.js';
 import type { Cluster } from '../../../platform/kube/cluster.js';
 import { guardedPatch } from '../../../platform/kube/json-patch.js';
 import { retryWrite } from '../../../platform/kube/retry-write.js';
 import type { ControllerRequest } from '../plan.js';
-import { ClusterChanged, patchUnchanged } from './live-writes.js';
+import { ClusterChanged, getPlanned, patchUnchanged } from './live-writes.js';
 
 /** One write, so the controller sees all of the request or none. Repeating it asks nothing twice. */
 export function applyRequest(
@@ -15,9 +15,7 @@ export function applyRequest(
 ): Promise<void> {
   let untouched = true;
   return retryWrite(async () => {
-    const live = await cluster.get(ref);
-    if (!live || textAt(live, 'metadata', 'uid') !== uid)
-      throw new ClusterChanged(`${formatObject(ref)} was deleted after it was planned.`, untouched);
+    const live = await getPlanned(cluster, { ref, uid }, untouched);
     if (same(getField(live, edits[0].path), edits[0].value)) return;
     if (busyAt && getField(live, busyAt))
       throw new ClusterChanged(`${formatObject(ref)} has begun another operation since this was planned.`, untouched);

@@ -34,6 +34,18 @@ export class ClusterChanged extends KedgeError {
 
 export const uidOf = (object: JsonObject | undefined): string | undefined => textAt(object, 'metadata', 'uid');
 
+/** The live object, if it is still the one that the plan found. */
+export async function getPlanned(
+  cluster: Cluster,
+  { ref, uid }: Pick<Update, 'ref' | 'uid'>,
+  untouched: boolean,
+): Promise<JsonObject> {
+  const live = await cluster.get(ref);
+  if (!live || uidOf(live) !== uid)
+    throw new ClusterChanged(`${formatObject(ref)} was deleted after it was planned.`, untouched);
+  return live;
+}
+
 export function isInterim(object: JsonObject): boolean {
   return managersOf(object).some(({ manager }) => manager === INTERIM_MANAGER);
 }
@@ -105,10 +117,7 @@ export function applyUpdate(
 ): Promise<void> {
   let untouched = true;
   return retryWrite(async () => {
-    let live = await cluster.get(ref);
-    if (!live || uidOf(live) !== uid)
-      throw new ClusterChanged(`${formatObject(ref)} was deleted after it was planned.`, untouched);
-    const found = live;
+    const found = await getPlanned(cluster, { ref, uid }, untouched);
     const pending = fields.filter(({ path, after }) => !holds(found, path, after));
     const moved = pending.find(({ path, before }) => !holds(found, path, before));
     if (moved)
@@ -118,7 +127,7 @@ export function applyUpdate(
       );
     await guardUntouched(guard, untouched);
     untouched = false;
-    if (pending.length > 0) live = await writeFields(cluster, ref, live, pending, claims);
+    const live = pending.length > 0 ? await writeFields(cluster, ref, found, pending, claims) : found;
     await patchOwnership(cluster, ref, live, claims);
   });
 }

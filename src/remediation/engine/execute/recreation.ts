@@ -7,7 +7,7 @@ import type { Cluster } from '../../../platform/kube/cluster.js';
 import { retryWrite } from '../../../platform/kube/retry-write.js';
 import type { Recreation } from '../plan.js';
 import { applyDeletion, createCopy, recallDeletion } from './deletion.js';
-import { applyCreation, ClusterChanged, isInterim, patchOwnership, uidOf } from './live-writes.js';
+import { applyCreation, getPlanned, isInterim, patchOwnership, uidOf } from './live-writes.js';
 import type { Look, Reversal } from './revert-write.js';
 
 const POLL_MS = 100;
@@ -20,8 +20,7 @@ export async function applyRecreation(
   known: Parameters<typeof applyCreation>[2] & { isResumed: boolean },
   guard: () => Promise<void>,
 ): Promise<void> {
-  if (!known.isResumed && uidOf(await retryWrite(() => cluster.get(write.ref))) !== write.uid)
-    throw new ClusterChanged(`${formatObject(write.ref)} was deleted after it was planned.`, true);
+  if (!known.isResumed) await retryWrite(() => getPlanned(cluster, write, true));
   await applyDeletion(cluster, write, guard);
   await waitUntilGone(cluster, write);
   await applyCreation(cluster, write, known, guard);
