@@ -4,10 +4,11 @@ import type { RequestOptions } from 'node:https';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { KedgeError, messageOf } from '../../base/errors.js';
 import { runPlugin } from './exec-plugin.js';
+import { impersonationHeaders } from './impersonation.js';
 import type { KubeContext } from './kubeconfig.js';
 
 export interface Credential {
-  tls: Pick<RequestOptions, 'ca' | 'cert' | 'key' | 'servername' | 'rejectUnauthorized'>;
+  tls: Pick<RequestOptions, 'ca' | 'allowPartialTrustChain' | 'cert' | 'key' | 'servername' | 'rejectUnauthorized'>;
   headers: OutgoingHttpHeaders;
   validUntil: number;
 }
@@ -53,7 +54,7 @@ export class Credentials {
   }
 }
 
-async function readStored({ cluster, user, tokenFile, impersonateGroups = [] }: KubeContext): Promise<Credential> {
+async function readStored({ cluster, user, tokenFile, impersonation }: KubeContext): Promise<Credential> {
   const read = async (data?: string, file?: string): Promise<string | undefined> =>
     data ? Buffer.from(data, 'base64').toString() : file ? readFile(file, 'utf8') : undefined;
   const token = (await read(undefined, tokenFile))?.trim() || user.token;
@@ -61,6 +62,8 @@ async function readStored({ cluster, user, tokenFile, impersonateGroups = [] }: 
   return {
     tls: {
       ca: await read(cluster.caData, cluster.caFile),
+      // As with kubectl, each certificate in the file is trusted, whether or not it is a root.
+      allowPartialTrustChain: true,
       cert: await read(user.certData, user.certFile),
       key: await read(user.keyData, user.keyFile),
       rejectUnauthorized: !cluster.skipTLSVerify,
@@ -68,8 +71,7 @@ async function readStored({ cluster, user, tokenFile, impersonateGroups = [] }: 
     },
     headers: {
       ...((token || basic) && { authorization: token ? `Bearer ${token}` : `Basic ${basic}` }),
-      ...(user.impersonateUser && { 'impersonate-user': user.impersonateUser }),
-      ...(impersonateGroups.length > 0 && { 'impersonate-group': impersonateGroups }),
+      ...(impersonation && impersonationHeaders(impersonation)),
     },
     validUntil: Date.now() + REREAD_MS,
   };

@@ -9,6 +9,7 @@ import { limits } from '../../base/limits.js';
 import { readTextFile } from '../../base/text-file.js';
 import { child, type Json, type JsonObject, listAt, objectAt, textAt } from '../../model/manifest/json.js';
 import { parseYaml } from '../../model/manifest/yaml.js';
+import { type Impersonation, readImpersonation } from './impersonation.js';
 
 /** Everything needed to reach one cluster as one user. File paths are absolute. */
 export interface KubeContext {
@@ -19,7 +20,7 @@ export interface KubeContext {
   /** What the cluster's entry holds for a login plugin. */
   pluginConfig?: Json;
   tokenFile?: string;
-  impersonateGroups?: string[];
+  impersonation?: Impersonation;
 }
 
 export interface KubeconfigSource {
@@ -117,10 +118,7 @@ function findCluster(files: KubeconfigFile[], name: string): Pick<KubeContext, '
   };
 }
 
-function findUser(
-  files: KubeconfigFile[],
-  name: string,
-): Pick<KubeContext, 'user' | 'tokenFile' | 'impersonateGroups'> {
+function findUser(files: KubeconfigFile[], name: string): Pick<KubeContext, 'user' | 'tokenFile' | 'impersonation'> {
   const { entry, absolute } = findEntry(files, 'users', name);
   if (name && !entry) {
     throw new KedgeError('not-found', `The kubeconfig has no user "${name}", whom the context names.`, {
@@ -138,7 +136,7 @@ function findUser(
       exec: command?.includes('/') ? { ...exec, command: absolute(command) } : exec,
     },
     tokenFile: absolute(textAt(entry, 'user', 'tokenFile')),
-    impersonateGroups: listAt(objectAt(entry, 'user'), 'as-groups').map(String),
+    impersonation: readImpersonation(objectAt(entry, 'user'), name),
   };
 }
 

@@ -5,11 +5,11 @@ import { join } from 'node:path';
 import { afterAll, afterEach, beforeAll, describe, expect, it, vi } from 'vitest';
 import { startControlPlane } from '../../../lab/control-plane.js';
 import { runProgram } from '../../../lab/processes.js';
-import { toolsFolder } from '../../../lab/tools.js';
+import { tools, toolsFolder } from '../../../lab/tools.js';
 import { ApiClient } from '../../../src/platform/kube/api-client.js';
 import { loadContext } from '../../../src/platform/kube/kubeconfig.js';
 import { lab } from '../../support/lab.js';
-import { clientFor, listening, whoIs } from './support.js';
+import { clientFor, kubeconfigOf, listening, userOf, whoIs } from './support.js';
 
 // A server of its own, which takes client certificates and, unlike the shared one, is not certified as localhost.
 let plane, pki, cluster, admin, apiPort;
@@ -26,12 +26,15 @@ beforeAll(async () => {
   const signed = ['-CA', 'ca.crt', '-CAkey', 'ca.key'];
   await certify('ca', []);
   await certify('stranger', []);
-  await certify('server', [...signed, '-addext', 'subjectAltName=IP:127.0.0.1,DNS:api.localhost']);
+  for (const name of ['intermediate', 'sibling']) await certify(name, signed);
+  const names = ['-addext', 'subjectAltName=IP:127.0.0.1,DNS:api.localhost'];
+  await certify('server', ['-CA', 'intermediate.crt', '-CAkey', 'intermediate.key', ...names]);
+  await writeFile(join(pki, 'chain.crt'), (await pem('server.crt')) + (await pem('intermediate.crt')));
   for (const name of ['first', 'second']) await certify(name, signed);
   plane = await startControlPlane({
     apiserverFlags: [
       `--client-ca-file=${pki}/ca.crt`,
-      `--tls-cert-file=${pki}/server.crt`,
+      `--tls-cert-file=${pki}/chain.crt`,
       `--tls-private-key-file=${pki}/server.key`,
     ],
   });
@@ -104,10 +107,54 @@ describe('certificates', () => {
       await expect(whoIs(client)).rejects.toMatchObject({ hint: expect.stringContaining('certificates') });
     }
   });
+});
 
-  it('impersonates', async () => {
-    const { client } = await clientFor(cluster, { token: plane.token, as: 'auditor', 'as-groups': ['a', 'b'] });
-    expect(await whoIs(client)).toBe('auditor');
+describe('as with kubectl', () => {
+  /** Who the server takes each of the two for, or null where it fails. */
+  async function bothWith(change, user) {
+    const kubeconfig = { ...cluster, ...change };
+    const ours = await clientFor(kubeconfig, { token: plane.token, ...user })
+      .then(({ client }) => userOf(client))
+      .catch(() => null);
+    const path = join(
+      await lab.folder({ config: kubeconfigOf(kubeconfig, { token: plane.token, ...user }) }),
+      'config',
+    );
+    const args = ['--kubeconfig', path, 'auth', 'whoami', '-o', 'json'];
+    const { code, stdout } = await runProgram(tools.kubectl, args, { env: lab.env });
+    expect(ours).toEqual(code === 0 ? JSON.parse(stdout).status.userInfo : null);
+    return ours;
+  }
+
+  it.each([
+    ['intermediate', 'admin'],
+    ['server', 'admin'],
+    ['sibling', undefined],
+  ])('with the certificate of the %s as the authority, is %s', async (name, username) => {
+    expect((await bothWith({ 'certificate-authority': join(pki, `${name}.crt`) }, {}))?.username).toBe(username);
+  });
+
+  it('impersonates a user, a UID, groups and extra fields', async () => {
+    const extra = { 'acme.example/Pro ject%é': ['a', 'b, c'], scopes: ['日本'], Scopes: ['日本'], none: [] };
+    const user = { as: 'José', 'as-uid': '42', 'as-groups': ['a', 'é'], 'as-user-extra': extra };
+    expect(await bothWith({}, user)).toEqual({
+      username: 'José',
+      uid: '42',
+      groups: ['a', 'é', 'system:authenticated'],
+      extra: { 'acme.example/pro ject%é': ['a', 'b, c'], scopes: ['日本', '日本'] },
+    });
+  });
+
+  it.each([
+    [{ 'as-uid': '42' }, 'sets as-uid but not as'],
+    [{ 'as-groups': ['a'] }, 'sets as-groups but not as'],
+    [{ 'as-user-extra': { a: ['b'] } }, 'sets as-user-extra but not as'],
+    [{ as: 'x', 'as-uid': 42 }, 'as-uid must be text'],
+    [{ as: 'x', 'as-groups': 'a' }, 'as-groups must be a list of texts'],
+    [{ as: 'x', 'as-user-extra': { a: 'b' } }, 'as-user-extra.a must be a list of texts'],
+  ])('refuses %j, and does not act as the account itself', async (user, message) => {
+    expect(await bothWith({}, user)).toBeNull();
+    await expect(clientFor(cluster, user)).rejects.toThrow(message);
   });
 });
 
