@@ -1,27 +1,54 @@
-import { structuredPatch } from 'diff';
 import { isBlank, type Json, type Value } from './json.js';
+import { keptLines, type LinePair } from './line-diff.js';
 import { readWord } from './yaml-schema.js';
 
-/** Past this many edits the search for the shortest diff is slow, and its result no easier to read. */
-const MOST_EDITS = 500;
 const PLAIN = /^(?:[\w/(.$]|--?\w)(?:[\w/().,$=@%+*?&-]|:(?=\S)| (?=[\w(/-]))*$/;
+
+/** Lines that were removed and added in one place: from `start` up to `end`. */
+interface Edit {
+  start: LinePair;
+  end: LinePair;
+}
 
 /** Unified diff hunks of two values, written as YAML with sorted keys. Mask them first. */
 export function unifiedDiff(before: Value, after: Value, context: number): string {
-  const [old, fresh] = [before, after].map((value) => (value === undefined ? '' : write(value, '', ''))) as [
-    string,
-    string,
+  const [old, fresh] = [linesOf(before), linesOf(after)];
+  const hunks: Edit[][] = [];
+  let start: LinePair = [0, 0];
+  for (const end of [...keptLines(old, fresh), [old.length, fresh.length] as LinePair]) {
+    if (end[0] > start[0] || end[1] > start[1]) {
+      const last = hunks.at(-1);
+      if (last && start[0] - last.at(-1)!.end[0] <= 2 * context) last.push({ start, end });
+      else hunks.push([{ start, end }]);
+    }
+    start = [end[0] + 1, end[1] + 1];
+  }
+  return hunks.flatMap((edits) => writeHunk(edits, old, fresh, context)).join('\n');
+}
+
+function writeHunk(edits: readonly Edit[], old: string[], fresh: string[], context: number): string[] {
+  const [first, last] = [edits[0]!.start, edits.at(-1)!.end];
+  const [above, below] = [Math.min(context, first[0]), Math.min(context, old.length - last[0])];
+  const range = (side: 0 | 1): string => {
+    const lines = last[side] - first[side] + above + below;
+    // An empty range is named by the line before it.
+    return `${first[side] - above + (lines === 0 ? 0 : 1)},${lines}`;
+  };
+  const marked = (mark: string, lines: string[], from: number, to: number): string[] =>
+    lines.slice(from, to).map((line) => mark + line);
+  return [
+    `@@ -${range(0)} +${range(1)} @@`,
+    ...marked(' ', old, first[0] - above, first[0]),
+    ...edits.flatMap(({ start, end }, index) => [
+      ...marked('-', old, start[0], end[0]),
+      ...marked('+', fresh, start[1], end[1]),
+      ...marked(' ', old, end[0], edits[index + 1]?.start[0] ?? end[0] + below),
+    ]),
   ];
-  const patch = structuredPatch('', '', old, fresh, '', '', { context, maxEditLength: MOST_EDITS });
-  if (!patch) return (old.replace(/.*\n/g, '-$&') + fresh.replace(/.*\n/g, '+$&')).trimEnd();
-  // An empty range is named by the line before it.
-  const range = (start: number, lines: number): string => `${lines === 0 ? start - 1 : start},${lines}`;
-  return patch.hunks
-    .flatMap(({ oldStart, oldLines, newStart, newLines, lines }) => [
-      `@@ -${range(oldStart, oldLines)} +${range(newStart, newLines)} @@`,
-      ...lines,
-    ])
-    .join('\n');
+}
+
+function linesOf(value: Value): string[] {
+  return value === undefined ? [] : write(value, '', '').split('\n').slice(0, -1);
 }
 
 /**

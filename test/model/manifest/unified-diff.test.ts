@@ -1,5 +1,6 @@
+import { applyPatch, diffArrays } from 'diff';
 import fc from 'fast-check';
-import { expect, it } from 'vitest';
+import { describe, expect, it } from 'vitest';
 import { unifiedDiff } from '../../../src/model/manifest/unified-diff.js';
 import { parseYaml } from '../../../src/model/manifest/yaml.js';
 
@@ -29,7 +30,52 @@ it('shows only the changed lines of an embedded file', () => {
   );
 });
 
-it('shows a text that is rewritten throughout as removed and added', () => {
-  const file = (word) => ({ file: `${word}\n`.repeat(600) });
-  expect(unifiedDiff(file('a'), file('b'), 3)).toBe(`-file: |\n${'-  a\n'.repeat(600)}+file: |${'\n+  b'.repeat(600)}`);
+const numbered = (length, line) => Array.from({ length }, (_, index) => line(index)).flat();
+const asYaml = (lines) => lines.map((line) => `- ${line}\n`).join('');
+
+/** How many lines the diff removes and adds, once it is known to turn the one list into the other. */
+function sizeOfDiff(before, after, context = 3) {
+  const diff = unifiedDiff(before, after, context);
+  expect(applyPatch(asYaml(before), `${diff}\n`) === asYaml(after)).toBe(true);
+  return [/^-/gm, /^\+/gm].map((mark) => diff.match(mark)?.length ?? 0);
+}
+
+it('gives a shortest diff that applies, with any context', () => {
+  const lines = fc.array(fc.constantFrom(...'abcde'), { minLength: 1, maxLength: 30, size: 'max' });
+  const property = fc.property(lines, lines, fc.constantFrom(0, 1, 3, Infinity), (before, after, context) => {
+    const kept = diffArrays(before, after).flatMap(({ added, removed, value }) => (added || removed ? [] : value));
+    expect(sizeOfDiff(before, after, context)).toEqual([before.length - kept.length, after.length - kept.length]);
+  });
+  fc.assert(property, { seed: 1, numRuns: 500 });
+});
+
+describe('with thousands of changed lines', () => {
+  const file = numbered(5000, (index) => `line${index}`);
+  const rule = (index, state = 'up') => [`rule${index}`, `state_${state}`, 'wait_5m', 'end'];
+  const rules = numbered(3000, rule);
+
+  it.each([
+    ['501 appended', file, [...file, ...numbered(501, (index) => `new${index}`)], [0, 501]],
+    ['every other one changed', file, file.map((line, index) => (index % 2 ? `${line}x` : line)), [2500, 2500]],
+    ['all rewritten', file, file.map((line) => `${line}x`), [5000, 5000]],
+    ['a block moved', file, [...file.slice(1500), ...file.slice(0, 1500)], [1500, 1500]],
+    ['blocks of common lines removed', rules, numbered(3000, (index) => (index % 3 ? rule(index) : [])), [4000, 0]],
+    [
+      'two common values swapped',
+      numbered(3000, (index) => rule(index, index % 2 ? 'up' : 'down')),
+      numbered(3000, (index) => rule(index, index % 2 ? 'down' : 'up')),
+      [3000, 3000],
+    ],
+    [
+      'a common line added where no line is unique',
+      numbered(3000, (index) => [`a${index % 7}`, 'end']),
+      numbered(3000, (index) => [`a${index % 7}`, 'end', 'end']),
+      [0, 3000],
+    ],
+  ])('shows only those: %s', (_name, before, after, size) => expect(sizeOfDiff(before, after)).toEqual(size));
+
+  it('ends with a diff that applies, where the shortest would take minutes to find', () => {
+    const [before, after] = [1, 2].map((seed) => fc.sample(fc.constantFrom('a', 'b'), { seed, numRuns: 40_000 }));
+    expect(sizeOfDiff(before, after)[0]).toBeLessThan(before.length);
+  });
 });
