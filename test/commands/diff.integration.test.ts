@@ -14,6 +14,7 @@ const files = {
   'Chart.yaml': 'apiVersion: v2\nname: app\nversion: 1.0.0\n',
   'values.yaml': 'greeting: hello\nhook: one\ntest: one\n',
   'crds/two.yaml': `---\n${crd('as.example.com')}---\n${crd('bs.example.com')}`,
+  'templates/NOTES.txt': `Thanks: a: b\n---\n${configMap('in-notes')}MANIFEST:\n`,
   'templates/empty.yaml': '# nothing here\n',
   'templates/crds/settings.yaml': configMap('settings', 'data:\n  greeting: {{ .Values.greeting }}\n'),
   'templates/hook.yaml': configMap(
@@ -32,7 +33,7 @@ const changes = ({ json }) =>
   json.objects.map(({ object, change, hook }) => [object, change, ...(hook ?? [])].join(' '));
 
 describe.each(helmMajors)('diff --against, on Helm %i', (helm) => {
-  let release, render, rendered;
+  let release, render, rendered, printed;
   const against = async (manifest, ...flags) =>
     runCommand([
       'diff',
@@ -48,6 +49,11 @@ describe.each(helmMajors)('diff --against, on Helm %i', (helm) => {
     release = `${namespace}/app`;
     await lab.helm(helm, ['install', 'app', chart, '-n', namespace, '--skip-crds', '--disable-openapi-validation']);
     render = (...args) => lab.helm(helm, ['template', 'app', chart, '-n', namespace, ...args]);
+    printed = async (line) => {
+      const args = line.split(' ').map((word) => (word === 'CHART' ? chart : word));
+      const { stdout, stderr } = await lab.tryHelm(helm, [...args, '-n', namespace]);
+      return stderr + stdout;
+    };
     rendered = await render('--include-crds');
   });
 
@@ -62,6 +68,14 @@ describe.each(helmMajors)('diff --against, on Helm %i', (helm) => {
     expect(result.json.objects).toEqual([]);
     expect(result).toMatchObject({ code: 0, text: expect.stringContaining('No differences') });
   });
+
+  it.each(['upgrade app CHART --dry-run --debug --disable-openapi-validation', 'get all app'])(
+    'finds none in what helm %s prints',
+    async (line) => {
+      const { json } = await against(await printed(line), '--include-tests');
+      expect(json).toMatchObject({ differs: false, notes: [] });
+    },
+  );
 
   it('compares hooks, and tests only on request', async () => {
     const changed = await render('--set', 'hook=two,test=two');

@@ -2,9 +2,7 @@ import { KedgeError } from '../../base/errors.js';
 import { limits } from '../../base/limits.js';
 import { readText, readTextFile } from '../../base/text-file.js';
 import { type ManifestObject, parseManifest } from '../../model/manifest/documents.js';
-
-/** What Helm prints ahead of the manifest when it pulls the chart from a registry. */
-const PULL_NOTICE = /^Pulled: .*\r?\nDigest: .*/;
+import { manifestIn } from '../../model/manifest/helm-output.js';
 
 /**
  * The rendered manifest that `--against` names, hooks included. What `--include-crds` adds from a
@@ -15,7 +13,7 @@ export async function readCandidate(path: string): Promise<ManifestObject[]> {
   const text = await (path === '-'
     ? readText(process.stdin, name, limits.manifestFileBytes)
     : readTextFile(path, limits.manifestFileBytes));
-  const manifest = text.replace(PULL_NOTICE, '\n');
+  const manifest = manifestIn(text, name);
   const objects = parseManifest(manifest, name);
   if (objects.length === 0) {
     // A failed `helm template` in a pipe prints nothing, which must not read as "delete everything".
