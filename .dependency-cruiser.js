@@ -23,7 +23,9 @@ const rows = [
   ['analysis/preflight/pods'],
   ['analysis/explain'],
   ['analysis/explain/diagnoses'],
-  ['states', 'refusals', 'harm', 'workloads', 'references', 'controllers'].map((name) => `analysis/explain/diagnoses/${name}`),
+  ['states', 'refusals', 'harm', 'workloads', 'references', 'controllers'].map(
+    (name) => `analysis/explain/diagnoses/${name}`,
+  ),
   ['analysis/explain/refusals', 'analysis/explain/harm', 'analysis/explain/states', 'analysis/explain/workloads'],
   ['analysis/explain/references', 'analysis/explain/controllers'],
   ['analysis/explain/failures', 'analysis/explain/history', 'analysis/explain/versions'],
@@ -38,7 +40,7 @@ const rows = [
   ['model/run'],
   ['model/finding', 'model/field-ownership'],
   ['model/release', 'model/schema', 'model/masking'],
-  ['model/manifest', 'model/view'],
+  ['model/manifest', 'model/credentials', 'model/view'],
   ['base'],
 ];
 

@@ -10,6 +10,8 @@ environments:
     expires: 30m
     # channels: [C0123ABCD]
     # namespaces: [shop, "team-*"]
+    # Slack then sees where file contents, args and env values changed, and never the text.
+    # hideFreeText: true
   # staging:
   #   approvals: 0
   #   requesters: [S0123ABCD]

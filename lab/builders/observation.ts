@@ -11,6 +11,7 @@ import { identityOf, refOf } from '../../src/model/manifest/object-ref.js';
 import type { ReleaseName } from '../../src/model/release/marks.js';
 import type { Config } from '../../src/platform/config/config.js';
 import { configSchema } from '../../src/platform/config/schema.js';
+import { fullAccess } from '../../src/platform/kube/access.js';
 import type { LiveObject } from '../../src/sources/helm/live-objects.js';
 import type { RecordRef } from '../../src/sources/helm/record-ref.js';
 import { toReleaseState } from '../../src/sources/helm/release-state.js';
@@ -55,7 +56,7 @@ export async function buildObservation(spec: ObservationSpec): Promise<Observati
     autoscalers: { allowing: async () => spec.autoscaler },
     failedWrites: failedWritesOf(release, async (ref) => revisions.get(ref)!),
   };
-  const scan = await judgeRelease(release, baseline, objects, reads, config);
+  const scan = await judgeRelease(release, baseline, objects, reads, { ...config, reader: fullAccess });
   const rendered = candidate && parseManifest(manifestOf(candidate), 'The candidate');
   return toObservation(scan, revisions, { config, pastedError, candidate: rendered, now: NOW });
 }
@@ -77,6 +78,7 @@ export function buildScope(observations: Observation[], facts: Partial<ScopeObse
     config,
     now: NOW,
     clusterName,
+    reader: fullAccess,
     namespace: undefined,
     single: false,
     observations,

@@ -6,6 +6,7 @@ import { parsePath } from '../../src/model/manifest/field-path.js';
 import { setField } from '../../src/model/manifest/fields.js';
 import type { Json, JsonObject } from '../../src/model/manifest/json.js';
 import { refOf } from '../../src/model/manifest/object-ref.js';
+import { fullAccess } from '../../src/platform/kube/access.js';
 import { trackedResources } from '../../src/sources/argocd/application.js';
 import { nameOnly, withSyncedBody } from '../../src/sources/argocd/synced-objects.js';
 import { fluxReconciler } from '../../src/sources/flux/helm-release.js';
@@ -50,10 +51,11 @@ export async function observeState(incident: string, edits?: StateEdits): Promis
   const records = state
     .filter(({ kind }) => kind === 'Secret')
     .map((secret) => new Revision(toRecordRef(secret)!, recordBytes(secret, 'secret')));
+  const options = { ...request.config, reader: fullAccess };
   if (records.length === 0) {
     const release = declaredBy('prod', helmRelease ?? find('Application', NAMES.name)!);
     const objects = trackedResources(release.reconciler.object).map(({ ref }) => withSyncedBody(beside(nameOnly(ref))));
-    return toDeclaredObservation(await judgeDeclared(release, objects, autoscalers, request.config), request);
+    return toDeclaredObservation(await judgeDeclared(release, objects, autoscalers, options), request);
   }
   const revisions = new Map(records.map((each) => [each.ref, each]));
   const stored = toReleaseState('prod', [...revisions.keys()] as [RecordRef]);
@@ -64,12 +66,6 @@ export async function observeState(incident: string, edits?: StateEdits): Promis
   };
   const baseline = await parseRevision(revisions.get(release.baseline!)!);
   const objects = 'objects' in baseline ? baseline.objects.map(beside) : [];
-  const scan = await judgeRelease(
-    release,
-    baseline,
-    objects,
-    { autoscalers, failedWrites: async () => [] },
-    request.config,
-  );
+  const scan = await judgeRelease(release, baseline, objects, { autoscalers, failedWrites: async () => [] }, options);
   return toObservation(scan, revisions, request);
 }

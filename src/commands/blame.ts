@@ -7,6 +7,8 @@ import { parsePath } from '../model/manifest/field-path.js';
 import { assertFieldExists, getField } from '../model/manifest/fields.js';
 import { type JsonObject, same } from '../model/manifest/json.js';
 import { findObject, formatObject, identityOf } from '../model/manifest/object-ref.js';
+import { HIDDEN_NOTE } from '../model/masking/free-texts.js';
+import { Masker } from '../model/masking/masker.js';
 import { placeOfRelease } from '../model/release/outline.js';
 import type { RecordRef } from '../sources/helm/record-ref.js';
 import type { Release } from '../sources/helm/release.js';
@@ -46,7 +48,10 @@ export const blame: Handler = async (input, context) => {
     );
   assertFieldExists(scope, history.map(bodyIn), `In every retained revision, ${object}`);
 
-  const masker = await maskerFor(history.map(({ revision }) => revision));
+  const masker = await maskerFor(
+    history.map(({ revision }) => revision),
+    new Masker(release.cluster.access),
+  );
   await masker.settle();
   const steps = stepsTo(current.number, history);
   const fields = await blameFields({ kind: ref.kind, steps, bodyIn, masker }, scope);
@@ -67,6 +72,7 @@ export const blame: Handler = async (input, context) => {
       ? [`It differs in ${describeAttempts(unapplied)}, which did not finish but may have changed the live object.`]
       : []),
     ...unreadable.map(describeError),
+    ...(masker.hidesFreeText ? [HIDDEN_NOTE] : []),
   ];
   return {
     json: { ...placeOfRelease(release), object, revision: current.number, fields, notes },

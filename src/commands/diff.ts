@@ -15,11 +15,12 @@ export const diff: Handler = async (input, context) => {
   if (against && to !== undefined) {
     throw new KedgeError('usage', '--against takes the place of TO.', { hint: 'Give one revision at most.' });
   }
-  const options = optionsOf(input.flags);
+  const shown = optionsOf(input.flags);
   const candidate = against ? { name: candidateName(against), objects: await readCandidate(against) } : undefined;
   const named = await findRelease(await context.fleet(), input.args[0]!, whereOf(input, context));
   const { release, notes } = await requireRecord(named, { from, to });
 
+  const options = { ...shown, reader: release.cluster.access };
   let result: ReleaseDiff;
   if (candidate) {
     const recorded = await release.revision(from ?? release.baseline ?? release.newest);
@@ -38,7 +39,7 @@ export const diff: Handler = async (input, context) => {
   };
 };
 
-function optionsOf({ context = '3', suppress = [], ...flags }: Flags): DiffOptions {
+function optionsOf({ context = '3', suppress = [], ...flags }: Flags): Omit<DiffOptions, 'reader'> {
   if (!/^(\d+|-1)$/.test(context)) {
     throw new KedgeError('usage', `--context takes a number of lines, not "${context}".`, {
       hint: 'Use -1 for whole objects.',

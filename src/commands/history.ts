@@ -49,11 +49,12 @@ export const history: Handler = async (input, context) => {
 
 async function readRecords(release: Release): Promise<RevisionSummary[]> {
   const loaded = await loadRevisions(release.cluster, release.history, false);
-  const masker = new Masker();
-  for (const revision of loaded.values()) {
-    if (revision instanceof Revision && !/^(Install|Upgrade) complete$/.test(revision.description))
-      await attempt(maskerFor([revision], masker));
-  }
+  const masker = new Masker(release.cluster.access);
+  const revisions = [...loaded.values()].filter((revision) => revision instanceof Revision);
+  const quoting = revisions.filter(({ description }) => !/^(Install|Upgrade) complete$/.test(description));
+  // An error can quote the text that a revision replaced.
+  for (const revision of masker.hidesFreeText && quoting.length > 0 ? revisions : quoting)
+    await attempt(maskerFor([revision], masker));
   return release.history
     .map((ref) => summariseRevision(ref, loaded.get(ref)!))
     .map((summary) => ({ ...summary, description: masker.text(summary.description) }));
@@ -63,7 +64,9 @@ async function readSyncs(cluster: Cluster, release: DeclaredRelease): Promise<Sy
   const syncs = summariseSyncs(release);
   // Only a sync that did not succeed quotes the server.
   const quoting = syncs.some(({ revision }) => revision === null) ? [release.reconciler.object] : [];
-  const masker = new Masker().learnObjects((await readSyncedObjects(cluster, quoting)).flat().map(({ live }) => live));
+  const masker = new Masker(cluster.access).learnObjects(
+    (await readSyncedObjects(cluster, quoting)).flat().map(({ live }) => live),
+  );
   return syncs.map((sync) => ({ ...sync, description: masker.text(ownWords(sync.description)) }));
 }
 

@@ -95,7 +95,14 @@ const views = {
   'explain-unchecked': explainView([], unchecked, scopes),
   'drift-found': driftView([seen], [toDriftReport(seen)]),
   'drift-in-sync': driftView([healthy], [toDriftReport(healthy)]),
-  diff: diffView(await diffRevisions(seen.release, before, after, { context: 3, suppress: [], hooks: 'all' })),
+  diff: diffView(
+    await diffRevisions(seen.release, before, after, {
+      context: 3,
+      suppress: [],
+      hooks: 'all',
+      reader: { readsFreeText: true },
+    }),
+  ),
   report: fitView(report()[0].view).shown,
   'report-thread': report().at(-1).view,
 };

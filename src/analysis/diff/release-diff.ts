@@ -4,7 +4,8 @@ import { hookEvents, type ManifestObject } from '../../model/manifest/documents.
 import { diffFields } from '../../model/manifest/field-diff.js';
 import { same } from '../../model/manifest/json.js';
 import { detectRenames, diffObjects } from '../../model/manifest/object-diff.js';
-import type { Masker } from '../../model/masking/masker.js';
+import { HIDDEN_NOTE } from '../../model/masking/free-texts.js';
+import { Masker, type Reader } from '../../model/masking/masker.js';
 import { placeOfRelease } from '../../model/release/outline.js';
 import type { ReleaseState } from '../../sources/helm/release-state.js';
 import { maskerFor, type Revision } from '../../sources/helm/revision.js';
@@ -16,6 +17,7 @@ export interface DiffOptions {
   /** Kinds whose objects are listed without their contents. */
   suppress: readonly string[];
   hooks: 'none' | 'without-tests' | 'all';
+  reader: Reader;
 }
 
 export interface RevisionSide {
@@ -54,7 +56,7 @@ export async function diffRevisions(
   after: Revision,
   options: DiffOptions,
 ): Promise<ReleaseDiff> {
-  const masker = await maskerFor([before, after]);
+  const masker = await maskerFor([before, after], new Masker(options.reader));
   const [old, fresh] = [await contentsOf(before), await contentsOf(after)];
   const objects = await diffContents(release, old, fresh, masker, options);
   const chart = diffFields(before.chart, after.chart).map((field) => toFieldEntry(field, masker, undefined));
@@ -71,7 +73,7 @@ export async function diffRevisions(
     chart,
     values,
     objects,
-    notes: [],
+    notes: masker.hidesFreeText && objects.length + values.length > 0 ? [HIDDEN_NOTE] : [],
   };
 }
 
@@ -81,7 +83,7 @@ export async function diffAgainst(
   candidate: { name: string; objects: readonly ManifestObject[] },
   options: DiffOptions,
 ): Promise<ReleaseDiff> {
-  const masker = await maskerFor([recorded]);
+  const masker = await maskerFor([recorded], new Masker(options.reader));
   const old = await contentsOf(recorded);
   const isHook = ({ body }: ManifestObject): boolean => hookEvents(body).length > 0;
   const fresh = { objects: candidate.objects.filter((each) => !isHook(each)), hooks: candidate.objects.filter(isHook) };

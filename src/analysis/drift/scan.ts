@@ -2,7 +2,7 @@ import { attempt, KedgeError } from '../../base/errors.js';
 import { yieldToEventLoop } from '../../base/event-loop.js';
 import { objectAt } from '../../model/manifest/json.js';
 import type { ObjectRef } from '../../model/manifest/object-ref.js';
-import { Masker } from '../../model/masking/masker.js';
+import { Masker, type Reader } from '../../model/masking/masker.js';
 import type { ReleaseOutline } from '../../model/release/outline.js';
 import { nameReconciler } from '../../model/release/reconciler.js';
 import type { IgnoreRule } from '../../platform/config/schema.js';
@@ -44,6 +44,8 @@ export type AnyScan = ReleaseScan<ReleaseOutline>;
 export interface ScanOptions {
   ignore: readonly IgnoreRule[];
   includeHarmless?: boolean;
+  /** The cluster's access, which says whether free text may be shown. */
+  reader?: Reader;
 }
 
 type Reads = Pick<DriftContext, 'autoscalers' | 'failedWrites'>;
@@ -75,7 +77,12 @@ export async function scanDrift(scope: Scope, options: ScanOptions): Promise<Rel
   const scans: ReleaseScan[] = [];
   for (const [index, release] of releases.entries()) {
     const reads = { autoscalers, failedWrites: failedWritesOf(release, (ref) => loadRevision(cluster, ref)) };
-    scans.push(await judgeRelease(stateOf(release), baselines[index]!, lives[index]!, reads, options));
+    scans.push(
+      await judgeRelease(stateOf(release), baselines[index]!, lives[index]!, reads, {
+        ...options,
+        reader: cluster.access,
+      }),
+    );
   }
   return scans;
 }
@@ -90,7 +97,7 @@ export async function scanDeclared(
   const autoscalers = new Autoscalers(cluster, namespace === undefined);
   const scans: AnyScan[] = [];
   for (const [index, release] of declared.entries())
-    scans.push(await judgeDeclared(release, lives[index]!, autoscalers, options));
+    scans.push(await judgeDeclared(release, lives[index]!, autoscalers, { ...options, reader: cluster.access }));
   return scans;
 }
 
@@ -107,7 +114,7 @@ export async function judgeRelease(
   reads: Reads,
   options: ScanOptions,
 ): Promise<ReleaseScan> {
-  const scan = emptyScan(release, objects);
+  const scan = emptyScan(release, objects, options);
   if (recorded instanceof KedgeError) return { ...scan, unreadable: [{ object: undefined, problem: recorded }] };
   scan.baseline = recorded.revision;
   await attempt(maskerFor([scan.baseline], scan.masker));
@@ -121,7 +128,7 @@ export async function judgeDeclared(
   autoscalers: Reads['autoscalers'],
   options: ScanOptions,
 ): Promise<AnyScan> {
-  const scan = emptyScan(release, objects);
+  const scan = emptyScan(release, objects, options);
   const application = applicationOf(release);
   const problem = application
     ? lackOfVerdict(application)
@@ -133,8 +140,12 @@ export async function judgeDeclared(
   return judgeObjects(scan, { autoscalers, failedWrites: async () => [] }, options);
 }
 
-function emptyScan<State extends ReleaseOutline>(release: State, objects: LiveObject[]): ReleaseScan<State> {
-  const masker = new Masker().learnObjects(objects.map(({ live }) => live));
+function emptyScan<State extends ReleaseOutline>(
+  release: State,
+  objects: LiveObject[],
+  { reader }: ScanOptions,
+): ReleaseScan<State> {
+  const masker = new Masker(reader).learnObjects(objects.map(({ live }) => live));
   if (release.reconciler) masker.learnValues(objectAt(release.reconciler.object, 'spec'));
   const deployer = detectDeployer(release, objects);
   return { release, deployer, baseline: undefined, objects, drift: [], ignored: [], unreadable: [], masker };

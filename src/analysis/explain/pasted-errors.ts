@@ -62,7 +62,8 @@ export async function answerErrors(
 
   const only = observations.length === 1 ? observations[0] : undefined;
   const site = siteOf(only, explanations, question);
-  const masker = site?.masker ?? new Masker();
+  // Without a site, nothing is shown but what the person pasted.
+  const masker = site?.masker ?? new Masker({ readsFreeText: true });
   const cluster = site?.cluster.name ?? explanations.map(({ scope }) => scope.clusterName).join(', ');
   const open = groupBy(
     errors.filter((error) => !isAnswered(error)),
@@ -77,7 +78,7 @@ export async function answerErrors(
     );
     const { isGone, ...checked } = checks[lead] ?? {};
     // Masked first, since a meaning quotes a part of the text.
-    const masked = group.slice(lead).map((error) => ({ ...error, text: masker.text(error.text) })) as typeof group;
+    const masked = group.slice(lead).map((error) => ({ ...error, text: masker.typed(error.text) })) as typeof group;
     const meaning = meaningOf(masked, only);
     const summary = isGone ? `${meaning.summary} The cluster does not show this error now.` : meaning.summary;
     const evidence = [
@@ -114,7 +115,15 @@ function siteOf(
   }
   const namespace = explanations.length === 1 ? explanations[0]!.scope.namespace : undefined;
   if (!absent || !namespace) return undefined;
-  return { cluster: clusters[0]!, optional, now, name: absent.name, namespace, seen, masker: new Masker() };
+  return {
+    cluster: clusters[0]!,
+    optional,
+    now,
+    name: absent.name,
+    namespace,
+    seen,
+    masker: new Masker(clusters[0]!.access),
+  };
 }
 
 /** Then the findings on that revision speak for the error. They do for the failure that a failed rollback followed, too. */

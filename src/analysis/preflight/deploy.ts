@@ -82,7 +82,7 @@ export async function readDeploy(observer: Observer, intent: Intent): Promise<De
     candidate ? readLive(cluster, release.namespace, candidate) : seen!.objects,
     readHooks(cluster, release, candidate ? intent.hooks : seen!.baseline!.hookObjects(), seen ? 'upgrade' : 'install'),
   ]);
-  const masker = observed?.masker ?? new Masker();
+  const masker = observed?.masker ?? new Masker(cluster.access);
   masker.learnObjects([...objects, ...hooks].flatMap(({ recorded, live }) => [recorded.body, live]));
 
   const earlier = new Map(seen?.objects.map((object) => [identityOf(object.ref), object]));

@@ -47,7 +47,7 @@ export async function predictDeploy(scope: Scope, request: ExplainRequest, inten
     unchecked: [...groupBy([...explained.unchecked, ...untried], ({ reason }) => reason).values()].map(
       ([first]) => first,
     ),
-    notes: unique(said.map((note) => rehearsal.deploy.masker.text(note))),
+    notes: unique(said.map((note) => rehearsal.deploy.masker.sentence(note))),
   };
 }
 

@@ -1,4 +1,5 @@
-import { diffArrays } from 'diff';
+// Every scan loads this file, and the package's entry point takes far longer to import.
+import { diffArrays } from 'diff/lib/diff/array.js';
 import { remember } from '../../base/collections.js';
 
 /** A line that both texts have: its index in the old one, and in the new one. */

@@ -7,6 +7,6 @@ export function formatValue(value: Value, length: number = 160): string {
   // Text that could pass for a number, a keyword or several words keeps its quotes.
   const bare =
     typeof value === 'string' &&
-    /^\(masked[^)]*\)$|^(?!(true|false|null|absent|[-+\d.e]+)$)[\w./:@%=+-]+$|^\d+(\.\d+){2,}$/.test(value);
+    /^\((masked|hidden)[^)]*\)$|^(?!(true|false|null|absent|[-+\d.e]+)$)[\w./:@%=+-]+$|^\d+(\.\d+){2,}$/.test(value);
   return truncate(bare ? value : JSON.stringify(value), length);
 }

@@ -51,6 +51,10 @@ const environment = z.strictObject({
   allowClusterScopedWrites: z.boolean().default(false).describe('Such a plan always needs an approver.'),
   allowRbacWrites: z.boolean().default(false).describe('Such a plan always needs an approver.'),
   allowLogs: z.boolean().default(false).describe("Shows a crashed container's last log lines, masked, in Slack."),
+  hideFreeText: z
+    .boolean()
+    .default(false)
+    .describe('Slack sees where file contents, args, env values and other free text changed, and never the text.'),
   runbooks: z.record(name, runbookRule).default({}).describe('Stricter rules, by runbook name.'),
 });
 
@@ -141,6 +145,10 @@ export const configSchema = z
       if (defined.length > 0 && environment !== 'production' && !defined.includes(environment)) {
         complain(['clusters', key, 'environment'], `is not one of the environments: ${defined.join(', ')}`);
       }
+    }
+    for (const [key, { allowLogs, hideFreeText }] of Object.entries(config.environments)) {
+      if (allowLogs && hideFreeText)
+        complain(['environments', key, 'allowLogs'], 'cannot be set with hideFreeText, since a log is free text');
     }
     const clusters = Object.keys(config.clusters);
     config.expect.forEach(({ release, cluster = release?.split('/').at(-3) }, index) => {

@@ -14,6 +14,8 @@ export interface Access {
   writesRbac: boolean;
   /** Also covers a termination message that the kubelet copied from a log. */
   readsLogs: boolean;
+  /** Whether file contents, arguments and other free text may be shown. A `Masker` that is given this access sees to it. */
+  readsFreeText: boolean;
 }
 
 /** In a terminal, Kubernetes RBAC alone decides. */
@@ -22,6 +24,7 @@ export const fullAccess: Access = {
   writesClusterScoped: true,
   writesRbac: true,
   readsLogs: true,
+  readsFreeText: true,
 };
 
 export function allowsNamespace({ namespaces }: Access, namespace: string): boolean {

@@ -94,7 +94,9 @@ async function serverObjection(planner: Planner, object: ManifestObject, to: Res
   if (!(answer instanceof KedgeError) || answer.code === 'conflict') return undefined;
   if (answer.code === 'rejected') return `the server rejects it: ${answer.message.replace(/\.$/, '')}`;
   if (answer.code === 'unreachable') throw answer;
-  planner.warn(`${planner.name(ref)} fits the published schema, but a dry run could not confirm it. ${answer.message}`);
+  planner.warn(
+    `${planner.name(ref)} fits the published schema, but a dry run could not confirm it. ${planner.masker.text(answer.message)}`,
+  );
   return undefined;
 }
 

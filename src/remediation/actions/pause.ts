@@ -7,6 +7,7 @@ import { refOf } from '../../model/manifest/object-ref.js';
 import { nameReconciler } from '../../model/release/reconciler.js';
 import { readParent } from '../../sources/releases/parents.js';
 import { describePause, pauseNoteEdits, pauseOf } from '../../sources/releases/pause.js';
+import { maskTyped } from '../engine/plan/run-request.js';
 import { defineAction } from './action.js';
 import { controlsOf } from './edits/steering.js';
 
@@ -28,7 +29,7 @@ export const pause = defineAction({
       );
     const subject = await planner.read(refOf(object));
     const { requester, reason: ofRun } = planner.request;
-    const reason = ofRun ?? (given?.trim() ? planner.masker.text(given.trim()) : undefined);
+    const reason = ofRun ?? (given?.trim() ? maskTyped(planner.masker, planner.request, given.trim()) : undefined);
     const note = { by: requester.name, at: planner.plannedAt.toISOString(), reason };
     const noting = pauseNoteEdits(object, note);
     const parent = (await readParent(planner.cluster, object))?.reconciler;

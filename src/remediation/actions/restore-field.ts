@@ -6,7 +6,6 @@ import { formatPath, type Path } from '../../model/manifest/field-path.js';
 import { assertFieldExists, copyField, getField, setField } from '../../model/manifest/fields.js';
 import { isBlank, same, type Value } from '../../model/manifest/json.js';
 import { findObject, objectIn, type ObjectRef } from '../../model/manifest/object-ref.js';
-import { MASK } from '../../model/masking/masker.js';
 import { matchingInputs } from '../../sources/helm/cause.js';
 import type { Revision } from '../../sources/helm/revision.js';
 import { fieldParameter, objectParameter } from '../engine/parameters.js';
@@ -62,7 +61,7 @@ function lostCredentials({ masker }: Planner, source: Revision, baseline: Revisi
   return fieldsOf(source.values).filter((path) => {
     const value = getField(source.values, path);
     const isQuoted = typeof value === 'string' && typeof restored === 'string' && restored.includes(value);
-    return isQuoted && masker.known(value) === MASK && isBlank(getField(baseline.values, path));
+    return isQuoted && isBlank(getField(baseline.values, path)) && masker.isSecretValue(value);
   });
 }
 

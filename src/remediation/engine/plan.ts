@@ -109,6 +109,8 @@ export interface Plan {
   inputs: Inputs;
   /** The target's HelmRelease or Application, which checks read. No digest covers it. */
   reconciler?: ObjectRef;
+  /** Its results go to Slack without free text, whoever finishes the run. No digest covers it. */
+  hidesFreeText?: true;
   /** The release's newest record when this was planned. A plan that only steers a controller has none. */
   newest?: Pick<RecordRef, 'namespace' | 'release' | 'number' | 'status' | 'storage' | 'uid' | 'resourceVersion'>;
   revision?: NewRevision;
@@ -137,7 +139,7 @@ export function digestOf(plan: Plan): string {
   const covered = plan.undoes ? plan.writes.filter(({ verb }) => verb !== 'wait') : plan.writes;
   const writes = covered.map((write) => ({ ...write, claims: undefined, previous: undefined }));
   const newest = plan.newest && { ...plan.newest, resourceVersion: undefined };
-  return `sha256:${sha256(canonicalJson({ ...plan, reconciler: undefined, newest, writes }))}`;
+  return `sha256:${sha256(canonicalJson({ ...plan, reconciler: undefined, hidesFreeText: undefined, newest, writes }))}`;
 }
 
 /** Whether a value that the creation set has changed. What the server and controllers add does not count. */

@@ -3,7 +3,7 @@ import { attempt, KedgeError } from '../../base/errors.js';
 import { limits } from '../../base/limits.js';
 import { type ManifestObject, parseManifest, parseManifestAsync } from '../../model/manifest/documents.js';
 import { isObject, type JsonObject, listAt, nestsDeeperThan, objectAt, textAt } from '../../model/manifest/json.js';
-import { Masker } from '../../model/masking/masker.js';
+import type { Masker } from '../../model/masking/masker.js';
 import { corruptRecord, describeRecord, inflateRecord } from './record-codec.js';
 import type { RecordRef } from './record-ref.js';
 
@@ -146,13 +146,14 @@ export class Revision {
   }
 }
 
-/** A masker that knows the secrets of these revisions. */
-export async function maskerFor(revisions: readonly Revision[], masker: Masker = new Masker()): Promise<Masker> {
+/** Teaches the masker the secrets of these revisions. */
+export async function maskerFor(revisions: readonly Revision[], masker: Masker): Promise<Masker> {
   let neighbour: ManifestObject[] | undefined;
   for (const revision of revisions) {
     neighbour = await revision.objects(neighbour);
-    const hooks = revision.hooks.some(({ kind }) => kind === 'Secret') ? revision.hookObjects() : [];
-    masker.learnValues(revision.values).learnObjects([...neighbour, ...hooks].map(({ body }) => body));
+    masker.learnValues(revision.values).learnObjects(neighbour.map(({ body }) => body));
+    if (masker.hidesFreeText || revision.hooks.some(({ kind }) => kind === 'Secret'))
+      masker.learnObjects(revision.hookObjects().map(({ body }) => body));
   }
   return masker;
 }

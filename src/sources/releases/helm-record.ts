@@ -56,7 +56,7 @@ function withoutRecord(release: DeclaredRelease, { from, to }: RevisionSpan): Ke
 function compareInGit(earlier: Sync, later: Sync): string {
   const lines = later.sources.map((source, index) => {
     const [before = 'unknown', after = 'unknown'] = [earlier.commits[index], later.commits[index]];
-    const [repository, chart] = [new Masker().text(textAt(source, 'repoURL') ?? ''), textAt(source, 'chart')];
+    const [repository, chart] = [new Masker().typed(textAt(source, 'repoURL') ?? ''), textAt(source, 'chart')];
     const said = `In ${repository}, sync ${earlier.number} is ${before}, and sync ${later.number} is ${after}`;
     if (chart) return `${said}, of chart ${chart}.`;
     return before === after

@@ -29,6 +29,7 @@ export function accessIn(environment: Environment, account: Access | undefined):
     writesClusterScoped: allowClusterScopedWrites,
     writesRbac: allowRbacWrites,
     readsLogs: allowLogs,
+    readsFreeText: !environment.hideFreeText,
   };
   if (!account?.namespaces) return access;
   const within = (names: readonly string[] = [], other: Access): string[] =>

@@ -26,6 +26,7 @@ const unstated: Environment = {
   allowClusterScopedWrites: false,
   allowRbacWrites: false,
   allowLogs: false,
+  hideFreeText: false,
   runbooks: {},
 };
 

@@ -1,6 +1,7 @@
 import { describe, expect, it } from 'vitest';
 import { assessWorkload } from '../../../src/analysis/health/assess.js';
 import { Masker } from '../../../src/model/masking/masker.js';
+import { fullAccess } from '../../../src/platform/kube/access.js';
 import { deployment, secret } from '../../support/objects.js';
 import { says } from '../explain/diagnoses/table.js';
 import {
@@ -21,7 +22,7 @@ import {
   waiting,
 } from './pods.js';
 
-const masker = new Masker().learnObjects([secret({ key: 'hunter2-Zq81x' })]);
+const masker = new Masker(fullAccess).learnObjects([secret({ key: 'hunter2-Zq81x' })]);
 const oldTemplate = deployment({}, { image: 'web:0' }).spec.template;
 
 /** `pods` and `old` are the statuses of the pods of the current template and of an earlier one. */

@@ -2,9 +2,10 @@ import { expect, it } from 'vitest';
 import { assessWorkload } from '../../../src/analysis/health/assess.js';
 import { assessCronJob, tellingRuns } from '../../../src/analysis/health/cron-runs.js';
 import { Masker } from '../../../src/model/masking/masker.js';
+import { fullAccess } from '../../../src/platform/kube/access.js';
 import { ago, condition, ended, event, exited, now, pod, pullFails, ready } from './pods.js';
 
-const options = { masker: new Masker(), now };
+const options = { masker: new Masker(fullAccess), now };
 const template = (image) => ({ spec: { restartPolicy: 'Never', containers: [{ name: 'web', image }] } });
 const outcomes = {
   good: [{ conditions: [condition('Complete', 'True')] }, exited('Succeeded', ended(0))],

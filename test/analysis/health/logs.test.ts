@@ -1,10 +1,11 @@
 import { expect, it } from 'vitest';
 import { maskLog } from '../../../src/analysis/health/logs.js';
 import { Masker } from '../../../src/model/masking/masker.js';
+import { fullAccess } from '../../../src/platform/kube/access.js';
 import { secret } from '../../support/objects.js';
 
 const PASSWORD = 'hunter2-Zq81x';
-const show = (log) => maskLog(log, [new Masker().learnObjects([secret({ key: PASSWORD })])]);
+const show = (log) => maskLog(log, [new Masker(fullAccess).learnObjects([secret({ key: PASSWORD })])]);
 const keyLines = Array.from({ length: 25 }, () => 'Zq81x'.repeat(13)).join('\n');
 
 it.each(

@@ -1,11 +1,12 @@
 import { expect, it } from 'vitest';
 import { assessRemains } from '../../../src/analysis/health/remains.js';
 import { Masker } from '../../../src/model/masking/masker.js';
+import { fullAccess } from '../../../src/platform/kube/access.js';
 import { ago, event, now } from './pods.js';
 
 const ref = { apiVersion: 'batch/v1', kind: 'Job', namespace: 'shop', name: 'migrate' };
 const assess = (...events) =>
-  assessRemains(ref, { pods: [], events }, { masker: new Masker(), now, since: new Date(ago(10)) });
+  assessRemains(ref, { pods: [], events }, { masker: new Masker(fullAccess), now, since: new Date(ago(10)) });
 const ofJob = (...args) => event('Job/migrate', ...args);
 const ofPod = (...args) => event('Pod/migrate-x', ...args);
 

@@ -2,9 +2,10 @@ import { describe, expect, it } from 'vitest';
 import { KedgeError } from '../../../src/base/errors.js';
 import { parsePath } from '../../../src/model/manifest/field-path.js';
 import { Masker } from '../../../src/model/masking/masker.js';
+import { fullAccess } from '../../../src/platform/kube/access.js';
 
 const pem = `-----BEGIN RSA ${'PRIVATE'} KEY-----\nhunter2\n-----END RSA ${'PRIVATE'} KEY-----`;
-const shown = (root) => new Masker().learnObjects([root]).field(root, []);
+const shown = (root) => new Masker(fullAccess).learnObjects([root]).field(root, []);
 const env = (name, value = 'hunter2') => ({ env: [{ name, value }] });
 
 describe('by place and form', () => {
@@ -47,7 +48,7 @@ describe('by place and form', () => {
   });
 
   it('hides one setting of a config file, and leaves the next', () => {
-    expect(new Masker().text('db:\n  password: >\n    a b\n  port: 5432\n')).toBe(
+    expect(new Masker(fullAccess).text('db:\n  password: >\n    a b\n  port: 5432\n')).toBe(
       'db:\n  password: (masked)\n  port: 5432\n',
     );
   });
@@ -87,14 +88,14 @@ describe('by place and form', () => {
   });
 
   it.each(['env[0].value', 'env[name=DB_PASSWORD].value'])('hides %s by the name beside it', (field) => {
-    expect(new Masker().field(env('DB_PASSWORD'), parsePath(field))).toBe('(masked)');
+    expect(new Masker(fullAccess).field(env('DB_PASSWORD'), parsePath(field))).toBe('(masked)');
   });
 });
 
 describe('by content', () => {
   const secret = 'pa"ss w/örd+1';
   const base64 = Buffer.from(secret).toString('base64');
-  const masker = new Masker()
+  const masker = new Masker(fullAccess)
     .learnObjects([
       {
         kind: 'Secret',
@@ -133,6 +134,6 @@ describe('by content', () => {
 });
 
 it('says which of two masked values changed', () => {
-  const [, after] = new Masker().pair('Secret', ['data'], { a: 'x', b: 'x' }, { a: 'x', b: 'y' });
+  const [, after] = new Masker(fullAccess).pair('Secret', ['data'], { a: 'x', b: 'x' }, { a: 'x', b: 'y' });
   expect(after).toEqual({ a: '(masked)', b: '(masked, changed)' });
 });

@@ -50,6 +50,7 @@ it('takes digits for a name where a name is due', async () => {
 it.each([
   ['approvers:', 'aprovers:', ':5: environments.production.aprovers: unknown key. Did you mean approvers?'],
   ['U0123', 'alice', ':5: environments.production.approvers[0]: must be a Slack user ID'],
+  ['approvals: 1', 'allowLogs: true, hideFreeText: true', ':5: environments.production.allowLogs: cannot be set with'],
   ['30m', '30', ':5: environments.production.expires: must be a span'],
   ['approvals: 1', 'approvals: one', ':5: environments.production.approvals: '],
   ['context: gke-prod', 'environment: prod', ':3: clusters.prod.environment: is not one of the environments'],

@@ -103,9 +103,9 @@ describe('reading', () => {
 
   // prettier-ignore
   it.each([
-    [{}, { namespaces: undefined, readsClusterScoped: true, writesClusterScoped: false, writesRbac: false, readsLogs: false }],
-    [{ namespaces: ['shop'] }, { namespaces: ['shop'], readsClusterScoped: false, writesClusterScoped: false, writesRbac: false, readsLogs: false }],
-    [{ namespaces: ['shop'], allowClusterScopedWrites: true, allowRbacWrites: true }, { namespaces: ['shop'], readsClusterScoped: true, writesClusterScoped: true, writesRbac: true, readsLogs: false }],
+    [{}, { namespaces: undefined, readsClusterScoped: true, writesClusterScoped: false, writesRbac: false, readsLogs: false, readsFreeText: true }],
+    [{ namespaces: ['shop'] }, { namespaces: ['shop'], readsClusterScoped: false, writesClusterScoped: false, writesRbac: false, readsLogs: false, readsFreeText: true }],
+    [{ namespaces: ['shop'], allowClusterScopedWrites: true, allowRbacWrites: true }, { namespaces: ['shop'], readsClusterScoped: true, writesClusterScoped: true, writesRbac: true, readsLogs: false, readsFreeText: true }],
   ])('limits a cluster by %j', async (rules, access) => {
     expect((await policyWith(rules).limitedFleet().member('prod').open()).access).toEqual({ ...access, ...(access.namespaces && { reachesBeyond: expect.any(Function) }) });
   });

@@ -63,7 +63,7 @@ function diagnoseSource(reached: Reached, scope: ScopeObservation): PlacedConclu
     case 'unfetched':
       if (failure && failureOf(reached.delivery.applier) && reached.direct.length > 0) return undefined;
       return new KedgeError('not-found', `${name} has no artifact, so nothing shows that its pin holds.`, {
-        hint: failure && `Flux reports: ${new Masker().text(failure)}`,
+        hint: failure && `Flux reports: ${new Masker(scope.reader).text(failure)}`,
       });
     case 'moving':
       fault = moving(reached, verdict.ref, scope);

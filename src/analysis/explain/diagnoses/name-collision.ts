@@ -92,7 +92,7 @@ function judge({ about, rival }: Namesake): PlacedConclusion | undefined {
       : 'A Helm-based operator names a release after its resource alone, whatever the kind.',
     evidence: [
       `Release ${release.name} has chart ${baseline?.chart.name ?? 'unknown'}.`,
-      describeStatus(name, complaint, shares),
+      describeStatus(name, complaint && about.masker.text(complaint), shares),
     ],
     advice: shares
       ? `Do not delete either resource yet: its finalizer uninstalls the shared release. Create ${link.kind} under another name, and remove the finalizer of ${name} before you delete it.`

@@ -38,7 +38,7 @@ export const stuckPending = perRelease({
         subject: 'newest revision',
         summary: `Helm refuses to deploy while revision ${revision.number} is ${revision.status}.`,
         evidence: [
-          `It began at ${formatTime(revision.deployedAt)}, and says: ${revision.description}`,
+          `It began at ${formatTime(revision.deployedAt)}, and says: ${seen.masker.text(revision.description)}`,
           ...(run?.hasEnded ? [`Run ${run.id} has no open journal, so Kedge cannot resume it.`] : []),
           ...(lastHook ? describeLastHook(lastHook) : []),
           ...describeStates(pending),

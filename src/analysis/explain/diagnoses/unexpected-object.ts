@@ -9,7 +9,7 @@ import { type JsonObject, textAt } from '../../../model/manifest/json.js';
 import { formatLink, isSameLink, type Link, linkTo } from '../../../model/manifest/link.js';
 import { groupOf, parseObject } from '../../../model/manifest/object-ref.js';
 import { formatValue } from '../../../model/manifest/show.js';
-import { MASK, Masker } from '../../../model/masking/masker.js';
+import { MASK, Masker, type Reader } from '../../../model/masking/masker.js';
 import { admits, isExact, parseChartLabel } from '../../../model/release/versions.js';
 import { meets, type ObjectExpectation, objectExpectations } from '../../../platform/config/expectations.js';
 import { allowsNamespace } from '../../../platform/kube/access.js';
@@ -45,11 +45,11 @@ export const unexpectedObject = perScope({
     });
     return (await Promise.all(objects)).filter((seen) => seen !== undefined);
   },
-  diagnose: ({ clusterName }, objects) =>
+  diagnose: ({ clusterName, reader }, objects) =>
     objects.flatMap((seen): (PlacedConclusion | KedgeError)[] => {
       if (seen instanceof KedgeError) return [seen];
       const { expectation, observation } = seen;
-      const verdict = judge(seen, clusterName);
+      const verdict = judge(seen, clusterName, reader);
       if (!verdict || verdict instanceof KedgeError) return verdict ? [unchecked(expectation, verdict)] : [];
       const subject = `${expectation.object} ${formatPath(expectation.field)}`;
       return [
@@ -108,10 +108,11 @@ async function releaseAround(expectation: ObjectExpectation, observer: Observer)
 function judge(
   { expectation, observation, live, children }: ExpectedObject,
   cluster: string,
+  reader: Reader,
 ): Omit<Conclusion, 'code' | 'subject'> | KedgeError | undefined {
   const { object, field: path } = expectation;
   const field = formatPath(path);
-  const masker = observation?.masker ?? new Masker();
+  const masker = observation?.masker ?? new Masker(reader);
   const kind = typeof live === 'string' ? parseObject(object).kind.replace(/^secret$/i, 'Secret') : linkTo(live).kind;
   const isSecret = masker.hides(kind, path, expectation.equals, live);
   const equals = isSecret ? MASK : expectation.equals;

@@ -48,7 +48,7 @@ export const versionDowngraded = perRelease<{ expected: string[]; holder?: JsonO
           'A deploy asked for the lower version, and Helm does not tell that from an upgrade. It was not a rollback.',
         evidence: [
           `Revision ${before.number}, of ${formatTime(before.deployedAt)}, has ${from}.`,
-          `Revision ${after.number}, of ${formatTime(after.deployedAt)}, has ${to} and says "${after.description}".`,
+          `Revision ${after.number}, of ${formatTime(after.deployedAt)}, has ${to} and says "${seen.masker.text(after.description)}".`,
           ...(redeploys.length > 0 ? [`Revision ${redeploys.at(-1)!.revision.number} deployed ${to} again.`] : []),
         ],
         remedies: fix.remedies,

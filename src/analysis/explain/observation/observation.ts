@@ -1,4 +1,5 @@
 import type { ManifestObject } from '../../../model/manifest/documents.js';
+import type { Reader } from '../../../model/masking/masker.js';
 import type { ReleaseOutline } from '../../../model/release/outline.js';
 import type { Config } from '../../../platform/config/config.js';
 import { isRecorded, type ReleaseState } from '../../../sources/helm/release-state.js';
@@ -35,6 +36,8 @@ export function hasRecords(seen: AnyObservation): seen is Observation {
 /** All that was seen of one scope. It holds no cluster either. */
 export interface ScopeObservation extends ExplainRequest, Pick<Scope, 'namespace' | 'single'> {
   clusterName: string;
+  /** For a masker of what belongs to no release. */
+  reader: Reader;
   observations: Observation[];
   /** The releases without a Helm record. */
   declared: AnyObservation[];

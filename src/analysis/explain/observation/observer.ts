@@ -43,6 +43,7 @@ export async function observeScope(scope: Scope, request: ExplainRequest): Promi
     scope: {
       ...request,
       clusterName: cluster.name,
+      reader: cluster.access,
       namespace,
       single,
       observations: observations.filter(({ deployer }) => !hasTakenOver(deployer)),

@@ -32,7 +32,7 @@ const RULES: readonly RefusalRule[] = [
 const RECORD_TOO_LARGE = /(sh\.helm\.release\.v1\.\S+ is invalid|create: failed to create).*(Too long|too large)/;
 
 /** Reads the API server's refusal of one write, bare or as Helm wraps it. Undefined for any other error. */
-export function parseRefusal(message: string, masker: Masker = new Masker()): Refusal | undefined {
+export function parseRefusal(message: string, masker: Masker): Refusal | undefined {
   const quote = (words: string): string => truncate(masker.text(words).trim(), QUOTE_LENGTH);
   const text = onOneLine(message);
   const plain = unquoted(text);
@@ -45,12 +45,11 @@ export function parseRefusal(message: string, masker: Masker = new Masker()): Re
   return undefined;
 }
 
-/** What a refusal means, from its text alone. */
-export function meaningOfRefusal(
-  { text }: Pick<HelmError, 'text'>,
-  masker?: Masker,
-): Pick<Conclusion, 'code' | 'summary' | 'cause' | 'advice'> | undefined {
-  const refusal = parseRefusal(text, masker);
+/** What a refusal means, from its text alone, which a person pasted. */
+export function meaningOfRefusal({
+  text,
+}: Pick<HelmError, 'text'>): Pick<Conclusion, 'code' | 'summary' | 'cause' | 'advice'> | undefined {
+  const refusal = parseRefusal(text, new Masker({ readsFreeText: true }));
   if (!refusal) return undefined;
   const { code, object, problem, cause, advice } = refusal;
   return {

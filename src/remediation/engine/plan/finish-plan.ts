@@ -12,6 +12,7 @@ import { appliedAt, isPodWait, type NewRevision, type Plan, type Write } from '.
 import { workloadsChangedBy } from '../pod-changes.js';
 import { describeBareRollback } from './bare-rollback.js';
 import type { Planner } from './planner.js';
+import { isStored } from './run-request.js';
 import { showPlan } from './show-plan.js';
 import { warnOfTakeBack } from './take-back.js';
 import { offerRestarts } from './unloaded-config.js';
@@ -34,7 +35,7 @@ export async function finishPlan(
       'Run explain to see what is left.',
     );
   }
-  const inputs = maskInputs(planner, heading.inputs);
+  const inputs = isStored(request) ? heading.inputs : maskInputs(planner, heading.inputs);
   if (request.door === 'slack' && !same(inputs, heading.inputs)) {
     throw refusal(
       'One of the inputs is a secret value, and Slack is no place for it.',
@@ -59,6 +60,7 @@ export async function finishPlan(
     target: target.name,
     server: cluster.context.cluster.server,
     reconciler: reconciler && refOf(reconciler.object),
+    ...(planner.masker.hidesFreeText && { hidesFreeText: true }),
     newest: release && (newest as Plan['newest']),
     revision,
     writes: inOrder(planner),
@@ -101,7 +103,9 @@ function maskInputs({ secretLiterals, masker }: Planner, inputs: Inputs): Inputs
   const entries = Object.entries(inputs).map(([name, value]) => {
     if (secretLiterals.some((literal) => same(literal, value))) return [name, MASK];
     // An object or a field may be named like the content of some Secret, and is no secret for that.
-    return [name, name === 'object' || name === 'field' ? value : masker.value('', [], value)];
+    if (name === 'object' || name === 'field') return [name, value];
+    if (typeof value === 'string') return [name, masker.typed(value)];
+    return [name, masker.hides('', [], value) ? masker.value('', [], value) : value];
   });
   return Object.fromEntries(entries) as Inputs;
 }

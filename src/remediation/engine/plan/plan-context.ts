@@ -21,7 +21,7 @@ export interface PlanContext {
 }
 
 export async function readPlanContext({ cluster, release, declared }: RunTarget): Promise<PlanContext> {
-  if (!release) return declared ? readDeclared(cluster, declared) : { masker: new Masker() };
+  if (!release) return declared ? readDeclared(cluster, declared) : { masker: new Masker(cluster.access) };
   const newest = await release.revision(release.newest);
   const baseline = release.baseline ? await release.revision(release.baseline) : newest;
   const recorded = await baseline.objects();
@@ -34,7 +34,7 @@ export async function readPlanContext({ cluster, release, declared }: RunTarget)
       describeStaleRecord(release, deployer),
       'Kedge makes no fix from it. Name that one in place of this release.',
     );
-  const masker = await maskerFor([baseline]);
+  const masker = await maskerFor([baseline], new Masker(cluster.access));
   // A failed revision's manifest may be the very thing that cannot be parsed.
   if ((await attempt(maskerFor([newest], masker))) instanceof KedgeError) masker.learnValues(newest.values);
   const deployedAt = release.newest.modifiedAt;
@@ -49,6 +49,6 @@ export async function readPlanContext({ cluster, release, declared }: RunTarget)
 
 async function readDeclared(cluster: Cluster, declared: DeclaredRelease): Promise<PlanContext> {
   const [synced = []] = await readSyncedObjects(cluster, [applicationOf(declared) ?? {}]);
-  const masker = new Masker().learnObjects(synced.flatMap(({ live, recorded }) => [live, recorded.body]));
+  const masker = new Masker(cluster.access).learnObjects(synced.flatMap(({ live, recorded }) => [live, recorded.body]));
   return { masker, deployer: detectDeployer(declared, synced), synced };
 }

@@ -59,7 +59,10 @@ export async function planUndo(
     keepPodWaits(planner, journal);
     const planned = await finishPlan(planner, { runbook: plan.runbook, undoes: run.id, inputs: {}, checks: [] });
     const { warnings } = planned.run.plan;
-    warnings.push(...inheritedWarnings(run, warnings));
+    // The warnings of a run that was planned for a terminal can quote any text.
+    if (!planner.masker.hidesFreeText || plan.hidesFreeText) warnings.push(...inheritedWarnings(run, warnings));
+    else if (inheritedWarnings(run, warnings).length > 0)
+      warnings.push(`That run had warnings that are not shown here. In a terminal, run: kedge runs ${run.id}`);
     return planned;
   } catch (error) {
     throw planner.masker.error(error);

@@ -24,7 +24,7 @@ import { type TargetObject, TargetReader } from '../target-reader.js';
 import { dryRunCreation, dryRunDeletion, dryRunRecreation, dryRunRequest, dryRunUpdate } from './dry-run.js';
 import { type PlanContext, readPlanContext } from './plan-context.js';
 import { assertFailed, assertIdle, assertRecordIsHelms, assertRepairable } from './release-guards.js';
-import type { RunRequest } from './run-request.js';
+import { maskTyped, type RunRequest } from './run-request.js';
 
 export interface UpdateOptions {
   /** Where Helm also takes over fields that already hold the recorded value. `[[]]` is the whole object. */
@@ -92,7 +92,7 @@ export class Planner extends TargetReader {
 
   static async open(target: RunTarget, settings: EngineSettings, request: RunRequest): Promise<Planner> {
     const context = await readPlanContext(target);
-    const reason = request.reason && { reason: context.masker.text(request.reason) };
+    const reason = request.reason && { reason: maskTyped(context.masker, request, request.reason) };
     return new Planner(target, settings, context, { ...request, ...reason });
   }
 

@@ -5,6 +5,7 @@ import { changeKind, diffFields } from '../../../model/manifest/field-diff.js';
 import { formatPath, type Path } from '../../../model/manifest/field-path.js';
 import { type Json, type JsonObject, objectAt, same, textAt, type Value } from '../../../model/manifest/json.js';
 import { diffObjects } from '../../../model/manifest/object-diff.js';
+import { HIDDEN } from '../../../model/masking/free-texts.js';
 import type { ShownChange, ShownPlan, ShownStep } from '../../../model/run/run.js';
 import { objectStepTitle } from '../../../model/run/step-title.js';
 import { isRbac } from '../../../platform/kube/access.js';
@@ -13,6 +14,8 @@ import { digestOf, isPodWait, type NewRevision, type Plan, type PodWait, type Up
 import type { Planner } from './planner.js';
 import { podEffectOf } from './pod-effect.js';
 
+const APPROVING_UNSEEN =
+  'You cannot read all that this plan writes, since hideFreeText is set for this environment. To read it, run the same command in a terminal with --dry-run.';
 const plainStep = { object: null, changes: [], notes: [], restartsPods: false, irreversible: false };
 
 /** The only way from a plan to anything that is stored outside the cluster or shown. Steps are in the order of execution. */
@@ -20,14 +23,18 @@ export async function showPlan(plan: Plan, planner: Planner): Promise<ShownPlan>
   const { masker } = planner;
   const steps = plan.revision ? [await showRevision(plan.revision, planner)] : [];
   for (const write of plan.writes) steps.push(await showWrite(write, plan, planner));
+  const isPartlyHidden = masker.hidesFreeText && JSON.stringify(steps).includes(HIDDEN.slice(0, -1));
   return {
     digest: digestOf(plan),
     revision: plan.newest?.number ?? null,
     newRevision: plan.revision?.number ?? null,
     steps,
     checks: plan.checks.map((call) => describeCheck(planner, call)),
-    warnings: planner.warnings.map((warning) => masker.text(warning)),
-    next: planner.nextSteps.map((step) => ({ ...step, text: masker.text(step.text) })),
+    warnings: [
+      ...planner.warnings.map((warning) => masker.sentence(warning)),
+      ...(isPartlyHidden ? [APPROVING_UNSEEN] : []),
+    ],
+    next: planner.nextSteps.map((step) => ({ ...step, text: masker.sentence(step.text) })),
     privileged: plan.writes.some((write) => 'ref' in write && (write.ref.namespace === undefined || isRbac(write.ref))),
   };
 }

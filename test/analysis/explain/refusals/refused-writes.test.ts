@@ -1,6 +1,7 @@
 import { describe, expect, it } from 'vitest';
 import { tracePasted } from '../../../../src/analysis/explain/refusals/refused-writes.js';
 import { Masker } from '../../../../src/model/masking/masker.js';
+import { fullAccess } from '../../../../src/platform/kube/access.js';
 import { parseHelmErrors } from '../../../../src/sources/helm/helm-error.js';
 import { omits, says } from '../diagnoses/table.js';
 import { inCluster, lookupOf, ofRelease, unanswered, webhook, widgetCrd } from './lookup.js';
@@ -8,7 +9,7 @@ import { inCluster, lookupOf, ofRelease, unanswered, webhook, widgetCrd } from '
 function trace(text, objects, forbidden) {
   const site = {
     lookup: lookupOf(objects, forbidden),
-    masker: new Masker(),
+    masker: new Masker(fullAccess),
     now: new Date(0),
     namespace: 'shop',
     name: 'web',

@@ -14,7 +14,7 @@ export const sourceFailing = perScope({
       'Flux cannot fetch a source any more, so new changes do not arrive, though its HelmReleases stay Ready.',
   },
   observe: observeFlux,
-  diagnose: (_scope, flux) =>
+  diagnose: ({ reader }, flux) =>
     distinctDeliveries(flux, ({ applier, source }) =>
       source && failureOf(source) && !failureOf(applier) && artifactOf(source) ? source : undefined,
     ).map((reached): PlacedConclusion => {
@@ -28,7 +28,7 @@ export const sourceFailing = perScope({
         subject: formatLink(link),
         summary: `New changes do not reach Flux: it still serves ${artifactOf(live)!.revision} from ${formatLink(link)}.`,
         cause: isSuspended(live) ? `${cause} That is suspended too.` : cause,
-        evidence: [`It says: ${quoteController(reports!.message, new Masker())}`, ...describeReach(reached)],
+        evidence: [`It says: ${quoteController(reports!.message, new Masker(reader))}`, ...describeReach(reached)],
         advice,
         follows: ['source-mismatch'],
       };
