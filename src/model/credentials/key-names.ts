@@ -6,7 +6,7 @@ const REFERENCE =
   /(^| )(names?|namespace|refs?|files?|path|dir|kind|type|mode|enabled?|ttl|seconds|length|expiry|expiration|endpoint|header|policy|store|provider|class|audience|api version|api group)$|^description$|^(existing|checksum|automount)( |$)|(topology|label|selector|values|config map|partition|sort|cache|public|host|password|username|user) key$|pull secrets?$|token ur[li]$|^key$/;
 
 const RARER_CREDENTIAL =
-  /(^| )((bind|root|admin|db|user|pg|smtp|key|store|keystore|truststore|require|src ?store|dest ?store)(pw|pwd|pass)|sshpass|passcode|passkey|psk|psw|pswd|pword|pepper|mnemonic|masterauth|auth users|auth user info|secure json data|htpasswd|userpwd|community( string)?|r[ow]community|(auth|security) (string|code)|(seed|recovery) phrase|(cli|basic|proxy|npm) auth|(unseal|gossip|encrypt|write|admin|service|preshared) ?keys?)\d*( value| b64| base64)?$/;
+  /(^| )((bind|root|admin|db|user|pg|smtp|key|store|keystore|truststore|require|src ?store|dest ?store)(pw|pwd|pass)|sshpass|authtok|passcode|passkey|psk|psw|pswd|pword|pepper|mnemonic|masterauth|auth users|auth user info|secure json data|htpasswd|userpwd|community( string)?|r[ow]community|(auth|security) (string|code)|(seed|recovery) phrase|(cli|basic|proxy|npm) auth|(unseal|gossip|encrypt|write|admin|service|preshared) ?keys?)\d*( value| b64| base64)?$/;
 
 /** They say how a credential is used, made or checked. */
 const DESCRIBING =

@@ -11,10 +11,14 @@ const FIRST_WORD =
   /(?:(?:Bearer|Basic|Token) )?(?:\$?\{\{[^\n]{0,200}?\}\}|\{\{ |\$[({][^\n)}]{0,200}[)}]|<[^\n>]{0,200}>|[^\s,;&"'\\]){0,300}/iy;
 /** Code that fetches a credential, and a YAML alias or tag. */
 const EXPRESSION =
-  /(?:new |await )?[a-zA-Z_][a-zA-Z_.:]{2,80}(?:\((?=["')]|[a-zA-Z_.]{1,80}[,)(])|\[["'])|(?:process\.env|os\.environ|var|local|data|self|this|config|settings|env|secrets)\.[a-zA-Z_][\w.]{0,200}[,;]?(?!\S)|\$\(|\*[a-z_-]{1,80}(?!\S)|![A-Za-z_]{1,40} /y;
+  /(?:new |await )?[a-zA-Z_][a-zA-Z_.:]{2,80}(?:\((?=["')]|[a-zA-Z_.]{1,80}[,)(])|\[["'])|(?:process\.env|os\.environ|var|local|data|self|this|config|settings|env|secrets)\.[a-zA-Z_.]{1,200}[,;]?(?!\S)|\$\(|\*[a-z_-]{1,80}(?!\S)|![A-Za-z_]{1,40} /y;
 const NAME = /["']?([\w.-]{2,200})["']?/y;
 const LITERAL_PREFIX = /(?:[bruf@]|&[\w-]{1,80} +|!!\w{1,20} +)(?=["'|>])/y;
 const HEREDOC = /<<[-~]?["']?(\w{1,80})["']?\r?\n/y;
+const ENDS_LINE = /\r?\n/y;
+const ENDS_YAML_LINE = /(?:&[\w-]{1,80})?\r?\n|#/y;
+/** Not a comment, an operator or another setting. */
+const MORE_WORDS = / {1,20}\w[^\s=]{0,100}(?!\S)/y;
 const IN_QUERY = /[^\s&"'<>]*/y;
 const IN_CONNECTION_STRING = /[^\r\n;"]*/y;
 const IN_BRACES = /[^\r\n,}]*/y;
@@ -28,6 +32,19 @@ interface Setting {
   keyAt: number;
   separator: string;
   valueAt: number;
+}
+
+/** A setting, and what stands around it. */
+interface Reading extends Setting {
+  text: string;
+  isFile: boolean;
+  /** On its line, before the key. */
+  before: string;
+  /** Where the value starts, past a tag or an anchor. */
+  start: number;
+  word: string;
+  /** Undefined unless the key starts a line of a file. */
+  indent: number | undefined;
 }
 
 /** The values of settings that are named like a credential. In a message, a value ends with its word. */
@@ -67,28 +84,37 @@ function readSetting(text: string, setting: Setting, isFile: boolean): Found | u
   const before = lineBefore(text, keyAt);
   const start = endOf(LITERAL_PREFIX, text, setting.valueAt);
   const word = matchAt(FIRST_WORD, text, start)![0];
+  const indent = isFile ? STARTS_LINE.exec(before)?.[1]!.length : undefined;
   if (isNamed && before.endsWith('${')) return shellDefault(text, setting);
   if (separator === ':' && word !== '' && !isTightSetting(key, before, word)) return undefined;
   // In a message, `Secret/db-password: …` names an object.
-  if (before.endsWith('/') && !(isFile && STARTS_LINE.test(before))) return undefined;
-  const only = (span: TextSpan): Found => ({ spans: [span], end: span[1] });
-
+  if (before.endsWith('/') && separator.includes(':') && indent === undefined) return undefined;
+  const reading = { ...setting, text, isFile, before, start, word, indent };
   const quoted = quotedAt(text, start);
-  if (quoted) {
-    // The quote may close a text that ends with the key, as in `echo "Password: " x`.
-    if (isWithinQuotes(before, separator, text[start]!)) return undefined;
-    const value = text.slice(...quoted);
-    const isSecret = isNamed ? !isNoSecret(key, value) && !/^\$\(|^cat /.test(value) : isLikelyCredential(key, value);
-    return isSecret ? only(quoted) : undefined;
-  }
-  const indent = isFile ? STARTS_LINE.exec(before)?.[1]!.length : undefined;
-  if (!isNamed) {
-    const value = /cookie$/i.test(key) ? text.slice(start, start + 300).split('\n')[0]! : word;
-    const isInQuery = key === 'key' && /[?&]$/.test(before) && value.length >= 8 && !isNoSecret(key, value);
-    return isInQuery || isLikelyCredential(key, value)
-      ? only(plainValue(text, setting, before, indent, isFile))
-      : undefined;
-  }
+  if (quoted) return readQuoted(reading, quoted, isNamed);
+  if (isNamed) return readStructure(reading) ?? readPlain(reading);
+  const value = /cookie$/i.test(key) ? text.slice(start, start + 300).split('\n')[0]! : word;
+  const isInQuery = key === 'key' && /[?&]$/.test(before) && value.length >= 8 && !isNoSecret(key, value);
+  return isInQuery || isLikelyCredential(key, value) ? only(plainValue(reading)) : undefined;
+}
+
+function only(span: TextSpan): Found {
+  return { spans: [span], end: span[1] };
+}
+
+function readQuoted(reading: Reading, quoted: TextSpan, isNamed: boolean): Found | undefined {
+  const { text, key, separator, before, start, indent } = reading;
+  const value = text.slice(...quoted);
+  // The quote may close a text that ends with the key, as in `echo "Password: " x`.
+  if (/^(?:[\s),;+]|$)/.test(value) && isWithinQuotes(before, separator, text[start]!)) return undefined;
+  if (isNamed ? isNoSecret(key, value) || /^\$\(|^cat /.test(value) : !isLikelyCredential(key, value)) return undefined;
+  // In a properties file, quotes are part of the value.
+  const goesOn = indent !== undefined && key.includes('.') && matchAt(MORE_WORDS, text, quoted[1] + 1);
+  return only(goesOn ? [start, lineEnd(text, start)] : quoted);
+}
+
+/** A value in brackets, or on the lines below its key. */
+function readStructure({ text, key, separator, start, word, indent }: Reading): Found | undefined {
   if (/^[[{]/.test(word) && !isPlaceholder(word))
     return bracketsAt(text, key, start) ?? only([start, lineEnd(text, start)]);
   const heredoc = matchAt(HEREDOC, text, start);
@@ -96,19 +122,19 @@ function readSetting(text: string, setting: Setting, isFile: boolean): Found | u
     const from = start + heredoc[0].length;
     return only([from, linesBelow(text, from - 1, (line) => line.text.trim() !== heredoc[1]).at(-1)?.end ?? from]);
   }
-  if (
-    indent !== undefined &&
-    separator.includes(':') &&
-    /^(?:[ \t]*(?:\r?\n)|#|&[\w-]+\r?\n)/.test(text.slice(start, start + 100))
-  )
-    return blockBelow(text, key, lineEnd(text, start), indent);
-  if (word === '' && !/[^\s]{2}/.test(text.slice(start, start + 2))) return undefined;
+  const endsLine = matchAt(separator.includes(':') ? ENDS_YAML_LINE : ENDS_LINE, text, start);
+  return endsLine && indent !== undefined ? blockBelow(text, key, lineEnd(text, start), indent) : undefined;
+}
+
+function readPlain(reading: Reading): Found | undefined {
+  const { text, key, start, word, indent } = reading;
+  if (word === '' && !/\S{2}/.test(text.slice(start, start + 2))) return undefined;
+  if (isPlaceholder(word) || matchAt(EXPRESSION, text, start) || text.startsWith('\\"', start)) return undefined;
   // A switch or a number can also be how a password starts.
-  const isWhole = !/^[,;&][^\s=]+(?!\S)/.test(text.slice(start + word.length, start + word.length + 100));
-  if ((word !== '' && isWhole && isNoSecret(key, word.replace(/(?<=\w)[.)}\]]+$/, ''))) || isPlaceholder(word))
-    return undefined;
-  if (matchAt(EXPRESSION, text, start) || text.startsWith('\\"', start)) return undefined;
-  return only(plainValue(text, setting, before, indent, isFile));
+  const rest = text.slice(start + word.length, start + word.length + 100);
+  const goesOn = /^[,;&][^\s=]+(?!\S)/.test(rest) || (indent !== undefined && matchAt(MORE_WORDS, rest, 0));
+  const isOrdinary = word !== '' && !goesOn && isNoSecret(key, word.replace(/(?<=\w)[.)}\]]+$/, ''));
+  return isOrdinary ? undefined : only(plainValue(reading));
 }
 
 /** `${DB_PASSWORD:-…}` in a shell, and `${db.password:…}` in Spring. */
@@ -130,17 +156,9 @@ function isWithinQuotes(before: string, separator: string, quote: string): boole
 }
 
 /** Where a value without quotes ends, by what stands around it. */
-function plainValue(
-  text: string,
-  setting: Setting,
-  before: string,
-  indent: number | undefined,
-  isFile: boolean,
-): TextSpan {
-  const { separator, valueAt: start } = setting;
+function plainValue({ text, keyAt, separator, valueAt: start, before, indent, isFile }: Reading): TextSpan {
   const lead = before.at(-1) ?? '';
-  if ((lead === '"' || lead === "'") && !separator.includes(lead))
-    return [start, quotedAt(text, setting.keyAt - 1)![1]];
+  if ((lead === '"' || lead === "'") && !separator.includes(lead)) return [start, quotedAt(text, keyAt - 1)![1]];
   if (indent !== undefined) {
     const end = joinedLineEnd(text, start);
     const isYaml = separator.includes(':');
