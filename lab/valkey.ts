@@ -1,6 +1,7 @@
 import { mkdtemp, readFile, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { Redis } from 'ioredis';
 import { type Daemon, freePort, startDaemon, waitFor } from './processes.js';
 import { tools } from './tools.js';
 
@@ -11,8 +12,19 @@ export interface Valkey {
   kill(): Promise<void>;
   /** Starts it again after `kill`, on the same port and data. */
   restart(): Promise<void>;
+  /** Runs one command. */
+  call(command: string, ...args: (string | number)[]): Promise<unknown>;
+  /** Gives the way back to this moment: every key is replaced at once, and connections stay open. */
+  snapshot(): Promise<() => Promise<void>>;
   stop(): Promise<void>;
 }
+
+/** Makes one database a copy of another. */
+const COPY = `
+redis.call('select', ARGV[2])
+redis.call('flushdb')
+redis.call('select', ARGV[1])
+for _, key in ipairs(redis.call('keys', '*')) do redis.call('copy', key, key, 'db', ARGV[2]) end`;
 
 export async function startValkey(flags: string[] = []): Promise<Valkey> {
   const folder = await mkdtemp(join(tmpdir(), 'kedge-valkey-'));
@@ -27,9 +39,18 @@ export async function startValkey(flags: string[] = []): Promise<Valkey> {
     return started;
   };
   let daemon = await start();
+  const call: Valkey['call'] = async (command, ...args) => {
+    const redis = new Redis(port, '127.0.0.1');
+    return redis.call(command, ...args).finally(() => redis.disconnect());
+  };
   return {
     url: `redis://127.0.0.1:${port}`,
     folder,
+    call,
+    async snapshot() {
+      await call('EVAL', COPY, 0, 0, 1);
+      return async () => void (await call('EVAL', COPY, 0, 1, 0));
+    },
     kill: () => daemon.stop(),
     async restart() {
       daemon = await start();

@@ -30,7 +30,10 @@ export async function serveBot(
   const refusalStatus = (error: string): number => (route === 'api' ? 200 : GONE.has(error) ? 404 : 400);
   const failure = state.faults.takePlanned(method);
   if (typeof failure === 'string') return sendJson(response, refusalStatus(failure), { ok: false, error: failure });
-  if (failure) return void response.writeHead(failure, failure === 429 ? { 'retry-after': '1' } : {}).end();
+  if (failure)
+    return void response
+      .writeHead(failure, failure === 429 ? { 'retry-after': String(state.faults.retryAfterSeconds) } : {})
+      .end();
 
   try {
     if (route === 'api')
@@ -63,7 +66,11 @@ function serveMethod(
     response.setHeader('retry-after', wait);
     throw new Refusal('ratelimited', `too many calls; retry after ${wait} s`);
   }
-  sendJson(response, 200, { ok: true, ...method.call(state, args) });
+  const answer = method.call(state, args);
+  const status = state.faults.lostAnswers.get(name);
+  state.faults.lostAnswers.delete(name);
+  if (status) response.writeHead(status).end();
+  else sendJson(response, 200, { ok: true, ...answer });
 }
 
 function authenticate(token: unknown, appLevel: boolean = false): void {

@@ -41,6 +41,13 @@ export class Courier {
     );
   }
 
+  askToReconnect(): void {
+    for (const socket of this.#openSockets()) {
+      socket.send(JSON.stringify({ type: 'disconnect', reason: 'refresh_requested' }));
+      socket.close();
+    }
+  }
+
   hangUp(): void {
     for (const socket of this.#sockets) {
       socket.close();

@@ -12,6 +12,11 @@ const RATES: Record<string, { calls: number; windowMs: number; perChannel?: bool
 export class Faults {
   down = false;
   rateLimits = false;
+  /** By method: what every call is answered with. */
+  readonly lasting = new Map<string, string | number>();
+  /** By method: the status that the next call gets after it has taken effect. */
+  readonly lostAnswers = new Map<string, number>();
+  retryAfterSeconds = 1;
   readonly #planned = new Map<string, (string | number)[]>();
   readonly #recentCalls = new Map<string, number[]>();
 
@@ -20,7 +25,7 @@ export class Faults {
   }
 
   takePlanned(method: string): string | number | undefined {
-    return this.#planned.get(method)?.shift();
+    return this.#planned.get(method)?.shift() ?? this.lasting.get(method);
   }
 
   /** Counts the call and returns 0 or, past the method's rate, the seconds to wait. */

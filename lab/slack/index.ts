@@ -35,7 +35,7 @@ export async function startSlack({ port = 0 }: { port?: number } = {}): Promise<
 
 export class SlackStandIn extends Interactions {
   readonly url: string;
-  readonly socketEnv: { SLACK_API_URL: string; SLACK_BOT_TOKEN: string; SLACK_APP_TOKEN: string };
+  readonly socketEnv: { SLACK_API_URL: string; SLACK_BOT_TOKEN: string; SLACK_APP_TOKEN: string; NO_PROXY: string };
   readonly messages: Message[];
   readonly views: State['views'];
   /** Calls refused as Slack would refuse them. Failures that a test asked for are not listed. */
@@ -46,6 +46,8 @@ export class SlackStandIn extends Interactions {
   readonly groups: State['workspace']['groups'];
   readonly channels: State['workspace']['channels'];
   readonly scopes: State['workspace']['scopes'];
+  readonly settings: State['workspace']['settings'];
+  readonly limits: State['timeline']['limits'];
   readonly buttonsOf = buttonsOf;
   readonly activeMarkup = activeMarkup;
   readonly textOf = (surface: Surface): string => textOf(surface, this.state.workspace);
@@ -65,11 +67,13 @@ export class SlackStandIn extends Interactions {
       deadlines: this.deadlines,
     } = state);
     ({ users: this.users, groups: this.groups, channels: this.channels, scopes: this.scopes } = state.workspace);
-    this.messages = state.timeline.messages;
+    this.settings = state.workspace.settings;
+    ({ messages: this.messages, limits: this.limits } = state.timeline);
     this.socketEnv = {
       SLACK_API_URL: `${state.url}/api/`,
       SLACK_BOT_TOKEN: credentials.botToken,
       SLACK_APP_TOKEN: credentials.appToken,
+      NO_PROXY: '127.0.0.1',
     };
   }
 
@@ -110,6 +114,31 @@ export class SlackStandIn extends Interactions {
   /** Fails the next call of a method, or of `response_url` or `upload`, with a Slack error code or an HTTP status. */
   failNext(method: string, failure: string | number): void {
     this.state.faults.plan(method, failure);
+  }
+
+  /** As `failNext`, for every call until the function that it gives is called. A 429 asks for `retryAfterSeconds`. */
+  failAlways(method: string, failure: string | number, retryAfterSeconds: number = 1): () => void {
+    const { faults } = this.state;
+    faults.lasting.set(method, failure);
+    faults.retryAfterSeconds = retryAfterSeconds;
+    return () => {
+      faults.lasting.delete(method);
+      faults.retryAfterSeconds = 1;
+    };
+  }
+
+  /** The next call of a method takes effect, and is answered with this status all the same. */
+  failAfterNext(method: string, status: number = 500): void {
+    this.state.faults.lostAnswers.set(method, status);
+  }
+
+  callsOf(method: string): number {
+    return this.traffic.filter((call) => call.method === method).length;
+  }
+
+  /** Tells each socket that it is about to be closed, as Slack does every few hours. */
+  askToReconnect(): void {
+    this.courier.askToReconnect();
   }
 
   /** The first message that matches as it now stands. A string or pattern is looked for in `textOf`. */

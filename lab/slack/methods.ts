@@ -23,8 +23,15 @@ export const methods: Record<string, Method> = {
   'chat.postMessage': {
     scope: 'chat:write',
     call({ workspace, timeline }, args) {
-      const channel = writableChannel(workspace, required(args, 'channel'), workspace.scopes.has('chat:write.public'));
-      const message = timeline.post({ channel, threadTs: optional(args, 'thread_ts') }, parseContent(args));
+      const [target, threadTs] = [required(args, 'channel'), optional(args, 'thread_ts')];
+      const channel = workspace.users.has(target)
+        ? directChannel(workspace, target)
+        : unrestricted(
+            workspace,
+            writableChannel(workspace, target, workspace.scopes.has('chat:write.public')),
+            threadTs,
+          );
+      const message = timeline.post({ channel, threadTs }, parseContent(args));
       return { channel, ts: message.ts, message: wireMessage(message) };
     },
   },
@@ -42,8 +49,11 @@ export const methods: Record<string, Method> = {
     scope: 'chat:write',
     call({ workspace, timeline }, args) {
       const channel = required(args, 'channel');
-      channelOf(workspace, channel);
+      if (channelOf(workspace, channel).is_archived) throw new Refusal('is_inactive', `${channel} is archived`);
       const message = timeline.find(channel, required(args, 'ts'), 'message_not_found');
+      if (message.foreign) throw new Refusal('cant_update_message', 'the message is not the bot’s');
+      if (Date.now() - Number(message.ts) * 1000 >= workspace.settings.editWindowMs)
+        throw new Refusal('edit_window_closed', 'the workspace allows no edit of a message this old');
       timeline.edit(message, parseContent(args, 4000));
       return { channel, ts: message.ts, text: message.text, message: wireMessage(message) };
     },
@@ -105,7 +115,8 @@ export const methods: Record<string, Method> = {
 
   'files.getUploadURLExternal': {
     scope: 'files:write',
-    call({ url, uploads }, args) {
+    call({ url, uploads, workspace }, args) {
+      if (!workspace.settings.uploads) throw new Refusal('file_uploads_disabled', 'an admin has turned uploads off');
       const { length } = parseOrRefuse(z.object({ length: z.coerce.number().int().min(1) }), args, 'invalid_arguments');
       const id = uploads.reserve(required(args, 'filename'), length);
       return { file_id: id, upload_url: `${url}/upload/${id}` };
@@ -185,6 +196,19 @@ function joinedChannel(workspace: Workspace, id: string): string {
 function writableChannel(workspace: Workspace, id: string, withoutJoining: boolean = false): string {
   if (channelOf(workspace, id).is_archived) throw new Refusal('is_archived', `${id} is archived`);
   return withoutJoining ? id : joinedChannel(workspace, id);
+}
+
+/** Some restrictions are only on replies, and one only on what is not a reply. */
+function unrestricted(workspace: Workspace, id: string, threadTs: string | undefined): string {
+  const { restriction } = channelOf(workspace, id);
+  const spares = threadTs ? /thread_only/ : /non_threadable|thread_locked/;
+  if (restriction && !spares.test(restriction)) throw new Refusal(restriction, `posting in ${id} is restricted`);
+  return id;
+}
+
+function directChannel({ settings }: Workspace, user: string): string {
+  if (!settings.messagesTab) throw new Refusal('messages_tab_disabled', 'the app’s Messages tab is off');
+  return `D${user.slice(1)}`;
 }
 
 function page(messages: readonly Message[], args: Arguments): object {

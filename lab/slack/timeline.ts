@@ -32,6 +32,8 @@ export interface Message extends Content, Place {
   /** Earlier versions, oldest first. */
   edits: Message[];
   deleted?: boolean;
+  /** Another app or user has posted it, as far as an edit is concerned. */
+  foreign?: boolean;
 }
 
 const contentArguments = z.object({
@@ -64,6 +66,8 @@ export function parseContent(body: unknown, maxText: number = 40_000): Content {
 /** Everything the bot has posted, in every channel. */
 export class Timeline {
   readonly messages: Message[] = [];
+  /** Slack does not document it, nor whether text or JSON counts. This is the strictest reading of the reports. */
+  readonly limits = { messageCharacters: 11_000 };
   #lastMicroseconds = 0;
 
   /** Unique and rising, even within one millisecond. */
@@ -73,6 +77,7 @@ export class Timeline {
   }
 
   post(place: Place, content: Content, files: UploadedFile[] = []): Message {
+    this.#checkSize(content);
     // A reply to a reply joins the parent's thread.
     const parent = place.threadTs ? this.find(place.channel, place.threadTs, 'thread_not_found') : undefined;
     const threadTs = parent && (parent.threadTs ?? parent.ts);
@@ -82,6 +87,7 @@ export class Timeline {
   }
 
   edit(message: Message, content: Content): void {
+    this.#checkSize(content);
     const edits = [...message.edits, { ...message, edits: [] }];
     Object.assign(message, content, { metadata: content.metadata ?? message.metadata, edits });
   }
@@ -95,5 +101,11 @@ export class Timeline {
     const found = this.history(channel).find((message) => message.ts === ts);
     if (!found) throw new Refusal(codeIfMissing, `${channel} has no lasting message ${ts}`);
     return found;
+  }
+
+  #checkSize({ text, blocks }: Content): void {
+    const size = JSON.stringify({ text, blocks }).length;
+    if (blocks.length > 0 && size > this.limits.messageCharacters)
+      throw new Refusal('msg_blocks_too_long', `the message has ${size} characters of JSON`);
   }
 }

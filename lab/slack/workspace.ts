@@ -46,6 +46,8 @@ export interface Channel {
   is_private?: boolean;
   is_archived?: boolean;
   is_ext_shared?: boolean;
+  /** What every post there is refused with. */
+  restriction?: `restricted_action${'' | '_read_only_channel' | '_thread_only_channel' | '_non_threadable_channel' | '_thread_locked'}`;
 }
 
 /** Who and what exists, and what the bot may do. Read on every call, so a change counts at once. */
@@ -80,6 +82,9 @@ export class Workspace {
     'channels:history',
     'files:write',
   ]);
+
+  /** What an admin, or the app's manifest, has set. */
+  readonly settings = { uploads: true, editWindowMs: Infinity, messagesTab: true };
 
   /** A user, group or channel as Slack shows it: `@approver`, `@oncall`, `#ops`. */
   label(id: string): string {

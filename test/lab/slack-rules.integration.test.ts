@@ -1,6 +1,8 @@
+import { once } from 'node:events';
 import { get } from 'node:http';
 import { App, webApi } from '@slack/bolt';
 import { afterEach, beforeEach, describe, expect, it } from 'vitest';
+import { WebSocket } from 'ws';
 import { freePort } from '../../lab/processes.js';
 import { activeMarkup, ids, startSlack, textOf } from '../../lab/slack/index.js';
 
@@ -136,6 +138,56 @@ describe('the Web API', () => {
     expect(await errorOf(post({ text: 'pass+word==' }))).toBe('slack_webapi_request_error');
     expect(slack.traffic.at(-1).body).toContain('pass+word==');
     expect([slack.messages.length, slack.rejections]).toEqual([1, []]);
+  });
+
+  it.each([
+    ['is_inactive', () => (slack.channels.get(ids.ops).is_archived = true)],
+    ['edit_window_closed', () => (slack.settings.editWindowMs = 0)],
+    ['cant_update_message', () => (slack.messages[0].foreign = true)],
+  ])('refuses an edit with %s', async (error, arrange) => {
+    const { ts } = await post();
+    arrange();
+    expect(await errorOf(client.chat.update({ channel: ids.ops, ts, text: 'Changed' }))).toBe(error);
+  });
+
+  it.each([
+    ['restricted_action', true, true],
+    ['restricted_action_read_only_channel', true, true],
+    ['restricted_action_thread_only_channel', true, false],
+    ['restricted_action_non_threadable_channel', false, true],
+    ['restricted_action_thread_locked', false, true],
+  ])('under %s, refuses a post: %s, and a reply: %s', async (restriction, ...refused) => {
+    const { ts } = await post();
+    slack.channels.get(ids.ops).restriction = restriction;
+    expect([await errorOf(post()), await errorOf(post({ thread_ts: ts }))]).toEqual(
+      refused.map((is) => (is ? restriction : 'accepted')),
+    );
+  });
+
+  it('refuses a message of over 11,000 characters, and an upload where those are off', async () => {
+    const sized = (count) => errorOf(post({ blocks: [rich({ type: 'text', text: x(count) })] }));
+    expect([await sized(10_800), await sized(11_000)]).toEqual(['accepted', 'msg_blocks_too_long']);
+    slack.settings.uploads = false;
+    expect(await errorOf(client.files.getUploadURLExternal({ filename: 'a', length: 1 }))).toBe(
+      'file_uploads_disabled',
+    );
+  });
+
+  it('can take a post and answer 500', async () => {
+    slack.failAfterNext('chat.postMessage');
+    expect([await errorOf(post()), slack.messages.length]).toEqual([500, 1]);
+  });
+
+  it('takes ten sockets, and 50 edits a minute', async () => {
+    const { url } = await clientWith(slack.socketEnv.SLACK_APP_TOKEN).apps.connections.open();
+    const open = () => once(new WebSocket(url), 'open');
+    for (let count = 0; count < 10; count++) await open();
+    await expect(open()).rejects.toThrow('401');
+    const { ts } = await post();
+    slack.rateLimits = true;
+    const edit = () => client.chat.update({ channel: ids.ops, ts, text: 'Changed' });
+    await Promise.all(many(50).map(edit));
+    await expect(edit()).rejects.toMatchObject({ retryAfter: expect.any(Number) });
   });
 
   it('answers 429 past a rate', async () => {
