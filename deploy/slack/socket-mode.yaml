@@ -7,7 +7,9 @@ features:
     display_name: kedge
   app_home:
     home_tab_enabled: true
-    messages_tab_enabled: false
+    # For a run that needs attention while its channel takes no post.
+    messages_tab_enabled: true
+    messages_tab_read_only_enabled: true
   slash_commands:
     - command: /kedge
       description: Explain and fix a Helm release

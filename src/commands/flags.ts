@@ -34,6 +34,10 @@ export const flags = {
     help: 'Execute without the approvals that the config requires',
   },
   role: { value: 'ROLE', help: 'slack or worker; default both' },
+  'post-to': {
+    value: 'CHANNEL',
+    help: 'Post one of each kind of message in the channel with this ID, and report what Slack refuses',
+  },
   release: { value: 'RELEASE', help: 'Only this release; * is a wildcard' },
   person: { value: 'WHO', help: 'Only what this person did, by ID or name' },
   since: { value: 'TIME', help: 'A date, a time in ISO 8601, or a span back such as 12h' },

@@ -1,8 +1,8 @@
 import { attempt, KedgeError, refusal, suggest } from '../base/errors.js';
-import { formatTime } from '../base/words.js';
+import { count, formatTime } from '../base/words.js';
 import { heading, note, paragraph } from '../model/view/view.js';
 import { nextTick } from '../platform/config/cron.js';
-import { reportQueues, tickRetries } from '../workflows/reports/queues.js';
+import { reportQueues } from '../workflows/reports/queues.js';
 import { type Schedule, scheduleView } from '../workflows/reports/schedule.js';
 import { scheduleEntries, syncSchedulers } from '../workflows/reports/schedulers.js';
 import type { Store } from '../workflows/store.js';
@@ -22,14 +22,22 @@ export const listReports: Handler = async (_input, context) => {
       return { ...schedule, next, last: last ? { at: last.at, outcome: last.outcome } : null };
     }),
   );
+  const { length: skipped } = await store.reports.skipped();
   return {
-    json: { reports, snoozes },
+    json: { reports, snoozes, skipped },
     view: () => [
       ...(reports.length === 0 ? [paragraph(`No reports are scheduled. ${ADD_ONE}`)] : []),
       ...reports.flatMap((report) =>
         scheduleView(report, report.last ? `Last: ${formatTime(report.last.at)}, ${report.last.outcome}` : undefined),
       ),
       ...(snoozes.length > 0 ? [heading('Snoozed'), ...snoozesView(snoozes)] : []),
+      ...(skipped > 0
+        ? [
+            note(
+              `Skipped ${count(skipped, 'report or snooze', 'reports or snoozes')} that this Kedge cannot read. The bot's log says why.`,
+            ),
+          ]
+        : []),
     ],
   };
 };
@@ -54,9 +62,7 @@ export const reportNow: Handler = async ({ args: [name] }, context) => {
   const store = await reportStore(context);
   const { name: report, channel } = await findSchedule(context, store, name);
   const { isRunning } = await context.reportHost(store);
-  await store.database.call(() =>
-    reportQueues(store.database).reports.add('now', { report, asked: true }, tickRetries),
-  );
+  await store.database.call(() => reportQueues(store.database).reports.add('now', { report, asked: true }));
   return {
     json: { report, channel, state: 'queued' },
     view: () => [

@@ -120,8 +120,9 @@ export const commands: readonly Command[] = [
   {
     name: 'cancel',
     args: 'ID',
-    summary: 'Withdraw a run that has not started',
-    details: 'In a terminal it also takes back an interrupted run, from its journal.',
+    summary: 'Withdraw a run, or stop one that is running',
+    details:
+      'A running run is taken back, unless it is only waiting after its last write. In a terminal it also takes back an interrupted run, from its journal.',
     flags: [...many, 'reason', 'yes'],
     examples: ['cancel r7k2mq9xd4 --reason "wrong release"'],
     load: async () => (await import('./cancel.js')).cancel,
@@ -219,9 +220,10 @@ export const commands: readonly Command[] = [
     name: 'doctor',
     args: '',
     summary: "Check the bot's set-up, and say how to mend it",
-    details: 'It checks the config, runbooks, Redis, Slack and each cluster. Run it with the environment of serve.',
-    flags: [],
-    examples: ['doctor', 'doctor --config kedge.yaml -o json'],
+    details:
+      'It checks the config, runbooks, Redis, Slack and each cluster. Run it with the environment of serve. It posts in Slack only with --post-to.',
+    flags: ['post-to'],
+    examples: ['doctor', 'doctor --config kedge.yaml -o json', 'doctor --post-to C0789'],
     terminalOnly: true,
   },
 ];

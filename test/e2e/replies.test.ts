@@ -117,11 +117,11 @@ const runs = {
   }),
   'run-stale': storedRun({
     ...approved,
-    ...markStale(storedRun(), 'Revision 3 was written after the plan was made.').run,
+    ...markStale(storedRun(), 'Revision 3 was written after the plan was made.', { journal: 'absent' }).run,
   }),
   'run-needs-attention': storedRun({
     ...approved,
-    ...giveUp(storedRun({ state: 'running' }), 'The cluster does not answer.', false).run,
+    ...giveUp(storedRun({ state: 'running' }), 'The cluster does not answer.', false, { journal: 'absent' }).run,
   }),
 };
 

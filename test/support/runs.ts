@@ -23,3 +23,13 @@ export function storedRun(facts = {}) {
     ...facts,
   };
 }
+
+/** A plan of about two messages. Its last line is `+ data.key299: …`. */
+export function longPlan() {
+  const changes = Array.from({ length: 300 }, (_, index) => ({
+    path: `data.key${index}`,
+    change: 'added',
+    after: 'a value that helps to fill the message',
+  }));
+  return { ...sample.plan, steps: [{ ...sample.plan.steps.at(-1), changes }] };
+}

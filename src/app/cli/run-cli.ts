@@ -38,7 +38,14 @@ async function dispatch(words: readonly string[], env: NodeJS.ProcessEnv): Promi
   const { command, input } = invocation;
   const outcome = await (await import('./terminal-commands.js')).runInTerminal(command, input, env);
   if (input.flags.output === 'json') write(process.stdout, `${JSON.stringify(outcome.json, null, 2)}\n`);
-  else if (input.flags.output === 'jsonl') write(process.stdout, outcome.jsonLines!());
-  else show(process.stdout, outcome.view(), input.flags);
+  else if (input.flags.output === 'jsonl') {
+    write(process.stdout, outcome.jsonLines!());
+    // JSON Lines have no place for what an export lacks.
+    const { unchecked = [] } = outcome.json as { unchecked?: { cluster: string; reason: string }[] };
+    show(
+      process.stderr,
+      unchecked.map(({ cluster, reason }) => paragraph(`Not checked: ${cluster}: ${reason}`)),
+    );
+  } else show(process.stdout, outcome.view(), input.flags);
   return outcome.exitCode ?? 0;
 }

@@ -3,7 +3,7 @@ import { refusal } from '../../base/errors.js';
 import type { Context, Outcome, RunSubmitter } from '../../commands/command.js';
 import type { Flags } from '../../commands/flags.js';
 import { isReversible, type Run, type TargetName } from '../../model/run/run.js';
-import { nextView, resultView, runHeading, runView } from '../../model/run/run-view.js';
+import { cancelView, nextView, resultView, runHeading, runView } from '../../model/run/run-view.js';
 import { heading, note, suggestions } from '../../model/view/view.js';
 import type { Planned } from '../../remediation/engine/plan/finish-plan.js';
 import {
@@ -15,11 +15,13 @@ import {
   type Supervise,
 } from '../../workflows/runs/direct-run.js';
 import type { FoundRun } from '../../workflows/runs/find-runs.js';
+import { consultJournal } from '../../workflows/runs/journal-evidence.js';
 import type { Planning } from '../../workflows/runs/plan-run.js';
 import { cancelRun } from '../../workflows/runs/transitions.js';
 import { show } from './output.js';
 
 const PROGRESS_MS = 1000;
+const JOURNAL_DEADLINE_MS = 10_000;
 
 /** Shows the plan, asks, and executes it in this process. */
 export class TerminalSubmitter implements RunSubmitter {
@@ -45,8 +47,9 @@ export class TerminalSubmitter implements RunSubmitter {
     const { person } = this.context.caller;
     const store = await this.context.store();
     if (journal || !store) return this.resume(found, `${person.name} cancelled the run${reason ? `: ${reason}` : '.'}`);
-    const cancelled = await store.runs.change(run.id, (stored) => cancelRun(stored, person, reason));
-    return { ...outcomeOf(cancelled), exitCode: 0 };
+    const evidence = await consultJournal(this.context.fleet, run, JOURNAL_DEADLINE_MS);
+    const now = await store.runs.change(run.id, (stored) => cancelRun(stored, person, evidence, reason));
+    return { json: now, view: () => cancelView(now), exitCode: now.state === 'cancelled' || now.cancelRequest ? 0 : 1 };
   }
 
   /** Goes on with an interrupted run, or with a `revertReason`, takes it back. */

@@ -8,6 +8,7 @@ import { failed, type SetupCheck, unchecked } from './check.js';
 import { checkCluster } from './cluster-checks.js';
 import { checkClusterNames, checkConfig, checkRunbooks } from './config-checks.js';
 import { type AreaCheck, doctorView } from './doctor-view.js';
+import { checkMessages } from './message-checks.js';
 import { checkRedis } from './redis-checks.js';
 import { checkSlack } from './slack-checks.js';
 
@@ -23,6 +24,7 @@ export async function doctor(
     within('runbooks', checkRunbooks(config)),
     within('redis', checkRedis(env)),
     within('slack', checkSlack(config, env)),
+    flags['post-to'] === undefined ? [] : within('slack messages', checkMessages(flags['post-to'], env)),
     loaded instanceof KedgeError ? [] : checkFleet(config, flags, env),
   ]);
   const checks = areas.flat();

@@ -20,7 +20,9 @@ export async function checkRedis(env: NodeJS.ProcessEnv): Promise<SetupCheck[]> 
   try {
     // Managed services forbid CONFIG, and INFO says the same.
     const info = await redis.info().catch(() => '');
-    return [await checkWrites(redis, new URL(env.REDIS_URL).host), ...checkInfo(info)];
+    const setting = await redis.config('GET', 'appendonly').catch(() => []);
+    const isManaged = Object.keys(setting as object).length === 0;
+    return [await checkWrites(redis, new URL(env.REDIS_URL).host), ...checkInfo(info, isManaged)];
   } finally {
     store.close();
   }
@@ -39,8 +41,8 @@ async function checkWrites(redis: Redis, host: string): Promise<SetupCheck> {
   }
 }
 
-/** Judges the text of `INFO`. */
-export function checkInfo(info: string): SetupCheck[] {
+/** Judges the text of `INFO`. A managed server, which hides its settings from `CONFIG`, may not offer them all. */
+export function checkInfo(info: string, isManaged: boolean = false): SetupCheck[] {
   const field = (key: string): string | undefined => new RegExp(`^${key}:(.*)$`, 'm').exec(info)?.[1];
   const hidden = (name: string, wanted: string): SetupCheck =>
     unchecked(name, 'The server does not say.', `Confirm in its provider's settings that ${wanted}.`);
@@ -57,11 +59,20 @@ export function checkInfo(info: string): SetupCheck[] {
     if (!aof) return hidden('persistence', 'writes survive a restart');
     if (aof === '1') return ok('persistence', 'The append-only file is on.');
     const problem = 'The append-only file is off, so a crash loses recent approvals and audit entries.';
-    return failed('persistence', problem, 'Set appendonly yes.');
+    if (!isManaged) return failed('persistence', problem, 'Set appendonly yes.');
+    const instead = 'Turn it on if the provider offers it. If not, use a replica with failover, and snapshots.';
+    return warning('persistence', problem, instead);
   };
   const checkEviction = (): SetupCheck => {
     if (!policy) return hidden('eviction', 'maxmemory-policy is noeviction');
     if (policy === 'noeviction') return ok('eviction', 'maxmemory-policy is noeviction.');
+    // It spares the audit trail, open runs and schedules, which never expire. Some services offer no other policy.
+    if (isManaged && policy.startsWith('volatile-'))
+      return warning(
+        'eviction',
+        `maxmemory-policy is ${policy}, so a full server drops locks, buttons and runs that have ended.`,
+        'Set maxmemory-policy noeviction if the provider offers it. If not, alert before its memory is full.',
+      );
     const problem = `maxmemory-policy is ${policy}, so a full server drops runs and locks.`;
     return failed('eviction', problem, 'Set maxmemory-policy noeviction.');
   };

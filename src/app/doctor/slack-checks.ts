@@ -5,9 +5,10 @@ import { unique } from '../../base/collections.js';
 import { attempt, KedgeError, messageOf } from '../../base/errors.js';
 import { count, listOf } from '../../base/words.js';
 import type { Config } from '../../platform/config/config.js';
-import { createClient, slackRefusal } from '../../platform/slack-api/api.js';
+import { createClient } from '../../platform/slack-api/api.js';
 import { Directory } from '../../platform/slack-api/directory.js';
 import { isGroup } from '../../platform/slack-api/ids.js';
+import { slackRefusal } from '../../platform/slack-api/refusals.js';
 import { readServeSettings } from '../server/settings.js';
 import { checking, failed, ok, type SetupCheck, unchecked, warning } from './check.js';
 import { type BotScope, botScopes, essentialScopes } from './slack-scopes.js';
@@ -49,7 +50,7 @@ function rejectToken(variable: string, hint: string): (error: unknown) => never 
     const refusal = slackRefusal(error);
     if (refusal) throw new KedgeError('forbidden', `Slack does not accept ${variable}: ${refusal}.`, { hint });
     throw new KedgeError('unreachable', `Slack does not answer, so ${variable} is untried: ${messageOf(error)}.`, {
-      hint: 'Allow outbound HTTPS to Slack, and check SLACK_API_URL if it is set.',
+      hint: 'Allow outbound HTTPS to Slack, or set HTTPS_PROXY. Check SLACK_API_URL if it is set.',
     });
   };
 }

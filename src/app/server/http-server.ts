@@ -34,13 +34,15 @@ export async function startHttpServer(
     if (route === 'GET /healthz') return answer(200, 'ok\n');
     if (route === 'GET /metrics') return answer(200, await registry.metrics(), registry.contentType);
     if (route !== 'GET /readyz') return answer(404, 'Not found.\n');
-    // A cluster that is down does not count: the bot must stay up to say so.
-    const redis = await attempt(database.call((client) => client.ping()));
+    // A cluster that is down does not count: the bot must stay up to say so. Nor does Redis where the process
+    // answers Slack: all replicas share it, and reading goes on without it.
+    const lacksRedis = (await attempt(database.assertWritable())) instanceof KedgeError;
+    const isReady = slack ? slack.isConnected() : !lacksRedis;
     const problems = [
-      ...(redis instanceof KedgeError ? ['Redis is unavailable.'] : []),
+      ...(lacksRedis ? [`Redis is unavailable${isReady ? ', so only reading works' : ''}.`] : []),
       ...(slack?.isConnected() === false ? ['Slack is not connected.'] : []),
     ];
-    return answer(problems.length > 0 ? 503 : 200, `${problems.join(' ') || 'ok'}\n`);
+    return answer(isReady ? 200 : 503, `${problems.join(' ') || 'ok'}\n`);
   };
   const server = createServer((request, response) => void respond(request, response).catch(() => response.destroy()));
   await once(server.listen(port, host), 'listening').catch((error: unknown) => {

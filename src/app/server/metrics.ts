@@ -1,5 +1,6 @@
 import type { Queue } from 'bullmq';
 import { collectDefaultMetrics, Counter, Gauge, Histogram, Registry } from 'prom-client';
+import type { Database } from '../../platform/redis/database.js';
 import { currentFindings, type LatestScan } from '../../workflows/reports/latest.js';
 
 /** What `/metrics` serves. Counters and histograms count this process's own work. */
@@ -26,6 +27,7 @@ export class Metrics {
     queues: readonly Pick<Queue, 'name' | 'getJobCounts'>[],
     /** From Redis, so that every replica gives the same figures. */
     latestScans: () => Promise<LatestScan[]>,
+    database: Pick<Database, 'assertWritable'>,
   ) {
     collectDefaultMetrics({ register: this.registry });
     new Gauge({
@@ -42,6 +44,19 @@ export class Metrics {
         counts.forEach((byState, index) => {
           for (const [state, jobs] of Object.entries(byState)) this.set({ queue: queues[index]!.name, state }, jobs);
         });
+      },
+    });
+    new Gauge({
+      name: 'kedge_redis_writable',
+      help: '1 while Redis takes writes from this process. At 0, fixes and reports have stopped.',
+      registers: [this.registry],
+      async collect() {
+        this.set(
+          await database.assertWritable().then(
+            () => 1,
+            () => 0,
+          ),
+        );
       },
     });
     const scans = (): Promise<LatestScan[]> => latestScans().catch(() => []);

@@ -1,4 +1,3 @@
-import type { webApi } from '@slack/bolt';
 import type { Logger } from 'pino';
 import { attempt, describeError } from '../../base/errors.js';
 import { Tasks } from '../../base/tasks.js';
@@ -16,12 +15,12 @@ import { loadCatalogue } from '../../remediation/runbooks/catalogue.js';
 import { Policy } from '../../workflows/access/policy.js';
 import { RunAccess } from '../../workflows/access/run-access.js';
 import { reportQueues } from '../../workflows/reports/queues.js';
-import { sendOnce } from '../../workflows/reports/report-sender.js';
 import { startReportWorkers } from '../../workflows/reports/report-worker.js';
 import { offerConfig, syncSchedulers } from '../../workflows/reports/schedulers.js';
 import { Approvals } from '../../workflows/runs/approvals.js';
 import { Publisher } from '../../workflows/runs/publisher.js';
-import { enqueueRun, RUN_QUEUE, type RunJob, startRunWorker, sweepRuns } from '../../workflows/runs/run-queue.js';
+import { enqueueRun, RUN_QUEUE, type RunJob, startRunWorker } from '../../workflows/runs/run-queue.js';
+import { RunSweeper } from '../../workflows/runs/run-sweeper.js';
 import type { Store } from '../../workflows/store.js';
 import { openSlackEntryPoint } from '../slack/entry-point.js';
 import { startHttpServer } from './http-server.js';
@@ -47,14 +46,14 @@ export function wireBot({ config, env, settings, fleet, store, log }: BotSetup):
 } {
   const { roles, host, port, leaseMs } = settings;
   const { database, runs, audit, reports, buttons } = store;
-  const newMessenger = (options?: webApi.WebClientOptions): Messenger =>
-    new Messenger(createClient(env, log, options), buttons);
-  const messenger = newMessenger();
-  const policy = new Policy(config, fleet, new Directory(createClient(env, log, { rejectRateLimitedCalls: true })));
-  const publisher = new Publisher(runs, database, newMessenger(), leaseMs, log);
+  const client = createClient(env, log);
+  const messenger = new Messenger(client, buttons);
+  const policy = new Policy(config, fleet, new Directory(client));
+  const publisher = new Publisher(runs, database, messenger, leaseMs, log);
   const approvals = new Approvals({ runs, policy, access: new RunAccess(policy, audit, log), publisher, log });
   const runQueue = openQueue<RunJob>(RUN_QUEUE, database);
-  const metrics = new Metrics([runQueue, ...Object.values(reportQueues(database))], () => reports.latest());
+  const metrics = new Metrics([runQueue, ...Object.values(reportQueues(database))], () => reports.latest(), database);
+  const sweeper = new RunSweeper({ runs, runQueue, policy, leaseMs, log });
   const tasks = new Tasks(log);
   const stops: (() => Promise<unknown> | void)[] = [];
 
@@ -69,9 +68,8 @@ export function wireBot({ config, env, settings, fleet, store, log }: BotSetup):
 
   const startWorkers = (): void => {
     const timeScan = (cluster: string): (() => void) => metrics.scanSeconds.startTimer({ cluster });
-    const reportMessenger = newMessenger(sendOnce);
     stops.push(
-      startReportWorkers({ config, policy, database, reports, messenger, reportMessenger, timeScan, leaseMs, log }),
+      startReportWorkers({ config, policy, database, reports, messenger, timeScan, leaseMs, log }),
       startRunWorker({ config, policy, database, runs, leaseMs, log }),
     );
     for (const member of policy.limitedFleet().members) {
@@ -107,7 +105,8 @@ export function wireBot({ config, env, settings, fleet, store, log }: BotSetup):
         const server = await startHttpServer({ registry: metrics.registry, database, slack }, host, port);
         stops.push(() => void server.close());
       }
-      tasks.repeat('sweep runs', SWEEP_MS, () => sweepRuns(runs, runQueue));
+      tasks.repeat('sweep runs', SWEEP_MS, () => sweeper.requeue());
+      tasks.repeat('check journals', SWEEP_MS, () => sweeper.checkJournals());
       tasks.repeat('publish runs', SWEEP_MS, () => publisher.publishAll());
       await keepSchedules();
       if (roles.includes('worker')) startWorkers();

@@ -1,8 +1,9 @@
 import type { RequestListener } from 'node:http';
-import { App, HTTPReceiver, SocketModeReceiver } from '@slack/bolt';
+import { App, HTTPReceiver } from '@slack/bolt';
 import { KedgeError, messageOf } from '../../base/errors.js';
-import { boltLogger, clientOptions, slackRefusal } from '../../platform/slack-api/api.js';
+import { boltLogger } from '../../platform/slack-api/api.js';
 import { listen, type ListenerParts } from './listeners.js';
+import { SlackSocket } from './socket.js';
 
 /** The bot's way in from Slack. */
 export interface SlackEntryPoint {
@@ -23,13 +24,8 @@ export function openSlackEntryPoint(env: NodeJS.ProcessEnv, parts: ListenerParts
       hint: 'Set the app-level token (xapp-…) for Socket Mode, or the signing secret and PORT for HTTP.',
     });
   }
-  const reconnecting = {
-    ...clientOptions(env, log),
-    retryConfig: { forever: true, retries: 10, minTimeout: 200, maxTimeout: 5000 },
-  };
-  const receiver = appToken
-    ? new SocketModeReceiver({ appToken, logger, installerOptions: { clientOptions: reconnecting } })
-    : new HTTPReceiver({ signingSecret: signingSecret!, logger });
+  const socket = appToken ? new SlackSocket(appToken, env, log) : undefined;
+  const receiver = socket?.receiver ?? new HTTPReceiver({ signingSecret: signingSecret!, logger });
   // Kedge calls Slack through its own clients, so Bolt needs no token and checks none.
   const app = new App({
     receiver,
@@ -37,32 +33,14 @@ export function openSlackEntryPoint(env: NodeJS.ProcessEnv, parts: ListenerParts
     authorize: async () => ({}),
     ignoreSelf: false,
     convoStore: false,
-    clientOptions: clientOptions(env, log),
+    clientOptions: { slackApiUrl: env.SLACK_API_URL || undefined },
   });
   app.error(async (error) => log.error({ reason: messageOf(error) }, 'Bolt failed on a request'));
   listen(app, parts);
-  if (receiver instanceof HTTPReceiver)
-    return {
-      requestListener: receiver.requestListener,
-      connect: async () => {},
-      isConnected: () => true,
-      stop: async () => {},
-    };
-
   return {
-    requestListener: undefined,
-    async connect() {
-      await receiver.start().catch((error: unknown) => {
-        throw new KedgeError(
-          'forbidden',
-          `Slack does not accept SLACK_APP_TOKEN: ${slackRefusal(error) ?? messageOf(error)}.`,
-          {
-            hint: "Make an app-level token with connections:write on the app's Basic Information page.",
-          },
-        );
-      });
-    },
-    isConnected: () => receiver.client.websocket?.isActive() ?? false,
-    stop: () => receiver.stop(),
+    requestListener: receiver instanceof HTTPReceiver ? receiver.requestListener : undefined,
+    connect: async () => socket?.connect(),
+    isConnected: () => socket?.isConnected() ?? true,
+    stop: async () => socket?.receiver.stop(),
   };
 }

@@ -43,7 +43,7 @@ async function homeView({ policy, store }: HomeParts, user: string, now: Date): 
     store.reports.latest(),
     store.reports.snoozes().then(byKey),
   ]);
-  const waiting = runs.filter(({ state, target }) => state === 'awaiting-approval' && visible(target));
+  const waiting = runs.values.filter(({ state, target }) => state === 'awaiting-approval' && visible(target));
   const scans = latest.filter(({ cluster }) => clusters.includes(cluster));
   const findings = currentFindings(scans).filter((finding) => visible(targetOf(finding)));
   const awake = findings.filter((finding) => !silences(snoozes.get(findingKey(finding)), finding, now));
@@ -51,6 +51,7 @@ async function homeView({ policy, store }: HomeParts, user: string, now: Date): 
   return [
     heading('Waiting for approval'),
     ...approvalsView(waiting),
+    note(runs.skipped.length > 0 ? `${count(runs.skipped.length, 'stored run')} could not be read: /kedge runs` : ''),
     heading('Findings'),
     ...(scans.length === 0
       ? [

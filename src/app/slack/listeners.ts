@@ -3,7 +3,7 @@ import { attempt, KedgeError, messageOf } from '../../base/errors.js';
 import type { Tasks } from '../../base/tasks.js';
 import type { Person } from '../../model/run/run.js';
 import { paragraph } from '../../model/view/view.js';
-import { slackRefusal } from '../../platform/slack-api/api.js';
+import { slackRefusal } from '../../platform/slack-api/refusals.js';
 import type { Interaction } from '../../platform/slack-api/messenger.js';
 import { splitCommand } from './command-text.js';
 import { answerTo, form, subjectOf } from './forms.js';
@@ -43,6 +43,7 @@ export function listen(app: App, parts: ListenerParts): void {
       team: body.user.team_id,
       channel: body.channel?.id,
       responseUrl: body.response_url,
+      message: body.message?.ts,
     };
     const id = action.value ?? '';
     await handle(parts, interaction, body.trigger_id, async () => {
@@ -100,6 +101,8 @@ function handle(
     await work();
   };
   const report = (error: unknown): Promise<void> => {
+    if (error instanceof KedgeError && error.code === 'unreachable')
+      log.warn({ user: interaction.user, reason: error.message }, 'A request could not be served');
     if (error instanceof KedgeError)
       return messenger.postEphemeral(interaction, [paragraph({ strong: error.message }), paragraph(error.hint ?? '')]);
     log.error({ user: interaction.user, stack: (error as Error).stack }, 'A request failed');

@@ -9,12 +9,14 @@ type RunButton = (parts: CommandParts, interaction: Interaction, id: string, tri
 export const runButtons: Record<string, RunButton> = {
   approve: ({ approvals }, interaction, id) => approvals.answer('approve', id, interaction),
   cancel: ({ approvals }, interaction, id) => approvals.answer('cancel', id, interaction),
+  repost: ({ approvals }, interaction, id) => approvals.postAgain(id, interaction),
   // The run is stopped at once, so that nobody can approve it while the reason is being typed.
   async reject({ approvals, messenger, log }, interaction, id, trigger) {
-    const { channel } = (await approvals.answer('reject', id, interaction)).message;
+    const { state, message } = await approvals.answer('reject', id, interaction);
+    if (state !== 'rejected') return;
     const view = form('reason', 'Rejected. Say why', [{ flag: 'reason', label: 'Reason', type: 'text' }], {
       id,
-      channel,
+      channel: message.channel,
     });
     await messenger.client.views
       .open({ trigger_id: trigger, view })

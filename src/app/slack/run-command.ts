@@ -6,8 +6,8 @@ import type { Person } from '../../model/run/run.js';
 import { type Block, codeBlock, note } from '../../model/view/view.js';
 import type { Fleet } from '../../platform/clusters/fleet.js';
 import type { Config } from '../../platform/config/config.js';
-import { isOutsideChannel } from '../../platform/slack-api/api.js';
 import type { Interaction, Messenger } from '../../platform/slack-api/messenger.js';
+import { describeFailure, isOutsideChannel } from '../../platform/slack-api/refusals.js';
 import type { Policy } from '../../workflows/access/policy.js';
 import { slackCaller } from '../../workflows/access/slack-caller.js';
 import { localReportHost } from '../../workflows/reports/report-host.js';
@@ -66,8 +66,11 @@ export async function runCommand(
       data === undefined ? name : { name: `${name}.${output}`, content: data },
     );
   } catch (error) {
-    if (!isOutsideChannel(error)) throw error;
-    await messenger.postEphemeral(interaction, view);
+    // Posting again could post it twice. The person's own copy goes by another way, with limits of its own.
+    const reason = describeFailure(error);
+    log.warn({ command: command.name, channel, reason }, 'Could not post an answer');
+    const why = note(`Only you see this, since posting it in the channel failed: ${reason}.`);
+    await messenger.postEphemeral(interaction, isOutsideChannel(error) ? view : [why, ...view]);
   }
 }
 

@@ -1,5 +1,6 @@
 import type { RunSubmitter } from '../../commands/command.js';
 import type { Person } from '../../model/run/run.js';
+import { cancelView } from '../../model/run/run-view.js';
 import { paragraph } from '../../model/view/view.js';
 import type { Approvals } from '../../workflows/runs/approvals.js';
 
@@ -8,13 +9,16 @@ export function slackSubmitter(approvals: Approvals, person: Person, channel: st
   return {
     admit: (target, runbook) => approvals.admit(person, target, runbook),
     async submit(planned, command) {
-      const { run, isPosted } = await approvals.request(planned.run, channel, command);
-      const delayed = `Run ${run.id} is stored. Slack did not take its plan, so Kedge will keep trying to post it.`;
-      return { json: run, view: () => (isPosted ? [] : [paragraph(delayed)]) };
+      const { run, posting } = await approvals.request(planned.run, channel, command);
+      const delayed = `Run ${run.id} is stored. Slack has not confirmed that it posted the plan. Kedge follows that up in this channel.`;
+      return { json: run, view: () => (posting === 'posted' ? [] : [paragraph(delayed)]) };
     },
-    cancel: async ({ run }, reason) => ({
-      json: await approvals.cancel(run, person, reason),
-      view: () => [paragraph(`Run ${run.id} is cancelled.`)],
-    }),
+    async cancel(found, reason) {
+      const run = await approvals.cancel(found.run, person, reason);
+      return {
+        json: run,
+        view: () => (run.state === 'cancelled' ? [paragraph(`Run ${run.id} is cancelled.`)] : cancelView(run)),
+      };
+    },
   };
 }

@@ -56,6 +56,17 @@ export function resultView({ result }: Run): Block[] {
   ];
 }
 
+/** A run that has just been cancelled. One that is running has yet to stop. */
+export function cancelView(run: Run): Block[] {
+  if (run.state !== 'running') return [runHeading(run), ...resultView(run)];
+  return [
+    paragraph(
+      `Run ${run.id} is stopping. Kedge takes back what it wrote, unless its last write is done.`,
+      ` For the result, see its message, or: runs ${run.id}`,
+    ),
+  ];
+}
+
 /** What an applied run has left to do. While its pods are not ready, the only offer is to find out why. */
 export function nextView({ state, result, plan: { next = [] }, target }: Run): Block[] {
   if (state !== 'succeeded' && !result?.applied) return [];

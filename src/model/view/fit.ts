@@ -1,32 +1,67 @@
 import { truncate } from '../../base/words.js';
+import { renderBlockKit } from './block-kit.js';
 import { printable } from './terminal.js';
-import { type Block, plainText, type Span, spansOf, tableLines, type Text } from './view.js';
+import { type Block, plainText, type Span, spansOf, type SuggestedCommand, tableLines, type Text } from './view.js';
 
 type Measured = Exclude<Block, { kind: 'table' }>;
 
+/** Of a message's JSON. Slack does not document its limit, and has refused messages from about 11,000 characters. */
 export const MESSAGE_CHARACTERS = 10_000;
+const FEWEST_CHARACTERS = 2500;
 
-/** Below Slack's 50 blocks, 3,000 characters a text, and the 13,000 or so at which it refuses a message. */
-const MOST = { blocks: 44, characters: MESSAGE_CHARACTERS, text: 2900, buttons: 25 };
-/** What the JSON around a text adds to the message's size. */
+/** Below Slack's 50 blocks, and 3,000 characters a text. */
+const MOST = { blocks: 44, text: 2900, buttons: 25 };
+/** For what stands around the blocks: the text of the notification, and a note that the view was cut. */
+export const FRAME_CHARACTERS = 450;
+const RICH_BLOCK_CHARACTERS = JSON.stringify({ type: 'rich_text', elements: [] }).length;
+/** About what the JSON around a text adds. */
 const OVERHEAD = 30;
+const BUTTON_ID = 'x'.repeat(36);
 
-/** As much of the view as one Slack message holds, ending where a section does if it can. */
-export function fitView(view: readonly Block[], reservedCharacters: number = 0): { shown: Block[]; cut: boolean } {
+/** The size to try once Slack has refused a message as too long. Undefined if no smaller one would be of use. */
+export function smallerThan(characters: number): number | undefined {
+  return characters > FEWEST_CHARACTERS ? characters / 2 : undefined;
+}
+
+/** As much of the view as a message of this size holds, ending where a section does if it can. */
+export function fitView(
+  view: readonly Block[],
+  characters: number = MESSAGE_CHARACTERS,
+  mostBlocks: number = MOST.blocks,
+): { shown: Block[]; cut: boolean } {
   const printed = view.map(toPrintable);
-  const blocks = printed.flatMap(simplify);
   const shown: Measured[] = [];
-  let room = MOST.characters - reservedCharacters;
-  let slots = MOST.blocks;
-  for (const block of blocks) {
-    const size = sizeOf(block);
-    if (!sharesBlock(shown.at(-1), block)) slots--;
+  let room = characters - FRAME_CHARACTERS;
+  let slots = mostBlocks;
+  for (const block of printed.flatMap((each) => simplify(each, Math.min(MOST.text, characters / 3)))) {
+    const isShared = sharesBlock(shown.at(-1), block);
+    const size = jsonSizeOf([block]) - (isShared ? RICH_BLOCK_CHARACTERS : 0);
+    if (!isShared) slots--;
     if (slots < 0 || size > room)
-      return { shown: block.kind === 'heading' ? shown : withoutOpenSection(shown), cut: true };
+      return { shown: block.kind === 'heading' ? shown : withoutOpenSection(shown, characters), cut: true };
     room -= size;
     shown.push(block);
   }
   return { shown, cut: printed.some(losesText) };
+}
+
+/** The most that these blocks add to a message's JSON, whether their offers become buttons or commands. */
+export function jsonSizeOf(view: readonly Block[]): number {
+  const offers = view.flatMap((block) => (block.kind === 'offers' ? block.offers : []));
+  const sizeWith = (ids?: Map<SuggestedCommand, string>): number =>
+    JSON.stringify(renderBlockKit(view, ids).blocks).length - 1;
+  return Math.max(sizeWith(), offers.length > 0 ? sizeWith(new Map(offers.map((offer) => [offer, BUTTON_ID]))) : 0);
+}
+
+/** The longest start of a text that a message of this size holds as code. It ends with a line where it can. */
+export function fitText(text: string, characters: number): string {
+  const room = characters - FRAME_CHARACTERS - 2 * RICH_BLOCK_CHARACTERS - 200;
+  const sizeOf = (part: string): number => JSON.stringify(printable(part)).length;
+  let part = text.slice(0, room);
+  while (sizeOf(part) > room) part = part.slice(0, Math.floor((part.length * room) / sizeOf(part)));
+  if (part.length === text.length) return part;
+  const lineEnd = part.lastIndexOf('\n') + 1;
+  return lineEnd > part.length / 2 ? part.slice(0, lineEnd) : part.replace(/[\ud800-\udbff]$/, '');
 }
 
 /** Neighbouring texts, lists and code share one Slack block, up to the next heading. */
@@ -35,11 +70,10 @@ function sharesBlock(previous: Block | undefined, block: Block): boolean {
 }
 
 /** The section that was cut short goes, unless it is the first or fills half the message. */
-function withoutOpenSection(shown: Measured[]): Measured[] {
+function withoutOpenSection(shown: Measured[], characters: number): Measured[] {
   const start = shown.findLastIndex(({ kind }) => kind === 'heading');
   if (start <= 0) return shown;
-  const size = shown.slice(start).reduce((sum, each) => sum + sizeOf(each), 0);
-  return size > MOST.characters / 2 ? shown : shown.slice(0, start);
+  return jsonSizeOf(shown.slice(start)) > characters / 2 ? shown : shown.slice(0, start);
 }
 
 function isRich({ kind }: Block): boolean {
@@ -62,13 +96,13 @@ function printableSpan(span: Span): Span {
 }
 
 /** Pieces that each fit Slack's limits. What is empty goes. */
-function simplify(block: Measured): Measured[] {
+function simplify(block: Measured, pieceCharacters: number): Measured[] {
   switch (block.kind) {
     case 'code':
       return chunks(
         block.text.split('\n').map((line) => truncate(line, MOST.text)),
         (line) => line.length + 1,
-        MOST.text,
+        pieceCharacters,
       )
         .map((lines) => ({ ...block, text: lines.join('\n') }))
         .filter(({ text }) => text.trim() !== '');
@@ -76,7 +110,10 @@ function simplify(block: Measured): Measured[] {
       const items = block.items.filter((item) => plainText(item) !== '').map(shorten);
       return block.numbered && items.length > 0
         ? [{ ...block, items }]
-        : chunks(items, textSize, MOST.text).map((part) => ({ ...block, items: part }));
+        : chunks(items, (item) => plainText(item).length + OVERHEAD * item.length, pieceCharacters).map((part) => ({
+            ...block,
+            items: part,
+          }));
     }
     case 'offers':
       return chunks(block.offers, () => 1, MOST.buttons).map((offers) => ({ ...block, offers }));
@@ -96,17 +133,6 @@ function losesText(block: Measured): boolean {
 
 function shorten(text: Text): Span[] {
   return plainText(text).length > MOST.text ? [truncate(plainText(text), MOST.text)] : spansOf(text);
-}
-
-function textSize(text: Text): number {
-  return plainText(text).length + OVERHEAD * spansOf(text).length;
-}
-
-function sizeOf(block: Measured): number {
-  if (block.kind === 'offers') return block.offers.reduce((sum, { label }) => sum + label.length + 3 * OVERHEAD, 0);
-  return block.kind === 'list'
-    ? block.items.reduce<number>((sum, item) => sum + textSize(item), 0)
-    : textSize(block.text);
 }
 
 function chunks<Item>(items: readonly Item[], size: (item: Item) => number, most: number): Item[][] {

@@ -1,7 +1,7 @@
 import { type Processor, Queue, Worker } from 'bullmq';
 import type { Logger } from 'pino';
 import { messageOf } from '../../base/errors.js';
-import { connectRedis, type Database } from './database.js';
+import { connectRedis, type Database, isFromReplica } from './database.js';
 
 const prefix = 'kedge:queue';
 
@@ -32,9 +32,12 @@ export function startWorker<Data>(
   const stalledInterval = Math.ceil(leaseMs / 3);
   const lease = { lockDuration: leaseMs, stalledInterval, maxStalledCount: 100, runRetryDelay: 1000 };
   const worker = new Worker<Data>(name, processor, { connection, prefix, concurrency, ...lease });
-  // A lost connection is reported elsewhere, and would be repeated here at every retry.
+  // A lost connection or a failover is reported elsewhere, and would be repeated here at every retry.
   worker.on('error', (error) =>
-    log[error.name === 'ReplyError' ? 'error' : 'debug']({ queue: name, reason: messageOf(error) }, 'Queue error'),
+    log[error.name === 'ReplyError' && !isFromReplica(error) ? 'error' : 'debug'](
+      { queue: name, reason: messageOf(error) },
+      'Queue error',
+    ),
   );
   worker.on('failed', (job, error) =>
     log.error({ queue: name, job: job?.id, reason: messageOf(error) }, 'A job failed'),

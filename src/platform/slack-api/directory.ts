@@ -1,9 +1,9 @@
 import type { webApi } from '@slack/bolt';
-import { KedgeError, messageOf } from '../../base/errors.js';
+import { KedgeError } from '../../base/errors.js';
 import { ExpiringCache } from '../../base/expiring-cache.js';
 import type { Person } from '../../model/run/run.js';
-import { slackRefusal } from './api.js';
 import { isGroup } from './ids.js';
+import { describeFailure, slackRefusal } from './refusals.js';
 
 /** Reading may rest on an answer that is a minute old. Asking for a fix and approving one never do. */
 type Freshness = 'now' | 'recent';
@@ -61,7 +61,8 @@ export class Directory {
         );
         if (users?.includes(user)) return true;
       } catch (error) {
-        problem = unchecked(`who is in user group ${usergroup}`, error);
+        // A group that may answer later counts for more than one that never will.
+        if (!problem || slackRefusal(problem)) problem = unchecked(`who is in user group ${usergroup}`, error);
       }
     }
     if (problem) throw problem;
@@ -72,9 +73,10 @@ export class Directory {
 function unchecked(what: string, error: unknown): KedgeError {
   return new KedgeError(
     'unreachable',
-    `Kedge could not check ${what} (${slackRefusal(error) ?? messageOf(error)}), so the answer is no.`,
+    `Kedge could not check ${what} (${describeFailure(error)}), so the answer is no.`,
     {
       hint: 'Try again. If it stays so, run kedge doctor.',
+      cause: error,
     },
   );
 }

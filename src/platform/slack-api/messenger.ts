@@ -1,11 +1,12 @@
-import type { webApi } from '@slack/bolt';
 import { attempt, KedgeError } from '../../base/errors.js';
+import { count, truncate } from '../../base/words.js';
 import { renderBlockKit, type SlackContent } from '../../model/view/block-kit.js';
-import { fitView } from '../../model/view/fit.js';
+import { fitText, fitView, MESSAGE_CHARACTERS, smallerThan } from '../../model/view/fit.js';
 import { renderTerminal } from '../../model/view/terminal.js';
-import { type Block, note, type SuggestedCommand } from '../../model/view/view.js';
-import { SLACK_DEADLINE_MS } from './api.js';
+import { type Block, codeBlock, note, paragraph, type SuggestedCommand } from '../../model/view/view.js';
+import type { SlackClient } from './api.js';
 import type { ButtonStore } from './button-store.js';
+import { describeFailure, isTooLong } from './refusals.js';
 
 export interface Destination {
   channel: string;
@@ -19,6 +20,8 @@ export interface Interaction {
   /** Undefined in the App Home. */
   channel: string | undefined;
   responseUrl?: string;
+  /** The `ts` of the message whose button was pressed. */
+  message?: string;
 }
 
 export interface TextFile {
@@ -30,26 +33,31 @@ export function fileOf(view: readonly Block[], name: string): TextFile {
   return { name: `${name}.txt`, content: renderTerminal(view, { program: ['/kedge'] }) };
 }
 
+/** More of an answer than this would bury its thread. */
+const MOST_PIECES = 10;
+
 /** Puts views into Slack, within its limits. */
 export class Messenger {
   constructor(
-    readonly client: webApi.WebClient,
-    private readonly buttons: ButtonStore,
+    readonly client: SlackClient,
+    private readonly buttons: Pick<ButtonStore, 'keep'>,
   ) {}
 
   /** What does not fit goes into the thread as a file: the one given, or the view under that name. It gives the message's `ts`. */
   async post(place: Destination, view: readonly Block[], file: TextFile | string = 'kedge'): Promise<string> {
-    const { shown, cut } = fitView(view);
-    const ts = await this.send(
-      place,
-      await this.render(cut ? [...shown, note('This is the start. All of it is in the file in the thread.')] : shown),
-    );
-    if (cut)
-      await this.upload(
-        { channel: place.channel, thread: place.thread ?? ts },
-        typeof file === 'string' ? fileOf(view, file) : file,
-      );
+    const { ts, cut } = await this.postStart(place, view);
+    const thread = { channel: place.channel, thread: place.thread ?? ts };
+    if (cut) await this.attach(thread, typeof file === 'string' ? fileOf(view, file) : file);
     return ts;
+  }
+
+  /** One message, with as much of the view as Slack takes. */
+  postStart(place: Destination, view: readonly Block[]): Promise<{ ts: string; cut: boolean }> {
+    return shrinking(async (characters) => {
+      const { shown, cut } = fitView(view, characters);
+      const rest = note('This is the start. All of it is in the file in the thread.');
+      return { ts: await this.send(place, await this.render(cut ? [...shown, rest] : shown)), cut };
+    });
   }
 
   async send({ channel, thread }: Destination, content: SlackContent): Promise<string> {
@@ -67,19 +75,48 @@ export class Messenger {
     await this.client.files.uploadV2({ channel_id: channel, thread_ts: thread, filename: name, content });
   }
 
-  /** For this person alone. A response URL reaches them even where the bot is no member. */
-  async postEphemeral({ user, channel, responseUrl }: Interaction, view: readonly Block[]): Promise<void> {
-    const { shown, cut } = fitView(view);
-    const rest = note('This is the start. Invite Kedge to the channel to get all of it as a file.');
-    const content = await this.render(cut ? [...shown, rest] : shown);
-    if (!responseUrl) return void (channel && (await this.client.chat.postEphemeral({ channel, user, ...content })));
-    const response = await fetch(responseUrl, {
-      method: 'POST',
-      headers: { 'content-type': 'application/json' },
-      body: JSON.stringify({ response_type: 'ephemeral', replace_original: false, ...content }),
-      signal: AbortSignal.timeout(SLACK_DEADLINE_MS),
+  /** Uploads the file, or where Slack will not take it, posts its text. False if that was too long to post whole. */
+  async attach(place: Required<Destination>, file: TextFile): Promise<boolean> {
+    let refusal: string;
+    try {
+      await this.upload(place, file);
+      return true;
+    } catch (error) {
+      refusal = describeFailure(error);
+    }
+    let posted = 0;
+    for (let pieces = 0; pieces < MOST_PIECES && posted < file.content.length; pieces++)
+      posted = await this.postPiece(place, file, posted, refusal);
+    if (posted === file.content.length) return true;
+    const left = count(file.content.slice(posted).trimEnd().split('\n').length, 'more line');
+    await this.postStart(place, [paragraph(`Not shown: ${left}. Ask for less, or run the command in a terminal.`)]);
+    return false;
+  }
+
+  /** Posts one message of a file's text, from character `from`. It gives where the next one starts. */
+  postPiece(place: Required<Destination>, { name, content }: TextFile, from: number, why?: string): Promise<number> {
+    return shrinking(async (characters) => {
+      const piece = fitText(content.slice(from), characters);
+      const line = content.slice(0, from).split('\n').length;
+      const title =
+        from === 0 && why
+          ? `Slack did not take the file ${name} (${truncate(why, 60)}), so here is its text.`
+          : `${name}, from line ${line}`;
+      await this.send(place, renderBlockKit([paragraph(title), codeBlock(piece.replace(/(?<=[^])\n$/, ''))]));
+      return from + piece.length;
     });
-    if (!response.ok) throw new Error(`Slack answered ${response.status} to a reply`);
+  }
+
+  /** For this person alone. A response URL reaches them even where the bot is no member. */
+  postEphemeral({ user, channel, responseUrl }: Interaction, view: readonly Block[]): Promise<void> {
+    return shrinking(async (characters) => {
+      const { shown, cut } = fitView(view, characters);
+      const rest = note('This is the start. For all of it, ask in a channel where Kedge can post.');
+      const content = await this.render(cut ? [...shown, rest] : shown);
+      if (responseUrl)
+        await this.client.respond(responseUrl, { response_type: 'ephemeral', replace_original: false, ...content });
+      else if (channel) await this.client.chat.postEphemeral({ channel, user, ...content });
+    });
   }
 
   /** Takes a view that fits. With Redis down, its buttons are shown as commands. */
@@ -96,5 +133,19 @@ export class Messenger {
       ),
     );
     return new Map(kept instanceof KedgeError ? [] : kept);
+  }
+}
+
+/** Slack's limit on a message's size is not documented, so one that it refuses is sent again at half the size. */
+async function shrinking<T>(
+  send: (characters: number) => Promise<T>,
+  characters: number = MESSAGE_CHARACTERS,
+): Promise<T> {
+  try {
+    return await send(characters);
+  } catch (error) {
+    const smaller = isTooLong(error) && smallerThan(characters);
+    if (!smaller) throw error;
+    return shrinking(send, smaller);
   }
 }

@@ -2,7 +2,16 @@ import { FORMAT } from '../../base/stored-format.js';
 import type { Inputs, Person, Run, RunState, ShownStep, TargetName } from '../../model/run/run.js';
 
 export type AuditEvent =
-  'requested' | 'approved' | 'confirmed' | 'refused' | 'started' | 'step' | 'reason' | 'report' | RunState;
+  | 'requested'
+  | 'approved'
+  | 'confirmed'
+  | 'refused'
+  | 'started'
+  | 'step'
+  | 'reason'
+  | 'cancel-requested'
+  | 'report'
+  | RunState;
 
 /** One line of the audit trail. It holds no secret value. */
 export interface AuditEntry {

@@ -1,4 +1,4 @@
-import { parseStored } from '../../base/stored-format.js';
+import { type Opened, parseEach, parseStored } from '../../base/stored-format.js';
 import type { Database } from '../../platform/redis/database.js';
 import type { AuditEntry } from './audit-entry.js';
 
@@ -14,11 +14,16 @@ export class AuditTrail {
   }
 
   /** Oldest first. */
-  async search(matches: (entry: AuditEntry) => boolean): Promise<AuditEntry[]> {
-    const found: AuditEntry[] = [];
+  async search(matches: (entry: AuditEntry) => boolean): Promise<Opened<AuditEntry>> {
+    const found: Opened<AuditEntry> = { values: [], skipped: [] };
     for (let start = '-'; ;) {
       const page = await this.database.call((redis) => redis.xrange(AUDIT_KEY, start, '+', 'COUNT', PAGE));
-      found.push(...page.map(([id, [, text]]) => parseStored<AuditEntry>(text!, `Audit entry ${id}`)).filter(matches));
+      const { values, skipped } = parseEach(
+        page.map(([id, [, text]]) => [id, text!]),
+        (text, id) => parseStored<AuditEntry>(text, `Audit entry ${id}`),
+      );
+      found.values.push(...values.filter(matches));
+      found.skipped.push(...skipped);
       if (page.length < PAGE) return found;
       start = `(${page.at(-1)![0]}`;
     }

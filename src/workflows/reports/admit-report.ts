@@ -2,8 +2,8 @@ import { attempt, KedgeError, suggest } from '../../base/errors.js';
 import { clustersIn, parseScope } from '../../model/finding/report-scope.js';
 import { paragraph } from '../../model/view/view.js';
 import { assertMayRead } from '../../platform/kube/access.js';
-import { isOutsideChannel, slackRefusal } from '../../platform/slack-api/api.js';
 import type { Messenger } from '../../platform/slack-api/messenger.js';
+import { isOutsideChannel, slackRefusal } from '../../platform/slack-api/refusals.js';
 import type { Policy } from '../access/policy.js';
 import { assertMayReport } from '../access/report-access.js';
 import type { Schedule } from './schedule.js';
@@ -42,7 +42,13 @@ export async function admitReport({ policy, messenger }: AdmissionParts, schedul
     ' to this channel.',
   );
   await messenger.post({ channel }, [notice]).catch((error: unknown) => {
-    if (!isOutsideChannel(error)) throw error;
+    if (!slackRefusal(error)) throw error;
+    if (!isOutsideChannel(error))
+      throw new KedgeError(
+        'refused',
+        `Slack does not let Kedge post in channel ${channel} (${slackRefusal(error)}), so the report was not added.`,
+        { hint: 'Choose another channel, or have an admin let Kedge post there.' },
+      );
     const archived = slackRefusal(error) === 'is_archived';
     throw new KedgeError(
       'refused',

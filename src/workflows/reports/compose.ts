@@ -4,7 +4,7 @@ import { placeOf } from '../../model/finding/finding.js';
 import { findingView } from '../../model/finding/findings-view.js';
 import { targetOf } from '../../model/finding/report-scope.js';
 import { addressOf } from '../../model/run/run.js';
-import { fitView } from '../../model/view/fit.js';
+import { fitView, MESSAGE_CHARACTERS } from '../../model/view/fit.js';
 import {
   type Block,
   heading,
@@ -27,19 +27,20 @@ import type { SeenFinding, Told } from './seen.js';
 export type Part = ({ view: Block[] } | { file: TextFile }) & { told: Told };
 
 /** However many findings there are, these keep a report within Slack's limits and a reader's patience. */
-const MOST = { fresh: 8, lines: 4, replies: 4, inReply: 5, ofRelease: 5, evidence: 5, characters: 500 };
+const MOST = { lines: 4, replies: 4, inReply: 5, ofRelease: 5, evidence: 5, characters: 500 };
+const FOOTER_CHARACTERS = 300;
 
 export function composeReport(schedule: Schedule, dueAt: number, comparison: Comparison): Part[] {
   const { fresh, persisting, resolved, snoozed, scans } = comparison;
   const open = [...fresh, ...persisting];
   const replies = packReplies(open);
-  const main = mainMessage(schedule, dueAt, comparison);
+  const { lines, ...main } = fittingMessage(schedule, dueAt, comparison);
   const detailed = replies.flat().length;
   const reasons = scans.flatMap((scan) => scan.unchecked);
   const needsFile =
     detailed < open.length ||
     main.told.resolved.length < resolved.length ||
-    reasons.length > Math.min(MOST.lines, scans.filter((scan) => scan.unchecked.length > 0).length);
+    reasons.length > Math.min(lines, scans.filter((scan) => scan.unchecked.length > 0).length);
   const footer = [
     detailed > 0 &&
       `The thread has details and buttons${detailed < open.length ? ` for ${detailed} of ${open.length} findings` : ''}.`,
@@ -65,22 +66,39 @@ function telling(open: readonly Reported[], resolved: readonly SeenFinding[]): T
   };
 }
 
-function mainMessage(schedule: Schedule, dueAt: number, comparison: Comparison): { view: Block[]; told: Told } {
+/** Where names are long, each section gets fewer lines, so that none is cut off. */
+function fittingMessage(
+  schedule: Schedule,
+  dueAt: number,
+  comparison: Comparison,
+): { view: Block[]; told: Told; lines: number } {
+  for (let lines = MOST.lines; ; lines--) {
+    const main = mainMessage(schedule, dueAt, comparison, lines);
+    if (lines === 1 || !fitView(main.view, MESSAGE_CHARACTERS - FOOTER_CHARACTERS).cut) return { ...main, lines };
+  }
+}
+
+function mainMessage(
+  schedule: Schedule,
+  dueAt: number,
+  comparison: Comparison,
+  lines: number,
+): { view: Block[]; told: Told } {
   const { fresh, persisting, resolved, scans, unknown, recovered, unchecked } = comparison;
   const critical = (finding: Reported): string | false => finding.severity === 'critical' && gravityOf(finding);
-  const first = digest(fresh, MOST.fresh, (finding) => [critical(finding), finding.again]);
-  const second = digest(persisting, MOST.lines, (finding) => [critical(finding), `since ${formatTime(finding.since)}`]);
-  const third = digest(resolved, MOST.lines, () => []);
+  const first = digest(fresh, 2 * lines, (finding) => [critical(finding), finding.again]);
+  const second = digest(persisting, lines, (finding) => [critical(finding), `since ${formatTime(finding.since)}`]);
+  const third = digest(resolved, lines, () => []);
   const partial = scans
     .filter((scan) => scan.unchecked.length > 0)
     .sort((a, b) => Number(a.releases !== null) - Number(b.releases !== null));
   const reasons = partial
-    .slice(0, MOST.lines)
+    .slice(0, lines)
     .map(({ cluster, releases, unchecked: [reason, ...others] }) => [
       { code: cluster },
       `${releases === null ? '' : ' in part:'} ${truncate(reason!, 300)}${others.length > 0 ? ` (${others.length} more)` : ''}`,
     ]);
-  const others = partial.slice(MOST.lines).map(({ cluster }) => cluster);
+  const others = partial.slice(lines).map(({ cluster }) => cluster);
   const view = [
     ...opening(schedule, dueAt, comparison),
     ...section('New', fresh, first.view),

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { DelayedError, type Job, type JobsOptions, type Queue } from 'bullmq';
+import { DelayedError, type Job, type Queue } from 'bullmq';
 import { remember } from '../../base/collections.js';
 import { KedgeError } from '../../base/errors.js';
 import type { Database } from '../../platform/redis/database.js';
@@ -8,7 +8,7 @@ import type { Schedule } from './schedule.js';
 
 export type ReportJob =
   /** `asked` comes from `report now`, and posts even when a quiet report would not. */
-  | { report: string; asked?: boolean }
+  | { report: string; asked?: boolean; failures?: number }
   /** A terminal has the bot check a new report, since only the bot can reach Slack. */
   | { admit: Schedule };
 
@@ -23,8 +23,6 @@ export interface ReportQueues {
 }
 
 export const [REPORT_QUEUE, SCAN_QUEUE] = ['reports', 'scans'];
-/** About half an hour in all, to outlast an outage of Slack. */
-export const tickRetries: JobsOptions = { attempts: 12, backoff: { type: 'exponential', delay: 1000 } };
 const POLL_MS = 200;
 const UNCOLLECTED = { age: 3600 };
 

@@ -1,19 +1,15 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { webApi } from '@slack/bolt';
 import type { Logger } from 'pino';
 import { messageOf } from '../../base/errors.js';
-import { fitView } from '../../model/view/fit.js';
-import { isOutsideChannel, slackRefusal } from '../../platform/slack-api/api.js';
-import type { Messenger } from '../../platform/slack-api/messenger.js';
+import { fileOf, type Messenger } from '../../platform/slack-api/messenger.js';
+import { isOutsideChannel, slackRefusal } from '../../platform/slack-api/refusals.js';
+import { kindOfFailure } from '../../platform/slack-api/retry.js';
 import type { OutgoingReport } from './compose.js';
 import type { ReportStore } from './report-store.js';
 import { afterTelling, type Seen } from './seen.js';
 
 /** Slack takes one message a second in a channel. */
 const PACE_MS = 1100;
-
-/** A client's own retries would resend a message that Slack has already posted. */
-export const sendOnce: webApi.WebClientOptions = { retryConfig: { retries: 0 }, rejectRateLimitedCalls: true };
 
 /**
  * Posts each part of a report at most once, however often its job runs: a part is claimed in Redis before it is sent,
@@ -22,25 +18,29 @@ export const sendOnce: webApi.WebClientOptions = { retryConfig: { retries: 0 }, 
  */
 export class ReportSender {
   constructor(
-    /** Its client must be made with `sendOnce`. */
     private readonly messenger: Messenger,
     private readonly reports: ReportStore,
     private readonly log: Logger,
-    private readonly stopping: AbortSignal,
   ) {}
 
   /** It throws when the job should be tried again. */
-  async deliver(delivery: OutgoingReport): Promise<void> {
+  async deliver(delivery: OutgoingReport, signal: AbortSignal): Promise<void> {
     const { tick, parts } = delivery;
     const { outbox } = this.reports;
     for (const index of parts.keys()) {
       const claims = await outbox.claims(tick);
       if (index in claims) continue;
       if (index > 0 && !claims[0]) break;
-      if (index > 0) await sleep(PACE_MS, undefined, { signal: this.stopping });
+      if (index > 0) await sleep(PACE_MS, undefined, { signal });
+      signal.throwIfAborted();
       await this.deliverPart(delivery, index, claims[0]);
     }
     await outbox.close(tick);
+  }
+
+  async giveUp(report: string, tick: string, reason: string): Promise<void> {
+    const hasBegun = !!(await this.reports.outbox.claims(tick))[0];
+    await this.record({ report, tick }, `${shortfall(hasBegun)}: ${reason}`);
   }
 
   private async deliverPart(delivery: OutgoingReport, index: number, thread: string | undefined): Promise<void> {
@@ -48,34 +48,37 @@ export class ReportSender {
     const { messenger } = this;
     const { outbox } = this.reports;
     const part = parts[index]!;
-    const content = 'view' in part ? await messenger.render(fitView(part.view).shown) : undefined;
     // An outage is found out here, where trying again is safe.
     await messenger.client.auth.test();
     if (!(await outbox.claim(tick, index))) return;
-    let ts: string | void;
+    let ts: string | undefined;
+    let isWhole = true;
     try {
-      ts = await ('file' in part
-        ? messenger.upload({ channel, thread: thread! }, part.file)
-        : messenger.send({ channel, thread }, content!));
+      if ('file' in part) isWhole = await messenger.attach({ channel, thread: thread! }, part.file);
+      else {
+        const posted = await messenger.postStart({ channel, thread }, part.view);
+        ts = posted.ts;
+        if (posted.cut) {
+          await outbox.confirm(tick, index, ts);
+          isWhole = await messenger.attach({ channel, thread: thread ?? ts }, fileOf(part.view, `report-${report}`));
+        }
+      }
     } catch (error) {
-      if (wasTurnedAway(error)) {
+      if (!ts && ['turned-away', 'unauthorised'].includes(kindOfFailure(error))) {
         await outbox.release(tick, index);
-        if (!(error instanceof webApi.WebAPIRateLimitedError)) throw error;
-        await sleep(error.retryAfter * 1000, undefined, { signal: this.stopping });
-        return this.deliverPart(delivery, index, thread);
+        throw error;
       }
       this.log.warn({ report, channel, part: index, reason: messageOf(error) }, 'Could not post a report');
-      return this.record(
-        delivery,
-        `${index > 0 ? 'posted, but not all of its thread' : 'not posted'}: ${explainFailure(error)}`,
-      );
+      return this.record(delivery, `${shortfall(index > 0 || !!ts)}: ${explainFailure(error)}`);
     }
     if (ts) await outbox.confirm(tick, index, ts);
+    if (!isWhole)
+      return this.record(delivery, `${shortfall(true)}: Slack took no file, and it is too long for messages`);
     await this.record(delivery, index === 0 ? 'posted' : undefined, (seen) => afterTelling(seen, part.told));
   }
 
   private async record(
-    { report, tick }: OutgoingReport,
+    { report, tick }: Pick<OutgoingReport, 'report' | 'tick'>,
     outcome: string | undefined,
     change: (seen: Seen) => Seen = (seen) => seen,
   ): Promise<void> {
@@ -90,13 +93,8 @@ export class ReportSender {
   }
 }
 
-/** After any other failure that may pass, such as a timeout or a 500, the message may be in the channel. */
-function wasTurnedAway(error: unknown): boolean {
-  return (
-    error instanceof webApi.WebAPIRateLimitedError ||
-    (error instanceof webApi.WebAPIHTTPError && error.statusCode === 503) ||
-    (error instanceof webApi.WebAPIPlatformError && /^(ratelimited|service_unavailable)$/.test(error.data.error))
-  );
+function shortfall(hasBegun: boolean): string {
+  return hasBegun ? 'posted, but not all of its thread' : 'not posted';
 }
 
 function explainFailure(error: unknown): string {

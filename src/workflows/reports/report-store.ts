@@ -1,4 +1,4 @@
-import { FORMAT, parseStored } from '../../base/stored-format.js';
+import { FORMAT, type Opened, parseEach, parseStored } from '../../base/stored-format.js';
 import { DAY_MS } from '../../base/words.js';
 import type { Database } from '../../platform/redis/database.js';
 import type { AuditEntry } from '../audit/audit-entry.js';
@@ -18,6 +18,14 @@ export const reportKeys = {
   snoozes: 'kedge:report:snoozes',
   config: 'kedge:report:config',
 } as const;
+
+const DESCRIPTIONS = {
+  schedules: 'The schedule of report',
+  seen: 'The state of report',
+  latest: 'The latest scan of report',
+  snoozes: 'The snooze of',
+} as const;
+type Hash = keyof typeof DESCRIPTIONS;
 
 const ENDED_SNOOZE_MS = 90 * DAY_MS;
 
@@ -55,7 +63,7 @@ export class ReportStore {
   }
 
   added(): Promise<Schedule[]> {
-    return this.all(reportKeys.schedules, 'The schedule of report');
+    return this.all('schedules');
   }
 
   /** False if the name is taken. */
@@ -77,7 +85,7 @@ export class ReportStore {
   }
 
   seen(report: string): Promise<Seen | undefined> {
-    return this.one(reportKeys.seen, report, 'The state of report');
+    return this.one('seen', report);
   }
 
   async saveSeen(report: string, seen: Seen): Promise<void> {
@@ -86,11 +94,11 @@ export class ReportStore {
 
   /** Of every report. */
   async latest(): Promise<LatestScan[]> {
-    return (await this.all<LatestScans>(reportKeys.latest, 'The latest scan of report')).flatMap(({ scans }) => scans);
+    return (await this.all<LatestScans>('latest')).flatMap(({ scans }) => scans);
   }
 
   async latestOf(report: string): Promise<LatestScan[]> {
-    return (await this.one<LatestScans>(reportKeys.latest, report, 'The latest scan of report'))?.scans ?? [];
+    return (await this.one<LatestScans>('latest', report))?.scans ?? [];
   }
 
   async saveLatest(report: string, scans: LatestScan[]): Promise<void> {
@@ -110,7 +118,7 @@ export class ReportStore {
 
   /** Also those that ended lately. */
   snoozes(): Promise<Snooze[]> {
-    return this.all(reportKeys.snoozes, 'The snooze of');
+    return this.all('snoozes');
   }
 
   async saveSnoozes(changes: { snooze: Snooze; audit: AuditEntry }[]): Promise<void> {
@@ -118,6 +126,12 @@ export class ReportStore {
     if (old.length > 0) await this.database.call((redis) => redis.hdel(reportKeys.snoozes, ...old.map(findingKey)));
     for (const { snooze, audit } of changes)
       await this.audited('hset', reportKeys.snoozes, findingKey(snooze), snooze, [audit]);
+  }
+
+  /** What the lists above leave out, because this Kedge cannot read it. */
+  async skipped(): Promise<Opened<unknown>['skipped']> {
+    const opened = await Promise.all((['schedules', 'snoozes'] as const).map((hash) => this.open(hash)));
+    return opened.flatMap(({ skipped }) => skipped);
   }
 
   private async audited(
@@ -133,14 +147,18 @@ export class ReportStore {
     );
   }
 
-  private async one<T extends { format: number }>(key: string, field: string, what: string): Promise<T | undefined> {
-    const text = await this.database.call((redis) => redis.hget(key, field));
-    return text === null ? undefined : parseStored<T>(text, `${what} ${field}`);
+  private async one<T extends { format: number }>(hash: Hash, field: string): Promise<T | undefined> {
+    const text = await this.database.call((redis) => redis.hget(reportKeys[hash], field));
+    return text === null ? undefined : parseStored<T>(text, `${DESCRIPTIONS[hash]} ${field}`);
   }
 
-  private async all<T extends { format: number }>(key: string, what: string): Promise<T[]> {
-    const texts = await this.database.call((redis) => redis.hgetall(key));
-    return Object.entries(texts).map(([field, text]) => parseStored<T>(text, `${what} ${field}`));
+  private async all<T extends { format: number }>(hash: Hash): Promise<T[]> {
+    return (await this.open<T>(hash)).values;
+  }
+
+  private async open<T extends { format: number }>(hash: Hash): Promise<Opened<T>> {
+    const texts = await this.database.call((redis) => redis.hgetall(reportKeys[hash]));
+    return parseEach(Object.entries(texts), (text, field) => parseStored<T>(text, `${DESCRIPTIONS[hash]} ${field}`));
   }
 }
 

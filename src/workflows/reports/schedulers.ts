@@ -1,9 +1,10 @@
+import { KedgeError } from '../../base/errors.js';
 import { FORMAT } from '../../base/stored-format.js';
 import { clustersIn, parseScope } from '../../model/finding/report-scope.js';
 import type { Person } from '../../model/run/run.js';
 import type { Config } from '../../platform/config/config.js';
 import { type AuditEntry, auditEntry } from '../audit/audit-entry.js';
-import { reportQueues, tickRetries } from './queues.js';
+import { reportQueues } from './queues.js';
 import type { ReportStorage, ReportStore } from './report-store.js';
 import { describeSchedule, type Schedule } from './schedule.js';
 
@@ -46,12 +47,16 @@ export async function offerConfig(
 /** Gives each report one job scheduler, and removes all that belongs to no report. Any process may do it at any time. */
 export async function syncSchedulers({ database, reports }: ReportStorage): Promise<void> {
   const { reports: queue } = reportQueues(database);
-  await database.withLock('report-schedulers', LOCK_MS, async () => {
+  await database.withLock('report-schedulers', LOCK_MS, async (lost) => {
     const [schedules, schedulers] = await Promise.all([reports.schedules(), queue.getJobSchedulers()]);
-    const names = schedules.map(({ name }) => name);
+    const skipped = await reports.skipped();
+    // A report that only a later Kedge can read keeps its scheduler and its state.
+    const names = [...schedules.map(({ name }) => name), ...skipped.map(({ key }) => key)];
+    lost.throwIfAborted();
     for (const { key } of schedulers) if (!names.includes(key)) await queue.removeJobScheduler(key);
     await reports.forgetAllBut(names);
     for (const { name, cron, timezone } of schedules) {
+      lost.throwIfAborted();
       const pattern = cron.trim();
       const current = schedulers.find(({ key }) => key === name);
       // Each tick adds the next. If Redis failed just then, the chain is broken.
@@ -59,7 +64,9 @@ export async function syncSchedulers({ database, reports }: ReportStorage): Prom
       const isBroken = next < Date.now() - OVERDUE_MS && !(await queue.getJob(`repeat:${name}:${next}`));
       // Writing a scheduler anew would drop a tick that fell due while no worker ran.
       if (isBroken || current?.pattern !== pattern || current.tz !== timezone)
-        await queue.upsertJobScheduler(name, { pattern, tz: timezone }, { data: { report: name }, opts: tickRetries });
+        await queue.upsertJobScheduler(name, { pattern, tz: timezone }, { data: { report: name } });
     }
+    if (skipped.length > 0)
+      throw new KedgeError('corrupt-record', `Skipped: ${skipped.map(({ reason }) => reason).join(' ')}`);
   });
 }

@@ -2,6 +2,7 @@ import type { Logger } from 'pino';
 import { attempt, describeError } from '../../base/errors.js';
 import { clustersIn, parseScope } from '../../model/finding/report-scope.js';
 import type { Config } from '../../platform/config/config.js';
+import { kindOfFailure } from '../../platform/slack-api/retry.js';
 import type { Policy } from '../access/policy.js';
 import { assertMayReport } from '../access/report-access.js';
 import { noSuchCluster } from './admit-report.js';
@@ -38,7 +39,7 @@ export async function workOnTick(
   const { outbox } = parts.reports;
   const hasBegun = 0 in (await outbox.claims(tick.id));
   const delivery = hasBegun ? await outbox.get(tick.id) : await prepare(parts, tick, signal);
-  if (delivery) await sender.deliver(delivery);
+  if (delivery) await sender.deliver(delivery, signal);
 }
 
 async function prepare(parts: TickParts, tick: Tick, signal: AbortSignal): Promise<OutgoingReport | undefined> {
@@ -52,6 +53,7 @@ async function prepare(parts: TickParts, tick: Tick, signal: AbortSignal): Promi
   if (!asked && seen.last && seen.last.tick !== id && Date.parse(seen.last.at) > dueAt) return undefined;
 
   const scans = await scanAll(parts, schedule, signal);
+  signal.throwIfAborted();
   // It may have been removed or changed meanwhile.
   const now = await reports.schedule(report);
   if (now?.channel !== schedule.channel || now.scope !== schedule.scope) return undefined;
@@ -87,7 +89,8 @@ async function scanAll(parts: TickParts, schedule: Schedule, signal: AbortSignal
     clusters.map(async (cluster) => {
       const problem = await attempt(assertMayReport(parts.policy, schedule, cluster));
       if (!problem) return requestScan(parts, { cluster, scope }, signal);
-      if (problem.code === 'forbidden') return failedScan(cluster, scope, describeError(problem));
+      if (problem.code === 'forbidden' || kindOfFailure(problem) === 'refused')
+        return failedScan(cluster, scope, describeError(problem));
       // Slack could not say who the author is, so the tick is tried again.
       throw problem;
     }),

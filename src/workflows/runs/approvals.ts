@@ -1,18 +1,26 @@
 import type { Logger } from 'pino';
 import { KedgeError, refusal } from '../../base/errors.js';
 import { parseSpan } from '../../base/words.js';
-import { addressOf, type Person, type Run, type TargetName } from '../../model/run/run.js';
+import { addressOf, isFinished, type Person, type Run, type TargetName } from '../../model/run/run.js';
 import type { StoredRun } from '../../model/run/stored-run.js';
+import { describeFailure, isOutsideChannel } from '../../platform/slack-api/refusals.js';
 import type { Interaction } from '../../platform/slack-api/messenger.js';
 import type { Policy } from '../access/policy.js';
 import type { RunAccess, RunAnswer } from '../access/run-access.js';
-import type { Publisher } from './publisher.js';
+import { consultJournal, type JournalEvidence } from './journal-evidence.js';
+import { followJournal } from './journal-transitions.js';
+import { askToPostAgain, noteMessage } from './message-transitions.js';
+import type { Posting, Publisher } from './publisher.js';
+import type { RunChange } from './run-change.js';
 import type { RunStore } from './run-store.js';
 import { approveRun, awaitApproval, cancelRun, explainRejection, rejectRun } from './transitions.js';
 
+/** The form that follows Reject must open within 3 s of the click. A slower journal is left to the sweep. */
+const JOURNAL_DEADLINE_MS = 1500;
+
 export interface ApprovalParts {
   runs: RunStore;
-  policy: Pick<Policy, 'approversFor' | 'environmentOf'>;
+  policy: Pick<Policy, 'approversFor' | 'environmentOf' | 'limitedFleet'>;
   access: RunAccess;
   publisher: Pick<Publisher, 'publishNew'>;
   log: Logger;
@@ -29,30 +37,43 @@ export class Approvals {
   }
 
   /** Stores the plan and posts it. If Slack is down, the publisher posts it later. */
-  async request(planned: Run, channel: string, command: string[]): Promise<{ run: StoredRun; isPosted: boolean }> {
+  async request(planned: Run, channel: string, command: string[]): Promise<{ run: StoredRun; posting: Posting }> {
     const { policy, publisher, log } = this.parts;
     const { id, target, runbook, requester } = planned;
     const expiresInMs = parseSpan(policy.environmentOf(target.cluster).expires)!;
     const run = awaitApproval(planned, { ...policy.approversFor(planned), expiresInMs, channel, command });
     const posting = await publisher.publishNew(run);
     log.info({ run: id, runbook: runbook.name, target: addressOf(target), user: requester.id }, 'Requested');
-    if (posting === 'outside-channel')
+    if (typeof posting === 'object' && !isOutsideChannel(posting.refused))
+      throw refusal(
+        `Slack refused the plan (${describeFailure(posting.refused)}), so no approver could see it. It is cancelled.`,
+        'Ask in another channel, or have an admin let Kedge post here.',
+      );
+    if (typeof posting === 'object')
       throw refusal(
         'Kedge is not in this channel, so no approver could see the plan.',
         'Invite it with /invite @kedge, and ask again.',
       );
-    return { run, isPosted: posting === 'posted' };
+    return { run, posting };
   }
 
-  async cancel(run: Run, person: Person, reason: string | undefined): Promise<StoredRun> {
+  async cancel(found: Run, person: Person, reason: string | undefined): Promise<StoredRun> {
+    // What was found may be from the journal, which does not decide who may cancel.
+    const run = (await this.parts.runs.get(found.id)) ?? found;
     await this.parts.access.assertMayCancel(person, run);
-    return this.parts.runs.change(run.id, (stored) => cancelRun(stored, person, reason));
+    return this.decide(run, (stored, evidence) => cancelRun(stored, person, evidence, reason));
   }
 
   async answer(answer: 'approve' | 'reject' | 'cancel', id: string, interaction: Interaction): Promise<StoredRun> {
-    const { person } = await this.authorise(answer, id, interaction);
-    const decide = { approve: approveRun, reject: rejectRun, cancel: cancelRun }[answer];
-    return this.parts.runs.change(id, (run) => decide(run, person));
+    const { person, run } = await this.authorise(answer, id, interaction);
+    const transition = { approve: approveRun, reject: rejectRun, cancel: cancelRun }[answer];
+    return this.decide(run, (stored, evidence) => transition(stored, person, evidence));
+  }
+
+  /** Slack never confirmed the plan's post, and someone in the channel does not see it. */
+  async postAgain(id: string, interaction: Interaction): Promise<void> {
+    await this.authorise('plan again', id, { ...interaction, message: undefined });
+    await this.parts.runs.change(id, askToPostAgain);
   }
 
   async addReason(id: string, interaction: Interaction, reason: string): Promise<void> {
@@ -68,6 +89,26 @@ export class Approvals {
   ): Promise<{ person: Person; run: StoredRun }> {
     const run = await this.parts.runs.get(id);
     if (!run) throw new KedgeError('not-found', 'That run is no longer stored.', { hint: 'Ask for it again.' });
+    const { channel, message } = interaction;
+    // A click is the only way to learn of a post that Slack took and did not confirm.
+    if (message && message !== run.message.ts && channel === run.message.channel)
+      await this.parts.runs.change(id, (stored) => noteMessage(stored, message));
     return { person: await this.parts.access.authorise(answer, interaction, run), run };
+  }
+
+  /** A restored Redis can offer the buttons of a run that has since been executed, so the journal is asked first. */
+  private async decide(
+    run: Run,
+    transition: (stored: StoredRun, evidence: JournalEvidence) => RunChange,
+  ): Promise<StoredRun> {
+    const { runs, policy } = this.parts;
+    const evidence = await consultJournal(() => policy.limitedFleet(), run, JOURNAL_DEADLINE_MS);
+    if (evidence.journal === 'found') {
+      const hasEnded = isFinished(evidence.run.state);
+      await runs.change(run.id, (stored) =>
+        hasEnded || stored.state === 'queued' ? followJournal(stored, evidence) : undefined,
+      );
+    }
+    return runs.change(run.id, (stored) => transition(stored, evidence));
   }
 }

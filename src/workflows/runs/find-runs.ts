@@ -1,5 +1,8 @@
 import { attempt, describeError, KedgeError, suggest } from '../../base/errors.js';
+import type { Opened } from '../../base/stored-format.js';
+import { firstLines } from '../../base/words.js';
 import { isFinished, type Run } from '../../model/run/run.js';
+import type { StoredRun } from '../../model/run/stored-run.js';
 import { askEach } from '../../platform/clusters/ask-each.js';
 import type { Fleet } from '../../platform/clusters/fleet.js';
 import { membersIn, type Where } from '../../platform/clusters/where.js';
@@ -9,6 +12,7 @@ import type { Unchecked } from '../../sources/releases/scope.js';
 import type { Caller } from '../access/caller.js';
 import { type AuditEntry, trailOf } from '../audit/audit-entry.js';
 import type { AuditTrail } from '../audit/audit-trail.js';
+import { isWaiting } from './run-change.js';
 import type { RunStore } from './run-store.js';
 
 export interface FoundRun {
@@ -26,6 +30,7 @@ export interface RunSources {
 }
 
 const MOST_STORED = 500;
+const MOST_SKIPPED = 10;
 
 async function findJournals(
   sources: RunSources,
@@ -61,7 +66,8 @@ export async function findRuns(
   id?: string,
 ): Promise<{ found: FoundRun[]; unchecked: Unchecked[] }> {
   const store = await sources.store();
-  const stored = id === undefined ? await store?.runs.recent(MOST_STORED) : [await store?.runs.get(id)];
+  const recent = id === undefined ? await store?.runs.recent(MOST_STORED) : undefined;
+  const stored = id === undefined ? recent?.values : [await store?.runs.get(id)];
   const visible = await sources.caller.visibility(where);
   const runs = new Map<string, FoundRun>();
   for (const run of stored ?? []) if (run && visible(run.target)) runs.set(run.id, { run });
@@ -73,11 +79,23 @@ export async function findRuns(
   );
   for (const journal of journals) {
     const run = runs.get(journal.run.id)?.run;
-    // A terminal may have finished a run that the worker had to give up.
-    const outdated = run?.state === 'needs-attention' && isFinished(journal.run.state);
-    runs.set(journal.run.id, { run: !run || outdated ? journal.run : run, journal });
+    runs.set(journal.run.id, { run: !run || isBehind(run, journal.run) ? journal.run : run, journal });
   }
-  return { found: [...runs.values()].sort((a, b) => b.run.createdAt.localeCompare(a.run.createdAt)), unchecked };
+  return {
+    found: [...runs.values()].sort((a, b) => b.run.createdAt.localeCompare(a.run.createdAt)),
+    unchecked: [...skippedIn(recent), ...unchecked],
+  };
+}
+
+/** A terminal may have finished a run that the worker had to give up, and Redis may have been restored. */
+function isBehind(stored: Run & Pick<StoredRun, 'unconfirmed'>, journalled: Run): boolean {
+  if (stored.state === 'needs-attention') return isFinished(journalled.state);
+  return (isWaiting(stored) || !!stored.unconfirmed) && stored.plan.digest === journalled.plan.digest;
+}
+
+function skippedIn(opened: Opened<unknown> | undefined): Unchecked[] {
+  const reasons = opened?.skipped.map(({ reason }) => reason) ?? [];
+  return firstLines(reasons, MOST_SKIPPED).map((reason) => ({ cluster: 'Redis', reason }));
 }
 
 export async function findRun(sources: RunSources, where: Where, id: string): Promise<FoundRun> {
@@ -103,8 +121,13 @@ export async function findAuditEntries(
   matches: (entry: AuditEntry) => boolean,
 ): Promise<{ entries: AuditEntry[]; unchecked: Unchecked[] }> {
   const { journals, unchecked } = await findJournals(sources, where);
-  // A terminal's runs never pass through Redis.
-  const journalled = journals.filter(({ run }) => !trail || run.door === 'terminal').flatMap(({ run }) => trailOf(run));
-  const entries = [...((await trail?.search(matches)) ?? []), ...journalled.filter(matches)];
-  return { entries: entries.sort((a, b) => a.at.localeCompare(b.at)), unchecked };
+  const known = new Set<string | undefined>();
+  const stored = await trail?.search((entry) => {
+    if (entry.event === 'requested') known.add(entry.run);
+    return matches(entry);
+  });
+  // A terminal's runs never pass through Redis, and a restored Redis lacks those that were asked for since.
+  const journalled = journals.filter(({ run }) => !known.has(run.id)).flatMap(({ run }) => trailOf(run));
+  const entries = [...(stored?.values ?? []), ...journalled.filter(matches)];
+  return { entries: entries.sort((a, b) => a.at.localeCompare(b.at)), unchecked: [...skippedIn(stored), ...unchecked] };
 }

@@ -14,15 +14,19 @@ import {
 } from '../../model/run/run-view.js';
 import type { StoredRun } from '../../model/run/stored-run.js';
 import { button, renderBlockKit, type SlackContent } from '../../model/view/block-kit.js';
-import { fitView, MESSAGE_CHARACTERS } from '../../model/view/fit.js';
+import { fitView, jsonSizeOf, MESSAGE_CHARACTERS } from '../../model/view/fit.js';
 import { type Block, labelled, note, paragraph, type Span, type SuggestedCommand } from '../../model/view/view.js';
 
 const MOST_NOTIFIED = 8;
-/** Room for the heading, the people and a result, so that the plan shows the same in every state. */
-const RESERVED_CHARACTERS = 3500;
+const BUTTON_CHARACTERS = 500;
+/** For the line that says that something is left out. */
+const CUT_CHARACTERS = 450;
+const MOST_HEAD_BLOCKS = 8;
+const MOST_PLAN_BLOCKS = 36;
 
-export function isPlanCut({ plan }: StoredRun): boolean {
-  return fitView(planView(plan), RESERVED_CHARACTERS).cut;
+/** Whether an approver cannot read all of it in the message. */
+export function isPlanCut(run: StoredRun): boolean {
+  return layOut(run, nextView(run)).cut;
 }
 
 /** The run's one message, which is updated in place. `buttonIds` are for the offers in `next`. */
@@ -31,37 +35,48 @@ export function runMessage(
   next: Block[] = nextView(run),
   buttonIds?: ReadonlyMap<SuggestedCommand, string>,
 ): SlackContent {
-  const { id, state, plan, message } = run;
-  const { shown, cut } = fitView(isApplied(run) ? doneView(plan) : planView(plan), RESERVED_CHARACTERS);
-  const flags = unique(plan.steps.flatMap(flagsOf))
-    .map((flag) => `, ${flag}`)
-    .join('');
-  const progress = state === 'running' && run.progress ? [paragraph(run.progress)] : [];
-  const head = fitView(
-    [runHeading(run), peopleView(run, true), ...progress, ...resultView(run), ...next],
-    MESSAGE_CHARACTERS - RESERVED_CHARACTERS,
-  ).shown;
-  const content = renderBlockKit(
-    [
-      ...head,
-      ...shown,
-      ...(cut
-        ? [
-            labelled(
-              'Too long to show',
-              `${count(plan.steps.length, 'step')}${flags}. Read the whole plan in the thread's file.`,
-            ),
-          ]
-        : []),
-      ...(state === 'awaiting-approval' ? [waitingView(run)] : []),
-      ...(isReversible(run) ? [note(`To take it back: /kedge undo ${id}`)] : []),
-      footerView(run),
-    ],
-    buttonIds,
-  );
+  const { view, cut } = layOut(run, next);
+  const content = renderBlockKit(view, buttonIds);
   // Nobody approves what they cannot read.
-  const elements = cut && !message.attached && state === 'awaiting-approval' ? [] : buttonsOf(run);
+  return withButtons(content, cut && !run.message.attached && run.state === 'awaiting-approval' ? [] : buttonsOf(run));
+}
+
+export function withButtons(content: SlackContent, elements: types.Button[]): SlackContent {
   return elements.length > 0 ? { ...content, blocks: [...content.blocks, { type: 'actions', elements }] } : content;
+}
+
+/** The heading and the result come first, and the plan gets the room that is left. */
+function layOut(run: StoredRun, next: Block[]): { view: Block[]; cut: boolean } {
+  const { id, state, plan, message } = run;
+  const tail = [
+    ...(state === 'awaiting-approval' ? [waitingView(run)] : []),
+    ...(isReversible(run) ? [note(`To take it back: /kedge undo ${id}`)] : []),
+    footerView(run),
+  ];
+  const room = (message.characters ?? MESSAGE_CHARACTERS) - jsonSizeOf(tail) - BUTTON_CHARACTERS - CUT_CHARACTERS;
+  const heading = runHeading(run);
+  const head = fitView(
+    [heading, peopleView(run, true), ...progressView(run), ...resultView(run), ...next],
+    room,
+    MOST_HEAD_BLOCKS,
+  );
+  const shown = head.shown.length > 0 ? head.shown : [heading];
+  const steps = fitView(isApplied(run) ? doneView(plan) : planView(plan), room - jsonSizeOf(shown), MOST_PLAN_BLOCKS);
+  const cut = head.cut || steps.cut;
+  return { view: [...shown, ...steps.shown, ...(cut ? [cutView(run)] : []), ...tail], cut };
+}
+
+function progressView({ state, progress, cancelRequest }: StoredRun): Block[] {
+  if (state !== 'running') return [];
+  if (cancelRequest) return [paragraph(`${cancelRequest.person.name} has cancelled the run. Kedge is stopping it.`)];
+  return progress ? [paragraph(progress)] : [];
+}
+
+function cutView({ id, state, plan }: StoredRun): Block {
+  const size = [count(plan.steps.length, 'step'), ...unique(plan.steps.flatMap(flagsOf))].join(', ');
+  const where =
+    state === 'awaiting-approval' ? 'Read the whole plan in the thread.' : `For all of it: /kedge runs ${id}`;
+  return labelled('Too long to show', `${size}. ${where}`);
 }
 
 function waitingView({ approvalsNeeded, approvers, approverIds, requester, expiresAt }: StoredRun): Block {
@@ -76,10 +91,11 @@ function waitingView({ approvalsNeeded, approvers, approverIds, requester, expir
   );
 }
 
-function buttonsOf({ id, state, approvalsNeeded }: StoredRun): types.Button[] {
+function buttonsOf({ id, state, approvalsNeeded, cancelRequest }: StoredRun): types.Button[] {
   const cancel = button('Cancel', 'cancel', id);
   if (state === 'stale') return [button('Plan again', 'replan', id)];
-  if (state !== 'awaiting-approval') return state === 'queued' ? [cancel] : [];
+  if (state !== 'awaiting-approval')
+    return state === 'queued' || (state === 'running' && !cancelRequest) ? [cancel] : [];
   if (approvalsNeeded === 0) return [button('Confirm', 'approve', id, 'primary'), cancel];
   return [button('Approve', 'approve', id, 'primary'), button('Reject', 'reject', id, 'danger'), cancel];
 }

@@ -1,13 +1,15 @@
-import { DelayedError, type Queue } from 'bullmq';
+import { DelayedError, type Job, type Queue } from 'bullmq';
 import { startWorker } from '../../platform/redis/queues.js';
+import { backOff } from '../../platform/slack-api/retry.js';
 import { watchForLateUninstall } from './late-uninstall.js';
-import type { RunStore } from './run-store.js';
-import { expireRun, hasExpired } from './transitions.js';
-import { type RunWorkerParts, workOnRun } from './work-on-run.js';
+import { type Next, type RunWorkerParts, workOnRun } from './work-on-run.js';
 
 /** A job is only a nudge. Its id is the run's, and all else is read from the store. */
 export interface RunJob {
+  /** How often the cluster has failed. */
   failures: number;
+  /** How often Slack could not say whether the run's people still have their rights. */
+  slackFailures?: number;
 }
 
 export const RUN_QUEUE = 'runs';
@@ -19,15 +21,6 @@ export async function enqueueRun(queue: Queue<RunJob>, id: string): Promise<void
   await queue.add('run', { failures: 0 }, { jobId: id });
 }
 
-/** Expires plans, and gives a job to each approved run that lost its own, as when a process died between the two. */
-export async function sweepRuns(runs: RunStore, runQueue: Queue<RunJob>): Promise<void> {
-  for (const run of await runs.open()) {
-    if (run.state !== 'running' && hasExpired(run))
-      await runs.change(run.id, (now) => (now.state === run.state ? expireRun(now) : undefined));
-    else if (run.state !== 'awaiting-approval') await enqueueRun(runQueue, run.id);
-  }
-}
-
 /** It gives the way to stop it: the write in flight finishes, and the rest is left in the journal for another worker. */
 export function startRunWorker(parts: RunWorkerParts): () => Promise<void> {
   const { database, leaseMs, log } = parts;
@@ -35,11 +28,9 @@ export function startRunWorker(parts: RunWorkerParts): () => Promise<void> {
   const stop = startWorker<RunJob>(
     RUN_QUEUE,
     async (job, token) => {
-      const { failures } = job.data;
-      const next = await workOnRun(job.id!, { ...parts, shutdown: stopping.signal, isLastTry: failures + 1 >= TRIES });
-      if (next === 'retry') await job.updateData({ failures: failures + 1 });
-      const pauses = { wait: WAIT_MS, retry: 1000 * 2 ** failures };
-      const pauseMs = next === 'done' ? await watchForLateUninstall(parts, job.id!) : pauses[next];
+      const isLastTry = job.data.failures + 1 >= TRIES;
+      const next = await workOnRun(job.id!, { ...parts, shutdown: stopping.signal, isLastTry });
+      const pauseMs = await pauseBefore(next, job, parts);
       if (pauseMs === undefined) return;
       await job.moveToDelayed(Date.now() + pauseMs, token);
       throw new DelayedError();
@@ -50,4 +41,20 @@ export function startRunWorker(parts: RunWorkerParts): () => Promise<void> {
     stopping.abort();
     return stop();
   };
+}
+
+/** Undefined ends the job. */
+async function pauseBefore(next: Next, job: Job<RunJob>, parts: RunWorkerParts): Promise<number | undefined> {
+  const { failures, slackFailures = 0 } = job.data;
+  if (next === 'done') return watchForLateUninstall(parts, job.id!);
+  if (next === 'wait') return WAIT_MS;
+  if (next === 'retry') {
+    await job.updateData({ ...job.data, failures: failures + 1 });
+    return 1000 * 2 ** failures;
+  }
+  // The run's expiry is the end of these tries.
+  const pauseMs = backOff(next.slackFailed, slackFailures + 1);
+  parts.log.warn({ run: job.id, reason: next.slackFailed.message, pauseMs }, 'A run waits for Slack');
+  await job.updateData({ ...job.data, slackFailures: slackFailures + 1 });
+  return pauseMs;
 }

@@ -1,32 +1,16 @@
 import { type KedgeError, refusal } from '../../base/errors.js';
 import { formatTime } from '../../base/words.js';
 import { recoveryCommands, unblockCommands } from '../../model/run/recovery-commands.js';
-import { isFinished, type Person, resultOf, type Run, type RunResult, type RunState } from '../../model/run/run.js';
+import { isApplied, isFinished, type Person, resultOf, type Run, type RunResult } from '../../model/run/run.js';
 import type { StoredRun } from '../../model/run/stored-run.js';
-import { type AuditEntry, entryFor } from '../audit/audit-entry.js';
+import { entryFor } from '../audit/audit-entry.js';
+import type { JournalEvidence } from './journal-evidence.js';
+import { adoptJournal, endUnstarted, NOTHING_WRITTEN } from './journal-transitions.js';
+import { addLog, combine, ending, hasExpired, isDue, isWaiting, type RunChange } from './run-change.js';
 
-// Every change of a stored run's state. Each is pure, and `RunStore.change` applies it as one compare-and-set,
+// The changes of a stored run's state. Each is pure, and `RunStore.change` applies it as one compare-and-set,
 // so double clicks and simultaneous approvers take effect once. Undefined changes nothing.
-
-export interface RunChange {
-  run: Partial<StoredRun>;
-  audit?: AuditEntry[];
-}
-
-/** A change to anything but the message's own bookkeeping is a new version, which Slack has yet to show. */
-export function applyChange(before: StoredRun, change: RunChange): StoredRun {
-  const isVisible = Object.keys(change.run).some((key) => key !== 'message');
-  return { ...before, ...change.run, version: isVisible ? before.version + 1 : before.version };
-}
-
-export function hasExpired({ expiresAt }: StoredRun): boolean {
-  return Date.now() > Date.parse(expiresAt);
-}
-
-/** Whether it is approved, and has not ended. */
-export function isDue({ state }: Run): boolean {
-  return state === 'queued' || state === 'running';
-}
+// Whatever ends a run before its start takes the evidence of its journal, since Redis may be behind.
 
 interface ApprovalTerms extends Pick<StoredRun, 'approvalsNeeded' | 'approverIds' | 'command'> {
   expiresInMs: number;
@@ -48,9 +32,9 @@ export function awaitApproval(planned: Run, terms: ApprovalTerms): StoredRun {
 }
 
 /** The caller has checked that this person may approve, or with no approvals needed, confirm. */
-export function approveRun(run: StoredRun, person: Person): RunChange {
+export function approveRun(run: StoredRun, person: Person, evidence: JournalEvidence): RunChange {
   if (run.state !== 'awaiting-approval') throw tooLate(run);
-  if (hasExpired(run)) return expireRun(run);
+  if (hasExpired(run)) return expireRun(run, evidence);
   if (run.approvalsNeeded === 0) return { run: { state: 'queued' }, audit: [entryFor(run, 'confirmed', { person })] };
   if (run.approvers.some((approver) => approver.id === person.id))
     throw refusal('You have already approved this plan.', 'It needs someone else too.');
@@ -61,8 +45,9 @@ export function approveRun(run: StoredRun, person: Person): RunChange {
   };
 }
 
-export function rejectRun(run: StoredRun, person: Person): RunChange {
-  return withdraw(run, 'rejected', resultOf(`Rejected by ${person.name}. Nothing was written.`), person);
+export function rejectRun(run: StoredRun, person: Person, evidence: JournalEvidence): RunChange {
+  if (!isWaiting(run)) throw tooLate(run);
+  return endUnstarted(run, 'rejected', resultOf(`Rejected by ${person.name}.`), evidence, person);
 }
 
 export function explainRejection(run: StoredRun, person: Person, reason: string): RunChange | undefined {
@@ -75,46 +60,52 @@ export function explainRejection(run: StoredRun, person: Person, reason: string)
   };
 }
 
-export function cancelRun(run: StoredRun, person: Person, reason?: string): RunChange {
-  const result = resultOf(`Cancelled by ${person.name}. Nothing was written.`);
-  return withdraw(run, 'cancelled', { ...result, details: reason ? [`Reason: ${reason}`] : [] }, person);
+/** A running run is only asked to stop. Its worker takes back what it can, and gives the result. */
+export function cancelRun(run: StoredRun, person: Person, evidence: JournalEvidence, reason?: string): RunChange {
+  if (isWaiting(run)) return cancelUnstarted(run, { person, reason }, evidence);
+  if (run.state !== 'running') throw tooLate(run);
+  if (run.cancelRequest)
+    throw refusal(`${run.cancelRequest.person.name} has already cancelled run ${run.id}.`, 'Wait for its result.');
+  return {
+    run: { cancelRequest: { person, reason } },
+    audit: [entryFor(run, 'cancel-requested', { person, detail: reason })],
+  };
 }
 
-/** Slack will never take this `version` of the message. A plan that no approver can read is cancelled. */
-export function abandonMessage(run: StoredRun, version: number, isPlanPosted: boolean): RunChange {
-  const { state, message } = run;
-  if (isPlanPosted || state !== 'awaiting-approval') return { run: { message: { ...message, version } } };
-  const end = ending(run, 'cancelled', resultOf('Its plan could not be posted.'));
-  // The ending is a version too, and without a message there is nowhere to show it.
-  return { ...end, run: { ...end.run, message: { ...message, version: message.ts ? version : run.version + 1 } } };
+export function cancelUnstarted(
+  run: StoredRun,
+  { person, reason }: NonNullable<StoredRun['cancelRequest']>,
+  evidence: JournalEvidence,
+): RunChange {
+  const result = { ...resultOf(`Cancelled by ${person.name}.`), details: reason ? [`Reason: ${reason}`] : [] };
+  return endUnstarted(run, 'cancelled', result, evidence, person);
 }
 
-export function expireRun(run: StoredRun): RunChange {
-  const message = `It was not approved and started by ${formatTime(run.expiresAt)}. Nothing was written.`;
-  return ending(run, 'expired', resultOf(message));
+export function expireRun(run: StoredRun, evidence: JournalEvidence): RunChange {
+  const time = formatTime(run.expiresAt);
+  const message =
+    evidence.journal === 'absent' ? `It was not approved and started by ${time}.` : `Its time ran out at ${time}.`;
+  return endUnstarted(run, 'expired', resultOf(message), evidence);
 }
 
-export function markStale(run: StoredRun, reason: string): RunChange {
-  return ending(run, 'stale', staleResult(reason));
+export function markStale(run: StoredRun, reason: string, evidence: JournalEvidence): RunChange {
+  return endUnstarted(run, 'stale', resultOf(reason), evidence);
 }
 
 export function staleResult(reason: string): RunResult {
-  return resultOf(`${reason} Nothing was written.`);
-}
-
-export function markStarted(run: StoredRun): RunChange | undefined {
-  return run.state === 'queued' ? { run: { state: 'running' }, audit: [entryFor(run, 'started')] } : undefined;
+  return resultOf(`${reason} ${NOTHING_WRITTEN}`);
 }
 
 /** Adds the journal's new log lines, and once the run has `ended`, its outcome. */
 export function recordProgress(run: StoredRun, log: Run['log'], ended?: Run): RunChange | undefined {
   if (isFinished(run.state)) return undefined;
-  const fresh = log.filter(({ at, text }) => !run.log.some((line) => line.at === at && line.text === text));
-  const end = ended && ending(run, ended.state, ended.result ?? resultOf(''));
-  return {
-    run: { log: [...run.log, ...fresh], progress: undefined, ...end?.run },
-    audit: [...fresh.map(({ at, text }) => entryFor(run, 'step', { at, detail: text })), ...(end?.audit ?? [])],
-  };
+  if (!ended) return addLog(run, log);
+  const result = ended.result ?? resultOf('');
+  const late =
+    run.cancelRequest && isApplied(ended)
+      ? [`${run.cancelRequest.person.name} cancelled the run after its last write, so nothing was taken back.`]
+      : [];
+  return combine(addLog(run, log), ending(run, ended.state, { ...result, details: [...late, ...result.details] }));
 }
 
 /** It is shown in the run's message, and neither logged nor audited. */
@@ -123,9 +114,15 @@ export function recordWaiting(run: StoredRun, progress: string): RunChange | und
 }
 
 /** The worker cannot go on. Without a journal, Kedge cannot resume or revert the run either. */
-export function giveUp(run: StoredRun, reason: string, lacksJournal: boolean): RunChange | undefined {
+export function giveUp(
+  run: StoredRun,
+  reason: string,
+  lacksJournal: boolean,
+  evidence: JournalEvidence,
+): RunChange | undefined {
   if (!isDue(run)) return undefined;
-  if (run.state === 'queued') return markStale(run, reason);
+  if (evidence.journal === 'found' && isFinished(evidence.run.state)) return adoptJournal(run, evidence.run);
+  if (run.state === 'queued' && evidence.journal !== 'found') return markStale(run, reason, evidence);
   const { newRevision } = run.plan;
   return ending(run, 'needs-attention', {
     message: `Kedge cannot tell how far the run got: ${reason}`,
@@ -150,24 +147,10 @@ export function addAfterword(run: StoredRun, text: string): RunChange | undefine
   };
 }
 
-function withdraw(run: StoredRun, state: RunState, result: RunResult, person: Person): RunChange {
-  if (run.state !== 'awaiting-approval' && run.state !== 'queued') throw tooLate(run);
-  return ending(run, state, result, person);
-}
-
-function ending(run: StoredRun, state: RunState, result: RunResult, person?: Person): RunChange {
-  const detail = [result.message, ...result.details].join(' ');
-  return {
-    run: { state, result, finishedAt: new Date().toISOString() },
-    audit: [entryFor(run, state, { person, detail })],
-  };
-}
-
 function tooLate({ id, state }: StoredRun): KedgeError {
   return refusal(
     `Run ${id} is already ${state}.`,
-    state === 'running' || state === 'succeeded'
-      ? `Once it has succeeded, take it back with: undo ${id}`
-      : `See: runs ${id}`,
+    { running: `To stop it: cancel ${id}`, succeeded: `To take it back: undo ${id}` }[state as string] ??
+      `See: runs ${id}`,
   );
 }

@@ -1,35 +1,31 @@
 import type { Logger } from 'pino';
 import { attempt, describeError, hasCode, KedgeError } from '../../base/errors.js';
-import type { Run } from '../../model/run/run.js';
+import { isFinished, type Run } from '../../model/run/run.js';
 import type { StoredRun } from '../../model/run/stored-run.js';
 import type { Config } from '../../platform/config/config.js';
 import type { Cluster } from '../../platform/kube/cluster.js';
-import type { Database } from '../../platform/redis/database.js';
+import { type Database, LockLost } from '../../platform/redis/database.js';
+import { kindOfFailure } from '../../platform/slack-api/retry.js';
 import { checks } from '../../remediation/checks/index.js';
 import { resumeRun, type RunEnding, startRun } from '../../remediation/engine/execute/execute.js';
 import { type ExecuteOptions, StoppedForShutdown } from '../../remediation/engine/execute/execution.js';
 import { Journal, JournalLost } from '../../remediation/engine/journal/journal.js';
 import { unfinishedRuns } from '../../sources/journals/unfinished-runs.js';
 import type { Policy } from '../access/policy.js';
+import { consultJournal, withoutJournal } from './journal-evidence.js';
+import { adoptJournal } from './journal-transitions.js';
 import { replan } from './plan-run.js';
+import { hasExpired, isDue, markStarted, type RunChange } from './run-change.js';
 import type { RunStore } from './run-store.js';
-import {
-  expireRun,
-  giveUp,
-  hasExpired,
-  isDue,
-  markStale,
-  markStarted,
-  recordProgress,
-  recordWaiting,
-  type RunChange,
-} from './transitions.js';
+import { RunWatch } from './run-watch.js';
+import { cancelUnstarted, expireRun, giveUp, markStale, recordProgress, recordWaiting } from './transitions.js';
 
+const JOURNAL_DEADLINE_MS = 5000;
 /** Slack allows about 50 edits a minute, and a worker has up to eight runs at once. */
 const PROGRESS_MS = 10_000;
 
 /** `wait`: something else must happen first. `retry`: the cluster failed, which is tried only a few times. */
-export type Next = 'done' | 'wait' | 'retry';
+export type Next = 'done' | 'wait' | 'retry' | { slackFailed: KedgeError };
 
 export interface RunWorkerParts {
   config: Config;
@@ -47,6 +43,10 @@ export interface WorkerContext extends RunWorkerParts {
   isLastTry: boolean;
 }
 
+interface LockedContext extends WorkerContext {
+  lockLost: AbortSignal;
+}
+
 /** Takes an approved run as far as it can go. Calling it again, from any process, is always safe. */
 export async function workOnRun(id: string, context: WorkerContext): Promise<Next> {
   const { runs, database, policy, leaseMs, log } = context;
@@ -56,69 +56,68 @@ export async function workOnRun(id: string, context: WorkerContext): Promise<Nex
     const cluster = await policy.limitedFleet().member(seen.target.cluster).open();
     // By server, since two names in the config may mean one cluster.
     const lock = `target:${cluster.context.cluster.server}/${seen.target.namespace}/${seen.target.name}`;
-    const locked = await database.withLock(lock, leaseMs, async () => {
+    const locked = await database.withLock(lock, leaseMs, async (lockLost) => {
       const run = await runs.get(id);
-      return run && isDue(run) ? advance(run, cluster, context) : 'done';
+      if (!run || !isDue(run)) return 'done';
+      lockLost.addEventListener('abort', () => log.warn({ run: id }, 'Lost the lock of a run'));
+      // Whatever fails after the lock is lost, the run is not this worker's to end.
+      return advance(run, cluster, { ...context, lockLost }).catch((error: unknown) => {
+        lockLost.throwIfAborted();
+        throw error;
+      });
     });
     return locked?.value ?? 'wait';
   } catch (error) {
-    if (error instanceof StoppedForShutdown || error instanceof JournalLost) return 'wait';
+    if (error instanceof StoppedForShutdown) return 'wait';
+    if (error instanceof JournalLost || error instanceof LockLost) {
+      log.warn({ run: id }, 'Stopped work on a run, since another process holds it');
+      return 'wait';
+    }
     // This throws if the failure was Redis's, and the job comes back once Redis does.
     await runs.assertAvailable();
     if (!(error instanceof KedgeError)) log.error({ run: id, stack: (error as Error).stack }, 'A run failed');
     if (hasCode(error, 'unreachable', 'conflict') && !context.isLastTry) return 'retry';
     const reason = error instanceof KedgeError ? describeError(error) : 'Kedge failed; its log says why.';
-    await runs.change(id, (run) => giveUp(run, reason, hasCode(error, 'corrupt-record', 'not-found')));
+    const evidence = await consultJournal(() => policy.limitedFleet(), seen, JOURNAL_DEADLINE_MS);
+    await runs.change(id, (run) => giveUp(run, reason, hasCode(error, 'corrupt-record', 'not-found'), evidence));
     return 'done';
   }
 }
 
-async function advance(run: StoredRun, cluster: Cluster, context: WorkerContext): Promise<Next> {
-  const { config, runs, log } = context;
-  const options: ExecuteOptions = {
-    config,
-    checks,
-    shutdown: context.shutdown,
-    progress: {
-      everyMs: PROGRESS_MS,
-      show: async (text) => void (await runs.change(run.id, (current) => recordWaiting(current, text))),
-    },
-    async onStep(text, lines) {
-      log.info({ run: run.id }, text);
-      await runs.change(run.id, (current) => recordProgress(current, lines));
-    },
-  };
+async function advance(run: StoredRun, cluster: Cluster, context: LockedContext): Promise<Next> {
   const journal = await Journal.read(cluster, run.target.namespace, run.id);
-  if (journal && journal.run.plan.digest !== run.plan.digest) {
+  if (!journal && run.log.length > 0) throw new KedgeError('not-found', 'Its journal was deleted midway.');
+  if (!journal) return begin(run, cluster, context);
+  if (journal.run.plan.digest !== run.plan.digest) {
     throw new KedgeError('corrupt-record', 'The journal under this run’s name is not of the approved plan.', {
       hint: 'Find out who wrote that Secret.',
     });
   }
-  // After a crash or a failover, Redis may have lost the start that the journal proves.
-  if (journal && (await runs.change(run.id, markStarted)).state !== 'running') return 'done';
-  if (!journal && run.log.length > 0) throw new KedgeError('not-found', 'Its journal was deleted midway.');
-  const outcome = journal ? await resumeRun(journal, options) : await begin(run, cluster, options, context);
-  if (typeof outcome === 'string') return outcome;
-  if (outcome.resumable && !context.isLastTry) return 'retry';
-  await runs.change(run.id, (current) => recordProgress(current, outcome.run.log, outcome.run));
-  return 'done';
+  // After a restore or a failover, Redis may have lost the start, or the whole run, that the journal proves.
+  if (run.state === 'queued' && isFinished(journal.run.state))
+    return end(run, context, (current) => adoptJournal(current, journal.run));
+  return execute(run, context, (options) => resumeRun(journal, options));
 }
 
 /** Before the first write: is it still in time, still approved, and still the same plan? */
-async function begin(
-  run: StoredRun,
-  cluster: Cluster,
-  options: ExecuteOptions,
-  { config, runs, policy, isLastTry }: WorkerContext,
-): Promise<RunEnding | Next> {
-  const end = (change: (current: StoredRun) => RunChange): Promise<Next> =>
-    runs.change(run.id, (current) => (isDue(current) ? change(current) : undefined)).then(() => 'done');
-  const stale = (reason: string): Promise<Next> => end((current) => markStale(current, reason));
+async function begin(run: StoredRun, cluster: Cluster, context: LockedContext): Promise<Next> {
+  const { config, policy, isLastTry } = context;
+  const evidence = withoutJournal(run);
+  // The journal is read again: while this worker was planning, one that had stalled may have begun the run.
+  const stale = async (reason: string): Promise<Next> => {
+    if (await Journal.read(cluster, run.target.namespace, run.id)) return 'wait';
+    return end(run, context, (current) => markStale(current, reason, evidence));
+  };
 
-  if (hasExpired(run)) return end(expireRun);
+  const { cancelRequest } = run;
+  if (cancelRequest) return end(run, context, (current) => cancelUnstarted(current, cancelRequest, evidence));
+  if (hasExpired(run)) return end(run, context, (current) => expireRun(current, evidence));
   if ((await unfinishedRuns(cluster, run.target)).length > 0) return 'wait';
   const denied = await attempt(policy.recheck(run));
-  if (denied) return denied.code === 'unreachable' ? 'wait' : stale(denied.message);
+  if (denied)
+    return denied.code === 'unreachable' && kindOfFailure(denied) !== 'refused'
+      ? { slackFailed: denied }
+      : stale(denied.message);
 
   const now = await replan(run, run.inputs, { fleet: policy.limitedFleet(), config });
   if (now.state === 'changed') return stale(`${whatChanged(run, now.fresh)} after the plan was made.`);
@@ -128,16 +127,55 @@ async function begin(
     return stale(`The plan no longer holds: ${message}`);
   }
 
-  if ((await runs.change(run.id, markStarted)).state !== 'running') return 'done';
   const fresh = now.planned;
   try {
-    return await startRun(cluster, { ...fresh.run, id: run.id, approvers: run.approvers }, fresh.plan, options);
+    return await execute(run, context, (options) =>
+      startRun(cluster, { ...fresh.run, id: run.id, approvers: run.approvers }, fresh.plan, options),
+    );
   } catch (error) {
     const isRetried = error instanceof JournalLost || (hasCode(error, 'unreachable', 'conflict') && !isLastTry);
     if (isRetried || !(error instanceof KedgeError) || (await Journal.read(cluster, run.target.namespace, run.id)))
       throw error;
     return stale(`Its journal could not be stored: ${describeError(error)}`);
   }
+}
+
+async function execute(
+  { id }: StoredRun,
+  { config, runs, log, shutdown, lockLost, isLastTry }: LockedContext,
+  drive: (options: ExecuteOptions) => Promise<RunEnding>,
+): Promise<Next> {
+  lockLost.throwIfAborted();
+  const started = await runs.change(id, markStarted);
+  if (started.state !== 'running') return 'done';
+  const watch = new RunWatch(runs, started);
+  const { run, resumable } = await drive({
+    config,
+    checks,
+    shutdown,
+    lockLost,
+    cancel: watch.cancel,
+    progress: { everyMs: PROGRESS_MS, show: (text) => watch.change((current) => recordWaiting(current, text)) },
+    async onStep(text, lines) {
+      log.info({ run: id }, text);
+      await watch.change((current) => recordProgress(current, lines));
+    },
+  }).finally(() => watch.stop());
+  if (resumable) lockLost.throwIfAborted();
+  if (resumable && !isLastTry) return 'retry';
+  await watch.change((current) => recordProgress(current, run.log, run));
+  return 'done';
+}
+
+/** Ends a run that this worker has not begun. */
+async function end(
+  seen: StoredRun,
+  { runs, lockLost }: LockedContext,
+  change: (current: StoredRun) => RunChange,
+): Promise<Next> {
+  lockLost.throwIfAborted();
+  await runs.change(seen.id, (current) => (isDue(current) ? change(current) : undefined));
+  return 'done';
 }
 
 function whatChanged(approved: Run, fresh: Run): string {

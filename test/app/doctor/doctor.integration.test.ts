@@ -4,10 +4,11 @@ import { writeConfig } from '../../../lab/bot.js';
 import { kubeconfigText } from '../../../lab/control-plane.js';
 import { chartOf, deployment } from '../../../lab/incidents/objects.js';
 import { freePort } from '../../../lab/processes.js';
-import { ids, startSlack } from '../../../lab/slack/index.js';
+import { activeMarkup, ids, startSlack } from '../../../lab/slack/index.js';
 import { projectRoot, toolsFolder } from '../../../lab/tools.js';
 import { startValkey } from '../../../lab/valkey.js';
 import { doctor } from '../../../src/app/doctor/doctor.js';
+import { checkMessages } from '../../../src/app/doctor/message-checks.js';
 import { checkInfo, checkRedis } from '../../../src/app/doctor/redis-checks.js';
 import { Store } from '../../../src/workflows/store.js';
 import { kedge } from '../../support/kedge.js';
@@ -99,8 +100,11 @@ describe('Redis', () => {
       return troubles(await checkRedis({ REDIS_URL: managed.url.replace('//', `//${user}:hunter2@`) }));
     };
     expect(await as('managed', '-config')).toEqual(
-      lines(/^failed persistence: .* appendonly yes/, /^failed eviction: .*allkeys-lru.* noeviction/),
+      lines(/^warning persistence: .* if the provider offers it/, /^failed eviction: .*allkeys-lru.* noeviction/),
     );
+    await managed.call('CONFIG', 'SET', 'maxmemory-policy', 'volatile-lru');
+    expect(await as('managed', '-config')).toEqual(lines(/^warning persistence/, /^warning eviction/));
+    expect(await as('own')).toEqual(lines(/^failed persistence: .* appendonly yes/, /^failed eviction/));
     expect(await as('blind', '-config', '-info')).toEqual(
       lines(/^unchecked version/, /^unchecked persistence/, /^unchecked eviction/),
     );
@@ -167,6 +171,45 @@ describe('Slack', () => {
     slack.scopes.delete(scope);
     test.onTestFinished(() => void slack.scopes.add(scope));
     expect(await examine()).toEqual(lines(...expected));
+  });
+});
+
+describe('--post-to', () => {
+  let own;
+  beforeAll(async () => void (own = await startSlack()));
+  afterAll(() => own.stop());
+  const post = async (channel) => troubles(await checkMessages(channel, own.socketEnv));
+  const unseen = /^unchecked private replies/;
+
+  it('posts one of each kind of message, the largest included, and mentions nobody but the bot', async () => {
+    const config = await writeConfig(lab, configWith());
+    const { code, json } = await kedge(['doctor', '--config', config, '--post-to', ids.other, '-o', 'json'], {
+      env: { ...env, ...own.socketEnv },
+    });
+    expect([code, troubles(json.checks), own.rejections]).toEqual([0, lines(unseen), []]);
+    expect(new Set(own.messages.map(({ channel }) => channel))).toEqual(new Set([ids.other]));
+    expect(new Set(own.messages.flatMap((message) => activeMarkup(message)))).toEqual(
+      new Set([`<#${ids.other}>`, `<@${ids.botUser}>`]),
+    );
+    const sizes = own.messages.map(({ text, blocks }) => JSON.stringify({ text, blocks }).length);
+    expect(Math.max(...sizes)).toBeGreaterThan(9950);
+    expect(own.messages.flatMap(({ files }) => files)).toHaveLength(1);
+  });
+
+  it('reports what Slack refuses', async () => {
+    expect(await post('#ops')).toEqual(lines(/^failed channel: #ops is not a channel's ID/));
+    expect(await post(ids.noBot)).toEqual(lines(/^failed answer: .*not_in_channel/, /^unchecked other messages/));
+    Object.assign(own.settings, { uploads: false, editWindowMs: 0 });
+    own.limits.messageCharacters = 8000;
+    expect(await post(ids.ops)).toEqual(
+      lines(
+        /^failed edit of a plan: .*edit_window_closed/,
+        /^warning largest message: .*msg_blocks_too_long/,
+        /^failed largest edit/,
+        /^warning file: .*file_uploads_disabled/,
+        unseen,
+      ),
+    );
   });
 });
 

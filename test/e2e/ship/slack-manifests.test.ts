@@ -18,7 +18,12 @@ it('asks for the scopes that doctor checks', () => {
 });
 
 it('asks for no scope but those of the methods that Kedge calls', () => {
-  const special = { 'files.uploadV2': ['files:write'], 'conversations.info': ['channels:read', 'groups:read'] };
+  // History is read only where an app happens to have the scope.
+  const special = {
+    'conversations.history': [],
+    'files.uploadV2': ['files:write'],
+    'conversations.info': ['channels:read', 'groups:read'],
+  };
   const called = [...source.matchAll(/\bclient\.([a-z]+\.[\w.]+)\(/g)].map(([, method]) => method);
   const needed = called.flatMap((method) => special[method] ?? methods[method]?.scope ?? []);
   expect(new Set(['commands', ...needed])).toEqual(new Set(Object.keys(botScopes)));

@@ -107,7 +107,7 @@ it('fits the longest names and texts into a bounded number of messages, with all
   expect(parts[1].file.content).toContain('new499r');
   expect(after.findings).toHaveLength(1000);
   // Without the file, only what a message spelled out has been seen.
-  expect(afterTelling(before, parts[0].told).findings).toHaveLength(1000 + 8 - 4);
+  expect(afterTelling(before, parts[0].told).findings).toHaveLength(1000 + 6 - 3);
 });
 
 it.each([

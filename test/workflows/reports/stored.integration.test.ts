@@ -50,8 +50,11 @@ it('opens what format 1 stored, and names a format that it cannot read', async (
   expect(currentFindings(await store.reports.latest())).toMatchObject([{ release: 'web' }]);
 
   await redis.hset(reportKeys.schedules, 'morning', '{"format":2}');
+  await store.reports.add({ format: 1, ...report('evening') }, []);
   await expect(syncSchedulers(store)).rejects.toThrow('report morning has format 2');
-  expect(await queue.getJobSchedulersCount()).toBe(1);
+  expect((await store.reports.schedules()).map(({ name }) => name)).toEqual(['evening']);
+  expect(await queue.getJobSchedulersCount()).toBe(2);
+  expect(await store.reports.seen('morning')).toEqual(seen);
 });
 
 it('follows the config of the latest live replica, leaving no duplicate or orphan', async () => {
@@ -86,7 +89,7 @@ it('lets the config take over the name of an added report, and audits that', asy
   await store.reports.add(JSON.parse(sample('schedule')), []);
   expect(await start(1, [report('morning')])).toEqual(['morning 0 9 * * * UTC']);
   expect(await start(2, [])).toEqual([]);
-  expect(await store.audit.search(() => true)).toMatchObject([
+  expect((await store.audit.search(() => true)).values).toMatchObject([
     { detail: expect.stringContaining('the config replaced morning') },
   ]);
 });

@@ -40,6 +40,33 @@ it('opens a run and its audit trail of format 1, whole', async () => {
   expect((await kedge(['audit', '-n', namespace, '-o', 'jsonl'], { env })).stdout).toBe(sample('audit.jsonl'));
 });
 
+it('names a run or an audit entry that it cannot read, and lists the others', async (test) => {
+  const env = { REDIS_URL: valkey.url };
+  await redis.mset('kedge:run:later', '{"format":2}', 'kedge:run:mangled', '{"format":1}');
+  await redis.zadd('kedge:runs', 2, 'later', 1, 'mangled');
+  const entry = await redis.xadd('kedge:audit', '*', 'entry', '{"format":2}');
+  test.onTestFinished(() =>
+    Promise.all([redis.zrem('kedge:runs', 'later', 'mangled'), redis.xdel('kedge:audit', entry)]),
+  );
+  const [{ code, json }, audit] = await Promise.all([
+    kedge(['runs', '-n', namespace, '-o', 'json'], { env }),
+    kedge(['audit', '-n', namespace, '-o', 'jsonl'], { env }),
+  ]);
+  expect([code, json.runs]).toEqual([1, [run]]);
+  expect(json.unchecked.map(({ reason }) => reason)).toEqual([
+    expect.stringContaining('Run later has format 2'),
+    expect.stringContaining('Run mangled is corrupt'),
+  ]);
+  expect(audit).toMatchObject({ code: 1, stdout: sample('audit.jsonl'), stderr: expect.stringContaining('format 2') });
+});
+
+it('reads from its journal the audit trail of a run that Redis has lost', async () => {
+  const { json } = await kedge(['audit', '-n', namespace, '-o', 'json'], { env: { REDIS_URL: `${valkey.url}/1` } });
+  expect(json.entries.map(({ event }) => event)).toEqual(
+    expect.arrayContaining(['requested', 'approved', 'succeeded']),
+  );
+});
+
 it('opens a journal of format 1, whose plan still matches its digest', async () => {
   const { run: journalled, plan } = await Journal.read(cluster, namespace, run.id);
   expect(journalled).toMatchObject({ state: 'succeeded', plan: run.plan, approvers: run.approvers });

@@ -5,6 +5,7 @@ import { formatObject } from '../../../model/manifest/object-ref.js';
 import { retryWrite } from '../../../platform/kube/retry-write.js';
 import { describeCheck, findProblem } from '../check.js';
 import { holds } from '../field-writes.js';
+import { JournalLost } from '../journal/journal.js';
 import { isPodWait, type PodWait, type Update, type Wait, type Write } from '../plan.js';
 import { applyRequest } from './controller-request.js';
 import { applyDeletion } from './deletion.js';
@@ -44,7 +45,8 @@ export async function applyPlan(execution: Execution): Promise<void> {
   const resumedAt = journal.progress.started - 1;
   const reversible = writes.filter(({ verb }) => verb !== 'delete').length;
   for (let index = Math.max(0, resumedAt); index <= writes.length; index++) {
-    execution.checkSignals();
+    // After the last deletion a cancel has nothing left to stop, and reverting would leave the release broken.
+    if (index < writes.length || execution.deleted.size === 0) execution.checkSignals();
     if (index === reversible) await verify(execution);
     const write = writes[index];
     if (!write) break;
@@ -83,7 +85,7 @@ function applyWrite(execution: Execution, write: Write, index: number, isResumed
     case 'status':
       return transaction!.setStatus(write);
     case 'wait':
-      return isPodWait(write) ? passPodWait(execution, write, index) : waitUntil(execution, write);
+      return isPodWait(write) ? passPodWait(execution, write, index) : waitUntil(execution, write, index);
   }
 }
 
@@ -94,7 +96,8 @@ export async function awaitClosing(execution: Execution): Promise<void> {
     if (index < Math.max(execution.appliedAt, progress.waiting?.index ?? 0) || write.verb !== 'wait') continue;
     if (isPodWait(write)) await passPodWait(execution, write, index);
     else {
-      const problem = await attempt(waitUntil(execution, write));
+      const problem = await attempt(waitUntil(execution, write, index));
+      if (problem instanceof JournalLost) throw problem;
       if (problem) throw new NotReconciled(execution.masker.text(problem.message));
     }
   }
@@ -108,8 +111,11 @@ async function passPodWait(execution: Execution, wait: PodWait, index: number): 
   throw new PodsNotReady(report, index);
 }
 
-async function waitUntil(execution: Execution, wait: Wait): Promise<void> {
-  for (const deadline = Date.now() + wait.timeoutMs; ; await sleep(POLL_MS)) {
+/** The deadline is in the journal, so a resumed run waits only for what is left of it. */
+async function waitUntil(execution: Execution, wait: Wait, index: number): Promise<void> {
+  const { journal } = execution;
+  const since = journal.progress.waiting?.index === index ? journal.progress.waiting.since : Date.now();
+  for (const deadline = since + wait.timeoutMs; ; await sleep(POLL_MS)) {
     execution.checkSignals();
     const cancelled = execution.cancelReason();
     if (cancelled) throw new KedgeError('refused', cancelled);
@@ -125,6 +131,10 @@ async function waitUntil(execution: Execution, wait: Wait): Promise<void> {
         'refused',
         `After ${wait.timeoutMs / 1000} s, ${problem instanceof KedgeError ? problem.message : `${problem}.`}`,
       );
+    const held = await attempt(
+      journal.progress.waiting?.index === index ? journal.assertHeld() : journal.save({ waiting: { index, since } }),
+    );
+    if (held instanceof JournalLost) throw held;
     if (typeof problem === 'string') await execution.showProgress(`Waiting: ${problem}`);
   }
 }

@@ -35,6 +35,7 @@ export async function resumeRun(journal: Journal, options: ExecuteOptions): Prom
 }
 
 async function drive(journal: Journal, options: ExecuteOptions, role: 'holds' | 'takes-over'): Promise<RunEnding> {
+  journal.lockLost = options.lockLost;
   const masker = await maskerOfPlan(journal.plan);
   const execution = new Execution(journal, masker, options);
   const reasonOf = (error: unknown): string => {
@@ -46,6 +47,7 @@ async function drive(journal: Journal, options: ExecuteOptions, role: 'holds' | 
     if (isFinished(journal.run.state)) return { run: journal.run, resumable: false };
     await learnFromCluster(masker, execution);
     const [state, result] = await conclude(execution, reasonOf);
+    journal.assertLocked();
     const unlogged = state === 'stale' ? undefined : await attempt(leaveEvent(journal, state));
     if (unlogged) result.details.push(`No Kubernetes Event was left: ${reasonOf(unlogged)}`);
     await journal.save({}, { state, result, finishedAt: new Date().toISOString() });

@@ -26,6 +26,8 @@ export interface ExecuteOptions extends EngineSettings {
   shutdown?: AbortSignal;
   /** Stops between two writes and reverts. Its reason says why. During a closing wait for pods, it only ends the wait. */
   cancel?: AbortSignal;
+  /** Stops before the next write, and reverts nothing: the run is another process's now. */
+  lockLost?: AbortSignal;
 }
 
 /** The run stopped cleanly, for another process to resume. */
@@ -53,6 +55,7 @@ export class Execution {
   }
 
   checkSignals(): void {
+    this.journal.assertLocked();
     const cancelled = this.cancelReason();
     if (cancelled && !this.journal.progress.applied) throw new KedgeError('refused', cancelled);
     if (this.options.shutdown?.aborted) throw new StoppedForShutdown();

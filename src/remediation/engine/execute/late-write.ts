@@ -14,6 +14,9 @@ export async function takeBackLateWrite(execution: Execution): Promise<void> {
   const stored = await retryWrite(() => Journal.read(cluster, run.target.namespace, run.id));
   // A holder that turns back after this moment sees the write for itself.
   if (stored?.progress.revertReason === undefined || stored.progress.committing) return;
+  if (stored.progress.executor === progress.executor) return;
+  // This is the one write that a process makes without its lock, and it goes the same way as the new holder's.
+  journal.lockLost = undefined;
   const index = progress.started - 1;
   if (index < 0) return plan.revision && stored.progress.started === 0 ? transaction!.abort() : undefined;
   // A later run may have written the same values on purpose.

@@ -52,6 +52,7 @@ export async function revertWrite(
   write: Write,
   index: number,
 ): Promise<Reversal> {
+  journal.assertLocked();
   if (write.verb === 'wait') return { outcome: 'nothing', left: [] };
   if (write.verb === 'request')
     return {
@@ -72,6 +73,7 @@ export async function revertWrite(
     const subject = await new TargetReader({ cluster, name: run.target, release }, config, async () => objects).read(
       write.ref,
     );
+    journal.assertLocked();
     return { ...subject, overtaken: overtaken !== undefined };
   };
   if (write.verb === 'update') return revertUpdate(cluster, write, look);

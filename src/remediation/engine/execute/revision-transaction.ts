@@ -80,6 +80,7 @@ export class RevisionTransaction {
     return retryWrite(async () => {
       const { ours, overtaken } = await this.look();
       if (overtaken) throw overtakenError(overtaken);
+      this.journal.assertLocked();
       if (!ours) await createPendingRecord(this.cluster, this.planned, this.plan.revision!.record, this.description);
     });
   }
@@ -123,6 +124,7 @@ export class RevisionTransaction {
     return retryWrite(async () => {
       const { release, ours } = await this.look();
       if (!release || !ours || !['pending-upgrade', 'deployed'].includes(ours.status)) return;
+      this.journal.assertLocked();
       if (ours === release.newest) return void (await unlessGone(deleteRecord(this.cluster, ours)));
       const { manifest, config } = parseRecord(this.plan.revision!.previous.record);
       const json = stringifyRecord({ ...parseRecord(this.plan.revision!.record), manifest, config });
@@ -186,6 +188,7 @@ export class RevisionTransaction {
   }
 
   private async mark(release: Release, ref: RecordRef, info: JsonObject & { status: string }): Promise<void> {
+    this.journal.assertLocked();
     await unlessGone(release.revision(ref).then((revision) => rewriteRecord(this.cluster, ref, revision.json(), info)));
   }
 }

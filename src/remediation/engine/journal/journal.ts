@@ -41,7 +41,7 @@ export interface Progress {
   committing: boolean;
   /** Every write is in effect, and only waits are left. From here on nothing is reverted. */
   applied?: boolean;
-  /** The wait for pods that was begun last: its index, and when, in milliseconds. */
+  /** The wait that was begun last: its index, and when, in milliseconds. */
   waiting?: { index: number; since: number };
   /** The awaited workloads whose pods were all ready before the first write. */
   servedBefore?: string[];
@@ -80,6 +80,8 @@ export function journalRef(namespace: string, id: string): ObjectRef {
 
 /** A run's intent and progress, in a Secret beside its target. It holds all that resume and undo need. */
 export class Journal {
+  /** Aborts when this process loses the lock under which it holds the journal. */
+  lockLost: AbortSignal | undefined;
   private decoded: Plan | undefined;
 
   private constructor(
@@ -185,6 +187,12 @@ export class Journal {
 
   async assertHeld(): Promise<void> {
     if ((await this.reread())?.progress.executor !== this.progress.executor) throw new JournalLost(this.run.id);
+    this.assertLocked();
+  }
+
+  /** Costs no call, but knows only of the lock. */
+  assertLocked(): void {
+    if (this.lockLost?.aborted) throw new JournalLost(this.run.id);
   }
 
   /** Adds a line to the run's log. It is stored with the next `save`. */
@@ -218,6 +226,7 @@ export class Journal {
 
   /** It is a conflict if the Secret has changed or gone since it was read. */
   private async store(content: Content): Promise<void> {
+    this.assertLocked();
     const [uid, resourceVersion] = ['uid', 'resourceVersion'].map((key) => textAt(this.secret, 'metadata', key));
     const labels = { state: isFinished(content.run.state) ? 'finished' : 'running' };
     const patch = { metadata: { uid, resourceVersion, labels }, data: { run: await pack(content) } };

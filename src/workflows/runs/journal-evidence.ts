@@ -1,0 +1,44 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { attempt, KedgeError } from '../../base/errors.js';
+import { DAY_MS } from '../../base/words.js';
+import type { Run } from '../../model/run/run.js';
+import type { Fleet } from '../../platform/clusters/fleet.js';
+import { Journal, JOURNAL_DAYS } from '../../remediation/engine/journal/journal.js';
+
+/**
+ * What the cluster says of a run. Redis may have been restored from a snapshot, or have lost its last writes in a
+ * failover, so only this can show that a run never started.
+ */
+export type JournalEvidence =
+  | { journal: 'absent' }
+  | { journal: 'found'; run: Run }
+  /** There is none, but the run is so old that it may have been deleted. */
+  | { journal: 'lapsed' }
+  | { journal: 'unreadable'; reason: string };
+
+export function withoutJournal({ createdAt }: Run): JournalEvidence {
+  return { journal: Date.now() - Date.parse(createdAt) < JOURNAL_DAYS * DAY_MS ? 'absent' : 'lapsed' };
+}
+
+export async function consultJournal(
+  fleet: () => Fleet | Promise<Fleet>,
+  run: Run,
+  deadlineMs: number,
+): Promise<JournalEvidence> {
+  const over = new AbortController();
+  const { signal } = over;
+  const read = async (): Promise<Journal | undefined> => {
+    const cluster = await (await fleet()).member(run.target.cluster).open();
+    return Journal.read(cluster.with({ signal }), run.target.namespace, run.id);
+  };
+  const tooSlow = new KedgeError('unreachable', `Cluster ${run.target.cluster} is slow to answer.`);
+  // A credential plugin does not heed the signal, so the deadline is raced.
+  const journal = await Promise.race([attempt(read()), sleep(deadlineMs, tooSlow, { signal })]).finally(() =>
+    over.abort(),
+  );
+  if (journal instanceof KedgeError) return { journal: 'unreadable', reason: journal.message };
+  if (!journal) return withoutJournal(run);
+  return journal.run.plan.digest === run.plan.digest
+    ? { journal: 'found', run: journal.run }
+    : { journal: 'unreadable', reason: 'The journal under its name is of another plan.' };
+}

@@ -1,0 +1,54 @@
+import { unique } from '../../base/collections.js';
+import { addressOf, titleOf } from '../../model/run/run.js';
+import { resultView, runHeading } from '../../model/run/run-view.js';
+import type { StoredRun } from '../../model/run/stored-run.js';
+import { button, renderBlockKit, type SlackContent } from '../../model/view/block-kit.js';
+import { type Block, note, paragraph, type Span } from '../../model/view/view.js';
+import { withButtons } from './run-message.js';
+
+// The messages about a run, besides its own.
+
+const MOST_MENTIONED = 9;
+
+/** The requester and those who approved. Where nobody did, those who could have. */
+export function peopleToAlert({ requester, approvers, approverIds }: StoredRun): string[] {
+  const others = approvers.length > 0 ? approvers.map(({ id }) => id) : approverIds;
+  return unique([requester.id, ...others]).slice(0, MOST_MENTIONED);
+}
+
+/** For the channel, since neither an edit nor a reply in a thread is sure to notify anyone. */
+export function alertView(run: StoredRun): Block[] {
+  const mentions = peopleToAlert(run).flatMap((user): Span[] => [{ user, name: user }, ' ']);
+  return [
+    runHeading(run),
+    paragraph(...mentions, 'Kedge has stopped, and a person must take over.'),
+    ...resultView(run),
+    note(`Run ${run.id} · /kedge runs ${run.id}`),
+  ];
+}
+
+/** It leaves the result out, since the config may limit that to some channels. */
+export function directAlertView(run: StoredRun): Block[] {
+  return [
+    runHeading(run),
+    paragraph(
+      'Kedge has stopped, and a person must take over. It could not say so in ',
+      { channel: run.message.channel },
+      `. To see what was written: /kedge runs ${run.id}`,
+    ),
+  ];
+}
+
+export function questionMessage(run: StoredRun): SlackContent {
+  const { id, requester, target } = run;
+  const text = paragraph(
+    { user: requester.id, name: requester.name },
+    ` Slack did not confirm that it posted the plan of ${titleOf(run)} on ${addressOf(target)}.`,
+    ' If you see it above with its buttons, use it. If not, post it again.',
+  );
+  return withButtons(renderBlockKit([text, note(`Run ${id}`)]), [button('Post the plan again', 'repost', id)]);
+}
+
+export function replacedMessage({ id }: StoredRun): SlackContent {
+  return renderBlockKit([paragraph(`This message is no longer in use. Run ${id} has another in this channel.`)]);
+}
