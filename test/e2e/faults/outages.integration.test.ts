@@ -1,55 +1,40 @@
 import { cp, rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import { afterAll, beforeAll, expect, it } from 'vitest';
+import { describe, expect, it } from 'vitest';
 import { waitFor } from '../../../lab/processes.js';
 import { buttonsOf, ids, textOf } from '../../../lab/slack/index.js';
 import { lab } from '../../support/lab.js';
 import { batchesOf, subset, tally, tryAll } from './matrix.js';
-import { casesAt, isJournal, startRig } from './rig.js';
+import { lease, useOutageRig } from './outage-rig.js';
+import { redisFaults } from './redis-faults.js';
+import { casesAt } from './rig.js';
+import { slackFaults } from './slack-faults.js';
+import { stoppedRuns } from './stopped-runs.js';
 
-const lease = '2s';
-
-let rig, worker, writes;
-beforeAll(async () => {
-  rig = await startRig({ env: { KEDGE_LEASE: lease } });
-  worker = await rig.addWorker({ lease });
-  writes = (await rig.discoverWrites()).filter((each) => !isJournal(each) || each.write === 1);
-});
-afterAll(() => rig.stop());
+const rig = useOutageRig();
+const { eventsOf, expectExecutedOnce, untilJournalled } = rig;
 
 async function restartValkey() {
   await rig.valkey.restart();
   await waitFor('the bot to reconnect', async () => textOf(await rig.say('runs -n default')).includes('No runs'));
 }
 
-async function eventsOf({ namespace }) {
-  const { json } = await rig.cli(['audit', '-n', namespace, '-o', 'json'], { REDIS_URL: rig.valkey.url });
-  return json.entries.map(({ event }) => event).filter((event) => event !== 'step');
-}
-
-async function expectExecutedOnce(site, plan) {
-  await rig.expectEnding(site, plan, 'succeeded');
-  expect((await site.read()).journals).toEqual(['finished']);
-  expect(await eventsOf(site)).toEqual(['requested', 'approved', 'started', 'succeeded']);
-  return 'executed once';
-}
-
-const untilJournalled = (site) =>
-  waitFor('the journal to be finished', async () => (await site.read()).journals[0] === 'finished');
-
 it('refuses requests and approvals while Valkey is down, and runs none of them later', async () => {
   const [asked, planned, approved] = await Promise.all(
     ['reapply', 'finish-upgrade', 'restore-field'].map((runbook) => rig.stage({ runbook, major: 4 })),
   );
-  await worker.stop('SIGTERM');
+  await rig.worker.stop('SIGTERM');
   const [waiting, queued] = [await rig.request(planned), await rig.start(approved)];
   await waitFor('the run to be queued', () => textOf(queued).includes('Queued'));
 
   await rig.valkey.kill();
   expect(textOf(await rig.say(asked.words.join(' ')))).toMatch(/Redis at .* is unavailable/);
   expect(textOf(await rig.press(waiting, 'Approve', { user: ids.approver }))).toMatch(/Redis at .* is unavailable/);
+  expect(await rig.get('/readyz')).toBe('200 Redis is unavailable, so only reading works.\n');
+  expect(await rig.get('/metrics')).toContain('kedge_redis_writable 0');
+  expect(textOf(await rig.say(`history ${asked.release}`))).toContain('deployed');
   await restartValkey();
-  worker = await rig.addWorker({ lease });
+  rig.worker = await rig.addWorker({ lease });
 
   tally('Valkey killed between approval and execution', await expectExecutedOnce(approved, queued));
   expect(await eventsOf(asked)).toEqual([]);
@@ -61,7 +46,7 @@ it('refuses requests and approvals while Valkey is down, and runs none of them l
 });
 
 it('executes once when Valkey is killed during a run', async () => {
-  const cases = subset(casesAt(writes, [{ effect: 'hold-before' }]), 3);
+  const cases = subset(casesAt(rig.writes, [{ effect: 'hold-before' }]), 3);
   const ended = [];
   for (const batch of batchesOf(cases)) {
     const held = await Promise.all(batch.map((each) => rig.bringToFault(each)));
@@ -80,7 +65,7 @@ it('executes once when Valkey is killed during a run', async () => {
 it('finishes a run whose start Valkey has forgotten', async () => {
   const [data, copy] = [join(rig.valkey.folder, 'appendonlydir'), await lab.folder({})];
   const site = await rig.stage({ runbook: 'restore-field', major: 3 });
-  await worker.stop('SIGTERM');
+  await rig.worker.stop('SIGTERM');
   const plan = await rig.start(site);
   await waitFor('the run to be queued', () => textOf(plan).includes('Queued'));
   await rig.valkey.kill();
@@ -88,19 +73,19 @@ it('finishes a run whose start Valkey has forgotten', async () => {
   await restartValkey();
 
   const trap = rig.proxy.inject(site.namespace, { at: 5, effect: 'hold-after' });
-  worker = await rig.addWorker({ lease });
+  rig.worker = await rig.addWorker({ lease });
   await rig.sprung(trap);
-  await Promise.all([worker.stop('SIGKILL'), rig.valkey.kill()]);
+  await Promise.all([rig.worker.stop('SIGKILL'), rig.valkey.kill()]);
   await rm(data, { recursive: true });
   await cp(copy, data, { recursive: true });
   await restartValkey();
-  worker = await rig.addWorker({ lease });
+  rig.worker = await rig.addWorker({ lease });
   tally('Valkey loses its last writes', await expectExecutedOnce(site, plan));
 });
 
 it('finishes a run while Slack is down, and posts the result afterwards', async () => {
   const ended = [];
-  for (const batch of batchesOf(subset(casesAt(writes, [{ effect: 'hold-after' }]), 1))) {
+  for (const batch of batchesOf(subset(casesAt(rig.writes, [{ effect: 'hold-after' }]), 1))) {
     const held = await Promise.all(batch.map((each) => rig.bringToFault(each)));
     rig.slack.setDown(true);
     await Promise.all(held.map(({ trap, site }) => trap.release().then(() => untilJournalled(site))));
@@ -114,3 +99,7 @@ it('finishes a run while Slack is down, and posts the result afterwards', async 
     return 'succeeded, posted afterwards';
   });
 });
+
+describe('Redis', () => redisFaults(rig));
+describe('a run that is stopped', () => stoppedRuns(rig));
+describe('Slack', () => slackFaults(rig));
