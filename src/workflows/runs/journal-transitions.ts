@@ -48,7 +48,7 @@ export function adoptJournal(run: StoredRun, journalled: Run): RunChange {
     : (journalled.result ?? resultOf(''));
   const state = isOpen ? 'needs-attention' : journalled.state;
   return combine(
-    addApprovers(run, journalled.approvers, FROM_JOURNAL),
+    addApprovers(run, journalled, FROM_JOURNAL),
     addLog(run, journalled.log),
     ending(run, state, { ...result, details: [...result.details, FROM_JOURNAL] }),
     { run: isOpen ? { unconfirmed: true } : { unconfirmed: undefined, finishedAt: journalled.finishedAt } },
@@ -60,7 +60,7 @@ export function restoreStart(run: StoredRun, known: StoredRun): RunChange | unde
   if (!isWaiting(run) && !run.unconfirmed) return undefined;
   const running = { state: 'running', result: undefined, finishedAt: undefined, unconfirmed: undefined } as const;
   const detail = 'Redis had no record of this, so it is taken from the worker.';
-  return combine(addApprovers(run, known.approvers, detail), { run: running, audit: [entryFor(run, 'started')] });
+  return combine(addApprovers(run, known, detail), { run: running, audit: [entryFor(run, 'started')] });
 }
 
 /** Brings a run that Redis holds as waiting, or as ended without proof, into line with its journal. */
@@ -84,10 +84,12 @@ export function followJournal(run: StoredRun, evidence: JournalEvidence): RunCha
   };
 }
 
-function addApprovers(run: StoredRun, approvers: Person[], detail: string): RunChange {
+/** The time of an approval is lost, but it was no later than the first write. */
+function addApprovers(run: StoredRun, { approvers, log }: Run, detail: string): RunChange {
+  const at = log[0]?.at ?? new Date().toISOString();
   const fresh = approvers.filter(({ id }) => !run.approvers.some((known) => known.id === id));
   return {
     run: { approvers: [...run.approvers, ...fresh] },
-    audit: fresh.map((person) => entryFor(run, 'approved', { person, detail })),
+    audit: fresh.map((person) => entryFor(run, 'approved', { at, person, detail })),
   };
 }
