@@ -17,25 +17,36 @@ export interface Answer {
 export interface BenchBot {
   slack: SlackStandIn;
   ask(command: string): Promise<Answer>;
-  /** Milliseconds that a scan of the whole fleet takes. A wrong answer throws. */
-  timeScan(command: ScanCommand, drifted?: string[]): Promise<number>;
+  /** Milliseconds that a scan of the whole fleet takes, or the last of several. A wrong answer throws. */
+  timeScan(command: ScanCommand, drifted?: string[], atOnce?: number): Promise<number>;
   peakMegabytes(): Promise<number>;
 }
 
 /** Gives `use` a new `kedge serve`, with a Valkey and a Slack stand-in of its own. */
-export async function withBot<T>(fleet: BenchFleet, use: (bot: BenchBot) => Promise<T>): Promise<T> {
+export async function withBot<T>(
+  fleet: BenchFleet,
+  use: (bot: BenchBot) => Promise<T>,
+  { kubeconfig }: { kubeconfig: string } = fleet.lab.plane,
+): Promise<T> {
   const { lab } = fleet;
   const [slack, valkey, config] = await Promise.all([startSlack(), startValkey(), writeConfig(lab)]);
   try {
-    const env = { ...slack.socketEnv, REDIS_URL: valkey.url, KEDGE_CONFIG: config, LOG_LEVEL: 'info' };
+    const env = {
+      ...slack.socketEnv,
+      REDIS_URL: valkey.url,
+      KEDGE_CONFIG: config,
+      KUBECONFIG: kubeconfig,
+      LOG_LEVEL: 'info',
+    };
     const bot = await startBot(lab, env);
     return await use({
       slack,
-      ask: (command) => ask(slack, command),
-      async timeScan(command, drifted = fleet.drifted) {
-        const { ms, text } = await ask(slack, `${command} -A`);
-        assert.deepEqual([...new Set(text.match(/team-\d+\/app-\d+/g))].sort(), drifted.toSorted());
-        return ms;
+      ask: async (command) => (await ask(slack, command, 1))[0]!,
+      async timeScan(command, drifted = fleet.drifted, atOnce = 1) {
+        const answers = await ask(slack, `${command} -A`, atOnce);
+        for (const { text } of answers)
+          assert.deepEqual([...new Set(text.match(/team-\d+\/app-\d+/g))].sort(), drifted.toSorted());
+        return Math.max(...answers.map(({ ms }) => ms));
       },
       peakMegabytes: async () => peakMegabytes(await readFile(`/proc/${bot.process.pid}/status`, 'utf8')),
     }).finally(() => bot.stop());
@@ -44,14 +55,23 @@ export async function withBot<T>(fleet: BenchFleet, use: (bot: BenchBot) => Prom
   }
 }
 
-async function ask(slack: SlackStandIn, command: string): Promise<Answer> {
+async function ask(slack: SlackStandIn, command: string, times: number): Promise<Answer[]> {
   const wait = { after: slack.messages.length, timeoutMs: 300_000 };
   const start = Date.now();
-  await slack.command(command);
-  const first = await slack.waitForMessage((message) => message.channel === ids.ops, wait);
-  assert(!first.ephemeralTo, `/kedge ${command} failed:\n${textOf(first)}`);
-  const hasFile = textOf(first).includes('in the file in the thread');
-  const last = hasFile ? await slack.waitForMessage((message) => message.files.length > 0, wait) : first;
-  // A message's `ts` is when the stand-in took it, so polling adds nothing.
-  return { ms: Number(last.ts) * 1000 - start, text: last.files[0]?.content ?? textOf(last) };
+  await Promise.all(Array.from({ length: times }, () => slack.command(command)));
+  const answers = new Map<string, Answer>();
+  while (answers.size < times) {
+    const first = await slack.waitForMessage(
+      ({ channel, ts, threadTs }) => channel === ids.ops && !threadTs && !answers.has(ts),
+      wait,
+    );
+    assert(!first.ephemeralTo, `/kedge ${command} failed:\n${textOf(first)}`);
+    const hasFile = textOf(first).includes('in the file in the thread');
+    const last = hasFile
+      ? await slack.waitForMessage(({ files, threadTs }) => files.length > 0 && threadTs === first.ts, wait)
+      : first;
+    // A message's `ts` is when the stand-in took it, so polling adds nothing.
+    answers.set(first.ts, { ms: Number(last.ts) * 1000 - start, text: last.files[0]?.content ?? textOf(last) });
+  }
+  return [...answers.values()];
 }

@@ -15,15 +15,15 @@ export const kedgeProgram = join(projectRoot, 'dist/main.js');
 const PRINT_STATUS_ON_EXIT = `data:text/javascript,import { readFileSync } from 'node:fs';
   process.on('exit', () => console.error(readFileSync('/proc/self/status', 'utf8')));`;
 
-export function kedge({ lab }: BenchFleet, args: string[], nodeFlags: string[] = []): Promise<Finished> {
+export function kedge({ lab }: Pick<BenchFleet, 'lab'>, args: string[], nodeFlags: string[] = []): Promise<Finished> {
   const env = { ...lab.env, KEDGE_CONFIG: '', REDIS_URL: '' };
   return runProgram(process.execPath, [...nodeFlags, kedgeProgram, ...args], { env });
 }
 
 /** Milliseconds from the start of a new process to its exit. A wrong answer throws. */
-export async function timeScan(fleet: BenchFleet, command: ScanCommand): Promise<number> {
+export async function timeScan(fleet: BenchFleet, command: ScanCommand, flags: string[] = []): Promise<number> {
   const start = performance.now();
-  const finished = await kedge(fleet, [command, '-A', '-o', 'json']);
+  const finished = await kedge(fleet, [command, '-A', '-o', 'json', ...flags]);
   const ms = performance.now() - start;
   assertAnswer(fleet, command, finished);
   return ms;

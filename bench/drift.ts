@@ -17,7 +17,7 @@ export function labelOf({ namespace, name }: ReleaseName): string {
 
 /** Edits one field in every twentieth release, and gives their labels. */
 export async function driftSome(cluster: Cluster, releases: ReleaseName[]): Promise<string[]> {
-  const chosen = releases.filter((_, index) => index % ONE_IN === ONE_IN - 1);
+  const chosen = releases.filter((_, index) => index % ONE_IN === 0);
   for (const [index, release] of chosen.entries()) {
     const { path, value, ...type } = EDITS[index % EDITS.length]!;
     await cluster.patch({ ...type, ...release }, 'json', [{ op: 'replace', path, value }], { manager: 'kubectl-edit' });

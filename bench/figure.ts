@@ -6,7 +6,7 @@ export interface Figure {
   /** What the value was worked out from. */
   from?: string;
   value: number;
-  unit: '×' | 'ms' | 'MB' | 'requests';
+  unit: '×' | 'ms' | 'MB' | 'requests' | 'records' | 'round trips';
   atMost?: number;
   atLeast?: number;
 }

@@ -1,4 +1,3 @@
-import { join } from 'node:path';
 import { type ControlPlaneAddress, startControlPlane } from '../lab/control-plane.js';
 import { Lab } from '../lab/lab.js';
 import type { ReleaseName } from '../src/model/release/marks.js';
@@ -8,12 +7,16 @@ import type { Cluster } from '../src/platform/kube/cluster.js';
 import { cloneRelease } from './clone.js';
 import { driftSome } from './drift.js';
 import { inParallel } from './in-parallel.js';
+import { heavyChart, SMALL_CHART } from './heavy-chart.js';
+import { markReady } from './ready.js';
 
 export interface FleetPlan {
   releases: number;
   revisions: number;
   /** Whether Helm installs only the first release, and the rest are copies of it. */
   cloned: boolean;
+  /** Of the 400 kB chart, whose version changes twice in ten revisions. */
+  heavy?: boolean;
 }
 
 /** Releases of one chart, alone on a control plane. */
@@ -29,12 +32,13 @@ export const fleetPlans = {
   history: { releases: 200, revisions: 10, cloned: true },
   large: { releases: 2000, revisions: 1, cloned: true },
   deep: { releases: 2000, revisions: 10, cloned: true },
+  heavy: { releases: 60, revisions: 10, cloned: true, heavy: true },
+  fewHeavy: { releases: 6, revisions: 10, cloned: true, heavy: true },
   single: { releases: 1, revisions: 3, cloned: false },
 } satisfies Record<string, FleetPlan>;
 
 export type FleetName = keyof typeof fleetPlans;
 
-const CHART = join(import.meta.dirname, 'chart');
 const RELEASES_PER_NAMESPACE = 10;
 
 export async function startFleet(plan: FleetPlan): Promise<BenchFleet & { stop(): Promise<void> }> {
@@ -62,12 +66,19 @@ async function fillFleet(plane: ControlPlaneAddress, plan: FleetPlan): Promise<B
     await cluster.create({ apiVersion: 'v1', kind: 'Namespace', name }, { metadata: { name } });
   }
   const installed = plan.cloned ? releases.slice(0, 1) : releases;
+  const files = plan.heavy && (await heavyChart(cluster));
+  const chartOf = async (revision: number): Promise<string> => {
+    const metadata = `apiVersion: v2\nname: operator\nversion: 1.${Math.floor(revision / 4)}.0\nappVersion: 2.4.0\n`;
+    return files ? lab.folder({ ...files, 'Chart.yaml': metadata }) : SMALL_CHART;
+  };
   await inParallel(3, installed, async ({ namespace, name }) => {
     for (let revision = 1; revision <= plan.revisions; revision++) {
       const settings = ['--set', `tag=2.4.${revision}`, '--disable-openapi-validation'];
-      await lab.helm(4, ['upgrade', '--install', name, CHART, '-n', namespace, ...settings]);
+      await lab.helm(4, ['upgrade', '--install', name, await chartOf(revision), '-n', namespace, ...settings]);
     }
   });
   await cloneRelease(cluster, releases[0]!, releases.slice(installed.length));
-  return { lab, releases, drifted: await driftSome(cluster, releases) };
+  const drifted = await driftSome(cluster, releases);
+  await markReady(cluster);
+  return { lab, releases, drifted };
 }

@@ -5,6 +5,9 @@ import { Agent, request as requestOverTls } from 'node:https';
 import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
+import { gunzipSync } from 'node:zlib';
+import { type JsonObject, listAt, textAt } from '../src/model/manifest/json.js';
+import { storageKeyOf } from '../src/platform/kube/paging.js';
 import { kubeconfigText } from './control-plane.js';
 import type { Lab } from './lab.js';
 
@@ -87,6 +90,8 @@ export class FaultProxy {
   private readonly traps: Trap[] = [];
   private readonly writeCounts = new Map<string | undefined, number>();
   private readonly agent: Agent;
+  private nextRound: ((request: ProxiedRequest) => Promise<void>) | undefined;
+  private downloads: Map<string, number> | undefined;
 
   private constructor(
     private readonly lab: Lab,
@@ -113,6 +118,28 @@ export class FaultProxy {
     return trap;
   }
 
+  /** From now on, counts how often the body of each Helm record is sent, by `namespace/name`. */
+  countRecords(): Map<string, number> {
+    return (this.downloads = new Map());
+  }
+
+  /** From now on, holds requests until none has come for `quietMs`. So each round is one round trip in sequence. */
+  answerInRounds(quietMs: number): ProxiedRequest[][] {
+    const rounds: ProxiedRequest[][] = [];
+    let held: [ProxiedRequest, () => void][] = [];
+    const timer = setTimeout(() => {
+      if (held.length > 0) rounds.push(held.map(([request]) => request));
+      for (const [, release] of held) release();
+      held = [];
+    }, quietMs);
+    this.nextRound = (request) =>
+      new Promise((release) => {
+        held.push([request, release]);
+        timer.refresh();
+      });
+    return rounds;
+  }
+
   writesIn(namespace: string | undefined): ProxiedRequest[] {
     return this.requests.filter((request) => request.namespace === namespace && request.write !== undefined);
   }
@@ -127,6 +154,7 @@ export class FaultProxy {
   private async serve(incoming: IncomingMessage, outgoing: ServerResponse): Promise<void> {
     const body = await buffer(incoming);
     const request = this.note(incoming, body);
+    await this.nextRound?.(request);
     const trap = this.traps.find((candidate) => candidate.catches(request));
     const forward = (): Promise<Answer> => this.forward(incoming, body);
     const send = ({ status, headers, body: content }: Answer): void =>
@@ -166,8 +194,19 @@ export class FaultProxy {
     const options = { method, agent: this.agent, headers: { authorization: `Bearer ${token}`, ...rest } };
     const upstream = requestOverTls(server + url, options).end(body);
     const [response] = (await once(upstream, 'response')) as [IncomingMessage];
-    return { status: response.statusCode!, headers: response.headers, body: await buffer(response) };
+    const answer = { status: response.statusCode!, headers: response.headers, body: await buffer(response) };
+    if (this.downloads && method === 'GET')
+      for (const record of recordsIn(answer)) this.downloads.set(record, (this.downloads.get(record) ?? 0) + 1);
+    return answer;
   }
+}
+
+function recordsIn({ headers, body }: Answer): string[] {
+  if (headers['content-type'] !== 'application/json') return [];
+  const answer = JSON.parse((headers['content-encoding'] ? gunzipSync(body) : body).toString()) as JsonObject;
+  return [answer, ...listAt(answer, 'items')]
+    .filter((object) => textAt(object, 'data', 'release'))
+    .map((object) => storageKeyOf(object as JsonObject));
 }
 
 function failure(code: number): Answer {

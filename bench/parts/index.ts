@@ -1,6 +1,5 @@
 import type { Part } from '../figure.js';
 import { busyBot } from './busy-bot.js';
-import { deep } from './deep.js';
 import { diff } from './diff.js';
 import { floor } from './floor.js';
 import { help } from './help.js';
@@ -8,6 +7,11 @@ import { history } from './history.js';
 import { peer } from './peer.js';
 import { requests } from './requests.js';
 import { scale } from './scale.js';
+import { helmDiff } from './helm-diff.js';
+import { memory } from './memory.js';
+import { repeat } from './repeat.js';
+import { roundTrips } from './round-trips.js';
+import { slowLink } from './slow-link.js';
 
 export const parts: Record<string, Part> = {
   peer,
@@ -18,5 +22,9 @@ export const parts: Record<string, Part> = {
   'busy-bot': busyBot,
   diff,
   help,
-  deep,
+  memory,
+  repeat,
+  'slow-link': slowLink,
+  'round-trips': roundTrips,
+  'helm-diff': helmDiff,
 };

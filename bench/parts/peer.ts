@@ -22,7 +22,7 @@ export const peer: Part<'base'> = {
       },
       PEER_RUNS,
     );
-    return [{ what: 'Helm and kubectl against cold `drift -A`', ...ratio(ms.peer, ms.kedge), atLeast: 50 }];
+    return [{ what: 'Helm and kubectl against cold `drift -A`', ...ratio(ms.peer, ms.kedge), atLeast: 120 }];
   },
 };
 

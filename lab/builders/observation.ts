@@ -81,6 +81,7 @@ export function buildScope(observations: Observation[], facts: Partial<ScopeObse
     reader: fullAccess,
     namespace: undefined,
     single: false,
+    recordedReleases: observations.length,
     observations,
     declared: [],
     stale: [],

@@ -39,3 +39,8 @@ export function matchesGlob(pattern: string, name: string): boolean {
   }
   return name.startsWith(first) && name.endsWith(last) && name.length - last.length >= position;
 }
+
+/** A copy of plain data to keep. A piece of a text would otherwise keep all of that text in memory. */
+export function detached<Data>(data: Data): Data {
+  return structuredClone(data);
+}

@@ -1,8 +1,10 @@
-const MIB = 1024 * 1024;
+export const MIB = 1024 * 1024;
 
 /** Bounds on untrusted input, each well above what real releases and people bring. */
 export const limits = {
   recordBytes: 64 * MIB,
+  /** One answer of an API server, once it is decompressed. */
+  answerBytes: 256 * MIB,
   manifestFileBytes: 64 * MIB,
   runbookBytes: 256 * 1024,
   configBytes: MIB,

@@ -87,7 +87,7 @@ async function readHistory(
   current: RecordRef,
 ): Promise<{ history: ParsedRevision[]; unreadable: KedgeError[] }> {
   const refs = release.history.filter((ref, index, all) => ref === current || index >= all.length - REVISIONS_READ);
-  const loaded = await loadRevisions(release.cluster, refs, false);
+  const loaded = await loadRevisions(release.cluster, refs);
   const history: ParsedRevision[] = [];
   const unreadable: KedgeError[] = [];
   for (const ref of refs) {

@@ -1,13 +1,14 @@
-import { toDriftReport } from '../analysis/drift/drift-report.js';
-import { driftView } from '../analysis/drift/drift-view.js';
-import { scanDeclared, scanDrift } from '../analysis/drift/scan.js';
+import { type DriftResult, driftView, toDriftResult } from '../analysis/drift/drift-view.js';
+import type { ScanOptions } from '../analysis/drift/scan.js';
+import { scanScope } from '../analysis/drift/scan-scope.js';
 import { count, listOf } from '../base/words.js';
 import type { ReleaseOutline } from '../model/release/outline.js';
 import { note, paragraph } from '../model/view/view.js';
 import { applicationOf } from '../sources/releases/reconcilers.js';
-import { optionalReadsOf, releasesIn, resolveScopes } from '../sources/releases/scope.js';
+import { optionalReadsOf, releasesIn, resolveScopes, type Scope } from '../sources/releases/scope.js';
 import { describeNoReleases, uncheckedView } from '../sources/releases/scope-view.js';
 import { exitCodeOf, type Handler, whereOf } from './command.js';
+import { shareScan } from '../sources/releases/shared-scans.js';
 
 export const drift: Handler = async (input, context) => {
   const showIgnored = input.flags['show-ignored'];
@@ -17,11 +18,14 @@ export const drift: Handler = async (input, context) => {
   const options = { ignore: context.config.ignore, includeHarmless: showIgnored };
   // In a wider scope, a HelmRelease that has installed nothing has nothing that could drift.
   const isSkipped = (release: ReleaseOutline): boolean => input.args[0] === undefined && !applicationOf(release);
-  const scanning = scopes.flatMap((scope) => [
-    scanDrift(scope, options),
-    scanDeclared({ ...scope, declared: scope.declared.filter((release) => !isSkipped(release)) }, options),
-  ]);
-  const scans = (await Promise.all(scanning)).flat();
+  const scanning = scopes.map((scope) =>
+    shareScan(
+      { ...scope, declared: scope.declared.filter((release) => !isSkipped(release)) },
+      ['drift', options],
+      (turn) => compare(turn, options),
+    ),
+  );
+  const results = (await Promise.all(scanning)).flat();
   const skipped = scopes.flatMap(({ declared }) => declared.filter(isSkipped)).map(({ label }) => label);
   const notes = [
     ...(skipped.length > 0
@@ -29,16 +33,23 @@ export const drift: Handler = async (input, context) => {
       : []),
     ...optionalReadsOf(scopes).notes(),
   ];
-  const releases = scans.map((scan) => toDriftReport(scan, showIgnored));
+  const releases = results.map(({ report }) => report);
   const has = (state: string): boolean => releases.some((report) => report.state === state);
   return {
     json: { releases, unchecked, ...(notes.length > 0 && { notes }) },
     view: () => [
-      ...(scans.length > 0 ? driftView(scans, releases) : []),
-      ...(scans.length + skipped.length === 0 ? [paragraph(describeNoReleases(scopes))] : []),
+      ...(results.length > 0 ? driftView(results) : []),
+      ...(results.length + skipped.length === 0 ? [paragraph(describeNoReleases(scopes))] : []),
       ...uncheckedView(unchecked),
       ...notes.map((text) => note(text)),
     ],
     exitCode: exitCodeOf(unchecked.length > 0 || has('unreadable'), has('drifted') || has('stale')),
   };
 };
+
+async function compare(scope: Scope, options: ScanOptions): Promise<DriftResult[]> {
+  const results: DriftResult[] = [];
+  for await (const scan of scanScope(scope, options)) results.push(toDriftResult(scan, options.includeHarmless));
+  const labelOf = ({ report }: DriftResult): string => `${report.namespace}/${report.name}`;
+  return results.sort((a, b) => Number(labelOf(a) > labelOf(b)) - Number(labelOf(a) < labelOf(b)));
+}

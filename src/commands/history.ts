@@ -48,7 +48,7 @@ export const history: Handler = async (input, context) => {
 };
 
 async function readRecords(release: Release): Promise<RevisionSummary[]> {
-  const loaded = await loadRevisions(release.cluster, release.history, false);
+  const loaded = await loadRevisions(release.cluster, release.history);
   const masker = new Masker(release.cluster.access);
   const revisions = [...loaded.values()].filter((revision) => revision instanceof Revision);
   const quoting = revisions.filter(({ description }) => !/^(Install|Upgrade) complete$/.test(description));

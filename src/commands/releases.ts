@@ -1,9 +1,11 @@
+import pLimit from 'p-limit';
 import { formatTime } from '../base/words.js';
 import { placeOfRelease, type ReleaseOutline } from '../model/release/outline.js';
 import type { Reconciler } from '../model/release/reconciler.js';
 import { list, note, paragraph, table } from '../model/view/view.js';
-import { loadRevisions } from '../sources/helm/revision-store.js';
-import { describeChart, summariseRevision } from '../sources/helm/revision-summary.js';
+import type { Release } from '../sources/helm/release.js';
+import { scanRevisions } from '../sources/helm/scan-revisions.js';
+import { describeChart, type RevisionSummary, summariseRevision } from '../sources/helm/revision-summary.js';
 import { type DeclaredSummary, summariseDeclared } from '../sources/releases/declared-summary.js';
 import { optionalReadsOf, releasesIn, resolveScopes, type Scope } from '../sources/releases/scope.js';
 import { describeNoReleases, uncheckedView } from '../sources/releases/scope-view.js';
@@ -24,6 +26,8 @@ const COLUMNS = [
   'UPDATED',
   'DEPLOYED BY',
 ];
+
+const RELEASES_AT_ONCE = 8;
 
 export const releases: Handler = async (input, context) => {
   const { scopes, unchecked } = await resolveScopes(await context.fleet(), undefined, whereOf(input, context));
@@ -46,17 +50,17 @@ export const releases: Handler = async (input, context) => {
 
 async function rowsOf(scope: Scope): Promise<Row[]> {
   const { cluster, releases, declared, namespace } = scope;
-  const revisions = await loadRevisions(
-    cluster,
-    releases.map(({ newest }) => newest),
-    namespace === undefined,
-  );
+  const summaries = new Map<ReleaseOutline, RevisionSummary>();
+  const query = { recordsOf: ({ newest }: Release) => [newest], clusterWide: namespace === undefined };
+  for await (const { release, revisions } of scanRevisions(cluster, releases, query))
+    summaries.set(release, summariseRevision(release.newest, revisions.get(release.newest)!));
   const controlled = new Set(releasesIn(scope).flatMap((release) => (release.reconciler ? release.namespace : [])));
+  const limit = pLimit(RELEASES_AT_ONCE);
   const recorded = releases.map(async (release): Promise<Row> => {
     // A description needs the release's secrets to mask it; `history` shows it.
-    const { description, ...summary } = summariseRevision(release.newest, revisions.get(release.newest)!);
+    const { description, ...summary } = summaries.get(release)!;
     // Only the live objects show that, so they are read only where a controller deploys too.
-    const isStale = !release.reconciler && controlled.has(release.namespace) && (await readSuccessor(release));
+    const isStale = !release.reconciler && controlled.has(release.namespace) && (await limit(readSuccessor, release));
     return { ...headOf(release), ...summary, ...(isStale && { stale: true }) };
   });
   return [

@@ -3,8 +3,7 @@ import { buildAttempt, buildObservation } from '../../lab/builders/observation.j
 import { messageBlocks } from '../../lab/slack/block-kit.js';
 import { diffView } from '../../src/analysis/diff/diff-view.js';
 import { diffRevisions } from '../../src/analysis/diff/release-diff.js';
-import { toDriftReport } from '../../src/analysis/drift/drift-report.js';
-import { driftView } from '../../src/analysis/drift/drift-view.js';
+import { driftView, toDriftResult } from '../../src/analysis/drift/drift-view.js';
 import { fieldDropped } from '../../src/analysis/explain/diagnoses/field-dropped.js';
 import { liveDrift } from '../../src/analysis/explain/diagnoses/live-drift.js';
 import { stuckPending } from '../../src/analysis/explain/diagnoses/stuck-pending.js';
@@ -93,8 +92,8 @@ const views = {
     [workload('Deployment/web', 'unread', '0 of 2 pods ready')],
   ),
   'explain-unchecked': explainView([], unchecked, scopes),
-  'drift-found': driftView([seen], [toDriftReport(seen)]),
-  'drift-in-sync': driftView([healthy], [toDriftReport(healthy)]),
+  'drift-found': driftView([toDriftResult(seen)]),
+  'drift-in-sync': driftView([toDriftResult(healthy)]),
   diff: diffView(
     await diffRevisions(seen.release, before, after, {
       context: 3,

@@ -1,19 +1,30 @@
-import { groupBy } from '../../base/collections.js';
+import { detached, groupBy } from '../../base/collections.js';
 import { count, listOf } from '../../base/words.js';
 import { remedyCommand } from '../../model/finding/finding.js';
 import { type Block, heading, list, note, paragraph, type Span, suggestions } from '../../model/view/view.js';
 import { describeSync, syncsOf } from '../../sources/argocd/syncs.js';
 import { applicationOf } from '../../sources/releases/reconcilers.js';
 import { driftRemedies } from './drift-remedies.js';
-import type { DriftEntry, DriftReport } from './drift-report.js';
+import { type DriftEntry, type DriftReport, toDriftReport } from './drift-report.js';
 import { describeChange, describeNextUpgrade, describeWriter } from './drift-words.js';
 import type { AnyScan } from './scan.js';
 
-/** `reports` are those of `scans`, in the same order. */
-export function driftView(scans: readonly AnyScan[], reports: readonly DriftReport[]): Block[] {
+/** All that is kept of a release's scan. */
+export interface DriftResult {
+  report: DriftReport;
+  view: Block[];
+}
+
+export function toDriftResult(scan: AnyScan, showIgnored: boolean = false): DriftResult {
+  const report = toDriftReport(scan, showIgnored);
+  return detached({ report, view: releaseView(scan, report) });
+}
+
+export function driftView(results: readonly DriftResult[]): Block[] {
+  const reports = results.map(({ report }) => report);
   const single = reports.length === 1;
-  const details = reports.flatMap((report, index) =>
-    single || report.state !== 'in-sync' || report.ignored?.length ? releaseView(scans[index]!, report) : [],
+  const details = results.flatMap(({ report, view }) =>
+    single || report.state !== 'in-sync' || report.ignored?.length ? view : [],
   );
   if (single) return details;
   const byVerdict = reports.filter(({ state, verdictOnly }) => state === 'in-sync' && verdictOnly).length;

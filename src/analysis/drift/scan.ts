@@ -6,20 +6,13 @@ import { Masker, type Reader } from '../../model/masking/masker.js';
 import type { ReleaseOutline } from '../../model/release/outline.js';
 import { nameReconciler } from '../../model/release/reconciler.js';
 import type { IgnoreRule } from '../../platform/config/schema.js';
-import { readSyncedObjects } from '../../sources/argocd/synced-objects.js';
 import { type Deployer, detectDeployer, hasTakenOver } from '../../sources/helm/deployer.js';
-import { type LiveObject, readLiveObjects } from '../../sources/helm/live-objects.js';
-import { unconfirmedNamespace } from '../../sources/helm/placement.js';
-import { stateOf } from '../../sources/helm/release.js';
+import type { LiveObject } from '../../sources/helm/live-objects.js';
 import type { ReleaseState } from '../../sources/helm/release-state.js';
-import { maskerFor, type ParsedRevision, parseRevision, type Revision } from '../../sources/helm/revision.js';
-import { loadRevision, loadRevisions } from '../../sources/helm/revision-store.js';
+import { maskerFor, type ParsedRevision, type Revision } from '../../sources/helm/revision.js';
 import { applicationOf, type DeclaredRelease } from '../../sources/releases/reconcilers.js';
-import type { Scope } from '../../sources/releases/scope.js';
-import { Autoscalers } from './autoscalers.js';
 import type { DriftContext } from './evidence.js';
 import { withExcuse } from './excuses.js';
-import { failedWritesOf } from './failed-writes.js';
 import { type Drift, judgeObject } from './judge.js';
 import { lackOfVerdict, syncJudgeFor } from './sync-verdicts.js';
 import { writerFor } from './writer.js';
@@ -49,57 +42,6 @@ export interface ScanOptions {
 }
 
 type Reads = Pick<DriftContext, 'autoscalers' | 'failedWrites'>;
-
-/** Of the scope's Helm records. Needs only get and list. */
-export async function scanDrift(scope: Scope, options: ScanOptions): Promise<ReleaseScan[]> {
-  const { cluster } = scope;
-  const clusterWide = scope.namespace === undefined;
-  const releases = scope.releases.filter((release) => scope.single || !release.isUninstalled);
-  const revisions = await loadRevisions(
-    cluster,
-    releases.flatMap(({ baseline }) => baseline ?? []),
-    clusterWide,
-  );
-
-  const baselines: (ParsedRevision | KedgeError)[] = [];
-  for (const release of releases) {
-    await yieldToEventLoop();
-    const parsed = await parseRevision(release.baseline ? revisions.get(release.baseline)! : noBaseline(release));
-    baselines.push(parsed instanceof KedgeError ? parsed : (unconfirmedNamespace(release, parsed) ?? parsed));
-  }
-  const manifests = baselines.map((baseline, index) => ({
-    home: releases[index]!.namespace,
-    objects: baseline instanceof KedgeError ? [] : baseline.objects,
-  }));
-  const lives = await readLiveObjects(cluster, manifests, clusterWide);
-
-  const autoscalers = new Autoscalers(cluster, clusterWide);
-  const scans: ReleaseScan[] = [];
-  for (const [index, release] of releases.entries()) {
-    const reads = { autoscalers, failedWrites: failedWritesOf(release, (ref) => loadRevision(cluster, ref)) };
-    scans.push(
-      await judgeRelease(stateOf(release), baselines[index]!, lives[index]!, reads, {
-        ...options,
-        reader: cluster.access,
-      }),
-    );
-  }
-  return scans;
-}
-
-/** Of the scope's releases that have no Helm record. */
-export async function scanDeclared(
-  { cluster, namespace, declared }: Pick<Scope, 'cluster' | 'namespace' | 'declared'>,
-  options: ScanOptions,
-): Promise<AnyScan[]> {
-  const applications = declared.map((release) => applicationOf(release) ?? {});
-  const lives = await readSyncedObjects(cluster, applications, namespace === undefined);
-  const autoscalers = new Autoscalers(cluster, namespace === undefined);
-  const scans: AnyScan[] = [];
-  for (const [index, release] of declared.entries())
-    scans.push(await judgeDeclared(release, lives[index]!, autoscalers, { ...options, reader: cluster.access }));
-  return scans;
-}
 
 export function noBaseline({ label, newest }: ReleaseState): KedgeError {
   const problem = `${label} has no deployed revision to compare with: revision ${newest.number} is ${newest.status}.`;

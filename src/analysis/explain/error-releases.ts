@@ -4,7 +4,7 @@ import { isPending } from '../../sources/helm/record-ref.js';
 import { isRecordedIn } from '../../sources/helm/recorded-error.js';
 import type { Release } from '../../sources/helm/release.js';
 import type { Revision } from '../../sources/helm/revision.js';
-import { loadRevisions } from '../../sources/helm/revision-store.js';
+import { scanRevisions } from '../../sources/helm/scan-revisions.js';
 import { releaseNamedIn, stateErrorOf } from '../../sources/helm/state-errors.js';
 import type { Scope } from '../../sources/releases/scope.js';
 import { isReportedBy } from './controllers/reported-errors.js';
@@ -25,10 +25,10 @@ export async function narrowToErrors(scope: Scope, errors: readonly HelmError[])
   );
   const recordsOf = ({ baseline, newest }: Release): Release['history'] =>
     baseline && baseline !== newest ? [newest, baseline] : [newest];
-  const loaded = await loadRevisions(scope.cluster, candidates.flatMap(recordsOf), !scope.namespace);
   const [recorded, possible, problems]: [Release[], Release[], KedgeError[]] = [[], [], []];
-  for (const release of candidates) {
-    const records = recordsOf(release).map((ref) => loaded.get(ref)!);
+  const loading = scanRevisions(scope.cluster, candidates, { recordsOf, clusterWide: !scope.namespace });
+  for await (const { release, revisions: loaded } of loading) {
+    const records = [...loaded.values()];
     problems.push(...records.filter((record) => record instanceof KedgeError));
     const revisions = records.filter((record): record is Revision => !(record instanceof KedgeError));
     const [newest] = revisions;

@@ -2,16 +2,19 @@ import { groupBy, unique } from '../../base/collections.js';
 import { describeError, KedgeError } from '../../base/errors.js';
 import { consolidate, type Consolidated } from '../../model/finding/consolidate.js';
 import { type Finding, worstFirst } from '../../model/finding/finding.js';
-import { Masker } from '../../model/masking/masker.js';
 import { placeOfRelease } from '../../model/release/outline.js';
 import { describeDeployer } from '../../sources/helm/deployer.js';
 import type { Scope, Unchecked } from '../../sources/releases/scope.js';
+import { shareScan } from '../../sources/releases/shared-scans.js';
 import { diagnoses } from './diagnoses/index.js';
-import { failedReads, type Gap, gapsOfDiagnosis, gapsOfRelease } from './gaps.js';
-import { type Diagnosis, type PlacedConclusion, runDiagnosis } from './observation/diagnosis.js';
-import { allObservations, type ExplainRequest, type ScopeObservation } from './observation/observation.js';
-import { observeScope } from './observation/observer.js';
-import { isUnconfirmed, type WorkloadCoverage, workloadCoverage } from './observation/workloads.js';
+import type { ErrorMatches } from './error-matches.js';
+import { type Gap, gapsOfDiagnosis } from './gaps.js';
+import { judgeBatch, type JudgedBatch } from './judge-batch.js';
+import { maskConclusion } from './mask-conclusion.js';
+import { type Diagnosis, guarded, type PlacedConclusion } from './observation/diagnosis.js';
+import type { ExplainRequest, Observation, ScopeSummary } from './observation/observation.js';
+import { newObserver, observeScope } from './observation/observer.js';
+import { isUnconfirmed, type WorkloadCoverage } from './observation/workloads.js';
 
 export interface Explanation {
   findings: Finding[];
@@ -24,22 +27,52 @@ export interface Explanation {
   /** The `text` of each pasted error that a finding accounts for. */
   answered: string[];
   workloads: WorkloadCoverage[];
-  scope: ScopeObservation;
+  scope: ScopeSummary;
+  /** With a pasted error, what each release's records say of it. */
+  matches: ErrorMatches[];
+  /** With a pasted error, the whole observation of a scope's one Helm release. */
+  only: Observation | undefined;
 }
 
-export async function explainScope(
+export function explainScope(
   scope: Scope,
   request: ExplainRequest,
   using: readonly Diagnosis[] = diagnoses,
 ): Promise<Explanation> {
-  const observer = await observeScope(scope, request);
-  const cluster = observer.scope.clusterName;
-  const observations = allObservations(observer.scope);
-  const byDiagnosis = await Promise.all(using.map((diagnosis) => runDiagnosis(diagnosis, observer)));
-  const results = byDiagnosis.flat();
-  const unread = observations.flatMap((seen) =>
-    failedReads(seen).map((problem) => `${seen.release.label}: ${seen.masker.text(describeError(problem))}`),
+  const { config, pastedError, candidate } = request;
+  if (candidate || using !== diagnoses) return explain(scope, request, using);
+  const asked = Date.now();
+  return shareScan(scope, ['explain', config, pastedError], (turn) => {
+    // It may have waited for its turn.
+    const now = new Date(request.now.getTime() + Date.now() - asked);
+    return explain(turn, { ...request, now }, using);
+  });
+}
+
+async function explain(scope: Scope, request: ExplainRequest, using: readonly Diagnosis[]): Promise<Explanation> {
+  const observer = newObserver(scope, request);
+  const judged: JudgedBatch[] = [];
+  for await (const batch of observeScope(scope, request))
+    judged.push(await judgeBatch({ ...observer, scope: { ...observer.scope, ...batch } }, using));
+  const all = <Key extends keyof JudgedBatch>(key: Key): JudgedBatch[Key][number][] =>
+    judged.flatMap((batch): JudgedBatch[Key][number][] => batch[key]);
+  const summary = {
+    ...observer.scope,
+    observations: all('observations'),
+    declared: all('declared'),
+    stale: all('stale'),
+  };
+  const ofScope = { ...observer, scope: summary };
+  const byDiagnosis = await Promise.all(
+    using.map(async (diagnosis, index) => [
+      ...judged.flatMap(({ results }) => results[index]!),
+      ...(await guarded(diagnosis, summary, diagnosis.runOnSummary?.(ofScope))).map((result) =>
+ result instanceof KedgeError ? result : maskConclusion(result)),
+    ]),
   );
+
+  const cluster = summary.clusterName;
+  const results = byDiagnosis.flat();
   const failed = results.filter((result) => result instanceof KedgeError).map(describeError);
   const conclusions = results.filter((result): result is PlacedConclusion => !(result instanceof KedgeError));
   const byPlace = groupBy(conclusions, ({ about }) => ('release' in about ? about : about.namespace));
@@ -47,7 +80,7 @@ export async function explainScope(
   const order = new Map(
     using.flatMap(({ codes }, index) => Object.keys(codes).map((code) => [code, index] as const)).reverse(),
   );
-  const workloads = workloadCoverage(observations, conclusions);
+  const workloads = all('workloads');
   return {
     findings: worstFirst(
       consolidated
@@ -56,17 +89,20 @@ export async function explainScope(
     ),
     notes: observer.optional.notes(),
     answered: conclusions.flatMap(({ answers }) => answers ?? []),
-    unchecked: unique([...unread, ...failed]).map((reason) => ({ cluster, reason })),
+    unchecked: unique([...all('unread'), ...failed]).map((reason) => ({ cluster, reason })),
     gaps: [
       ...using.flatMap((diagnosis, index) => gapsOfDiagnosis(diagnosis, byDiagnosis[index]!)),
-      ...observations.flatMap(gapsOfRelease),
+      ...all('gaps'),
       ...workloads.filter(isUnconfirmed).map(({ release }) => ({ release, codes: ['workload-failing'] })),
     ],
     workloads,
-    scope: observer.scope,
+    scope: summary,
+    matches: all('matches'),
+    only: all('only')[0],
   };
 }
 
+/** The conclusion must be masked. */
 export function toFinding(conclusion: Consolidated<PlacedConclusion>, cluster: string): Finding {
   const {
     about,
@@ -84,7 +120,6 @@ export function toFinding(conclusion: Consolidated<PlacedConclusion>, cluster: s
   const observed = 'release' in about ? about : undefined;
   const { namespace, targetNamespace } =
     'release' in about ? placeOfRelease(about.release) : { ...about, targetNamespace: undefined };
-  const masker = observed?.masker ?? new Masker();
   return {
     code,
     cluster,
@@ -93,13 +128,13 @@ export function toFinding(conclusion: Consolidated<PlacedConclusion>, cluster: s
     release: observed?.release.name ?? null,
     severity,
     subject,
-    summary: masker.sentence(summary),
-    cause: masker.sentence(cause),
-    evidence: evidence.map((line) => masker.sentence(line)),
+    summary,
+    cause,
+    evidence,
     driver: observed ? describeDeployer(observed.deployer) : null,
     remedy: remedies[0] ?? null,
     alternatives: remedies.slice(1),
-    advice: advice ? masker.sentence(advice) : null,
+    advice: advice || null,
     ...(outage && { outage }),
     ...(partOf && { partOf }),
   };

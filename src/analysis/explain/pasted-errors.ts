@@ -6,12 +6,11 @@ import { nameReconciler } from '../../model/release/reconciler.js';
 import type { Cluster } from '../../platform/kube/cluster.js';
 import type { OptionalReads } from '../../platform/kube/optional-reads.js';
 import type { HelmError } from '../../sources/helm/helm-error.js';
-import { hasFailed, isRecordedIn } from '../../sources/helm/recorded-error.js';
 import { isReportedBy } from './controllers/reported-errors.js';
 import { checkError, type ErrorSite } from './error-checks.js';
 import { meaningOf } from './error-meanings.js';
 import { type Explanation, toFinding } from './explain-scope.js';
-import { revisionsOfAttempt } from './failures/attempt.js';
+import { maskConclusion } from './mask-conclusion.js';
 import type { Observation } from './observation/observation.js';
 
 /** What was asked, beside the errors. */
@@ -53,14 +52,14 @@ export async function answerErrors(
   const found = explanations.flatMap(({ findings, scope }) =>
     findings.filter(({ release, code }) => release !== null || scope.single || codes.includes(code)),
   );
-  const observations = explanations.flatMap(({ scope }) => scope.observations);
+  const matches = explanations.flatMap((explanation) => explanation.matches);
   const isAnswered = (error: HelmError): boolean =>
     explanations.some(({ answered }) => answered.includes(error.text)) ||
-    observations.some((seen) => isOfLastAttempt(seen, error)) ||
+    matches.some(({ ofLastAttempt }) => ofLastAttempt.includes(error.text)) ||
     explanations.some(({ scope }) => scope.declared.some(({ release }) => isReportedBy(release, error))) ||
     (HAS_A_FINDING.includes(error.type) && found.some(({ code }) => code === codeOf(error)));
 
-  const only = observations.length === 1 ? observations[0] : undefined;
+  const only = matches.length === 1 ? explanations.find((explanation) => explanation.only)?.only : undefined;
   const site = siteOf(only, explanations, question);
   // Without a site, nothing is shown but what the person pasted.
   const masker = site?.masker ?? new Masker({ readsFreeText: true });
@@ -98,7 +97,7 @@ export async function answerErrors(
       evidence,
       about,
     } as const;
-    return toFinding(conclusion, cluster);
+    return toFinding(maskConclusion(conclusion), cluster);
   });
   return [...(await Promise.all(meanings)), ...found];
 }
@@ -126,14 +125,6 @@ function siteOf(
   };
 }
 
-/** Then the findings on that revision speak for the error. They do for the failure that a failed rollback followed, too. */
-function isOfLastAttempt(seen: Observation, error: HelmError): boolean {
-  const { revision } = revisionsOfAttempt(seen)?.failed ?? {};
-  if (revision?.status !== 'failed') return false;
-  const before = /occurred while rolling back/.test(error.text) ? seen.history.at(-2)?.revision : undefined;
-  return [revision, before].some((each) => each && isRecordedIn(each, error));
-}
-
 function describeUndoing({ text }: HelmError): string[] {
   const [, undone, flag] = /has been (uninstalled|rolled back) due to (\S+) being set/.exec(text) ?? [];
   if (!undone) return [];
@@ -147,11 +138,10 @@ function describeUndoing({ text }: HelmError): string[] {
 /** It says what the records show, and not that the cause is gone: most errors leave no record. */
 function describeSearch(error: HelmError, explanations: readonly Explanation[], { absent }: ErrorQuestion): string[] {
   if (absent) return [absent.said];
-  const states = explanations.flatMap(({ scope }) =>
-    scope.observations.map(({ release: { label, newest }, history }) => {
-      const failed = history.findLast(({ revision }) => hasFailed(revision) && isRecordedIn(revision, error));
-      const earlier = failed ? ` Revision ${failed.revision.number} failed with this error.` : '';
-      return `The newest revision of ${label} is ${newest.number}, which is ${newest.status}.${earlier}`;
+  const states = explanations.flatMap(({ matches }) =>
+    matches.map(({ state, failedIn }) => {
+      const failed = failedIn.get(error.text);
+      return failed ? `${state} Revision ${failed} failed with this error.` : state;
     }),
   );
   const declared = explanations.flatMap(({ scope }) => scope.declared);

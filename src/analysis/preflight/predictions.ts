@@ -146,6 +146,6 @@ function only(diagnosis: Diagnosis, codes: Diagnosis['codes']): Diagnosis {
   return {
     codes,
     run: async (observer) =>
-      (await diagnosis.run(observer)).filter((result) => result instanceof Error || result.code in codes),
+      (await diagnosis.run!(observer)).filter((result) => result instanceof Error || result.code in codes),
   };
 }

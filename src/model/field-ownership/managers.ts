@@ -18,6 +18,10 @@ const LIKELY_CONTROLLER =
 /** These apply what someone wrote elsewhere, which is no controller's routine. */
 const DEPLOYER = /^(argocd|kustomize-controller|terraform|pulumi)/i;
 
+export function isHelmProgram(manager: string): boolean {
+  return HELM_PROGRAM.test(manager);
+}
+
 export function isInteractiveTool(manager: string): boolean {
   return INTERACTIVE_TOOL.test(manager);
 }
@@ -47,7 +51,7 @@ export function isController(manager: string, live: JsonObject): boolean {
  */
 export function helmEntries(live: JsonObject, deployedAt: number): ManagerEntry[] {
   const entries = managersOf(live);
-  const known = entries.filter(({ manager }) => HELM_PROGRAM.test(manager));
+  const known = entries.filter(({ manager }) => isHelmProgram(manager));
   if (known.length > 0 || Date.parse(textAt(live, 'metadata', 'creationTimestamp') ?? '') > deployedAt) return known;
   const markers = fieldOwnersOf(live, RELEASE_NAME).map(({ entry }) => entry.manager);
   return entries.filter(({ manager }) => markers.includes(manager) && !isInteractiveTool(manager));

@@ -4,6 +4,7 @@ import type { Path } from './field-path.js';
 import { isObject, type Json, type JsonObject, textAt } from './json.js';
 import { type ObjectRef, refOf } from './object-ref.js';
 import { parseYaml } from './yaml.js';
+import { LARGE_DOCUMENT, parseSharingSpec } from './shared-spec.js';
 
 /** One YAML document of a manifest, without its separator line. */
 export interface ManifestDocument {
@@ -21,12 +22,17 @@ export interface ManifestObject {
   within: Path;
 }
 
+const SEPARATOR = /(?<=^|\n)---(?:[ \t]*(?:#[^\n]*)?\r?(?:\n|$)|[ \t]+)/y;
+
 export function splitDocuments(manifest: string): ManifestDocument[] {
   const documents: ManifestDocument[] = [];
   let offset = 0;
-  for (const separator of manifest.matchAll(/(?<=^|\n)---(?:[ \t]*(?:#[^\n]*)?\r?(?:\n|$)|[ \t]+)/g)) {
-    documents.push({ text: manifest.slice(offset, separator.index), offset });
-    offset = separator.index + separator[0].length;
+  // A pattern alone would try every character of a large manifest.
+  for (let at = manifest.indexOf('---'); at >= 0; at = manifest.indexOf('---', Math.max(at + 3, offset))) {
+    SEPARATOR.lastIndex = at;
+    if (!SEPARATOR.test(manifest)) continue;
+    documents.push({ text: manifest.slice(offset, at), offset });
+    offset = SEPARATOR.lastIndex;
   }
   documents.push({ text: manifest.slice(offset), offset });
   return documents.filter(({ text }) => text.trim() !== '');
@@ -37,8 +43,8 @@ export function parseManifest(manifest: string, name: string): ManifestObject[] 
 }
 
 /**
- * As `parseManifest`, without holding up the event loop on a large one. Documents that are the
- * same, to the letter, as those of the `known` objects are not parsed again.
+ * As `parseManifest`, without holding up the event loop on a large one. Documents, and large
+ * specs, that are the same to the letter as those of the `known` objects are not parsed again.
  */
 export async function parseManifestAsync(
   manifest: string,
@@ -48,11 +54,12 @@ export async function parseManifestAsync(
   const parsed = new Map(
     known.filter(({ within }) => within.length === 0).map((object) => [object.document.text, object]),
   );
+  const large = known.filter(({ document }) => document.text.length >= LARGE_DOCUMENT).map(({ body }) => body);
   const objects: ManifestObject[][] = [];
   for (const document of splitDocuments(manifest)) {
     const twin = parsed.get(document.text);
     if (!twin) await yieldToEventLoop();
-    objects.push(twin ? [{ ...twin, document }] : parseDocument(document, manifest, name));
+    objects.push(twin ? [{ ...twin, document }] : parseDocument(document, manifest, name, large));
   }
   return objects.flat();
 }
@@ -63,7 +70,12 @@ export function hookEvents(body: JsonObject): string[] {
   return events ? events.split(',').map((event) => event.trim()) : [];
 }
 
-function parseDocument(document: ManifestDocument, manifest: string, name: string): ManifestObject[] {
+function parseDocument(
+  document: ManifestDocument,
+  manifest: string,
+  name: string,
+  known?: readonly JsonObject[],
+): ManifestObject[] {
   const firstLine = (): number => manifest.slice(0, document.offset).split('\n').length;
   const template = /^# Source: (.+?)\r?$/m.exec(document.text)?.[1];
   const collect = (body: Json, within: Path): ManifestObject[] => {
@@ -85,5 +97,6 @@ function parseDocument(document: ManifestDocument, manifest: string, name: strin
   };
   // Kubernetes reads line by line, so a last line gains its line break.
   const text = document.text.endsWith('\n') ? document.text : `${document.text}\n`;
-  return parseYaml(text, { name, firstLine }).flatMap((body) => collect(body, []));
+  const shared = known && parseSharingSpec(text, known);
+  return (shared ? [shared] : parseYaml(text, { name, firstLine })).flatMap((body) => collect(body, []));
 }

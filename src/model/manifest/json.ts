@@ -16,7 +16,8 @@ export function child(value: Value, key: string): Value {
 }
 
 export function dig(value: Value, ...keys: string[]): Value {
-  return keys.reduce(child, value);
+  for (const key of keys) value = child(value, key);
+  return value;
 }
 
 export function textAt(value: Value, ...keys: string[]): string | undefined {

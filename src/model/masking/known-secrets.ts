@@ -1,4 +1,4 @@
-import { remember } from '../../base/collections.js';
+import { detached, remember } from '../../base/collections.js';
 import type { TextSpan } from '../credentials/spans.js';
 
 /** A shorter text turns up by chance. */
@@ -8,8 +8,8 @@ const SHORT_AND_RARE = /^(?=.*[a-z])(?=.*[A-Z])(?=.*\d)(?!\d+[KMGT]i$)[A-Za-z\d]
 
 /** Secret values, found in one pass over a text however many they are. */
 export class KnownSecrets {
-  private readonly byStart = new Map<string, Set<string>>();
-  private readonly short = new Set<string>();
+  private byStart = new Map<string, Set<string>>();
+  private short = new Set<string>();
   private starts: RegExp | undefined;
 
   /** Tracks `secret` as it is, and as base64, JSON and a URL would spell it. */
@@ -26,6 +26,12 @@ export class KnownSecrets {
       }
       this.starts = undefined;
     }
+  }
+
+  copy(): KnownSecrets {
+    const copy = new KnownSecrets();
+    [copy.byStart, copy.short] = detached([this.byStart, this.short] as const);
+    return copy;
   }
 
   find(text: string): TextSpan[] {

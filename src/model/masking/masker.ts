@@ -28,7 +28,7 @@ export class Masker {
   /** Learning waits for first use, since most releases of a fleet scan have nothing to show. */
   private readonly pending = new Map<JsonObject, string>();
   private readonly learned = new Map<JsonObject, string>();
-  private readonly secrets = new KnownSecrets();
+  private secrets = new KnownSecrets();
   /** The two sides of a change share most of their texts. */
   private readonly found = new Map<string, TextSpan[]>();
   /** Undefined for a reader who may see them. */
@@ -60,6 +60,14 @@ export class Masker {
       await yieldToEventLoop();
       this.learn(root, kind);
     }
+  }
+
+  /** One for the same reader that knows the same secrets, and holds on to no object or manifest. */
+  async withSecretsOnly(): Promise<Masker> {
+    await this.settle();
+    const masker = new Masker({ readsFreeText: !this.hidesFreeText });
+    masker.secrets = this.secrets.copy();
+    return masker;
   }
 
   /** For what a server, a controller or Helm said, which can quote any part of an object. */

@@ -4,11 +4,13 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import pLimit from 'p-limit';
 import { type ErrorCode, KedgeError, messageOf } from '../../base/errors.js';
 import { yieldToEventLoop } from '../../base/event-loop.js';
+import { limits } from '../../base/limits.js';
 import { truncate } from '../../base/words.js';
 import { type Json, type JsonObject, textAt } from '../../model/manifest/json.js';
 import { createAgent } from './agent.js';
 import { type Credential, Credentials } from './credentials.js';
 import type { KubeContext } from './kubeconfig.js';
+import { readBody } from './read-body.js';
 
 export interface ApiRequest {
   method?: 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';
@@ -20,6 +22,8 @@ export interface ApiRequest {
   /** A failure is not worth a second try. */
   once?: boolean;
   signal?: AbortSignal;
+  /** A larger answer is broken off, and fails with the code `limit`. */
+  mostBytes?: number;
   /** Called with each Warning header of a successful answer. */
   onWarning?: (text: string) => void;
 }
@@ -57,6 +61,7 @@ export class ApiClient {
 
   constructor(
     readonly context: KubeContext,
+    /** How long the server may be silent. An answer that keeps coming may take any time. */
     private readonly deadlineMs: number,
   ) {
     this.credentials = new Credentials(context, deadlineMs);
@@ -121,31 +126,36 @@ export class ApiClient {
         ...headers,
         'user-agent': 'kedge',
         accept: request.accept ?? 'application/json',
+        'accept-encoding': 'gzip',
         ...(body && { 'content-type': request.contentType ?? 'application/json', 'content-length': body.length }),
       },
     };
-    let timer: NodeJS.Timeout | undefined;
+    let silence: NodeJS.Timeout | undefined;
     return new Promise<Answer>((resolve, reject) => {
+      const giveUp = (error: Error): void => {
+        reject(error);
+        outgoing.destroy();
+      };
       const outgoing = (url.protocol === 'http:' ? http : https).request(url, options, (response: IncomingMessage) => {
-        const chunks: Buffer[] = [];
         const retryAfterMs = Number(response.headers['retry-after']) * 1000;
         const warnings = response.headersDistinct.warning ?? [];
-        response.on('data', (chunk: Buffer) => chunks.push(chunk)).on('error', reject);
-        response.on('end', () => resolve({ status: response.statusCode!, retryAfterMs, warnings, chunks, credential }));
+        readBody(response, request.mostBytes ?? limits.answerBytes).then(
+          (chunks) => resolve({ status: response.statusCode!, retryAfterMs, warnings, chunks, credential }),
+          giveUp,
+        );
+        silence!.refresh();
+        response.on('data', () => silence!.refresh());
       });
-      timer = setTimeout(() => {
-        reject(new Error(`no answer within ${this.deadlineMs / 1000} s`));
-        outgoing.destroy();
-      }, this.deadlineMs);
+      silence = setTimeout(() => giveUp(new Error(`no answer within ${this.deadlineMs / 1000} s`)), this.deadlineMs);
       outgoing.on('proxyConnect', ({ statusCode }: { statusCode: number }) => {
         // Passed on as an answer, a proxy's 404 would read as a missing object.
         if (statusCode !== 200) reject(new Error(`the proxy answered ${statusCode}`));
       });
       outgoing.on('error', reject).end(body);
-    }).finally(() => clearTimeout(timer));
+    }).finally(() => clearTimeout(silence));
   }
 
-  private parse(text: string): JsonObject {
+  parse(text: string): JsonObject {
     try {
       return JSON.parse(text) as JsonObject;
     } catch {

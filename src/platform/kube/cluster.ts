@@ -13,6 +13,7 @@ import { ApiClient, ApiError, type ApiRequest } from './api-client.js';
 import { apiPath, Discovery, type Resource } from './discovery.js';
 import type { KubeContext } from './kubeconfig.js';
 import { dropLogText } from './log-text.js';
+import { readPages } from './paging.js';
 import { Schemas } from './schemas.js';
 
 export interface ListOptions {
@@ -21,6 +22,7 @@ export interface ListOptions {
   labelSelector?: string;
   fieldSelector?: string;
   metadataOnly?: boolean;
+  /** Of the first page. Later ones are fitted to the size of the items. */
   pageSize?: number;
 }
 
@@ -96,6 +98,10 @@ export class Cluster {
     return this.connection.discovery;
   }
 
+  get signal(): AbortSignal | undefined {
+    return this.view.signal;
+  }
+
   get context(): KubeContext {
     return this.connection.client.context;
   }
@@ -132,23 +138,25 @@ export class Cluster {
   }
 
   async *pages(resource: Resource, options: ListOptions = {}): AsyncGenerator<JsonObject[]> {
-    const { labelSelector, fieldSelector, metadataOnly, pageSize = metadataOnly ? 1000 : 250 } = options;
+    const { labelSelector, fieldSelector, metadataOnly } = options;
     const namespace = resource.namespaced ? options.namespace : undefined;
     if (namespace !== undefined || !resource.namespaced)
       assertMayRead(await this.accessTo(resource, { namespace }), namespace);
-    const pageFrom = (next?: string): Promise<JsonObject> =>
-      this.send('list', resource, namespace, {
-        path: collectionPath(resource, namespace),
-        query: { labelSelector, fieldSelector, limit: pageSize, continue: next },
-        accept: metadataOnly ? METADATA_LIST : undefined,
-      });
-    for (let coming: Promise<JsonObject> | undefined = pageFrom(); coming;) {
-      const page: JsonObject = await coming;
-      const next = textAt(page, 'metadata', 'continue');
-      // The server prepares the next page while the caller works on this one. A failure surfaces in its turn.
-      coming = next ? pageFrom(next) : undefined;
-      coming?.catch(() => {});
-      const items = await this.withinAccess(resource, listAt(page, 'items') as JsonObject[]);
+    const mostItems = metadataOnly ? 1000 : 250;
+    const pages = readPages({
+      fetch: ({ query, mostBytes }) =>
+        this.send('list', resource, namespace, {
+          path: collectionPath(resource, namespace),
+          query: { labelSelector, fieldSelector, ...query },
+          accept: metadataOnly ? METADATA_LIST : undefined,
+          mostBytes,
+        }),
+      parse: (text) => this.parse('list', resource, text),
+      firstItems: options.pageSize ?? mostItems,
+      mostItems,
+    });
+    for await (const page of pages) {
+      const items = await this.withinAccess(resource, page);
       // List items come without their type.
       yield items.map((item) => Object.assign(item, { apiVersion: resource.apiVersion, kind: resource.kind }));
     }
@@ -258,7 +266,14 @@ export class Cluster {
     else assertMayWrite(access, { ...ref, namespace });
     const collection = collectionPath(resource, namespace);
     const path = verb === 'create' ? collection : `${collection}/${pathSegment(ref.name)}`;
-    return this.send(verb, resource, namespace, { ...request, path });
+    return this.parse(verb, resource, await this.send(verb, resource, namespace, { ...request, path }));
+  }
+
+  private parse(verb: string, resource: Resource, text: string): JsonObject {
+    const answer = this.connection.client.parse(text);
+    if (resource.kind === 'Pod' && !this.access.readsLogs)
+      for (const pod of verb === 'list' ? listAt(answer, 'items') : [answer]) dropLogText(pod as JsonObject);
+    return answer;
   }
 
   private async send(
@@ -266,12 +281,9 @@ export class Cluster {
     resource: Resource,
     namespace: string | undefined,
     request: ApiRequest,
-  ): Promise<JsonObject> {
+  ): Promise<string> {
     try {
-      const answer = await this.connection.client.request({ ...request, signal: this.view.signal });
-      if (resource.kind === 'Pod' && !this.access.readsLogs)
-        for (const pod of verb === 'list' ? listAt(answer, 'items') : [answer]) dropLogText(pod as JsonObject);
-      return answer;
+      return await this.connection.client.text({ ...request, signal: this.view.signal });
     } catch (error) {
       // Admission answers 403 too; only the authoriser names the user.
       if (!(error instanceof ApiError && error.status === 403 && / User "[^"]*" cannot /.test(error.message)))

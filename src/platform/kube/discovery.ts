@@ -1,6 +1,6 @@
 import { attempt, hasCode, KedgeError } from '../../base/errors.js';
 import { ExpiringCache } from '../../base/expiring-cache.js';
-import { child, listAt, textAt } from '../../model/manifest/json.js';
+import { child, type Json, listAt, textAt } from '../../model/manifest/json.js';
 import { groupOf } from '../../model/manifest/object-ref.js';
 import type { ApiClient } from './api-client.js';
 
@@ -14,6 +14,7 @@ export interface Resource {
 const KEEP_MS = 60_000;
 /** A kind that is not listed may have been installed a moment ago. */
 const KEEP_ABSENCE_MS = 250;
+const AGGREGATED = 'application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList,application/json';
 const API_VERSION = /^([a-z\d][a-z\d.-]*\/)?[a-z\d][a-z\d-]*$/;
 
 export function apiPath(apiVersion: string): string {
@@ -24,8 +25,25 @@ export function apiPath(apiVersion: string): string {
 export class Discovery {
   private readonly resources = new ExpiringCache<Resource[]>();
   private readonly versions = new ExpiringCache<string[]>();
+  private readonly preloads = new ExpiringCache<unknown>();
+  private preloading: Promise<unknown> | undefined;
 
   constructor(private readonly client: ApiClient) {}
+
+  /** Asks for all kinds at once, while the caller finds out which it needs. A server before 1.30 may not say. */
+  preload(signal: AbortSignal | undefined): void {
+    const load = async (path: string): Promise<void> => {
+      const list = await this.client.request({ path, accept: AGGREGATED, once: true, signal });
+      for (const group of listAt(list, 'items')) {
+        for (const version of listAt(group, 'versions').filter((each) => textAt(each, 'freshness') === 'Current')) {
+          const apiVersion = [textAt(group, 'metadata', 'name'), textAt(version, 'version')].filter(Boolean).join('/');
+          const resources = listAt(version, 'resources').map((entry) => fromAggregated(apiVersion, entry));
+          void this.resources.get(apiVersion, KEEP_MS, async () => resources);
+        }
+      }
+    };
+    this.preloading = this.preloads.get('', KEEP_MS, () => Promise.allSettled(['/api', '/apis'].map(load)));
+  }
 
   /** Undefined when the cluster does not serve this kind at this version. */
   async resource(apiVersion: string, kind: string): Promise<Resource | undefined> {
@@ -74,7 +92,8 @@ export class Discovery {
     });
   }
 
-  private resourcesOf(apiVersion: string, maxAgeMs: number): Promise<Resource[]> {
+  private async resourcesOf(apiVersion: string, maxAgeMs: number): Promise<Resource[]> {
+    await this.preloading;
     return this.resources.get(apiVersion, maxAgeMs, async () => {
       const list = await this.client.request({ path: apiPath(apiVersion) }).catch((error: unknown) => {
         if (hasCode(error, 'not-found')) return {};
@@ -90,4 +109,13 @@ export class Discovery {
         .filter(({ plural }) => !plural.includes('/'));
     });
   }
+}
+
+function fromAggregated(apiVersion: string, entry: Json): Resource {
+  return {
+    apiVersion,
+    kind: textAt(entry, 'responseKind', 'kind') ?? '',
+    plural: textAt(entry, 'resource') ?? '',
+    namespaced: textAt(entry, 'scope') === 'Namespaced',
+  };
 }

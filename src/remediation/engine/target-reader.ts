@@ -2,7 +2,8 @@ import { Autoscalers } from '../../analysis/drift/autoscalers.js';
 import { withExcuse } from '../../analysis/drift/excuses.js';
 import { failedWritesOf } from '../../analysis/drift/failed-writes.js';
 import { type Drift, judgeObject } from '../../analysis/drift/judge.js';
-import { type AnyScan, scanDeclared, scanDrift } from '../../analysis/drift/scan.js';
+import type { AnyScan } from '../../analysis/drift/scan.js';
+import { scanScope } from '../../analysis/drift/scan-scope.js';
 import { writerFor } from '../../analysis/drift/writer.js';
 import { KedgeError, refusal } from '../../base/errors.js';
 import type { ManifestObject } from '../../model/manifest/documents.js';
@@ -80,12 +81,13 @@ export class TargetReader {
   async scan(): Promise<AnyScan> {
     const { release, declared, name } = this.target;
     const scope = { cluster: this.cluster, namespace: name.namespace, single: true, unlisted: [] };
-    const options = { ignore: this.config.ignore };
-    const scanning =
+    const which =
       declared && !release?.reconciler
-        ? scanDeclared({ ...scope, declared: [declared] }, options)
-        : scanDrift({ ...scope, releases: [this.release], declared: [] }, options);
-    return (await scanning)[0]!;
+        ? { releases: [], declared: [declared] }
+        : { releases: [this.release], declared: [] };
+    const scans: AnyScan[] = [];
+    for await (const scan of scanScope({ ...scope, ...which }, { ignore: this.config.ignore })) scans.push(scan);
+    return scans[0]!;
   }
 
   /** The release's Deployments, StatefulSets and DaemonSets. */
@@ -113,10 +115,14 @@ export class TargetReader {
     const home = this.target.name.namespace;
     const resource = await this.cluster.resourceOf(unplaced);
     const ref = placed(unplaced, resource, home);
-    const [shape, live] = await Promise.all([this.cluster.connection.schemas.shapeOf(resource), this.cluster.get(ref)]);
+    const [shape, live] = await Promise.all([this.cluster.connection.schemas.shapeOf(resource), this.readLive(ref)]);
     const objects = this.target.object || this.isReconciler(ref) ? [] : await this.recordedObjects();
     const recorded = objects.findLast((object) => identityOf(placed(object.ref, resource, home)) === identityOf(ref));
     return { ref, shape, live, recorded };
+  }
+
+  protected readLive(ref: ObjectRef): Promise<JsonObject | undefined> {
+    return this.cluster.get(ref);
   }
 
   /** How a release's object differs from the record. What `drift` would set aside has its reason in `ignored`. */

@@ -4,7 +4,7 @@ import { isObject, type JsonObject, textAt } from '../../model/manifest/json.js'
 import type { ObjectRef } from '../../model/manifest/object-ref.js';
 import { ARGOCD_MANAGER } from '../../model/release/tracking.js';
 import type { Cluster } from '../../platform/kube/cluster.js';
-import { type LiveObject, readLiveObjects } from '../helm/live-objects.js';
+import { type LiveObject, LiveReader, type ManifestAt } from '../helm/live-objects.js';
 import { destinationNamespaceOf, trackedResources } from './application.js';
 
 const LAST_APPLIED = ['metadata', 'annotations', 'kubectl.kubernetes.io/last-applied-configuration'] as const;
@@ -13,14 +13,14 @@ const LAST_APPLIED = ['metadata', 'annotations', 'kubectl.kubernetes.io/last-app
 export async function readSyncedObjects(
   cluster: Cluster,
   applications: readonly JsonObject[],
-  clusterWide: boolean = false,
 ): Promise<LiveObject[][]> {
-  const manifests = applications.map((application) => ({
-    home: destinationNamespaceOf(application),
-    objects: trackedResources(application).map(({ ref }) => nameOnly(ref)),
-  }));
-  const lives = await readLiveObjects(cluster, manifests, clusterWide, { byHelm: false });
+  const lives = await new LiveReader(cluster, { byHelm: false }).read(applications.map(manifestOfApplication));
   return lives.map((objects) => objects.map(withSyncedBody));
+}
+
+export function manifestOfApplication(application: JsonObject): ManifestAt {
+  const objects = trackedResources(application).map(({ ref }) => nameOnly(ref));
+  return { home: destinationNamespaceOf(application), objects };
 }
 
 export function nameOnly(ref: ObjectRef): ManifestObject {

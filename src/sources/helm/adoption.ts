@@ -1,13 +1,14 @@
-import { unique } from '../../base/collections.js';
+import { detached, remember, unique } from '../../base/collections.js';
 import { describeError, KedgeError, refusal } from '../../base/errors.js';
 import { type JsonObject, textAt } from '../../model/manifest/json.js';
 import { formatObject, identityOf, isKind, type ObjectRef } from '../../model/manifest/object-ref.js';
 import { otherOwner, type ReleaseName } from '../../model/release/marks.js';
 import type { Cluster } from '../../platform/kube/cluster.js';
 import { listReleases } from './list-releases.js';
-import { toRecordRef } from './record-ref.js';
+import { type RecordRef, toRecordRef } from './record-ref.js';
+import type { ReleaseState } from './release-state.js';
 import { parseRevision } from './revision.js';
-import { loadRevisions } from './revision-store.js';
+import { scanRevisions } from './scan-revisions.js';
 
 export interface Adoptability {
   /** Another release whose manifest has the object, as `namespace/name`. */
@@ -54,20 +55,45 @@ async function findLister(
   except: ReleaseName,
   namespace: string | undefined,
 ): Promise<string | KedgeError | undefined> {
-  const { releases, problems } = await listReleases(cluster, namespace);
+  const underWay = remember(searches, cluster, () => new Map<string | undefined, Promise<Listed>>());
+  const search = (): Promise<Listed> => readListed(cluster, namespace).finally(() => underWay.delete(namespace));
+  const { byName, problems } = await remember(underWay, namespace, search);
   const own = `${except.storageNamespace ?? except.namespace}/${except.name}`;
+  const isIt = (other: ObjectRef): boolean =>
+    identityOf({ ...other, namespace: ref.namespace && other.namespace }) === identityOf(ref);
+  return (
+    byName.get(ref.name)?.find(({ release, object }) => release !== own && isIt(object))?.release ??
+    problems.find(({ release }) => release !== own)?.problem
+  );
+}
+
+/** The objects in the manifests of a place's releases. */
+interface Listed {
+  byName: Map<string, { release: string; object: ObjectRef }[]>;
+  problems: { release?: string; problem: KedgeError }[];
+}
+
+/** A chart's objects are judged side by side, and share one search. */
+const searches = new WeakMap<Cluster, Map<string | undefined, Promise<Listed>>>();
+
+async function readListed(cluster: Cluster, namespace: string | undefined): Promise<Listed> {
+  const { releases, problems } = await listReleases(cluster, namespace);
+  const listed: Listed = { byName: new Map(), problems: problems.map((problem) => ({ problem })) };
   // A failed or pending revision has written objects too, and a retry will again.
-  const records = releases
-    .filter((release) => !release.isUninstalled && release.label !== own)
-    .flatMap(({ baseline, newest }) => unique([baseline ?? newest, newest]));
-  for (const [record, revision] of await loadRevisions(cluster, records, namespace === undefined)) {
-    if (!(revision instanceof KedgeError) && !revision.manifest.includes(ref.name)) continue;
-    const parsed = await parseRevision(revision);
-    const home = (revision instanceof KedgeError ? undefined : revision.claimedNamespace) ?? record.namespace;
-    const isIt = (other: ObjectRef): boolean =>
-      identityOf({ ...other, namespace: ref.namespace && (other.namespace ?? home) }) === identityOf(ref);
-    if (parsed instanceof KedgeError) problems.push(parsed);
-    else if (parsed.objects.some((object) => isIt(object.ref))) return `${record.namespace}/${record.release}`;
+  const recordsOf = ({ baseline, newest }: ReleaseState): RecordRef[] => unique([baseline ?? newest, newest]);
+  const installed = releases.filter(({ isUninstalled }) => !isUninstalled);
+  const loading = scanRevisions(cluster, installed, { recordsOf, clusterWide: namespace === undefined });
+  for await (const { release, revisions } of loading) {
+    for (const [record, revision] of revisions) {
+      const parsed = await parseRevision(revision);
+      if (parsed instanceof KedgeError) {
+        listed.problems.push({ release: release.label, problem: parsed });
+        continue;
+      }
+      const home = parsed.revision.claimedNamespace ?? record.namespace;
+      for (const object of detached(parsed.objects.map(({ ref }) => ({ ...ref, namespace: ref.namespace ?? home }))))
+        remember(listed.byName, object.name, () => []).push({ release: release.label, object });
+    }
   }
-  return problems[0];
+  return listed;
 }

@@ -68,6 +68,7 @@ export function rendersAs(supplied: Value, rendered: Value, sameKey: boolean): b
 
 /** The templates, files, defaults and subchart versions that differ between two stored charts. */
 export function chartDifferences(before: Revision, after: Revision): string[] {
+  if (before.storedChart === after.storedChart) return [];
   const [old, fresh] = [before.chartContent(), after.chartContent()];
   const files = unique([...old.files.keys(), ...fresh.files.keys()]).filter(
     (name) => old.files.get(name) !== fresh.files.get(name),

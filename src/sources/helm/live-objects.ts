@@ -1,4 +1,4 @@
-import { groupBy } from '../../base/collections.js';
+import { groupBy, remember } from '../../base/collections.js';
 import { attempt, KedgeError } from '../../base/errors.js';
 import { yieldToEventLoop } from '../../base/event-loop.js';
 import type { ManifestObject } from '../../model/manifest/documents.js';
@@ -7,7 +7,7 @@ import { groupOf, identityOf, type ObjectRef } from '../../model/manifest/object
 import { Shape } from '../../model/schema/shape.js';
 import { type Cluster, placed } from '../../platform/kube/cluster.js';
 import type { Resource } from '../../platform/kube/discovery.js';
-import { readMany, type ReadManyOptions } from '../../platform/kube/read-many.js';
+import { FEW, ObjectReader } from '../../platform/kube/object-reader.js';
 
 /** A manifest's object beside what the cluster holds. */
 export interface LiveObject {
@@ -30,27 +30,92 @@ export interface ManifestAt {
   objects: readonly ManifestObject[];
 }
 
+export interface LiveReaderOptions {
+  clusterWide?: boolean;
+  /** False for objects that need not bear Helm's label. */
+  byHelm?: boolean;
+}
+
+/** A request costs little beside a larger object, so that is asked for by name. */
+function isSmall({ document }: ManifestObject): boolean {
+  return document.text.length < 20_000;
+}
+
 /** Reads the live side of many manifests at once, one kind at a time. */
-export async function readLiveObjects(
-  cluster: Cluster,
-  manifests: readonly ManifestAt[],
-  clusterWide: boolean = false,
-  { byHelm } = { byHelm: true },
-): Promise<LiveObject[][]> {
-  const options = { clusterWide, labelSelector: byHelm ? 'app.kubernetes.io/managed-by=Helm' : undefined };
-  const results: LiveObject[][] = [];
-  for (const manifest of manifests) {
-    await yieldToEventLoop();
-    results.push(unreadObjectsOf(manifest));
+export class LiveReader {
+  private readonly kinds = new Map<string, ObjectReader>();
+
+  constructor(
+    private readonly cluster: Cluster,
+    private readonly options: LiveReaderOptions = {},
+  ) {}
+
+  /** Has the server begin on the kinds that these first manifests have many of, while the rest are parsed. */
+  async anticipate(objects: readonly ManifestObject[]): Promise<void> {
+    const kinds = groupBy(objects.filter(isSmall), ({ ref }) => `${ref.apiVersion}/${ref.kind}`);
+    const begin = async ({ apiVersion, kind }: ObjectRef): Promise<void> => {
+      const resource = await this.cluster.discovery.resource(apiVersion, kind);
+      if (!resource?.namespaced) return;
+      this.readerOf(resource).begin();
+      await this.cluster.connection.schemas.shapeOf(resource);
+    };
+    // A failure comes again when the objects are read.
+    await Promise.allSettled([...kinds.values()].filter(({ length }) => length > FEW).map(([{ ref }]) => begin(ref)));
   }
-  const kinds = groupBy(results.flat(), ({ ref }) => `${ref.apiVersion}/${ref.kind}`);
-  await Promise.all(
-    [...kinds.values()].map(async (objects) => {
-      const problem = await attempt(readKind(cluster, objects, options));
-      if (problem) for (const object of objects) object.problem = problem;
-    }),
-  );
-  return results;
+
+  /** Manifests must come in the order of their homes. `isPart` says that other calls read the rest of a scope. */
+  async read(manifests: readonly ManifestAt[], isPart: boolean = false): Promise<LiveObject[][]> {
+    const results: LiveObject[][] = [];
+    for (const manifest of manifests) {
+      await yieldToEventLoop();
+      results.push(unreadObjectsOf(manifest));
+    }
+    // A list that went ahead to another namespace would pass the objects of later releases.
+    const homes = new Set<string | undefined>(manifests.map(({ home }) => home));
+    const isListed = ({ ref, recorded }: LiveObject): boolean =>
+      isSmall(recorded) && (!isPart || homes.has(ref.namespace));
+    const kinds = groupBy(results.flat(), ({ ref }) => `${ref.apiVersion}/${ref.kind}`);
+    await Promise.all(
+      [...kinds.values()].map(async (objects) => {
+        const problem = await attempt(this.readKind(objects, isListed));
+        if (problem) for (const object of objects) object.problem = problem;
+      }),
+    );
+    return results;
+  }
+
+  private readerOf(resource: Resource): ObjectReader {
+    const { clusterWide = false, byHelm = true } = this.options;
+    // Neither selects Helm's records, which are large.
+    const labelSelector = byHelm ? 'app.kubernetes.io/managed-by=Helm,owner!=helm' : 'owner!=helm';
+    const open = (): ObjectReader => new ObjectReader(this.cluster, resource, { clusterWide, labelSelector });
+    return remember(this.kinds, `${resource.apiVersion}/${resource.kind}`, open);
+  }
+
+  private async readKind(
+    objects: [LiveObject, ...LiveObject[]],
+    isListed: (object: LiveObject) => boolean,
+  ): Promise<void> {
+    const { cluster } = this;
+    const { apiVersion, kind } = objects[0].ref;
+    const resource = await cluster.discovery.resource(apiVersion, kind);
+    if (!resource) return markUnserved(cluster, objects);
+    await yieldToEventLoop();
+    for (const object of objects) object.ref = placed(object.ref, resource, '');
+    const [shape, readings] = await Promise.all([
+      cluster.connection.schemas.shapeOf(resource),
+      this.readerOf(resource).read(
+        objects.map((object) => ({ ref: object.ref, isListed: isListed(object) })),
+      ),
+    ]);
+    await yieldToEventLoop();
+    for (const [index, object] of objects.entries()) {
+      const reading = readings[index];
+      object.shape = shape;
+      if (reading instanceof KedgeError) object.problem = reading;
+      else object.live = reading;
+    }
+  }
 }
 
 export async function readLive(
@@ -58,7 +123,7 @@ export async function readLive(
   home: string,
   objects: readonly ManifestObject[],
 ): Promise<LiveObject[]> {
-  return (await readLiveObjects(cluster, [{ home, objects }]))[0]!;
+  return (await new LiveReader(cluster).read([{ home, objects }]))[0]!;
 }
 
 function unreadObjectsOf({ home, objects }: ManifestAt): LiveObject[] {
@@ -69,30 +134,6 @@ function unreadObjectsOf({ home, objects }: ManifestAt): LiveObject[] {
     ref: { ...recorded.ref, namespace: recorded.ref.namespace ?? home },
     shape: Shape.unknown,
   }));
-}
-
-async function readKind(
-  cluster: Cluster,
-  objects: [LiveObject, ...LiveObject[]],
-  options: Omit<ReadManyOptions<JsonObject>, 'keep'>,
-): Promise<void> {
-  const { apiVersion, kind } = objects[0].ref;
-  const resource = await cluster.discovery.resource(apiVersion, kind);
-  if (!resource) return markUnserved(cluster, objects);
-  await yieldToEventLoop();
-  for (const object of objects) object.ref = placed(object.ref, resource, '');
-  const refs = objects.map(({ ref }) => ref);
-  const [shape, readings] = await Promise.all([
-    cluster.connection.schemas.shapeOf(resource),
-    readMany(cluster, resource, refs, { ...options, keep: (live) => live }),
-  ]);
-  await yieldToEventLoop();
-  for (const object of objects) {
-    const reading = readings.get(identityOf(object.ref));
-    object.shape = shape;
-    if (reading instanceof KedgeError) object.problem = reading;
-    else object.live = reading;
-  }
 }
 
 async function markUnserved(cluster: Cluster, objects: [LiveObject, ...LiveObject[]]): Promise<void> {

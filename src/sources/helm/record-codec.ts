@@ -25,7 +25,9 @@ export function inflateRecord(bytes: Buffer, ref: RecordRef): string {
   // Early versions of Helm did not compress.
   if (bytes[0] !== 0x1f || bytes[1] !== 0x8b) return bytes.toString();
   try {
-    return gunzipSync(bytes, { maxOutputLength: limits.recordBytes }).toString();
+    // The last four bytes give the size, which spares copying the pieces together.
+    const chunkSize = Math.min(bytes.readUInt32LE(bytes.length - 4), limits.recordBytes) + 64;
+    return gunzipSync(bytes, { chunkSize, maxOutputLength: limits.recordBytes }).toString();
   } catch (error) {
     if ((error as NodeJS.ErrnoException).code !== 'ERR_BUFFER_TOO_LARGE')
       throw corruptRecord(ref, 'it does not decompress');

@@ -1,4 +1,3 @@
-import { createHash } from 'node:crypto';
 import { attempt, KedgeError } from '../../base/errors.js';
 import { limits } from '../../base/limits.js';
 import { type ManifestObject, parseManifest, parseManifestAsync } from '../../model/manifest/documents.js';
@@ -6,6 +5,10 @@ import { isObject, type JsonObject, listAt, nestsDeeperThan, objectAt, textAt } 
 import type { Masker } from '../../model/masking/masker.js';
 import { corruptRecord, describeRecord, inflateRecord } from './record-codec.js';
 import type { RecordRef } from './record-ref.js';
+import { type ChartContent, contentOf, shareChart } from './stored-chart.js';
+
+/** Parsed objects take several times the room of their text. */
+const BYTES_PER_MANIFEST_CHARACTER = 5;
 
 export interface Hook {
   kind: string;
@@ -19,17 +22,6 @@ export interface Hook {
   /** The template that rendered it. */
   path: string;
   manifest: string;
-}
-
-/** What a record stores of its chart. Subcharts are not stored. */
-export interface ChartContent {
-  /** A digest of each template and file, by name. */
-  files: Map<string, string>;
-  defaults: JsonObject;
-  /** The subchart versions that Chart.yaml and its lock name. */
-  dependencies: JsonObject;
-  /** The subcharts in use that a condition or tag can switch off. Helm stores nothing of those that are off. */
-  switchable: string[];
 }
 
 /** One decoded record. Everything in it is untrusted, and nothing in it is masked. */
@@ -48,16 +40,22 @@ export class Revision {
   readonly deletedAt: string | undefined;
   readonly applyMethod: 'ssa' | 'csa';
   readonly hooks: Hook[];
+  /** The same object for revisions in a row that store the same chart. */
+  readonly storedChart: JsonObject;
+  /** Roughly, once its manifest is parsed. */
+  readonly memoryBytes: number;
   private parsed: Promise<ManifestObject[]> | undefined;
-  private content: ChartContent | undefined;
 
   constructor(
     readonly ref: RecordRef,
     readonly bytes: Buffer,
   ) {
-    const record = this.decode();
+    const json = this.json();
+    const record = this.decode(json);
     const chart = (key: string): string => textAt(record, 'chart', 'metadata', key) ?? '';
     this.manifest = textAt(record, 'manifest') ?? '';
+    this.storedChart = shareChart(objectAt(record, 'chart'));
+    this.memoryBytes = bytes.length + json.length + this.manifest.length * BYTES_PER_MANIFEST_CHARACTER;
     this.claimedNamespace = textAt(record, 'namespace') || undefined;
     this.values = objectAt(record, 'config');
     this.chart = { name: chart('name'), version: chart('version'), appVersion: chart('appVersion') };
@@ -108,31 +106,16 @@ export class Revision {
     return parseManifest(manifest, `Hook ${name} of ${describeRecord(this.ref)}`);
   }
 
-  /** The whole record as stored. Charts are large and seldom needed, so they are not kept decoded. */
+  /** The whole record as stored. */
   json(): string {
     return inflateRecord(this.bytes, this.ref);
   }
 
   chartContent(): ChartContent {
-    if (this.content) return this.content;
-    const chart = objectAt(this.decode(), 'chart');
-    const digest = (data: string = ''): string => createHash('sha256').update(data).digest('base64');
-    const files = [...listAt(chart, 'templates'), ...listAt(chart, 'files')];
-    const dependencies = [...listAt(chart, 'metadata', 'dependencies'), ...listAt(chart, 'lock', 'dependencies')];
-    return (this.content = {
-      files: new Map(files.map((file) => [textAt(file, 'name') ?? '', digest(textAt(file, 'data'))])),
-      defaults: objectAt(chart, 'values'),
-      dependencies: Object.fromEntries(
-        dependencies.map((entry) => [textAt(entry, 'name'), textAt(entry, 'version')]),
-      ) as JsonObject,
-      switchable: listAt(chart, 'metadata', 'dependencies')
-        .filter((entry) => textAt(entry, 'condition') || listAt(entry, 'tags').length > 0)
-        .map((entry) => textAt(entry, 'name') ?? ''),
-    });
+    return contentOf(this.storedChart);
   }
 
-  private decode(): JsonObject {
-    const json = this.json();
+  private decode(json: string): JsonObject {
     let record: unknown;
     try {
       record = JSON.parse(json);

@@ -1,5 +1,5 @@
 import { type ManifestObject, parseManifest } from '../../model/manifest/documents.js';
-import { type JsonObject, listAt, textAt } from '../../model/manifest/json.js';
+import { listAt, textAt } from '../../model/manifest/json.js';
 import { isKind } from '../../model/manifest/object-ref.js';
 import type { Revision } from './revision.js';
 
@@ -10,7 +10,7 @@ export interface StoredCrd extends ManifestObject {
 
 /** The CRDs in the `crds/` folder of a revision's chart. A subchart's are not stored. */
 export function storedCrds(revision: Revision): StoredCrd[] {
-  return listAt(JSON.parse(revision.json()) as JsonObject, 'chart', 'files').flatMap((entry) => {
+  return listAt(revision.storedChart, 'files').flatMap((entry) => {
     const file = textAt(entry, 'name') ?? '';
     if (!/^crds\/.*\.(ya?ml|json)$/i.test(file)) return [];
     const text = Buffer.from(textAt(entry, 'data') ?? '', 'base64').toString();

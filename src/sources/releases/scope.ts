@@ -9,7 +9,10 @@ import { findRelease, type NamedRelease } from './find-release.js';
 import { type Inventory, takeInventory } from './inventory.js';
 
 /** The part of one cluster that a command covers. */
-export interface Scope extends ClusterScope, Pick<Inventory, 'releases' | 'declared' | 'unlisted'> {}
+export interface Scope extends ClusterScope, Pick<Inventory, 'releases' | 'declared' | 'unlisted'> {
+  /** When the releases of a wide scope were listed, in milliseconds. */
+  listedAt?: number;
+}
 
 /** A place that could not be checked. It is never passed off as healthy. */
 export interface Unchecked {
@@ -54,8 +57,9 @@ export async function scopeOf(
 ): Promise<{ scope: Scope } & Pick<Inventory, 'problems' | 'elsewhere'>> {
   const namespace =
     where.namespace ?? (where.prefersContextNamespace ? (cluster.context.namespace ?? 'default') : undefined);
+  const listedAt = Date.now();
   const { problems, elsewhere, ...found } = await takeInventory(cluster, namespace);
-  return { scope: { cluster, ...found, namespace, single: false }, problems, elsewhere };
+  return { scope: { cluster, ...found, namespace, single: false, listedAt }, problems, elsewhere };
 }
 
 export function releasesIn({ releases, declared }: Scope): ReleaseOutline[] {

@@ -2,11 +2,11 @@ import { afterAll, beforeAll, expect, it } from 'vitest';
 import { cloneRelease } from '../../../bench/clone.js';
 import { openCluster } from '../../../bench/fleet.js';
 import { FaultProxy } from '../../../lab/fault-proxy.js';
-import { scanDrift } from '../../../src/analysis/drift/scan.js';
 import { loadFleet } from '../../../src/platform/clusters/fleet.js';
 import { noConfig } from '../../../src/platform/config/config.js';
 import { resolveScopes } from '../../../src/sources/releases/scope.js';
 import { lab } from '../../support/lab.js';
+import { scanAll } from './support.js';
 
 const template = ['ConfigMap', 'ServiceAccount']
   .map((kind) => `apiVersion: v1\nkind: ${kind}\nmetadata:\n  name: {{ .Release.Name }}\n`)
@@ -29,20 +29,22 @@ async function requestsOf(count, release, where) {
   const fleet = await loadFleet(noConfig, { env: { KUBECONFIG: proxy.kubeconfig } });
   const [scope] = (await resolveScopes(fleet, release, where)).scopes;
   const releases = scope.releases.filter(({ namespace }) => namespace === few || namespace === many);
-  const scans = await scanDrift({ ...scope, releases }, { ignore: [] });
+  const scans = await scanAll({ ...scope, releases, declared: [] });
   expect(scans.map(({ objects, drift, unreadable }) => [objects.length, drift, unreadable])).toEqual(
     Array(count).fill([2, [], []]),
   );
   const made = proxy.requests.slice(before);
   expect(made.filter(({ path }) => path.endsWith('/helmreleases'))).toHaveLength(1);
-  return made.filter(({ path }) => !/^\/(api\/v1$|openapi\/|apis\/(helm\.toolkit\.fluxcd|argoproj)\.io)/.test(path));
+  return made.filter(
+    ({ path }) => !/^\/(api(s|\/v1)?$|openapi\/|apis\/(helm\.toolkit\.fluxcd|argoproj)\.io)/.test(path),
+  );
 }
 
 it('makes one more request for one more page, and none for more objects', async () => {
   const summaries = (requests) => requests.map(({ summary }) => summary).sort();
   const forTen = summaries(await requestsOf(10, undefined, { namespace: few }));
   expect(forTen).toEqual(['GET configmaps', 'GET configmaps', 'GET secrets', 'GET secrets', 'GET serviceaccounts']);
-  // A page holds 100 records.
+  // The first page holds 11 records, which shows that all the rest fit the second.
   expect(summaries(await requestsOf(110, undefined, { namespace: many }))).toEqual([...forTen, 'GET secrets'].sort());
 });
 

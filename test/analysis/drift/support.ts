@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { expect } from 'vitest';
 import { waitFor } from '../../../lab/processes.js';
 import { toDriftReport } from '../../../src/analysis/drift/drift-report.js';
-import { scanDrift } from '../../../src/analysis/drift/scan.js';
+import { scanScope } from '../../../src/analysis/drift/scan-scope.js';
 import { refOf } from '../../../src/model/manifest/object-ref.js';
 import { loadFleet } from '../../../src/platform/clusters/fleet.js';
 import { noConfig } from '../../../src/platform/config/config.js';
@@ -62,9 +62,15 @@ export function deployArgs(namespace, chart) {
 /** What `drift -o json` says of release `app`, without starting a process. */
 export async function driftOf(namespace, { cluster = admin, ignore = [], showIgnored = false } = {}) {
   const release = await readRelease(cluster, namespace, 'app');
-  const scope = { cluster, releases: [release], namespace, single: true };
-  const [scan] = await scanDrift(scope, { ignore, includeHarmless: showIgnored });
+  const scope = { cluster, releases: [release], declared: [], namespace, single: true };
+  const [scan] = await scanAll(scope, { ignore, includeHarmless: showIgnored });
   return toDriftReport(scan, showIgnored);
+}
+
+export async function scanAll(scope, options = { ignore: [] }) {
+  const scans = [];
+  for await (const scan of scanScope(scope, options)) scans.push(scan);
+  return scans;
 }
 
 export function placesOf(entries) {

@@ -1,6 +1,8 @@
 import { readFile } from 'node:fs/promises';
 import { createServer } from 'node:http';
 import { request as forward } from 'node:https';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { gzipSync } from 'node:zlib';
 import { expect, it } from 'vitest';
 import { lab } from '../../support/lab.js';
 import { clientFor, listening } from './support.js';
@@ -24,7 +26,7 @@ async function behindFaults(faults, test, deadlineMs = undefined) {
     if (fault) return response.writeHead(fault.status ?? fault, fault.headers).end('Try later');
     const { host, ...headers } = request.headers;
     const options = { method: request.method, headers, ca, agent: false };
-    const relay = (answer) => answer.pipe(response.writeHead(answer.statusCode));
+    const relay = (answer) => answer.pipe(response.writeHead(answer.statusCode, answer.headers));
     request.pipe(forward(lab.plane.server + request.url, options, relay));
   });
   const { port } = await listening(gateway, test);
@@ -69,4 +71,38 @@ it.concurrent('honours Retry-After, up to a bound', async (test) => {
 it.concurrent('gives up on a silent server at the deadline', async (test) => {
   const { client } = await behindFaults(['silence'], test, 200);
   await expect(client.request(read)).rejects.toThrow('no answer within 0.2 s');
+});
+
+async function clientOf(answer, test, deadlineMs = undefined) {
+  const { port } = await listening(
+    createServer((_request, response) => void answer(response)),
+    test,
+  );
+  return (await clientFor({ server: `http://127.0.0.1:${port}` }, {}, { deadlineMs })).client;
+}
+
+it.concurrent('waits past the deadline for an answer that keeps coming', async (test) => {
+  const trickle = async (response) => {
+    for (const end = performance.now() + 6000; performance.now() < end; await sleep(100)) response.write(' ');
+    response.end('{"whole":true}');
+  };
+  expect(await (await clientOf(trickle, test, 5000)).request(read)).toEqual({ whole: true });
+});
+
+it.concurrent('gives up on an answer that stops half way', async (test) => {
+  const client = await clientOf((response) => response.write('{"items":['), test, 300);
+  await expect(client.request(read)).rejects.toThrow('no answer within 0.3 s');
+});
+
+it.concurrent('counts the size of an answer once it is decompressed', async (test) => {
+  const body = gzipSync(JSON.stringify({ text: 'x'.repeat(3_000_000) }));
+  const client = await clientOf((response) => response.writeHead(200, { 'content-encoding': 'gzip' }).end(body), test);
+  expect((await client.request(read)).text).toHaveLength(3_000_000);
+  await expect(client.request({ ...read, mostBytes: 2 ** 20 })).rejects.toMatchObject({ code: 'limit' });
+});
+
+it.concurrent('takes a compressed answer that is cut short for a failure', async (test) => {
+  const body = gzipSync('{"items":[]}').subarray(0, -6);
+  const client = await clientOf((response) => response.writeHead(200, { 'content-encoding': 'gzip' }).end(body), test);
+  await expect(client.request(read)).rejects.toMatchObject({ code: 'unreachable' });
 });

@@ -7,7 +7,7 @@ import { allowsNamespace } from '../../../platform/kube/access.js';
 import { listReleases } from '../../../sources/helm/list-releases.js';
 import { proveGeneratedName } from '../../../sources/operator/generated-name.js';
 import { perScope, type PlacedConclusion } from '../observation/diagnosis.js';
-import type { Observation } from '../observation/observation.js';
+import type { ReleaseSummary, ScopeSummary } from '../observation/observation.js';
 import type { Observer } from '../observation/observer.js';
 import { UNEXPECTED_VERSION, unexpectedVersionCodes } from '../versions/expected-versions.js';
 
@@ -32,7 +32,7 @@ export const absentRelease = perScope<(Absence | KedgeError)[]>({
 
 async function findAbsence(
   expectation: ReleaseExpectation,
-  { scope, cluster, reader }: Observer,
+  { scope, cluster, reader }: Observer<ScopeSummary>,
 ): Promise<Absence | undefined> {
   const { release } = expectation;
   const { cluster: pattern = '*', namespace, name } = parseAddress(release);
@@ -44,7 +44,7 @@ async function findAbsence(
   // A wildcard asks something of the releases that there are, and not that there be one.
   if (!isCovered || `${namespace}/${name}`.includes('*')) return undefined;
 
-  const isNamed = (seen: Observation, as: string): boolean =>
+  const isNamed = (seen: ReleaseSummary, as: string): boolean =>
     matchesAddress(release, { ...seen.release, cluster: cluster.name, name: as });
   for (const seen of scope.observations) {
     const { deployer } = seen;

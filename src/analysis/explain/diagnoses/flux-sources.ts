@@ -22,7 +22,7 @@ import { describeLastingChange } from '../../../sources/pinning/declared-in.js';
 import { describeDowngrade, type Pin, pinInPlace } from '../../../sources/pinning/pin.js';
 import { perScope, type PlacedConclusion } from '../observation/diagnosis.js';
 import { observeFlux } from '../observation/flux.js';
-import type { ScopeObservation } from '../observation/observation.js';
+import type { ScopeSummary } from '../observation/observation.js';
 import { describeReach, distinctDeliveries, type Reached } from '../versions/flux-reach.js';
 import { pinSourceRemedies } from '../versions/pin-remedies.js';
 
@@ -51,7 +51,7 @@ export const fluxSources = perScope({
   ],
 });
 
-function diagnoseSource(reached: Reached, scope: ScopeObservation): PlacedConclusion | KedgeError | undefined {
+function diagnoseSource(reached: Reached, scope: ScopeSummary): PlacedConclusion | KedgeError | undefined {
   const { object: source, own, about } = reached;
   const name = formatLink(linkTo(source));
   const verdict = judgeSource(source, own?.baseline?.chart.version);
@@ -112,7 +112,7 @@ function toPin(ref: Ref): Pin | undefined {
 function moving(
   { object: source, delivery, direct, indirect }: Reached,
   ref: Ref,
-  scope: ScopeObservation,
+  scope: ScopeSummary,
 ): Fault | undefined {
   if (isIntended(scope.config, scope.clusterName, source, ['spec', 'ref', ref.key])) return undefined;
   // Following a branch is how GitOps works: only a chart's own source is expected to stand still.

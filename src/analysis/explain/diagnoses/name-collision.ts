@@ -6,12 +6,12 @@ import { releaseOf } from '../../../model/release/marks.js';
 import type { ScopeReader } from '../../../platform/kube/scope-reader.js';
 import { resourceOwnersOf } from '../../../sources/helm/deployer.js';
 import { perScope, type PlacedConclusion } from '../observation/diagnosis.js';
-import type { Observation, ScopeObservation } from '../observation/observation.js';
+import type { ReleaseSummary, ScopeSummary } from '../observation/observation.js';
 
 type Kind = Pick<Link, 'group' | 'kind'>;
 
 interface Namesake {
-  about: Observation;
+  about: ReleaseSummary;
   rival: JsonObject;
 }
 
@@ -19,7 +19,7 @@ export const nameCollision = perScope({
   codes: { 'name-collision': "An operator's resource needs the release name that another release holds." },
   async observe({ scope, cluster, reader }) {
     const owners = scope.observations.flatMap(({ deployer }) => (deployer.kind === 'operator' ? [deployer.owner] : []));
-    const isBare = ({ deployer, release }: Observation): boolean =>
+    const isBare = ({ deployer, release }: ReleaseSummary): boolean =>
       deployer.kind === 'operator' && deployer.owner.name === release.name;
     const groups = unique(
       scope.observations.flatMap((seen) =>
@@ -48,7 +48,7 @@ export const nameCollision = perScope({
 /** The resources of one kind that have the name and namespace of a release. */
 async function findNamesakes(
   kind: Kind,
-  { observations, single }: ScopeObservation,
+  { observations, single }: ScopeSummary,
   reader: ScopeReader,
 ): Promise<Namesake[]> {
   if (single) {

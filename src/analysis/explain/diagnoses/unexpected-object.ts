@@ -19,7 +19,7 @@ import { type Child, readChildren } from '../../../sources/operator/children.js'
 import { versionFieldOf } from '../../../sources/pinning/version-field.js';
 import { perScope, type PlacedConclusion } from '../observation/diagnosis.js';
 import { observeFlux } from '../observation/flux.js';
-import type { Observation } from '../observation/observation.js';
+import type { ReleaseSummary, ScopeSummary } from '../observation/observation.js';
 import type { Observer } from '../observation/observer.js';
 import { UNEXPECTED_VERSION, unexpectedVersionCodes } from '../versions/expected-versions.js';
 import { fixField } from '../versions/pin-remedies.js';
@@ -29,7 +29,7 @@ const CHARTS_LISTED = 5;
 interface ExpectedObject {
   expectation: ObjectExpectation;
   /** The release that the object drives or belongs to. */
-  observation: Observation | undefined;
+  observation: ReleaseSummary | undefined;
   /** The object, or else why there is none. */
   live: JsonObject | string;
   children: Child[] | KedgeError;
@@ -63,7 +63,10 @@ function unchecked({ namespace, object }: ObjectExpectation, problem: KedgeError
 }
 
 /** Undefined when the expectation is out of scope. */
-async function readExpected(expectation: ObjectExpectation, observer: Observer): Promise<ExpectedObject | undefined> {
+async function readExpected(
+  expectation: ObjectExpectation,
+  observer: Observer<ScopeSummary>,
+): Promise<ExpectedObject | undefined> {
   const {
     cluster,
     scope: { single, namespace: covered },
@@ -86,20 +89,23 @@ async function readExpected(expectation: ObjectExpectation, observer: Observer):
   return { expectation, observation, live, children };
 }
 
-async function releaseAround(expectation: ObjectExpectation, observer: Observer): Promise<Observation | undefined> {
+async function releaseAround(
+  expectation: ObjectExpectation,
+  observer: Observer<ScopeSummary>,
+): Promise<ReleaseSummary | undefined> {
   const { kind, group, name, namespace = expectation.namespace } = parseObject(expectation.object);
   const isMeant = (link: Link): boolean =>
     link.name === name &&
     link.kind.toLowerCase() === kind.toLowerCase() &&
     isSameLink(link, { ...link, group: group ?? link.group, namespace: link.namespace && namespace });
   const flux = await observeFlux(observer);
-  const drives = (seen: Observation): boolean => {
+  const drives = (seen: ReleaseSummary): boolean => {
     const own = flux.of.get(seen)?.deliveries[0];
     return seen.deployer.kind === 'operator'
       ? isMeant(seen.deployer.owner)
       : !!own && objectsOf(own).map(linkTo).some(isMeant);
   };
-  const holds = ({ objects }: Observation): boolean =>
+  const holds = ({ objects }: ReleaseSummary): boolean =>
     objects.some(({ ref }) => isMeant({ ...ref, group: groupOf(ref.apiVersion), namespace: ref.namespace ?? '' }));
   const { observations } = observer.scope;
   return observations.find(drives) ?? observations.find(holds);

@@ -7,7 +7,7 @@ import { recordOf, sourceOf } from '../../../sources/flux/links.js';
 import { reportedVersion, versionFieldOf } from '../../../sources/pinning/version-field.js';
 import { perScope, type PlacedConclusion } from '../observation/diagnosis.js';
 import { observeFlux } from '../observation/flux.js';
-import type { ScopeObservation } from '../observation/observation.js';
+import type { ScopeSummary } from '../observation/observation.js';
 import { describeReach, distinctDeliveries, type Reached } from '../versions/flux-reach.js';
 import { fixField } from '../versions/pin-remedies.js';
 
@@ -18,7 +18,7 @@ export const versionUnpinned = perScope({
     distinctDeliveries(flux, ({ applier, chart }) => chart ?? applier).flatMap((reached) => judge(reached, scope)),
 });
 
-function judge(reached: Reached, { config, clusterName: cluster }: ScopeObservation): PlacedConclusion[] {
+function judge(reached: Reached, { config, clusterName: cluster }: ScopeSummary): PlacedConclusion[] {
   const { object, delivery, about, own } = reached;
   const [source, path] = [sourceOf(object), versionFieldOf(object)];
   // Flux fills in `*` for a chart in Git or a bucket too, and ignores it there.

@@ -14,12 +14,13 @@ export interface TemplateCode {
 const PIPED_DEFAULT = /\.Values\.(?<key>[\w.]+)\s*\|\s*default\s+(?<literal>"[^"]*"|\d+)/g;
 const CALLED_DEFAULT = /\bdefault\s+(?<literal>"[^"]*"|\d+)\s+\$?\.Values\.(?<key>[\w.]+)/g;
 
-const stored = new WeakMap<Revision, Map<string, string>>();
+const stored = new WeakMap<JsonObject, Map<string, string>>();
+const namedValues = new WeakMap<JsonObject, Set<string>>();
 
 /** By file name, without comments. Decoding a chart is slow, so ask only about a release that shows a symptom. */
-function templatesOf(revision: Revision): Map<string, string> {
-  return remember(stored, revision, () => {
-    const files = listAt(JSON.parse(revision.json()) as JsonObject, 'chart', 'templates');
+function templatesOf({ storedChart }: Revision): Map<string, string> {
+  return remember(stored, storedChart, () => {
+    const files = listAt(storedChart, 'templates');
     const decode = (data: string = ''): string => Buffer.from(data, 'base64').toString();
     return new Map(files.map((file) => [textAt(file, 'name') ?? '', withoutComments(decode(textAt(file, 'data')))]));
   });
@@ -36,7 +37,7 @@ export function templateOf(revision: Revision, source: string): string | undefin
 }
 
 export function valuesNamedIn(code: string): string[] {
-  return code.match(/(?<=\.Values\.)\w+(\.\w+)*/g) ?? [];
+  return Array.from(code.matchAll(/\.Values\.(\w+(?:\.\w+)*)/g), ([, key]) => key!);
 }
 
 export function codeOf(revision: Revision, source: string | undefined): TemplateCode {
@@ -69,8 +70,10 @@ export function defaultOf(revision: Revision, path: Path): Value {
 
 /** How the chart's own templates name a value: by its full key, only through a map that holds it, or not at all. */
 export function mentionOf(revision: Revision, path: Path): 'key' | 'map' | undefined {
-  const text = [...templatesOf(revision)].flatMap(([name, code]) => (name.endsWith('NOTES.txt') ? [] : code)).join();
-  const named = new Set(valuesNamedIn(text));
+  const named = remember(namedValues, revision.storedChart, () => {
+    const templates = [...templatesOf(revision)].filter(([name]) => !name.endsWith('NOTES.txt'));
+    return new Set(templates.flatMap(([, code]) => valuesNamedIn(code)));
+  });
   const key = path.join('.');
   if ([...named].some((each) => each === key || each.startsWith(`${key}.`))) return 'key';
   return path.some((_, depth) => named.has(path.slice(0, depth).join('.'))) ? 'map' : undefined;

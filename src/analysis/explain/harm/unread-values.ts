@@ -11,16 +11,16 @@ import { keepsChart, revisionOf, type Upgrade } from './upgrade.js';
 /** The values that are supplied as before, and whose effect ended with the chart that stopped reading them. */
 export function findUnreadValues(upgrade: Upgrade): StrayValue[] {
   const [before, after] = [upgrade.before.revision, revisionOf(upgrade)];
-  if (!after) return [];
+  if (!after || keepsChart(upgrade)) return [];
   const latest = upgrade.since.at(-1)!.revision.values;
   const silenced = leavesOf(before.values)
     .filter(({ path, value }) => !isBlank(value) && getField(after.values, path) !== undefined)
+    .filter(({ path }) => isNoLongerRead(path, before, after))
     .map((each) => ({ ...each, effects: effectsOf(upgrade, each) }))
     .filter(({ effects }) => effects.length > 0);
-  if (silenced.length === 0 || keepsChart(upgrade)) return [];
   const supplied = leavesOf(latest);
   return silenced
-    .filter(({ path }) => !supplied.some((other) => switchesOff(other, path)) && isNoLongerRead(path, before, after))
+    .filter(({ path }) => !supplied.some((other) => switchesOff(other, path)))
     .flatMap((each) => {
       const newPath = likelyNewPath(each, before, after);
       const fallback = newPath && getField(after.chartContent().defaults, newPath);

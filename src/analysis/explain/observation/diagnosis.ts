@@ -3,12 +3,19 @@ import { yieldToEventLoop } from '../../../base/event-loop.js';
 import { listOf } from '../../../base/words.js';
 import type { Conclusion } from '../../../model/finding/finding.js';
 import type { ReleaseIdentity } from '../../../model/release/outline.js';
-import { allObservations, type AnyObservation, type Observation, type ScopeObservation } from './observation.js';
+import {
+  allObservations,
+  type AnyObservation,
+  type AnySummary,
+  type Observation,
+  type ScopeObservation,
+  type ScopeSummary,
+} from './observation.js';
 import type { Observer } from './observer.js';
 
 /** A conclusion and what it is about: a release, or else only a namespace. */
 export interface PlacedConclusion extends Conclusion {
-  about: AnyObservation | { namespace: string | null };
+  about: AnySummary | { namespace: string | null };
 }
 
 /** What could not be read about one release. Any other error leaves the whole scope in doubt. */
@@ -27,7 +34,10 @@ export type DiagnosisResult = PlacedConclusion | KedgeError;
 export interface Diagnosis {
   /** What each finding code means, for the reference. */
   codes: Record<string, string>;
-  run(observer: Observer): Promise<DiagnosisResult[]>;
+  /** For each batch of releases. */
+  run?(observer: Observer): Promise<DiagnosisResult[]>;
+  /** Once, after the last batch. */
+  runOnSummary?(observer: Observer<ScopeSummary>): Promise<DiagnosisResult[]>;
 }
 
 export interface ReleaseDiagnosis<Extra, Seen = Observation> {
@@ -41,12 +51,12 @@ export interface ReleaseDiagnosis<Extra, Seen = Observation> {
 export interface ScopeDiagnosis<Extra> {
   codes: Diagnosis['codes'];
   /** Reads what the common observation lacks, with get and list alone. */
-  observe(observer: Observer): Promise<Extra>;
+  observe(observer: Observer<ScopeSummary>): Promise<Extra>;
   /** Pure. */
-  diagnose(scope: ScopeObservation, extra: Extra): DiagnosisResult[];
+  diagnose(scope: ScopeSummary, extra: Extra): DiagnosisResult[];
 }
 
-/** Starting on a whole fleet at once would hold up the event loop. */
+/** Starting on a whole batch at once would hold up the event loop. */
 const RELEASES_AT_ONCE = 50;
 
 /** A diagnosis of each Helm release by itself. */
@@ -60,7 +70,7 @@ export function perRelease<Extra = undefined>(
 export function perAnyRelease<Extra = undefined>(
   definition: ReleaseDiagnosis<Extra, AnyObservation>,
 ): Diagnosis & ReleaseDiagnosis<Extra, AnyObservation> {
-  return forEachOf(allObservations, definition);
+  return forEachOf(allObservations<AnyObservation>, definition);
 }
 
 function forEachOf<Extra, Seen extends AnyObservation>(
@@ -97,19 +107,25 @@ function forEachOf<Extra, Seen extends AnyObservation>(
 export function perScope<Extra>(definition: ScopeDiagnosis<Extra>): Diagnosis & ScopeDiagnosis<Extra> {
   return {
     ...definition,
-    async run(observer) {
+    async runOnSummary(observer) {
       return definition.diagnose(observer.scope, await definition.observe(observer));
     },
   };
 }
 
 /** Never throws, so that one diagnosis cannot take the others' answers with it. */
-export function runDiagnosis(diagnosis: Diagnosis, observer: Observer): Promise<DiagnosisResult[]> {
-  return diagnosis.run(observer).catch((error: unknown) => {
+export async function guarded(
+  diagnosis: Diagnosis,
+  scope: ScopeSummary,
+  running: Promise<DiagnosisResult[]> | undefined,
+): Promise<DiagnosisResult[]> {
+  try {
+    return (await running) ?? [];
+  } catch (error) {
     const { code, message, hint } = asUnchecked(error, diagnosis);
-    const masked = allObservations(observer.scope).reduce((text, { masker }) => masker.text(text), message);
+    const masked = allObservations<AnySummary>(scope).reduce((text, { masker }) => masker.text(text), message);
     return [error instanceof KedgeError ? error : new KedgeError(code, masked, { hint })];
-  });
+  }
 }
 
 function asUnchecked(error: unknown, { codes }: Pick<Diagnosis, 'codes'>): KedgeError {

@@ -3,66 +3,100 @@ import { attempt, hasCode, KedgeError } from '../../../base/errors.js';
 import type { JsonObject } from '../../../model/manifest/json.js';
 import { formatLink, linkAddress, linkTo } from '../../../model/manifest/link.js';
 import type { ReleaseName } from '../../../model/release/marks.js';
+import type { ScopeReader } from '../../../platform/kube/scope-reader.js';
 import { type FluxLineage, traceLineage } from '../../../sources/flux/deliveries.js';
 import { helmReleases, recordOf } from '../../../sources/flux/links.js';
 import { ReleaseError } from './diagnosis.js';
-import type { Observation } from './observation.js';
+import type { ReleaseSummary, ScopeSummary } from './observation.js';
 import type { Observer } from './observer.js';
 
 /** A HelmRelease, and all that decides what it deploys. */
 export interface FluxRelease extends FluxLineage {
   /** Undefined when its Helm record does not exist, or is out of scope. */
-  observation: Observation | undefined;
+  observation: ReleaseSummary | undefined;
 }
 
 export interface FluxObservation {
   releases: FluxRelease[];
-  of: Map<Observation, FluxRelease>;
+  of: Map<ReleaseSummary, FluxRelease>;
   /** HelmReleases that could not be read. */
   problems: KedgeError[];
 }
 
-const observed = new WeakMap<Observer, Promise<FluxObservation>>();
+const observed = new WeakMap<Observer<ScopeSummary>, Promise<FluxObservation>>();
 
 /** The HelmReleases that drive the scope's releases and, unless one release was named, those that lie in its scope. */
-export function observeFlux(observer: Observer): Promise<FluxObservation> {
+export function observeFlux(observer: Observer<ScopeSummary>): Promise<FluxObservation> {
   return remember(observed, observer, () => readFlux(observer));
 }
 
-async function readFlux({ scope, reader }: Observer): Promise<FluxObservation> {
+/** How one release is delivered, if Flux deploys it and that can be read. */
+export async function lineageOf(
+  seen: ReleaseSummary,
+  observer: Observer<ScopeSummary>,
+): Promise<FluxLineage | undefined> {
+  const helmRelease = await attempt(helmReleaseOf(seen, observer));
+  return helmRelease && !(helmRelease instanceof KedgeError) ? traceLineage(observer.reader, helmRelease) : undefined;
+}
+
+interface HelmReleaseListing {
+  listing: JsonObject[] | KedgeError;
+  /** By the `namespace/name` of the Helm record. */
+  byRecord: Map<string, JsonObject>;
+}
+
+const listings = new WeakMap<ScopeReader, Promise<HelmReleaseListing>>();
+
+function listHelmReleases(reader: ScopeReader): Promise<HelmReleaseListing> {
+  return remember(listings, reader, async () => {
+    const listing = await attempt(reader.list(helmReleases));
+    const keyOf = (record: ReleaseName | undefined): string => `${record?.namespace}/${record?.name}`;
+    const listed = listing instanceof KedgeError ? [] : listing;
+    return { listing, byRecord: new Map(listed.map((helmRelease) => [keyOf(recordOf(helmRelease)), helmRelease])) };
+  });
+}
+
+function isUnlabelled({ deployer }: ReleaseSummary): boolean {
+  return deployer.kind === 'flux' && !deployer.helmRelease;
+}
+
+async function helmReleaseOf(
+  seen: ReleaseSummary,
+  { scope, reader }: Observer<ScopeSummary>,
+): Promise<JsonObject | undefined> {
+  const { deployer, release } = seen;
+  const claimant = async (): Promise<JsonObject | undefined> =>
+    (await listHelmReleases(reader)).byRecord.get(release.label);
+  if (release.reconciler) return release.reconciler.object;
+  if (deployer.kind !== 'flux') return scope.single ? undefined : claimant();
+  // A HelmRelease on another cluster can deploy to one that has no Flux.
+  if (!(await reader.resource(helmReleases))) return undefined;
+  const link = deployer.helmRelease && { ...helmReleases, ...deployer.helmRelease };
+  const helmRelease = await (link ? reader.get(link) : claimant());
+  if (helmRelease) return helmRelease;
+  throw new KedgeError(
+    'not-found',
+    link
+      ? `Its objects name ${formatLink(link)}, which does not exist on this cluster.`
+      : 'Flux wrote its record, but no HelmRelease in scope claims it.',
+  );
+}
+
+async function readFlux(observer: Observer<ScopeSummary>): Promise<FluxObservation> {
+  const { scope, reader } = observer;
   const { observations } = scope;
   const problems: KedgeError[] = [];
   const driven = observations.filter(({ deployer }) => deployer.kind === 'flux');
-  const isUnlabelled = ({ deployer }: Observation): boolean => deployer.kind === 'flux' && !deployer.helmRelease;
 
-  const listing = !scope.single || driven.some(isUnlabelled) ? await attempt(reader.list(helmReleases)) : [];
+  const listing = !scope.single || driven.some(isUnlabelled) ? (await listHelmReleases(reader)).listing : [];
   // An account that was never meant for Flux may still check the releases that show no sign of it.
   const isBesideThePoint =
     hasCode(listing, 'forbidden') && observations.length + scope.declared.length > 0 && driven.length === 0;
   if (listing instanceof KedgeError && !isBesideThePoint) problems.push(listing);
   const listed = listing instanceof KedgeError ? [] : listing;
-  const keyOf = (record: ReleaseName | undefined): string => `${record?.namespace}/${record?.name}`;
-  const byRecord = new Map(listed.map((helmRelease) => [keyOf(recordOf(helmRelease)), helmRelease]));
+  const driving = await Promise.all(observations.map((seen) => attempt(helmReleaseOf(seen, observer))));
 
-  const helmReleaseOf = async (observation: Observation): Promise<JsonObject | undefined> => {
-    const { deployer, release } = observation;
-    if (release.reconciler) return release.reconciler.object;
-    if (deployer.kind !== 'flux') return byRecord.get(release.label);
-    // A HelmRelease on another cluster can deploy to one that has no Flux.
-    if (!(await reader.resource(helmReleases))) return undefined;
-    const link = deployer.helmRelease && { ...helmReleases, ...deployer.helmRelease };
-    const helmRelease = link ? await reader.get(link) : byRecord.get(release.label);
-    if (helmRelease) return helmRelease;
-    throw new KedgeError(
-      'not-found',
-      link
-        ? `Its objects name ${formatLink(link)}, which does not exist on this cluster.`
-        : 'Flux wrote its record, but no HelmRelease in scope claims it.',
-    );
-  };
-  const driving = await Promise.all(observations.map((observation) => attempt(helmReleaseOf(observation))));
-
-  const found = new Map<string, { helmRelease: JsonObject; observation?: Observation }>(
+  const found = new Map<string, { helmRelease: JsonObject; observation?: ReleaseSummary }>(
     scope.single ? [] : listed.map((helmRelease) => [linkAddress(linkTo(helmRelease)), { helmRelease }]),
   );
   for (const [index, helmRelease] of driving.entries()) {

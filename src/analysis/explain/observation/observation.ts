@@ -3,7 +3,8 @@ import type { Reader } from '../../../model/masking/masker.js';
 import type { ReleaseOutline } from '../../../model/release/outline.js';
 import type { Config } from '../../../platform/config/config.js';
 import { isRecorded, type ReleaseState } from '../../../sources/helm/release-state.js';
-import type { ParsedRevision } from '../../../sources/helm/revision.js';
+import type { LiveObject } from '../../../sources/helm/live-objects.js';
+import type { ParsedRevision, Revision } from '../../../sources/helm/revision.js';
 import type { Scope } from '../../../sources/releases/scope.js';
 import type { ReleaseScan } from '../../drift/scan.js';
 
@@ -33,19 +34,35 @@ export function hasRecords(seen: AnyObservation): seen is Observation {
   return isRecorded(seen.release);
 }
 
-/** All that was seen of one scope. It holds no cluster either. */
-export interface ScopeObservation extends ExplainRequest, Pick<Scope, 'namespace' | 'single'> {
+/** What is kept of a release once it is judged, for the diagnoses that compare releases. */
+export interface ReleaseSummary<State extends ReleaseOutline = ReleaseState> extends Pick<
+  Observation<State>,
+  'release' | 'deployer' | 'masker'
+> {
+  baseline: Pick<Revision, 'chart'> | undefined;
+  objects: Pick<LiveObject, 'ref'>[];
+}
+
+export type AnySummary = ReleaseSummary<ReleaseOutline>;
+
+/** What was seen of a scope's releases: of one batch in full, or of them all in summary. It holds no cluster either. */
+export interface ScopeObservation<Recorded = Observation, Declared = AnyObservation>
+  extends ExplainRequest, Pick<Scope, 'namespace' | 'single'> {
   clusterName: string;
   /** For a masker of what belongs to no release. */
   reader: Reader;
-  observations: Observation[];
+  /** How many Helm releases the whole scope has. */
+  recordedReleases: number;
+  observations: Recorded[];
   /** The releases without a Helm record. */
-  declared: AnyObservation[];
+  declared: Declared[];
   /** The records whose objects a controller has taken over. No diagnosis may rest on them. */
-  stale: Observation[];
+  stale: Recorded[];
 }
 
+export type ScopeSummary = ScopeObservation<ReleaseSummary, AnySummary>;
+
 /** The releases that diagnoses judge, with a Helm record or without. */
-export function allObservations({ observations, declared }: ScopeObservation): AnyObservation[] {
+export function allObservations<Seen>({ observations, declared }: ScopeObservation<Seen, Seen>): Seen[] {
   return [...observations, ...declared];
 }

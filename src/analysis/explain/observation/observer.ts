@@ -7,17 +7,17 @@ import { hasTakenOver } from '../../../sources/helm/deployer.js';
 import type { RecordRef } from '../../../sources/helm/record-ref.js';
 import type { ReleaseState } from '../../../sources/helm/release-state.js';
 import { maskerFor, type ParsedRevision, parseRevision, type Revision } from '../../../sources/helm/revision.js';
-import { loadRevisions } from '../../../sources/helm/revision-store.js';
 import { optionalReadsOf, type Scope } from '../../../sources/releases/scope.js';
-import { type AnyScan, type ReleaseScan, scanDeclared, scanDrift } from '../../drift/scan.js';
+import type { AnyScan, ReleaseScan } from '../../drift/scan.js';
+import { scanDeclared, scanRecorded } from '../../drift/scan-scope.js';
 import type { AnyObservation, ExplainRequest, Observation, ScopeObservation } from './observation.js';
 
 /** As many as Helm keeps by default. */
 const REVISIONS_READ = 10;
 
 /** What was seen of a scope, and the way to read more. Only a diagnosis's `observe` is given one. */
-export interface Observer {
-  scope: ScopeObservation;
+export interface Observer<Seen = ScopeObservation> {
+  scope: Seen;
   cluster: Cluster;
   /** One for all diagnoses, so that each object is read once. */
   reader: ScopeReader;
@@ -25,35 +25,46 @@ export interface Observer {
   optional: OptionalReads;
 }
 
-export async function observeScope(scope: Scope, request: ExplainRequest): Promise<Observer> {
-  const options = { ignore: request.config.ignore };
-  const [scans, declared] = await Promise.all([scanDrift(scope, options), scanDeclared(scope, options)]);
-  const revisions = await loadRevisions(
-    scope.cluster,
-    scans.flatMap(({ release }) => recordsToRead(release)),
-    !scope.namespace,
-  );
-  const observations: Observation[] = [];
-  for (const scan of scans) {
-    await yieldToEventLoop();
-    observations.push(await toObservation(scan, revisions, request));
-  }
-  const { cluster, namespace, single } = scope;
+/** Of a scope of which nothing is seen yet. */
+export function newObserver(scope: Scope, request: ExplainRequest): Observer<ScopeObservation<never, never>> {
+  const { cluster, namespace, single, releases } = scope;
+  const recordedReleases = releases.filter(({ isUninstalled }) => single || !isUninstalled).length;
+  const facts = { clusterName: cluster.name, reader: cluster.access, namespace, single, recordedReleases };
   return {
-    scope: {
-      ...request,
-      clusterName: cluster.name,
-      reader: cluster.access,
-      namespace,
-      single,
-      observations: observations.filter(({ deployer }) => !hasTakenOver(deployer)),
-      declared: declared.map((scan) => toDeclaredObservation(scan, request)),
-      stale: observations.filter(({ deployer }) => hasTakenOver(deployer)),
-    },
+    scope: { ...request, ...facts, observations: [], declared: [], stale: [] },
     cluster,
     reader: new ScopeReader(scope),
     optional: optionalReadsOf([scope]),
   };
+}
+
+/** The scope's releases, a batch at a time. A single scope is always one batch, even with no release. */
+export async function* observeScope(scope: Scope, request: ExplainRequest): AsyncGenerator<ObservedBatch> {
+  if (!scope.single) return yield* observeBatches(scope, request);
+  const whole: ObservedBatch = { observations: [], declared: [], stale: [] };
+  for await (const { observations, declared, stale } of observeBatches(scope, request)) {
+    whole.observations.push(...observations);
+    whole.declared.push(...declared);
+    whole.stale.push(...stale);
+  }
+  yield whole;
+}
+
+type ObservedBatch = Pick<ScopeObservation, 'observations' | 'declared' | 'stale'>;
+
+async function* observeBatches(scope: Scope, request: ExplainRequest): AsyncGenerator<ObservedBatch> {
+  const options = { ignore: request.config.ignore };
+  for await (const batch of scanRecorded(scope, options, recordsToRead)) {
+    const all: Observation[] = [];
+    for (const { scan, revisions } of batch) {
+      await yieldToEventLoop();
+      all.push(await toObservation(scan, revisions, request));
+    }
+    const stale = all.filter(({ deployer }) => hasTakenOver(deployer));
+    yield { observations: all.filter((seen) => !stale.includes(seen)), declared: [], stale };
+  }
+  for await (const scans of scanDeclared(scope, options))
+    yield { observations: [], declared: scans.map((scan) => toDeclaredObservation(scan, request)), stale: [] };
 }
 
 /** Adds a release's history to its drift scan. It reads nothing. */
@@ -66,11 +77,14 @@ export async function toObservation(
   const history: ParsedRevision[] = [];
   // Having no baseline is for a diagnosis to explain; no read failed.
   const unreadable = release.baseline ? [...scan.unreadable] : [];
-  for (const ref of recordsToRead(release)) {
-    const parsed = await parseRevision(revisions.get(ref)!, history.at(-1));
-    if (!(parsed instanceof KedgeError)) history.push(parsed);
-    else if (ref !== release.baseline) unreadable.push({ object: undefined, problem: parsed });
+  const problems: KedgeError[] = [];
+  // Newest first: the baseline is parsed already, and each revision spares parsing most of the next.
+  for (const ref of recordsToRead(release).reverse()) {
+    const parsed = await parseRevision(revisions.get(ref)!, history[0]);
+    if (!(parsed instanceof KedgeError)) history.unshift(parsed);
+    else if (ref !== release.baseline) problems.unshift(parsed);
   }
+  unreadable.push(...problems.map((problem) => ({ object: undefined, problem })));
   await attempt(
     maskerFor(
       history.map(({ revision }) => revision),

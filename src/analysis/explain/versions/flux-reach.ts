@@ -5,7 +5,7 @@ import { formatLink, linkAddress, linkTo } from '../../../model/manifest/link.js
 import type { Delivery } from '../../../sources/flux/deliveries.js';
 import type { PlacedConclusion } from '../observation/diagnosis.js';
 import type { FluxObservation, FluxRelease } from '../observation/flux.js';
-import type { Observation } from '../observation/observation.js';
+import type { ReleaseSummary } from '../observation/observation.js';
 
 /** A Flux object, and the HelmReleases in scope that depend on it. */
 export interface Reached {
@@ -13,7 +13,7 @@ export interface Reached {
   /** The nearest delivery that has it. */
   delivery: Delivery;
   /** The release of that delivery, if it is in scope. */
-  own: Observation | undefined;
+  own: ReleaseSummary | undefined;
   about: PlacedConclusion['about'];
   /** Those whose own chart it decides, and those that it reaches through a parent. */
   direct: FluxRelease[];

@@ -11,7 +11,7 @@ import { sourceOfTruth } from '../../../sources/helm/deployer.js';
 import { describeLastingChange } from '../../../sources/pinning/declared-in.js';
 import { type Pin, pinEdits, pinRefusal } from '../../../sources/pinning/pin.js';
 import { targetRefusal, versionFieldOf, versionRefusal } from '../../../sources/pinning/version-field.js';
-import { observeFlux } from '../observation/flux.js';
+import { lineageOf } from '../observation/flux.js';
 import type { Observation } from '../observation/observation.js';
 import type { Observer } from '../observation/observer.js';
 
@@ -54,7 +54,7 @@ export async function versionHolder(seen: Observation, observer: Observer): Prom
     const owner = await attempt(observer.reader.get(seen.deployer.owner));
     return owner instanceof KedgeError ? undefined : owner;
   }
-  const own = (await observeFlux(observer)).of.get(seen)?.deliveries[0];
+  const own = (await lineageOf(seen, observer))?.deliveries[0];
   return own?.source && hasRef(own.source) ? own.source : (own?.chart ?? own?.applier);
 }
 

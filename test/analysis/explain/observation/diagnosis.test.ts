@@ -1,12 +1,17 @@
 import { expect, it } from 'vitest';
 import { buildObservation, buildScope } from '../../../../lab/builders/observation.js';
-import { perRelease, perScope, runDiagnosis } from '../../../../src/analysis/explain/observation/diagnosis.js';
+import { guarded, perRelease, perScope } from '../../../../src/analysis/explain/observation/diagnosis.js';
 
 const observer = async () => ({
   scope: buildScope(
     await Promise.all(['web', 'db'].map((name) => buildObservation({ name, revisions: [{ objects: [] }] }))),
   ),
 });
+
+async function run(diagnosis) {
+  const seen = await observer();
+  return guarded(diagnosis, seen.scope, (diagnosis.run ?? diagnosis.runOnSummary)(seen));
+}
 
 it('keeps the answers of other releases when a diagnosis throws on one', async () => {
   const diagnosis = perRelease({
@@ -16,7 +21,7 @@ it('keeps the answers of other releases when a diagnosis throws on one', async (
       return [{ code: 'odd' }];
     },
   });
-  expect(await runDiagnosis(diagnosis, await observer())).toMatchObject([
+  expect(await run(diagnosis)).toMatchObject([
     { release: 'shop/web', message: 'shop/web: The check for odd failed: x is undefined.' },
     { code: 'odd', about: { release: { name: 'db' } } },
   ]);
@@ -28,7 +33,5 @@ it('reports a diagnosis of the whole scope that throws as unchecked', async () =
     observe: () => Promise.reject(new RangeError('too deep')),
     diagnose: () => [],
   });
-  expect(await runDiagnosis(diagnosis, await observer())).toMatchObject([
-    { message: 'The check for odd failed: too deep.' },
-  ]);
+  expect(await run(diagnosis)).toMatchObject([{ message: 'The check for odd failed: too deep.' }]);
 });

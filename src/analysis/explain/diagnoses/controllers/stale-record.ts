@@ -3,7 +3,12 @@ import { textAt } from '../../../../model/manifest/json.js';
 import { describeDeployer } from '../../../../sources/helm/deployer.js';
 import { storageResources } from '../../../../sources/helm/record-ref.js';
 import { perScope, type PlacedConclusion } from '../../observation/diagnosis.js';
-import { allObservations, type Observation, type ScopeObservation } from '../../observation/observation.js';
+import {
+  allObservations,
+  type AnySummary,
+  type ReleaseSummary,
+  type ScopeSummary,
+} from '../../observation/observation.js';
 
 export const staleRecord = perScope({
   codes: {
@@ -14,12 +19,12 @@ export const staleRecord = perScope({
   diagnose: (scope) => scope.stale.map((seen) => conclude(seen, scope)),
 });
 
-function conclude(seen: Observation, scope: ScopeObservation): PlacedConclusion {
+function conclude(seen: ReleaseSummary, scope: ScopeSummary): PlacedConclusion {
   const { release, deployer, baseline } = seen;
   const { name, namespace, newest } = release;
   const successor =
     deployer.kind === 'argocd' ? deployer.application.name : deployer.kind === 'flux' && deployer.helmRelease?.name;
-  const isCovered = allObservations(scope).some(
+  const isCovered = allObservations<AnySummary>(scope).some(
     ({ release: other }) =>
       other.namespace === namespace && textAt(other.reconciler?.object, 'metadata', 'name') === successor,
   );

@@ -12,7 +12,7 @@ export const recordTooLarge = perRelease({
     'record-too-large': "Helm's record would pass the 1 MiB that a Secret holds. At 90% of that, it is information.",
   },
   // The error names no namespace, so it is this release's only where there is no other.
-  observe: (_seen, { scope }) => Promise.resolve(scope.observations.length > 1),
+  observe: (_seen, { scope }) => Promise.resolve(scope.recordedReleases > 1),
   diagnose({ history, pastedError }, hasNamesakes) {
     const revision = history.at(-1)?.revision;
     if (!revision) return [];
