@@ -52,7 +52,10 @@ export async function* scanRecorded(
     const scanned: ScannedRelease[] = [];
     for (const [index, { release, revisions, baseline }] of batch.entries()) {
       const reads = { autoscalers, failedWrites: failedWritesOf(release, (ref) => loadRevision(cluster, ref)) };
-      const scan = await judgeRelease(stateOf(release), baseline, lives[index]!, reads, { ...options, reader: cluster.access });
+      const scan = await judgeRelease(stateOf(release), baseline, lives[index]!, reads, {
+        ...options,
+        reader: cluster.access,
+      });
       const current = scope.listedAt && (await attempt(readIfRedeployed(release, scan, scope.listedAt)));
       if (Array.isArray(current)) {
         const again = { ...scope, releases: current, listedAt: undefined };
@@ -76,7 +79,12 @@ export async function* scanDeclared(
     const lives = await reader.read(batch, batch.length < all.length);
     const scans: AnyScan[] = [];
     for (const [index, { release }] of batch.entries())
-      scans.push(await judgeDeclared(release, lives[index]!.map(withSyncedBody), autoscalers, { ...options, reader: cluster.access }));
+      scans.push(
+        await judgeDeclared(release, lives[index]!.map(withSyncedBody), autoscalers, {
+          ...options,
+          reader: cluster.access,
+        }),
+      );
     yield scans;
   }
 }

@@ -67,7 +67,8 @@ async function explain(scope: Scope, request: ExplainRequest, using: readonly Di
     using.map(async (diagnosis, index) => [
       ...judged.flatMap(({ results }) => results[index]!),
       ...(await guarded(diagnosis, summary, diagnosis.runOnSummary?.(ofScope))).map((result) =>
- result instanceof KedgeError ? result : maskConclusion(result)),
+        result instanceof KedgeError ? result : maskConclusion(result),
+      ),
     ]),
   );
 

@@ -79,7 +79,8 @@ export class ObjectReader {
 
   private cursorIn(namespace: string | undefined): ListCursor {
     const { cluster, resource, options } = this;
-    const open = (): ListCursor => new ListCursor(cluster, resource, { namespace, labelSelector: options.labelSelector });
+    const open = (): ListCursor =>
+      new ListCursor(cluster, resource, { namespace, labelSelector: options.labelSelector });
     return remember(this.cursors, namespace, open);
   }
 }

@@ -104,9 +104,7 @@ export class LiveReader {
     for (const object of objects) object.ref = placed(object.ref, resource, '');
     const [shape, readings] = await Promise.all([
       cluster.connection.schemas.shapeOf(resource),
-      this.readerOf(resource).read(
-        objects.map((object) => ({ ref: object.ref, isListed: isListed(object) })),
-      ),
+      this.readerOf(resource).read(objects.map((object) => ({ ref: object.ref, isListed: isListed(object) }))),
     ]);
     await yieldToEventLoop();
     for (const [index, object] of objects.entries()) {

@@ -27,6 +27,8 @@ export interface UpdateRequest {
   shape: Shape;
   /** The object as the plan's earlier writes leave it. */
   current: JsonObject;
+  /** As the cluster last gave it. */
+  stored: JsonObject | undefined;
   earlier: readonly Update[];
   edits: readonly FieldEdit[];
   alsoTransferred: readonly Path[];
@@ -44,14 +46,17 @@ export async function dryRunUpdate(
   const { ref, shape, current, earlier, alsoTransferred, ownership } = request;
   const uid = textAt(current, 'metadata', 'uid')!;
   const edits = [...request.edits, ...companionsOf(request.edits, shape)];
-  const { before, sent, answer } = await retryWrite(async () => {
-    const live = await cluster.get(ref);
+  const tryOn = async (live: JsonObject | undefined): Promise<Record<'before' | 'sent' | 'answer', JsonObject>> => {
     if (!live || textAt(live, 'metadata', 'uid') !== uid)
       throw refusal(`${formatObject(ref)} was deleted while Kedge was planning.`, 'Plan again.');
     const before = earlier.reduce((object, { fields }) => withFields(object, fields), live);
     const sent = edits.reduce(setField, before);
     return { before, sent, answer: await explained(ref, cluster.patch(ref, 'json', guardedPatch(live, sent), dryRun)) };
-  });
+  };
+  // The patch is guarded, so it passes only if the object is still as it was read.
+  const { before, sent, answer } = await tryOn(request.stored).catch(() =>
+    retryWrite(async () => tryOn(await cluster.get(ref))),
+  );
   const after = withoutPlaceholders(answer, sent, before);
   assertWithinReach(sent, after, edits, shape);
 

@@ -18,12 +18,17 @@ export interface PlanContext {
   helm?: HelmWriter;
   /** An Application's objects. */
   synced?: LiveObject[];
+  /** A Helm release's objects. */
+  objects?: LiveObject[];
 }
 
 export async function readPlanContext({ cluster, release, declared }: RunTarget): Promise<PlanContext> {
   if (!release) return declared ? readDeclared(cluster, declared) : { masker: new Masker(cluster.access) };
-  const newest = await release.revision(release.newest);
-  const baseline = release.baseline ? await release.revision(release.baseline) : newest;
+  cluster.discovery.preload(cluster.signal);
+  const [newest, baseline] = await Promise.all([
+    release.revision(release.newest),
+    release.revision(release.baseline ?? release.newest),
+  ]);
   const recorded = await baseline.objects();
   const misplaced = unconfirmedNamespace(release, { revision: baseline, objects: recorded });
   if (misplaced) throw misplaced;
@@ -42,6 +47,7 @@ export async function readPlanContext({ cluster, release, declared }: RunTarget)
   return {
     masker: masker.learnObjects(objects.map(({ live }) => live)),
     deployer,
+    objects,
     // Helm 4 takes its method from the newest revision.
     helm: { serverSide: newest.applyMethod === 'ssa', manager, deployedAt },
   };

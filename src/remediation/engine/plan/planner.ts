@@ -1,3 +1,4 @@
+import { remember } from '../../../base/collections.js';
 import { KedgeError, refusal } from '../../../base/errors.js';
 import { type HelmWriter, managerEntry, newManagerEntry } from '../../../model/field-ownership/new-manager.js';
 import type { OwnershipChange } from '../../../model/field-ownership/ownership-change.js';
@@ -69,6 +70,8 @@ export class Planner extends TargetReader {
   /** The newest revision, if it failed and this plan works towards it, not towards the deployed one. */
   followed: Revision | undefined;
   private readonly projected = new Map<string, JsonObject>();
+  /** A plan reads each object once. */
+  private readonly lives = new Map<string, Promise<JsonObject | undefined>>();
   private readonly kept: ObjectRef[] = [];
 
   private constructor(
@@ -88,6 +91,7 @@ export class Planner extends TargetReader {
     this.checks = checks;
     this.plannedAt = new Date(request.createdAt ?? Date.now());
     ({ masker: this.masker, deployer: this.deployer } = context);
+    for (const { ref, live } of context.objects ?? []) if (live) this.lives.set(keyOf(ref), Promise.resolve(live));
   }
 
   static async open(target: RunTarget, settings: EngineSettings, request: RunRequest): Promise<Planner> {
@@ -159,6 +163,10 @@ export class Planner extends TargetReader {
     return super.read(ref);
   }
 
+  protected override readLive(ref: ObjectRef): Promise<JsonObject | undefined> {
+    return remember(this.lives, keyOf(ref), () => super.readLive(ref));
+  }
+
   /** Notes that a value was given as it is, so that one for a masked field is never stored or shown. */
   literal({ ref, live }: TargetObject, path: Path, value: Json): void {
     if (this.masker.hides(ref.kind, path, value, live)) this.secretLiterals.push(value);
@@ -191,6 +199,7 @@ export class Planner extends TargetReader {
       ref,
       shape,
       current,
+      stored: await this.readLive(ref),
       earlier,
       edits,
       alsoTransferred: options.transfer ?? [],
@@ -314,4 +323,8 @@ export class Planner extends TargetReader {
     }
     return live;
   }
+}
+
+function keyOf(ref: ObjectRef): string {
+  return `${ref.apiVersion} ${identityOf(ref)}`;
 }
