@@ -41,6 +41,7 @@ serviceAccountAnnotations: {}
 replicas: 1
 resources:
   requests: {cpu: 100m, memory: 256Mi}
+  # Node's heap and the cache of Helm records are sized from this.
   limits: {memory: 1Gi}
 
 podSecurityContext:

@@ -56,6 +56,15 @@ export async function attempt<T>(work: Promise<T>): Promise<T | KedgeError> {
   }
 }
 
+/** As `Promise.all`, but it waits for all, and fails with the first failure in the list and not in time. */
+export async function allInOrder<Work extends readonly unknown[] | []>(
+  work: Work,
+): Promise<{ -readonly [Index in keyof Work]: Awaited<Work[Index]> }> {
+  const failure = (await Promise.allSettled(work)).find((result) => result.status === 'rejected');
+  if (failure) throw failure.reason;
+  return Promise.all(work);
+}
+
 const CHOICES_SHOWN = 12;
 
 /** A hint that offers the near match, or else lists the choices. */

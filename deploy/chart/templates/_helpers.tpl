@@ -29,3 +29,13 @@ app.kubernetes.io/managed-by: {{ .Release.Service }}
 {{- end -}}
 {{- toYaml $config -}}
 {{- end -}}
+
+{{/* 60% of the memory limit: cached records and Node itself lie outside the heap. Empty if extraEnv sets NODE_OPTIONS. */}}
+{{- define "kedge.heapMegabytes" -}}
+{{- $limit := dig "limits" "memory" "" (.Values.resources | default dict) | toString -}}
+{{- $unit := regexFind "[A-Za-z]*$" $limit -}}
+{{- $units := dict "" 1 "k" 1e3 "M" 1e6 "G" 1e9 "Ki" 1024 "Mi" 1048576 "Gi" 1073741824 -}}
+{{- $megabytes := divf (mulf (trimSuffix $unit $limit) (get $units $unit) 0.6) 1048576 | int -}}
+{{- range .Values.extraEnv }}{{ if eq .name "NODE_OPTIONS" }}{{ $megabytes = 0 }}{{ end }}{{ end -}}
+{{- if $megabytes }}{{ $megabytes }}{{ end -}}
+{{- end -}}

@@ -35,6 +35,9 @@ spec:
             - {name: HOST, value: 0.0.0.0}
             - {name: PORT, value: "3000"}
             - {name: KEDGE_CONFIG, value: /etc/kedge/kedge.yaml}
+            {{- with include "kedge.heapMegabytes" . }}
+            - {name: NODE_OPTIONS, value: --max-old-space-size={{ . }}}
+            {{- end }}
             {{- with .Values.redisUrl }}
             - {name: REDIS_URL, value: {{ quote . }}}
             {{- end }}

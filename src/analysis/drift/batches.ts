@@ -1,7 +1,11 @@
+import { setFlagsFromString } from 'node:v8';
 import { MIB } from '../../base/limits.js';
 
 /** Of parsed records. Their live objects take up to twice as much again. */
 const BATCH_BYTES = 12 * MIB;
+
+// By default the heap may quadruple between collections, and so hold the remains of many batches.
+setFlagsFromString('--heap-growing-percent=40');
 
 let scansUnderWay = 0;
 

@@ -1,14 +1,14 @@
 import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { setFlagsFromString } from 'node:v8';
 import { pino } from 'pino';
 import { KedgeError } from '../../base/errors.js';
 import type { Context, Input, Outcome } from '../../commands/command.js';
 import { createClient } from '../../platform/slack-api/api.js';
 import { slackRefusal } from '../../platform/slack-api/refusals.js';
+import { sizeRecordCache } from '../../sources/helm/record-cache.js';
 import { Store } from '../../workflows/store.js';
 import { dataFolder, openPrivateStore } from './private-redis.js';
-import { readServeSettings } from './settings.js';
+import { readServeSettings, recordCacheBytes } from './settings.js';
 import { wireBot } from './wiring.js';
 
 /** Within the 30 s that Kubernetes allows. A run that is cut off resumes from its journal. */
@@ -19,8 +19,7 @@ export async function serve(
   { config, env, fleet: loadFleet }: Pick<Context, 'config' | 'fleet'> & { env: NodeJS.ProcessEnv },
 ): Promise<Outcome> {
   const settings = readServeSettings(flags.role, env);
-  // By default the heap may quadruple between collections, and so hold the remains of several fleet scans.
-  setFlagsFromString('--heap-growing-percent=50');
+  sizeRecordCache(recordCacheBytes(process.constrainedMemory()));
   const log = pino({
     level: settings.logLevel,
     timestamp: pino.stdTimeFunctions.isoTime,

@@ -1,5 +1,7 @@
+import { totalmem } from 'node:os';
 import { levels } from 'pino';
 import { KedgeError } from '../../base/errors.js';
+import { MIB } from '../../base/limits.js';
 import { parseSpan } from '../../base/words.js';
 
 export interface ServeSettings {
@@ -33,4 +35,9 @@ export function readServeSettings(role: string | undefined, env: NodeJS.ProcessE
     logLevel,
     leaseMs,
   };
+}
+
+/** A sixth of the container's memory limit. Without a limit, Node gives none, 0 or a huge number, and the chart's stands in. */
+export function recordCacheBytes(limit: number | undefined): number {
+  return (limit && limit < totalmem() ? limit : 1024 * MIB) / 6;
 }

@@ -21,7 +21,9 @@ const cluster = z.strictObject({
   kubeconfig: name.optional().describe('A kubeconfig file for this cluster alone, relative to the config file.'),
   environment: name.default('production').describe('Whose rules apply.'),
   namespaces: z.array(name).optional().describe("Where to look, if Kedge's account cannot list across the cluster."),
-  timeout: span.default('30s').describe('Deadline of each call to the API server.'),
+  timeout: span
+    .default('30s')
+    .describe('How long the API server may be silent in a call. An answer that keeps coming may take longer.'),
   scanTimeout: span.optional().describe("Deadline of a report's whole scan. Default: 2m."),
 });
 

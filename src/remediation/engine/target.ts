@@ -56,6 +56,9 @@ async function targetOfRelease({ cluster, outline, recorded, declared }: NamedRe
     ...(storageNamespace !== namespace && { storageNamespace }),
     name: outline.name,
   };
+  // Planning will need both, and they can be on their way while the request is admitted.
+  cluster.discovery.preload(cluster.signal);
+  void recorded?.revision(recorded.newest).catch(() => {});
   const hasStaleRecord = !!recorded && !!declared && !!(await readSuccessor(recorded));
   return { cluster, name, declared, hasStaleRecord, release: hasStaleRecord ? undefined : recorded };
 }

@@ -10,6 +10,7 @@ import type { Journal } from '../../remediation/engine/journal/journal.js';
 import { listJournals } from '../../remediation/engine/journal/journals.js';
 import type { Unchecked } from '../../sources/releases/scope.js';
 import type { Caller } from '../access/caller.js';
+import { runShownTo } from '../access/shown-run.js';
 import { type AuditEntry, trailOf } from '../audit/audit-entry.js';
 import type { AuditTrail } from '../audit/audit-trail.js';
 import { isWaiting } from './run-change.js';
@@ -79,7 +80,8 @@ export async function findRuns(
   );
   for (const journal of journals) {
     const run = runs.get(journal.run.id)?.run;
-    runs.set(journal.run.id, { run: !run || isBehind(run, journal.run) ? journal.run : run, journal });
+    const shown = !run || isBehind(run, journal.run) ? runShownTo(journal.cluster.access, journal.run) : run;
+    runs.set(journal.run.id, { run: shown, journal });
   }
   return {
     found: [...runs.values()].sort((a, b) => b.run.createdAt.localeCompare(a.run.createdAt)),
@@ -127,7 +129,9 @@ export async function findAuditEntries(
     return matches(entry);
   });
   // A terminal's runs never pass through Redis, and a restored Redis lacks those that were asked for since.
-  const journalled = journals.filter(({ run }) => !known.has(run.id)).flatMap(({ run }) => trailOf(run));
+  const journalled = journals
+    .filter(({ run }) => !known.has(run.id))
+    .flatMap(({ cluster, run }) => trailOf(runShownTo(cluster.access, run)));
   const entries = [...(stored?.values ?? []), ...journalled.filter(matches)];
   return { entries: entries.sort((a, b) => a.at.localeCompare(b.at)), unchecked: [...skippedIn(stored), ...unchecked] };
 }

@@ -93,6 +93,7 @@ it('shows Slack where free text changed, and never the text, where hideFreeText 
     return lab.tryHelm(3, ['upgrade', '--install', 'app', chart, '-n', namespace, '--create-namespace', values]);
   };
   const say = async (line) => textOf(await chat.say(line));
+  const inTerminal = (...words) => runConfirmed(words, { env: { KEDGE_CONFIG: chat.env.KEDGE_CONFIG } });
   const execute = async (line, ending) => {
     const plan = await chat.say(line);
     await chat.approve(plan);
@@ -122,6 +123,8 @@ it('shows Slack where free text changed, and never the text, where hideFreeText 
   for (const line of [scaleBack, `preflight ${release}`]) expect(await say(line)).toContain('saw (hidden) and');
   await kubectl('label', 'deployment/web', 'refuse=runs', '--overwrite');
   expect(textOf(await execute(scaleBack, 'Reverted'))).toContain('saw (hidden) and');
+  const refused = await inTerminal(...scaleBack.split(' '), '--break-glass', 'test');
+  expect(refused.json.result.message).toContain('saw handwombat and');
 
   const restored = await execute(
     `run restore-field ${release} object=ConfigMap/settings field=data.dropped`,
@@ -129,12 +132,13 @@ it('shows Slack where free text changed, and never the text, where hideFreeText 
   );
   await say(`undo ${runIdOf(restored)} --dry-run`);
 
-  const inTerminal = (...words) => runConfirmed(words, { env: { KEDGE_CONFIG: chat.env.KEDGE_CONFIG } });
   const reapply = ['run', 'reapply', release, 'object=ConfigMap/settings', 'field=data[app.conf]'];
   const planInSlack = await say(`${reapply.join(' ')} --dry-run -o json`);
   const { json: direct } = await inTerminal(...reapply, '--break-glass', 'test');
   expect(JSON.stringify(direct.plan)).toContain('the brown wombat sleeps all day');
   expect(planInSlack).toContain(direct.plan.digest);
+  expect(await say(`runs ${direct.id}`)).toContain('(hidden, first changed at line 2)');
+  for (const line of ['runs -o json', 'audit -o jsonl']) await say(`${line} -n ${namespace}`);
   expect(await say(`undo ${direct.id} --dry-run`)).toContain('You cannot read all that this plan writes');
 
   expect((await deploy('white', 3)).stderr).toMatch(MARKER);

@@ -11,6 +11,7 @@ import { startValkey } from '../../../lab/valkey.js';
 import { kedge } from '../../support/kedge.js';
 import { lab } from '../../support/lab.js';
 import { scaledRelease } from './support.js';
+import { parseManifest } from '../../../src/model/manifest/documents.js';
 
 const chart = join(projectRoot, 'deploy/chart');
 let home, shop, bank, slack, valkey;
@@ -161,4 +162,20 @@ it.each([
 it("carries the package's version", async () => {
   const read = async (path) => parse(await readFile(join(projectRoot, path), 'utf8'));
   expect((await read('deploy/chart/Chart.yaml')).appVersion).toBe((await read('package.json')).version);
+});
+
+it.for([
+  ['the default', {}, ['--max-old-space-size=614']],
+  ['1.5G', { resources: { limits: { memory: '1.5G' } } }, ['--max-old-space-size=858']],
+  ['a number of bytes', { resources: { limits: { memory: 2 ** 31 } } }, ['--max-old-space-size=1228']],
+  ['no limit', { resources: { limits: null } }, []],
+  ['options of the user', { extraEnv: [{ name: 'NODE_OPTIONS', value: '--own' }] }, ['--own']],
+])('sizes the heap from the memory limit, with %s', async ([, values, expected]) => {
+  const folder = await lab.folder({ 'values.yaml': JSON.stringify({ image: { repository: 'kedge' }, ...values }) });
+  for (const major of [3, 4]) {
+    const args = ['template', chart, '-s', 'templates/deployment.yaml', '-f', join(folder, 'values.yaml')];
+    const [{ body }] = parseManifest(await lab.helm(major, args), 'The Deployment');
+    const options = body.spec.template.spec.containers[0].env.filter(({ name }) => name === 'NODE_OPTIONS');
+    expect(options.map(({ value }) => value)).toEqual(expected);
+  }
 });

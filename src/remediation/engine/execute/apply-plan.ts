@@ -1,19 +1,17 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { attempt, KedgeError } from '../../../base/errors.js';
-import { formatPath, startsWith } from '../../../model/manifest/field-path.js';
-import { formatObject } from '../../../model/manifest/object-ref.js';
 import { retryWrite } from '../../../platform/kube/retry-write.js';
 import { describeCheck, findProblem } from '../check.js';
-import { holds } from '../field-writes.js';
 import { JournalLost } from '../journal/journal.js';
-import { isPodWait, type PodWait, type Update, type Wait, type Write } from '../plan.js';
+import { isPodWait, type PodWait, type Wait, type Write } from '../plan.js';
 import { applyRequest } from './controller-request.js';
 import { applyDeletion } from './deletion.js';
 import type { Execution } from './execution.js';
-import { applyCreation, applyUpdate, ClusterChanged, uidOf } from './live-writes.js';
+import { applyCreation, applyUpdate, ClusterChanged } from './live-writes.js';
 import { arePodsInOrder, awaitPods, noteServing, type PodReport } from './pod-wait.js';
 import { applyRecreation } from './recreation.js';
 import { coverageOf, describeNotReady, servedBefore } from './results.js';
+import { verify } from './verify.js';
 
 const POLL_MS = 500;
 
@@ -137,37 +135,4 @@ async function waitUntil(execution: Execution, wait: Wait, index: number): Promi
     if (held instanceof JournalLost) throw held;
     if (typeof problem === 'string') await execution.showProgress(`Waiting: ${problem}`);
   }
-}
-
-/** Reads back every written field, and runs the runbook's own checks. */
-async function verify(execution: Execution): Promise<void> {
-  const { cluster, plan } = execution.journal;
-  // If Helm has been at work, that is the thing to report.
-  if (execution.transaction) await retryWrite(execution.transaction.guard);
-  const updates = plan.writes.filter((write): write is Update => write.verb === 'update');
-  for (const [index, { ref, uid, fields }] of updates.entries()) {
-    const later = updates.slice(index + 1).flatMap((update) => (update.uid === uid ? update.fields : []));
-    const final = fields.filter(
-      ({ path }) => !later.some((field) => startsWith(path, field.path) || startsWith(field.path, path)),
-    );
-    const live = await retryWrite(() => cluster.get(ref));
-    // Its controller replaces a pod at any time.
-    if (ref.kind === 'Pod' && uidOf(live) !== uid) continue;
-    if (!live || uidOf(live) !== uid)
-      throw new ClusterChanged(`${formatObject(ref)} was deleted right after it was written.`);
-    const lost = final.find(({ path, after }) => !holds(live, path, after));
-    if (lost)
-      throw new ClusterChanged(
-        `${formatObject(ref)} ${formatPath(lost.path)} did not keep the value that was written.`,
-      );
-  }
-  for (const call of plan.checks) {
-    const [problem, { coverage }] = await retryWrite(async () => {
-      const reader = await execution.targetReader();
-      return [await findProblem(execution.checks, call, reader), reader] as const;
-    });
-    if (problem) throw new KedgeError('refused', `A check failed: ${problem}.`);
-    await execution.cover(coverage);
-  }
-  if (plan.checks.length > 0) await execution.report('The checks passed');
 }

@@ -45,31 +45,42 @@ async function drive(journal: Journal, options: ExecuteOptions, role: 'holds' | 
   try {
     if (role === 'takes-over') await journal.takeOver();
     if (isFinished(journal.run.state)) return { run: journal.run, resumable: false };
+    const alone = isUntouched(journal) ? assertAlone(journal) : undefined;
+    // Its verdict counts only if the run goes forward.
+    alone?.catch(() => {});
     await learnFromCluster(masker, execution);
-    const [state, result] = await conclude(execution, reasonOf);
+    const [state, result] = await conclude(execution, alone, reasonOf);
     journal.assertLocked();
     const unlogged = state === 'stale' ? undefined : await attempt(leaveEvent(journal, state));
     if (unlogged) result.details.push(`No Kubernetes Event was left: ${reasonOf(unlogged)}`);
-    await journal.save({}, { state, result, finishedAt: new Date().toISOString() });
+    await Promise.all([
+      journal.save({}, { state, result, finishedAt: new Date().toISOString() }),
+      attempt(expireJournals(journal.cluster, journal.run.target.namespace)),
+    ]);
   } catch (error) {
     if (error instanceof JournalLost) await attempt(takeBackLateWrite(execution));
     const result = await describeUnfinished(execution, reasonOf(error));
     return { run: { ...journal.run, state: 'needs-attention', result }, resumable: true };
   }
-  await attempt(expireJournals(journal.cluster, journal.run.target.namespace));
   return { run: journal.run, resumable: false };
 }
 
-async function conclude(execution: Execution, reasonOf: (error: unknown) => string): Promise<[RunState, RunResult]> {
+function isUntouched({ progress, run }: Journal): boolean {
+  return !progress.opened && progress.started === 0 && run.log.length === 0;
+}
+
+async function conclude(
+  execution: Execution,
+  alone: Promise<void> | undefined,
+  reasonOf: (error: unknown) => string,
+): Promise<[RunState, RunResult]> {
   const { journal, transaction } = execution;
   const { revision, writes } = journal.plan;
-  const isUntouched = (): boolean =>
-    !journal.progress.opened && journal.progress.started === 0 && journal.run.log.length === 0;
   let wasMoved = false;
   if (journal.progress.applied) return concludeApplied(execution, undefined);
   if (journal.progress.revertReason === undefined && !(await transaction?.isCommitted())) {
     try {
-      if (isUntouched()) await assertAlone(journal);
+      await alone;
       await applyPlan(execution);
     } catch (error) {
       if (error instanceof PodsNotReady) return endNotReady(execution, error);
@@ -95,7 +106,7 @@ async function conclude(execution: Execution, reasonOf: (error: unknown) => stri
   }
   // If that write lands now, a resumed run must not take a half-reverted one for applied.
   if (journal.progress.committing) await journal.save({ committing: false });
-  const untouched = isUntouched();
+  const untouched = isUntouched(journal);
   await revertPlan(execution);
   const { revertReason, leftovers, keptForHelm, notes = [] } = journal.progress;
   if (untouched) return [wasMoved ? 'stale' : 'reverted', resultOf(`${revertReason} Nothing was changed.`)];

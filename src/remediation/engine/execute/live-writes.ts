@@ -125,6 +125,7 @@ export function applyUpdate(
         `Someone changed ${formatObject(ref)} ${formatPath(moved.path)} after it was planned.`,
         untouched,
       );
+    // After the read, and not beside it: then whatever Helm has written is seen by one or conflicts with the write.
     await guardUntouched(guard, untouched);
     untouched = false;
     const live = pending.length > 0 ? await writeFields(cluster, ref, found, pending, claims) : found;

@@ -12,7 +12,7 @@ import type { Execution } from './execution.js';
 
 /** Knows the secrets that the plan holds, also when the run is resumed without its planner. */
 export async function maskerOfPlan(plan: Plan): Promise<Masker> {
-  const masker = new Masker();
+  const masker = new Masker({ readsFreeText: !plan.hidesFreeText });
   if (plan.revision) {
     const record = JSON.parse(plan.revision.record) as JsonObject;
     const objects = await parseManifestAsync(textAt(record, 'manifest') ?? '', 'The new manifest');

@@ -138,7 +138,10 @@ export class Journal {
       metadata: { name: ref.name, labels },
       data,
     };
-    const secret = await retryWrite(async () => (await cluster.get(ref)) ?? cluster.create(ref, body, { dryRun }));
+    let attempts = 0;
+    const secret = await retryWrite(
+      async () => (attempts++ > 0 && (await cluster.get(ref))) || cluster.create(ref, body, { dryRun }),
+    );
     const journal = Journal.fromSecret(cluster, secret);
     if (journal.progress.executor !== progress.executor) throw new JournalLost(run.id);
     return journal;

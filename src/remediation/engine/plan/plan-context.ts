@@ -24,7 +24,6 @@ export interface PlanContext {
 
 export async function readPlanContext({ cluster, release, declared }: RunTarget): Promise<PlanContext> {
   if (!release) return declared ? readDeclared(cluster, declared) : { masker: new Masker(cluster.access) };
-  cluster.discovery.preload(cluster.signal);
   const [newest, baseline] = await Promise.all([
     release.revision(release.newest),
     release.revision(release.baseline ?? release.newest),
