@@ -60,8 +60,7 @@ export async function attempt<T>(work: Promise<T>): Promise<T | KedgeError> {
 export async function allInOrder<Work extends readonly unknown[] | []>(
   work: Work,
 ): Promise<{ -readonly [Index in keyof Work]: Awaited<Work[Index]> }> {
-  const failure = (await Promise.allSettled(work)).find((result) => result.status === 'rejected');
-  if (failure) throw failure.reason;
+  for (const result of await Promise.allSettled(work)) if (result.status === 'rejected') throw result.reason;
   return Promise.all(work);
 }
 
