@@ -2,7 +2,7 @@ import http, { type IncomingMessage } from 'node:http';
 import https from 'node:https';
 import { setTimeout as sleep } from 'node:timers/promises';
 import pLimit from 'p-limit';
-import { type ErrorCode, KedgeError, messageOf } from '../../base/errors.js';
+import { type ErrorCode, hasCode, KedgeError, messageOf } from '../../base/errors.js';
 import { yieldToEventLoop } from '../../base/event-loop.js';
 import { limits } from '../../base/limits.js';
 import { truncate } from '../../base/words.js';
@@ -38,6 +38,11 @@ export class ApiError extends KedgeError {
   ) {
     super(codeFor(status), message, { hint });
   }
+}
+
+/** The cluster gave no answer at all, not even an error. */
+export function isUnanswered(error: unknown): error is KedgeError {
+  return hasCode(error, 'unreachable') && !(error instanceof ApiError);
 }
 
 interface Answer {

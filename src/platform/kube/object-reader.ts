@@ -51,7 +51,7 @@ export class ObjectReader {
     const listIn = async (namespace: string | undefined, refs: ObjectRef[]): Promise<void> => {
       if (refs.length === 0 || (refs.length <= FEW && !this.cursors.has(namespace))) return;
       for (const [index, found] of (await this.cursorIn(namespace).take(refs)).entries())
-        if (!hasCode(found, 'forbidden')) readings.set(refs[index]!, found);
+        if (found && !hasCode(found, 'forbidden')) readings.set(refs[index]!, found);
     };
 
     const listed = wanted

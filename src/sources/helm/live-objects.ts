@@ -5,6 +5,7 @@ import type { ManifestObject } from '../../model/manifest/documents.js';
 import type { JsonObject } from '../../model/manifest/json.js';
 import { groupOf, identityOf, type ObjectRef } from '../../model/manifest/object-ref.js';
 import { Shape } from '../../model/schema/shape.js';
+import { isUnanswered } from '../../platform/kube/api-client.js';
 import { type Cluster, placed } from '../../platform/kube/cluster.js';
 import type { Resource } from '../../platform/kube/discovery.js';
 import { FEW, ObjectReader } from '../../platform/kube/object-reader.js';
@@ -44,6 +45,8 @@ function isSmall({ document }: ManifestObject): boolean {
 /** Reads the live side of many manifests at once, one kind at a time. */
 export class LiveReader {
   private readonly kinds = new Map<string, ObjectReader>();
+  /** Of the latest reads in a row to which the cluster answered nothing. */
+  private silences: KedgeError[] = [];
 
   constructor(
     private readonly cluster: Cluster,
@@ -77,10 +80,13 @@ export class LiveReader {
     const kinds = groupBy(results.flat(), ({ ref }) => `${ref.apiVersion}/${ref.kind}`);
     await Promise.all(
       [...kinds.values()].map(async (objects) => {
-        const problem = await attempt(this.readKind(objects, isListed));
+        // Each of many batches must not wait out the deadline of a cluster that is gone.
+        const problem = this.silences[1] ?? (await attempt(this.readKind(objects, isListed)));
         if (problem) for (const object of objects) object.problem = problem;
       }),
     );
+    const problems = results.flat().map(({ problem }) => problem);
+    this.silences = problems.every(isUnanswered) ? [...this.silences, ...problems.slice(0, 1)] : [];
     return results;
   }
 

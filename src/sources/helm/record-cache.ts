@@ -11,6 +11,8 @@ export interface StoredRecord {
 }
 
 const BYTES_PER_ENTRY = 1000;
+/** However large they are. A plan asks for its few revisions again and again. */
+const ALWAYS_DECODED = 4;
 
 /** A command reads a fleet once, so it need keep only the release that it works on. */
 let cache = createCache(24 * MIB);
@@ -22,14 +24,15 @@ export function sizeRecordCache(bytes: number): void {
 
 /** Most of the room spares downloads, and the rest spares parsing. */
 function createCache(bytes: number): { stored: LRUCache<string, StoredRecord>; decoded: LRUCache<string, Revision> } {
+  const share = Math.ceil(bytes / 4 / ALWAYS_DECODED);
   return {
     stored: new LRUCache({
       maxSize: Math.ceil(bytes * 0.75),
       sizeCalculation: (record) => BYTES_PER_ENTRY + record.bytes.length,
     }),
     decoded: new LRUCache({
-      maxSize: Math.ceil(bytes * 0.25),
-      sizeCalculation: (revision) => BYTES_PER_ENTRY + revision.memoryBytes,
+      maxSize: share * ALWAYS_DECODED,
+      sizeCalculation: (revision) => Math.min(share, BYTES_PER_ENTRY + revision.memoryBytes),
     }),
   };
 }

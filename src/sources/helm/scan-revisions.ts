@@ -1,5 +1,6 @@
 import { groupBy, unique } from '../../base/collections.js';
 import { hasCode, KedgeError } from '../../base/errors.js';
+import { isUnanswered } from '../../platform/kube/api-client.js';
 import type { Cluster } from '../../platform/kube/cluster.js';
 import { ListCursor } from '../../platform/kube/list-cursor.js';
 import { FEW } from '../../platform/kube/object-reader.js';
@@ -69,17 +70,13 @@ export async function* scanRevisions<Item extends ReleaseState>(
   const coming = all.slice(0, READ_AHEAD).map(start);
   for (const [index, wanted] of all.entries()) {
     const records = await coming.shift()!;
-    const [next, failure] = [all[index + READ_AHEAD], [...records.values()].find(isUnreachable)];
+    const [next, failure] = [all[index + READ_AHEAD], [...records.values()].find(isUnanswered)];
     if (wanted.lacking.length > 0) failures = failure ? [...failures.slice(-READ_AHEAD), failure] : [];
     if (next) coming.push(start(next));
     // It holds pages, which may go once its last release is read.
     wanted.cursor = undefined;
     yield { release: wanted.release, revisions: await decodeRecords(records) };
   }
-}
-
-function isUnreachable(value: unknown): value is KedgeError {
-  return hasCode(value, 'unreachable');
 }
 
 /** A selector that gives many of these releases all the records that they lack, and no other of theirs. */

@@ -92,6 +92,20 @@ it('keeps the conclusions of every batch, and no revision or object', async () =
   expect(reachableFrom(explained).filter(isHeavy)).toEqual([]);
 });
 
+it('stops asking a cluster that has gone, and reports every release as unchecked', async () => {
+  const scope = await scopeOf(large);
+  await explainScope(scope, request());
+  const trap = proxy.inject(large, { at: () => true, effect: 'lose-answer', lasts: 'requests' });
+  onTestFinished(() => trap.heal());
+  const before = proxy.requests.length;
+  const { findings, gaps } = await explainScope(scope, request());
+  expect(findings).toEqual([]);
+  expect(gaps).toEqual(expect.arrayContaining(LARGE.map((name) => ({ release: `${large}/${name}` }))));
+  const asked = proxy.requests.slice(before).map(({ summary }) => summary);
+  expect(asked).toContain('GET configmaps/dashboard-0');
+  expect(asked).not.toContain('GET configmaps/dashboard-7');
+});
+
 it('downloads each record once, however often it scans, and then only a new one', async () => {
   const namespace = await install(Object.fromEntries(LARGE.map((name) => [name, times(3, () => ({ objects: [] }))])));
   await explainScope(await scopeOf(namespace), request());
