@@ -4,9 +4,6 @@ import { MIB } from '../../base/limits.js';
 /** Of parsed records. Their live objects take up to twice as much again. */
 const BATCH_BYTES = 12 * MIB;
 
-// By default the heap may quadruple between collections, and so hold the remains of many batches.
-setFlagsFromString('--heap-growing-percent=40');
-
 let scansUnderWay = 0;
 
 /** Groups releases so that memory follows a batch, and not the fleet. Scans of several clusters divide the room. */
@@ -20,6 +17,8 @@ export async function* inBatches<Item>(
     for await (const item of items) {
       batch.push(item);
       if ((bytes += bytesOf(item)) < BATCH_BYTES / scansUnderWay) continue;
+      // By default the heap may quadruple between collections, and so hold the remains of many batches.
+      setFlagsFromString('--heap-growing-percent=40');
       yield batch;
       [batch, bytes] = [[], 0];
     }

@@ -10,7 +10,7 @@ import { type Json, type JsonObject, textAt } from '../../model/manifest/json.js
 import { createAgent } from './agent.js';
 import { type Credential, Credentials } from './credentials.js';
 import type { KubeContext } from './kubeconfig.js';
-import { readBody } from './read-body.js';
+import { type Body, decodeBody, readBody } from './read-body.js';
 
 export interface ApiRequest {
   method?: 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';
@@ -49,8 +49,7 @@ interface Answer {
   status: number;
   retryAfterMs: number;
   warnings: string[];
-  /** Left as they came, since decoding megabytes must wait its turn. */
-  chunks: Buffer[];
+  body: Body;
   credential: Credential;
 }
 
@@ -98,7 +97,7 @@ export class ApiClient {
       if (answer.status < 300) {
         for (const text of answer.warnings.flatMap(warningTexts)) request.onWarning?.(text);
         await yieldToEventLoop();
-        return Buffer.concat(answer.chunks).toString();
+        return this.decode(answer.body);
       }
       if (answer.status === 401 && !renewed) {
         this.credentials.discard(answer.credential);
@@ -145,7 +144,7 @@ export class ApiClient {
         const retryAfterMs = Number(response.headers['retry-after']) * 1000;
         const warnings = response.headersDistinct.warning ?? [];
         readBody(response, request.mostBytes ?? limits.answerBytes).then(
-          (chunks) => resolve({ status: response.statusCode!, retryAfterMs, warnings, chunks, credential }),
+          (body) => resolve({ status: response.statusCode!, retryAfterMs, warnings, body, credential }),
           giveUp,
         );
         silence!.refresh();
@@ -168,6 +167,14 @@ export class ApiClient {
     }
   }
 
+  private decode(body: Body): string {
+    try {
+      return decodeBody(body);
+    } catch (error) {
+      throw error instanceof KedgeError ? error : this.unreachable('its answer does not decompress');
+    }
+  }
+
   private unreachable(cause: unknown): KedgeError {
     const { name, cluster } = this.context;
     const reason = messageOf(cause) || (cause as NodeJS.ErrnoException).code;
@@ -179,8 +186,8 @@ export class ApiClient {
     return new KedgeError('unreachable', problem, { hint });
   }
 
-  private toError({ status, chunks }: Answer): ApiError {
-    const text = Buffer.concat(chunks).toString();
+  private toError({ status, body }: Answer): ApiError {
+    const text = this.decode(body);
     const details = text.startsWith('{') ? this.parse(text) : null;
     if (status === 401) {
       const problem = `The cluster does not accept the credentials of context "${this.context.name}".`;

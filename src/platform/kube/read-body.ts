@@ -1,24 +1,37 @@
 import type { IncomingMessage } from 'node:http';
-import { createGunzip } from 'node:zlib';
+import { gunzipSync } from 'node:zlib';
 import { KedgeError } from '../../base/errors.js';
 import { formatBytes } from '../../base/limits.js';
 
-/** Each chunk is a trip to the thread pool and back. */
-const CHUNK_BYTES = 256 * 1024;
+/** Left as it came, since decoding megabytes must wait its turn. */
+export interface Body {
+  chunks: Buffer[];
+  isCompressed: boolean;
+  mostBytes: number;
+}
 
-/** The decompressed body. Past `mostBytes` it fails with the code `limit`, and the caller must close the request. */
-export function readBody(response: IncomingMessage, mostBytes: number): Promise<Buffer[]> {
+/** Past `mostBytes` it fails with the code `limit`, and the caller must close the request. */
+export function readBody(response: IncomingMessage, mostBytes: number): Promise<Body> {
   return new Promise((resolve, reject) => {
-    const isCompressed = response.headers['content-encoding'] === 'gzip';
-    const body = isCompressed ? response.pipe(createGunzip({ chunkSize: CHUNK_BYTES })) : response;
-    const chunks: Buffer[] = [];
+    const body: Body = { chunks: [], isCompressed: response.headers['content-encoding'] === 'gzip', mostBytes };
     let bytes = 0;
-    response.on('error', reject);
-    body.on('error', reject).on('end', () => resolve(chunks));
-    body.on('data', (chunk: Buffer) => {
-      if ((bytes += chunk.length) <= mostBytes) return void chunks.push(chunk);
-      reject(new KedgeError('limit', `The API server's answer is larger than the limit of ${formatBytes(mostBytes)}.`));
-      body.destroy();
+    response.on('error', reject).on('end', () => resolve(body));
+    response.on('data', (chunk: Buffer) => {
+      if ((bytes += chunk.length) <= mostBytes) body.chunks.push(chunk);
+      else reject(tooLarge(mostBytes));
     });
   });
+}
+
+export function decodeBody({ chunks, isCompressed, mostBytes }: Body): string {
+  const bytes = Buffer.concat(chunks);
+  try {
+    return (isCompressed ? gunzipSync(bytes, { chunkSize: 256 * 1024, maxOutputLength: mostBytes }) : bytes).toString();
+  } catch (error) {
+    throw (error as NodeJS.ErrnoException).code === 'ERR_BUFFER_TOO_LARGE' ? tooLarge(mostBytes) : error;
+  }
+}
+
+function tooLarge(mostBytes: number): KedgeError {
+  return new KedgeError('limit', `The API server's answer is larger than the limit of ${formatBytes(mostBytes)}.`);
 }

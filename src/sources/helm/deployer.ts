@@ -44,12 +44,11 @@ function deployerThrough({ tool, object }: Reconciler): Deployer {
 
 /** The controller that has written most of the objects since Helm last did. */
 function successorOf(release: ReleaseState, objects: readonly LiveObject[], lives: JsonObject[]): Deployer | undefined {
-  const since = ({ manager, time }: ManagerEntry): string | undefined =>
-    Date.parse(time ?? '') >= release.newest.modifiedAt ? manager : undefined;
   const mostlyBy = (manager: string, isMarked: (live: JsonObject) => unknown): JsonObject | undefined => {
-    const marked = lives.filter(isMarked);
-    const written = marked.find((live) => managersOf(live).map(since).includes(manager));
-    return marked.length * 2 > lives.length ? written : undefined;
+    const isLater = (entry: ManagerEntry): boolean =>
+      entry.manager === manager && Date.parse(entry.time ?? '') >= release.newest.modifiedAt;
+    const written = lives.find((live) => managersOf(live).some(isLater) && isMarked(live));
+    return written && lives.filter(isMarked).length * 2 > lives.length ? written : undefined;
   };
   const synced = mostlyBy(ARGOCD_MANAGER, trackedBy);
   if (synced) return { kind: 'argocd', application: trackedBy(synced)!, tookOver: true };
