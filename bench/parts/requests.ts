@@ -4,7 +4,7 @@ import { kedge } from '../cli.js';
 import type { Part } from '../figure.js';
 import type { BenchFleet } from '../fleet.js';
 
-const DISCOVERY = /^\/(openapi\/.*|api\/v1|apis(\/[^/]+\/[^/]+)?)$/;
+const DISCOVERY = /^\/(openapi\/.*|api(\/v1)?|apis(\/[^/]+){0,2})$/;
 
 export const requests: Part<'base' | 'large'> = {
   fleets: ['base', 'large'],

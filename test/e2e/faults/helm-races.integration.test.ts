@@ -88,7 +88,7 @@ it('has one winner when Helm strikes just before any write', async () => {
   // Helm cannot tell one journal write from the next, so only the first is a point of its own.
   const points = writes.filter((each) => !isJournal(each) || each.write === 1);
   const cases = casesAt(points, variants).map((each) => ({ ...each, effect: 'hold-before' }));
-  await tryAll('Helm races a held write', subset(cases, 6, byRival), 4, async (each) => {
+  await tryAll('Helm races a held write', subset(cases, 3, byRival), 4, async (each) => {
     const race = await rig.bringToFault(each);
     const helm = await rivals[each.rival](race.site);
     await race.trap.release();

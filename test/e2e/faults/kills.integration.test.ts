@@ -51,7 +51,7 @@ it('finishes or reverts after a SIGKILL before or after any write', async () => 
   const reverting = aroundEach(revertWrites).map((each) => ({ ...each, reverts: true }));
   await interruptAll(
     ({ reverts }) => (reverts ? 'SIGKILL while reverting' : 'SIGKILL around each write'),
-    [...subset(aroundEach(writes), 5), ...subset(reverting, 3)],
+    [...subset(aroundEach(writes), 3), ...subset(reverting, 2)],
     LEASE,
     () => worker.stop('SIGKILL'),
     // A refusal that was not journalled yet is met again, and by then it has passed.

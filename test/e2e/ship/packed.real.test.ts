@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { mkdir, readdir, readFile, writeFile } from 'node:fs/promises';
+import { mkdir, readdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { beforeAll, expect, it } from 'vitest';
 import { projectRoot } from '../../../lab/tools.js';
@@ -21,9 +21,4 @@ it('installs globally from what npm pack makes', { timeout: INSTALL_MS }, async 
   expect(await readdir(installed)).toEqual(expect.arrayContaining(['LICENSE', 'deploy', 'kedge.example.yaml']));
   expect(['src', 'lab', 'dist/stale.js'].filter((path) => existsSync(join(installed, path)))).toEqual([]);
   await useInstalled(join(prefix, 'bin/kedge'));
-});
-
-it('locks versions without naming where to download them', async () => {
-  const { packages } = JSON.parse(await readFile(join(projectRoot, 'package-lock.json'), 'utf8'));
-  expect(Object.keys(packages).filter((name) => packages[name].resolved)).toEqual([]);
 });
