@@ -7,6 +7,7 @@ import { runIdOf, startChat } from '../../support/chat.js';
 import { runConfirmed } from '../../support/in-process.js';
 import { lab } from '../../support/lab.js';
 import { newName } from './site.js';
+import { CONTAINER, quotingPolicy } from './quoting-policy.js';
 
 const namespace = newName('text');
 const release = `${namespace}/app`;
@@ -48,29 +49,10 @@ spec:
         env: [{name: GREETING, value: {{ .Values.greeting.name }} }]
 `;
 
-/** Has the API server refuse dry runs or real writes, as a label says and kubectl's aside, and quote free text. */
-const container = 'object.spec.template.spec.containers[0]';
-const policy = [
-  {
-    kind: 'ValidatingAdmissionPolicy',
-    spec: {
-      matchConstraints: {
-        namespaceSelector: { matchLabels: { 'kubernetes.io/metadata.name': namespace } },
-        resourceRules: [
-          { apiGroups: ['apps'], apiVersions: ['v1'], operations: ['UPDATE'], resources: ['deployments'] },
-        ],
-      },
-      validations: [
-        {
-          expression: `request.options.?fieldManager.orValue('').startsWith('kubectl') || object.metadata.labels[?'refuse'].orValue('') != (request.dryRun ? 'plans' : 'runs')`,
-          messageExpression: `'saw ' + (${container}.env.map(each, each.value) + ${container}.args + ${container}.command).join(' and ')`,
-        },
-      ],
-    },
-  },
-  { kind: 'ValidatingAdmissionPolicyBinding', spec: { policyName: namespace, validationActions: ['Deny'] } },
-].map((item) => ({ apiVersion: 'admissionregistration.k8s.io/v1', metadata: { name: namespace }, ...item }));
-const policyText = JSON.stringify({ apiVersion: 'v1', kind: 'List', items: policy });
+const policyText = quotingPolicy(
+  namespace,
+  `${CONTAINER}.env.map(each, each.value) + ${CONTAINER}.args + ${CONTAINER}.command`,
+);
 
 const config = {
   ...labConfig,

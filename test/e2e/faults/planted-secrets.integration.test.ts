@@ -9,6 +9,7 @@ import { lab } from '../../support/lab.js';
 import { tally } from './matrix.js';
 import { startRig } from './rig.js';
 import { newName } from './site.js';
+import { CONTAINER, quotingPolicy } from './quoting-policy.js';
 
 const namespace = newName('planted');
 const release = `${namespace}/app`;
@@ -42,28 +43,7 @@ spec:
       containers: [{name: web, image: web, env: [{name: DB_PASSWORD, value: ${env}}]}]
 `;
 
-/** Has the API server refuse dry runs or real writes, as a label says and kubectl's aside, and quote every env value. */
-const quotingPolicy = [
-  {
-    kind: 'ValidatingAdmissionPolicy',
-    spec: {
-      matchConstraints: {
-        namespaceSelector: { matchLabels: { 'kubernetes.io/metadata.name': namespace } },
-        resourceRules: [
-          { apiGroups: ['apps'], apiVersions: ['v1'], operations: ['UPDATE'], resources: ['deployments'] },
-        ],
-      },
-      validations: [
-        {
-          expression: `request.options.?fieldManager.orValue('').startsWith('kubectl') || object.metadata.labels[?'refuse'].orValue('') != (request.dryRun ? 'plans' : 'runs')`,
-          messageExpression: `'saw ' + object.spec.template.spec.containers[0].env.map(each, each.value).join(' and ')`,
-        },
-      ],
-    },
-  },
-  { kind: 'ValidatingAdmissionPolicyBinding', spec: { policyName: namespace, validationActions: ['Deny'] } },
-].map((item) => ({ apiVersion: 'admissionregistration.k8s.io/v1', metadata: { name: namespace }, ...item }));
-const policyText = JSON.stringify({ apiVersion: 'v1', kind: 'List', items: quotingPolicy });
+const policyText = quotingPolicy(namespace, `${CONTAINER}.env.map(each, each.value)`);
 
 /** Plain, and in base64 at each of the three offsets at which it can stand in a longer text. */
 const spellingsOf = (secret) => [secret, ...['', 'x', 'xx'].map((before) => btoa(before + secret).slice(4, -4))];
