@@ -30,6 +30,11 @@ const BYTES_PER_OBJECT = 20_000;
 /** The first releases show which kinds are worth a list. */
 const SAMPLE = 6;
 
+/** One that is uninstalled counts only if it was named. */
+export function releasesToScan({ releases, single }: Scope): Release[] {
+  return releases.filter(({ isUninstalled }) => single || !isUninstalled);
+}
+
 /** The scope's Helm releases, a batch at a time. Keep only what was concluded of each. Needs only get and list. */
 export async function* scanRecorded(
   scope: Scope,
@@ -38,7 +43,7 @@ export async function* scanRecorded(
 ): AsyncGenerator<ScannedRelease[]> {
   const { cluster } = scope;
   const clusterWide = scope.namespace === undefined;
-  const releases = scope.releases.filter((release) => scope.single || !release.isUninstalled);
+  const releases = releasesToScan(scope);
   if (releases.length === 0) return;
   cluster.discovery.preload(cluster.signal);
   const reader = new LiveReader(cluster, { clusterWide });

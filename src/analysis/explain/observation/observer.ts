@@ -9,7 +9,7 @@ import type { ReleaseState } from '../../../sources/helm/release-state.js';
 import { maskerFor, type ParsedRevision, parseRevision, type Revision } from '../../../sources/helm/revision.js';
 import { optionalReadsOf, type Scope } from '../../../sources/releases/scope.js';
 import type { AnyScan, ReleaseScan } from '../../drift/scan.js';
-import { scanDeclared, scanRecorded } from '../../drift/scan-scope.js';
+import { releasesToScan, scanDeclared, scanRecorded } from '../../drift/scan-scope.js';
 import type { AnyObservation, ExplainRequest, Observation, ScopeObservation } from './observation.js';
 
 /** As many as Helm keeps by default. */
@@ -27,8 +27,8 @@ export interface Observer<Seen = ScopeObservation> {
 
 /** Of a scope of which nothing is seen yet. */
 export function newObserver(scope: Scope, request: ExplainRequest): Observer<ScopeObservation<never, never>> {
-  const { cluster, namespace, single, releases } = scope;
-  const recordedReleases = releases.filter(({ isUninstalled }) => single || !isUninstalled).length;
+  const { cluster, namespace, single } = scope;
+  const recordedReleases = releasesToScan(scope).length;
   const facts = { clusterName: cluster.name, reader: cluster.access, namespace, single, recordedReleases };
   return {
     scope: { ...request, ...facts, observations: [], declared: [], stale: [] },
