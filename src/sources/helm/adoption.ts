@@ -63,14 +63,15 @@ async function findLister(
     identityOf({ ...other, namespace: ref.namespace && other.namespace }) === identityOf(ref);
   return (
     byName.get(ref.name)?.find(({ release, object }) => release !== own && isIt(object))?.release ??
-    problems.find(({ release }) => release !== own)?.problem
+    problems.find(({ release, manifest }) => release !== own && (manifest?.includes(ref.name) ?? true))?.problem
   );
 }
 
 /** The objects in the manifests of a place's releases. */
 interface Listed {
   byName: Map<string, { release: string; object: ObjectRef }[]>;
-  problems: { release?: string; problem: KedgeError }[];
+  /** A `manifest` that does not parse leaves in doubt only the objects that its text names. */
+  problems: { release?: string; manifest?: string; problem: KedgeError }[];
 }
 
 /** A chart's objects are judged side by side, and share one search. */
@@ -87,7 +88,8 @@ async function readListed(cluster: Cluster, namespace: string | undefined): Prom
     for (const [record, revision] of revisions) {
       const parsed = await parseRevision(revision);
       if (parsed instanceof KedgeError) {
-        listed.problems.push({ release: release.label, problem: parsed });
+        const manifest = revision instanceof KedgeError ? undefined : revision.manifest;
+        listed.problems.push({ release: release.label, manifest, problem: parsed });
         continue;
       }
       const home = parsed.revision.claimedNamespace ?? record.namespace;

@@ -7,6 +7,7 @@ import { observeScope } from '../../../src/analysis/explain/observation/observer
 import { withOwnershipMarks } from '../../../src/model/release/marks.js';
 import { loadFleet } from '../../../src/platform/clusters/fleet.js';
 import { noConfig } from '../../../src/platform/config/config.js';
+import { judgeAdoption } from '../../../src/sources/helm/adoption.js';
 import { sizeRecordCache } from '../../../src/sources/helm/record-cache.js';
 import { Revision } from '../../../src/sources/helm/revision.js';
 import { resolveScopes } from '../../../src/sources/releases/scope.js';
@@ -147,6 +148,16 @@ it('searches the other releases once for all the objects that they have taken', 
   const { findings } = await explainScope(await scopeOf(namespace, 'loser'), request());
   expect(findings.filter(({ summary }) => summary.includes(`in release ${namespace}/taker too`))).toHaveLength(12);
   expect(downloads.get(`${namespace}/sh.helm.release.v1.taker.v1`)).toBe(1);
+});
+
+it('doubts an adoption over a manifest that does not parse only if that names the object', async () => {
+  const namespace = await install({ broken: [{ objects: [], manifest: 'name: [named' }] });
+  const refusalOf = async (name) => {
+    const object = { ref: { apiVersion: 'v1', kind: 'ConfigMap', namespace, name }, live: configMap(name) };
+    return (await judgeAdoption(admin, object, { namespace, name: 'web' }, false)).refusal?.message;
+  };
+  expect(await refusalOf('named')).toContain('cannot tell');
+  expect(await refusalOf('other')).toBeUndefined();
 });
 
 it('does not take a deploy that lands during a scan for drift', async () => {
