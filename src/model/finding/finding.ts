@@ -1,4 +1,4 @@
-import type { SuggestedCommand } from '../view/view.js';
+import type { Choice, SuggestedCommand } from '../view/view.js';
 
 export const severities = ['critical', 'warning', 'info'] as const;
 export type Severity = (typeof severities)[number];
@@ -11,6 +11,8 @@ export interface Remedy {
   inputs: Record<string, string | number | boolean>;
   /** For its button. */
   label: string;
+  /** One more input, which the person gives. */
+  choose?: Choice;
 }
 
 /** What a diagnosis concludes. Values in it are masked by the diagnosis; known secrets are masked again after. */
@@ -74,7 +76,7 @@ export function placeOf({ cluster, namespace, release }: Pick<Finding, 'cluster'
 }
 
 /** The `run` command behind a remedy's button. */
-export function remedyCommand({ runbook, target, inputs, label }: Remedy, release: string): SuggestedCommand {
+export function remedyCommand({ runbook, target, inputs, label, choose }: Remedy, release: string): SuggestedCommand {
   const pairs = Object.entries(inputs).map(([key, value]) => `${key}=${value}`);
-  return { label, command: ['run', runbook, target ?? release, ...pairs] };
+  return { label, command: ['run', runbook, target ?? release, ...pairs], ...(choose && { choose }) };
 }

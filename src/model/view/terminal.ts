@@ -36,9 +36,10 @@ export function renderTerminal(view: readonly Block[], options: TerminalOptions 
     spansOf(text)
       .map((span) => paint(typeof span === 'object' && 'strong' in span ? 'bold' : undefined, plainText(span)))
       .join('');
-  const offered = ({ label, command, asks = [] }: SuggestedCommand): string => {
+  const offered = ({ label, command, asks = [], choose }: SuggestedCommand): string => {
     const asked = asks.flatMap(({ flag, type }) => [`--${flag}`, type.toUpperCase()]);
-    return `${printable(label)}:\n  ${paint('cyan', commandLine([...program, ...command, ...asked, ...carried]))}`;
+    if (choose) asked.push(`${choose.input}=${choose.among[0]}`);
+    return `${printable(label)}${choose ? ` (give ${choose.input}= once for each)` : ''}:\n  ${paint('cyan', commandLine([...program, ...command, ...asked, ...carried]))}`;
   };
   const lines = (block: Block, index: number): string[] => {
     switch (block.kind) {

@@ -22,7 +22,11 @@ export interface SuggestedCommand {
   primary?: boolean;
   /** Flags whose values the person is asked for first. */
   asks?: { flag: string; label: string; type: 'text' | 'date' }[];
+  choose?: Choice;
 }
+
+/** The person first picks one or more of `among`. Each adds `input=value` to the command. */
+export type Choice = { input: string; among: string[] };
 
 export const heading = (text: Text, tone?: Tone): Block => ({ kind: 'heading', text, tone });
 export const paragraph = (...spans: Span[]): Block => ({ kind: 'text', text: spans });
