@@ -17,14 +17,17 @@ export type ErrorCode =
 /** A failure that a person can act on. It is shown without a stack trace. */
 export class KedgeError extends Error {
   readonly hint: string | undefined;
+  /** Advice that names a flag which Slack refuses. Only a terminal shows it, after `hint`. */
+  readonly terminalHint: string | undefined;
 
   constructor(
     readonly code: ErrorCode,
     message: string,
-    options: { hint?: string; cause?: unknown } = {},
+    options: { hint?: string; terminalHint?: string; cause?: unknown } = {},
   ) {
     super(message, { cause: options.cause });
     this.hint = options.hint;
+    this.terminalHint = options.terminalHint;
   }
 }
 

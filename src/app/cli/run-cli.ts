@@ -12,7 +12,9 @@ export async function runCli(words: readonly string[], env: NodeJS.ProcessEnv): 
     return await dispatch(words, env);
   } catch (error) {
     const expected = error instanceof KedgeError;
-    const hint = expected ? error.hint : 'This is a fault in Kedge. LOG_LEVEL=debug shows where.';
+    const hint = expected
+      ? [error.hint, error.terminalHint].filter(Boolean).join(' ')
+      : 'This is a fault in Kedge. LOG_LEVEL=debug shows where.';
     const trace = !expected && env.LOG_LEVEL === 'debug' ? (error as Error).stack : undefined;
     show(
       process.stderr,

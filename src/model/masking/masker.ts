@@ -129,7 +129,10 @@ export class Masker {
   /** The same error with its text masked: the API server quotes the values that it rejects. */
   error(error: unknown): unknown {
     if (!(error instanceof KedgeError)) return error;
-    return new KedgeError(error.code, this.text(error.message), { hint: error.hint && this.sentence(error.hint) });
+    return new KedgeError(error.code, this.text(error.message), {
+      hint: error.hint && this.sentence(error.hint),
+      terminalHint: error.terminalHint && this.sentence(error.terminalHint),
+    });
   }
 
   private mask(
