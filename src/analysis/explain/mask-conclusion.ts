@@ -4,10 +4,11 @@ import type { PlacedConclusion } from './observation/diagnosis.js';
 
 /** A copy that is safe to show, without whatever else its diagnosis left on it. */
 export function maskConclusion(conclusion: PlacedConclusion): PlacedConclusion {
-  const { about, code, severity, subject, summary, cause, evidence, advice } = conclusion;
+  const { about, code, severity, subject, state, summary, cause, evidence, advice } = conclusion;
   const { remedies, outage, explains, follows, rulesOut, answers } = conclusion;
   const masker = 'release' in about ? about.masker : new Masker();
   const words = {
+    state: state && masker.sentence(state),
     summary: masker.sentence(summary),
     cause: masker.sentence(cause),
     evidence: evidence.map((line) => masker.sentence(line)),

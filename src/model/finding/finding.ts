@@ -21,6 +21,8 @@ export interface Conclusion {
   severity: Severity;
   /** Tells it from the release's other findings of this code. It stays the same from one scan to the next. */
   subject: string;
+  /** What must stay the same for a report to call the finding unchanged, such as a drifted field's live value. */
+  state?: string;
   /** The impact, in one sentence. */
   summary: string;
   /** No more than the evidence shows. */

@@ -1,6 +1,7 @@
 import type { Conclusion } from '../../../model/finding/finding.js';
-import { dig } from '../../../model/manifest/json.js';
+import { dig, same } from '../../../model/manifest/json.js';
 import { isKind } from '../../../model/manifest/object-ref.js';
+import { formatValue } from '../../../model/manifest/show.js';
 import { sourceOfTruth } from '../../../sources/helm/deployer.js';
 import type { LiveObject } from '../../../sources/helm/live-objects.js';
 import { driftRemedies } from '../../drift/drift-remedies.js';
@@ -30,6 +31,7 @@ export const liveDrift = perAnyRelease({
           severity: entry.change === 'missing' || impact?.outage ? 'critical' : 'warning',
           ...(impact?.outage && { outage: true }),
           subject,
+          state: stateOf(entry, drift),
           summary: [impact?.summary, `${subject} ${describeChange(entry)}.`].filter(Boolean).join(' '),
           cause: describeWriter(entry),
           evidence: [
@@ -54,6 +56,12 @@ function unexplainedDrift(seen: Observation): Drift[] {
   return (isLeftByUninstall(seen) ? [] : driftBesidesRestored(seen))
     .filter((drift) => !stemsFromAttempt(drift, seen))
     .filter((drift) => !drift.object.unserved && !isInTakenObject(drift, seen) && !isFailedConflict(drift, seen));
+}
+
+/** A masked value looks the same whatever it is, and a hash of it could be guessed. So the time of its write stands in. */
+function stateOf({ live, at }: DriftEntry, drift: Drift): string {
+  if (drift.live === undefined) return 'absent';
+  return `${formatValue(live, Infinity)}${at && !same(live, drift.live) ? `, written at ${at}` : ''}`;
 }
 
 /** These edits keep the release's pods from running, and the workload's status shows nothing amiss. */

@@ -1,3 +1,4 @@
+import { expect } from 'vitest';
 import { buildObservation } from '../../../../lab/builders/observation.js';
 import { liveDrift } from '../../../../src/analysis/explain/diagnoses/live-drift.js';
 import { deployment, secret, service } from '../../../support/objects.js';
@@ -33,13 +34,13 @@ const ip = '192.0.2.1';
 
 // prettier-ignore
 itReports(diagnose, {
-  'a hand edit, with both ways to end it': [edited, { code: 'live-drift', severity: 'warning', subject: 'ConfigMap/settings data.mode', summary: says('hotfix', 'live', 'old', 'in the record'), cause: says('kubectl-edit'), evidence: says('revision 1', 'will revert it'), remedies: [reapply, keepLive], advice: says("chart's values") }],
-  'a missing object as critical': [{ ...healthy, applied: before.slice(1) }, { severity: 'critical', subject: 'ConfigMap/settings', summary: says('not in the cluster'), remedies: ['reapply object=ConfigMap/settings'], advice: '' }],
+  'a hand edit, with both ways to end it': [edited, { code: 'live-drift', severity: 'warning', subject: 'ConfigMap/settings data.mode', state: 'hotfix', summary: says('hotfix', 'live', 'old', 'in the record'), cause: says('kubectl-edit'), evidence: says('revision 1', 'will revert it'), remedies: [reapply, keepLive], advice: says("chart's values") }],
+  'a missing object as critical': [{ ...healthy, applied: before.slice(1) }, { severity: 'critical', subject: 'ConfigMap/settings', state: 'absent', summary: says('not in the cluster'), remedies: ['reapply object=ConfigMap/settings'], advice: '' }],
   'a removed field, without guessing who removed it': [{ ...healthy, edits: [{ ...hotfix, value: undefined }] }, { severity: 'warning', summary: says('absent live'), cause: says('does not record who removed') }],
   'replicas that no autoscaler accounts for': [scaled, { subject: 'Deployment/web spec.replicas' }],
   'a scale to 0 as an outage': [{ ...scaled, edits: [{ ...scaled.edits[0], value: 0 }] }, { severity: 'critical', outage: true, summary: says('Outage', 'scaled to 0', '2 in the record') }],
   'what a pause holds back': [editing({ ...deployment(), status: { replicas: 1 } }, 'spec.paused', true), { severity: 'warning', summary: says('not rolled out', 'spec.paused') }],
-  "a Secret's values masked": [editing(secret({ key: PASSWORD }), 'data.key', btoa('changed')), { summary: 'Secret/login data.key is (masked, changed) live, (masked) in the record.' }],
+  "a Secret's values masked": [editing(secret({ key: PASSWORD }), 'data.key', btoa('changed')), { state: expect.stringMatching(/^\(masked, changed\), written at \d{4}-/), summary: 'Secret/login data.key is (masked, changed) live, (masked) in the record.' }],
   'no repair of a record that Flux owns': [byFlux(edited), { remedies: [reapply], advice: says('HelmRelease or its source, in Git') }],
   'no repair of a record that an operator owns': [byOperator(edited), { remedies: [reapply] }],
   'no write while a revision is pending': [{ ...edited, revisions: [{ objects: before }, { objects: after, status: 'pending-upgrade' }] }, { remedies: [] }],
