@@ -12,9 +12,9 @@ import type { Messenger } from '../../platform/slack-api/messenger.js';
 import type { Policy } from '../../workflows/access/policy.js';
 import { visibilityIn } from '../../workflows/access/slack-caller.js';
 import { digest } from '../../workflows/reports/digest.js';
-import { byKey, findingKey, gravityOf } from '../../workflows/reports/finding-summary.js';
+import { byKey, gravityOf } from '../../workflows/reports/finding-summary.js';
 import { type CurrentFinding, currentFindings, type LatestScan } from '../../workflows/reports/latest.js';
-import { silences } from '../../workflows/reports/snooze.js';
+import { isSnoozed } from '../../workflows/reports/snooze.js';
 import type { Store } from '../../workflows/store.js';
 
 const MOST = { approvals: 8, releases: 12, scans: 6 };
@@ -46,7 +46,7 @@ async function homeView({ policy, store }: HomeParts, user: string, now: Date): 
   const waiting = runs.values.filter(({ state, target }) => state === 'awaiting-approval' && visible(target));
   const scans = latest.filter(({ cluster }) => clusters.includes(cluster));
   const findings = currentFindings(scans).filter((finding) => visible(targetOf(finding)));
-  const awake = findings.filter((finding) => !silences(snoozes.get(findingKey(finding)), finding, now));
+  const awake = findings.filter((finding) => !isSnoozed(snoozes, finding, now));
   const unscanned = clusters.filter((name) => !scans.some(({ cluster }) => cluster === name));
   return [
     heading('Waiting for approval'),

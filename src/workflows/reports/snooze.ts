@@ -3,7 +3,7 @@ import { KedgeError } from '../../base/errors.js';
 import type { FORMAT } from '../../base/stored-format.js';
 import { DAY_MS, parseSpan } from '../../base/words.js';
 import type { Person } from '../../model/run/run.js';
-import { type FindingSummary, isWorse } from './finding-summary.js';
+import { findingKey, type FindingSummary, isWorse } from './finding-summary.js';
 
 const LONGEST_DAYS = 366;
 
@@ -37,4 +37,9 @@ export function parseEnd(text: string, now: Date): Date {
   if (length > LONGEST_DAYS * DAY_MS)
     throw usage('A snooze lasts a year at most.', "To set drift aside for good, add an ignore rule to Kedge's config.");
   return new Date(now.getTime() + length);
+}
+
+/** `snoozes` are by `findingKey`. */
+export function isSnoozed(snoozes: ReadonlyMap<string, Snooze>, finding: FindingSummary, now: Date): boolean {
+  return silences(snoozes.get(findingKey(finding)), finding, now);
 }
