@@ -13,3 +13,8 @@ export function driftAt(drifts: readonly Drift[], field: Path | undefined, bodie
     return covers(drift.path, field, ...bodies) || (!drift.ignored && covers(field, drift.path, ...bodies));
   });
 }
+
+/** Whether the drift is at `field` itself, however each picks its list items. */
+export function isAt({ path }: FieldDrift, field: Path, bodies: JsonObject[]): boolean {
+  return path.length === field.length && covers(path, field, ...bodies);
+}

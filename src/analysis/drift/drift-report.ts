@@ -88,6 +88,11 @@ export function nameObject(ref: ObjectRef, { release, objects }: Pick<AnyScan, '
   );
 }
 
+/** As findings name a drift, and as `field=` takes it. */
+export function nameDrift({ object, path }: Pick<DriftEntry, 'object' | 'path'>): string {
+  return path === null ? object : `${object} ${path}`;
+}
+
 export function toDriftEntry(drift: Drift, scan: AnyScan): DriftEntry {
   const { object, path, change, by, at, nextUpgrade, obstacle, oneWay, ignored, verdict } = drift;
   const controller = outlookFor(drift, scan);

@@ -1,12 +1,13 @@
 import { detached, groupBy } from '../../base/collections.js';
 import { count, listOf } from '../../base/words.js';
-import { remedyCommand } from '../../model/finding/finding.js';
+import { type Remedy, remedyCommand } from '../../model/finding/finding.js';
 import { type Block, heading, list, note, paragraph, type Span, suggestions } from '../../model/view/view.js';
 import { describeSync, syncsOf } from '../../sources/argocd/syncs.js';
 import { applicationOf } from '../../sources/releases/reconcilers.js';
-import { driftRemedies } from './drift-remedies.js';
+import { groupDrift } from './drift-group.js';
 import { type DriftEntry, type DriftReport, toDriftReport } from './drift-report.js';
-import { describeChange, describeNextUpgrade, describeWriter } from './drift-words.js';
+import { describeWriter } from './drift-words.js';
+import { toDriftedField, wholeReleaseOf } from './drifted-field.js';
 import type { AnyScan } from './scan.js';
 
 /** All that is kept of a release's scan. */
@@ -63,21 +64,44 @@ function releaseView(scan: AnyScan, report: DriftReport): Block[] {
           paragraph(
             `Revision ${later.revision} is ${later.status}, and may have changed live objects. Run explain before you fix anything.`,
           ),
+          suggestions({ label: 'Explain', command: ['explain', address] }),
         ]
       : []),
-    ...report.drift.flatMap((entry) => [
-      paragraph(...subjectOf(entry), ` ${describeChange(entry)}.`),
-      note(`${describeWriter(entry)} ${describeNextUpgrade(entry)}`.trim()),
-      suggestions(
-        ...driftRemedies(entry, deployer, scan.release.newest.status).map((remedy) => remedyCommand(remedy, address)),
-      ),
-    ]),
+    ...fieldsView(scan, report),
     ...(ignored.length > 0
       ? [
           paragraph({ strong: 'Set aside:' }),
-          list(rarestFirst(ignored).map((entry) => [...subjectOf(entry), `: ${entry.reason}`])),
+          list(rarestFirst(ignored).map((entry) => [...spansOf(entry), `: ${entry.reason}`])),
         ]
       : []),
+  ];
+}
+
+function fieldsView(scan: AnyScan, { drift, laterRevision }: DriftReport): Block[] {
+  const { address } = scan.release;
+  const offer = (remedies: Remedy[]): Block => suggestions(...remedies.map((each) => remedyCommand(each, address)));
+  const fields = drift.map((entry, index) => toDriftedField(entry, scan.drift[index]!, scan));
+  const alike = fields.filter(({ standsAlone, change }) => !standsAlone && change !== 'out-of-sync');
+  const grouped = new Set(alike.length > 1 ? alike : []);
+  const alone = fields
+    .filter((field) => !grouped.has(field))
+    .flatMap((field) => [
+      paragraph(...spansOf(field), ` ${field.difference}.`),
+      note(`${describeWriter(field)} ${field.outlook.one}`.trim()),
+      offer(field.remedies),
+    ]);
+  if (grouped.size === 0) return alone;
+  const { summary, writers, sections, remedies, exceptions } = groupDrift(alike, wholeReleaseOf(scan));
+  return [
+    ...alone,
+    ...(alone.length > 0 ? [paragraph({ strong: summary })] : []),
+    ...sections.flatMap(({ lead, lines }) => [
+      ...(lead ? [paragraph(lead)] : []),
+      list(lines.map(({ field, text }) => [...spansOf(field), ` ${text}`])),
+    ]),
+    note([writers, ...exceptions].join(' ')),
+    // Only explain can tell a hotfix from what that revision wrote.
+    offer(laterRevision ? remedies.filter(({ choose }) => choose) : remedies),
   ];
 }
 
@@ -95,6 +119,6 @@ function rarestFirst(ignored: readonly DriftEntry[]): DriftEntry[] {
   return [...groupBy(ignored, ({ reason }) => reason).values()].sort((a, b) => a.length - b.length).flat();
 }
 
-function subjectOf({ object, path }: DriftEntry): Span[] {
+function spansOf({ object, path }: Pick<DriftEntry, 'object' | 'path'>): Span[] {
   return path === null ? [{ strong: object }] : [{ strong: object }, ' ', { code: path }];
 }

@@ -1,7 +1,9 @@
-import { formatTime } from '../../base/words.js';
+import { groupBy, unique } from '../../base/collections.js';
+import { formatTime, listOf } from '../../base/words.js';
 import { type Json, same } from '../../model/manifest/json.js';
 import { formatValue } from '../../model/manifest/show.js';
 import type { DriftEntry } from './drift-report.js';
+import { leavesAlone, undoing, willFail } from './outlook.js';
 
 const SHOWN = 60;
 
@@ -41,15 +43,45 @@ function some(items: Json[]): string {
   return formatValue(items.length === 1 ? items[0] : items);
 }
 
-export function describeWriter({ by, at, change }: DriftEntry): string {
+export type DriftWrite = Pick<DriftEntry, 'by' | 'at' | 'change'>;
+
+export function describeWriter({ by, at, change }: DriftWrite): string {
   if (change === 'out-of-sync') return by ? `${by} wrote to it after Argo CD did, at ${formatTime(at)}.` : '';
   if (by) return `Written by ${by}${at ? `, which last wrote to the object at ${formatTime(at)}` : ''}.`;
-  return `The cluster does not record who ${change === 'missing' ? 'deleted' : change === 'removed' ? 'removed' : 'changed'} it.`;
+  return `The cluster does not record who ${deedOf(change)} it.`;
 }
 
-export function describeNextUpgrade({ nextUpgrade, obstacle, change, controller }: DriftEntry): string {
-  if (controller) return controller.outlook;
-  if (nextUpgrade === 'fail') return `The next helm upgrade will fail: ${obstacle}.`;
-  if (nextUpgrade === 'keep') return 'The next helm upgrade will keep it, unless the chart changes this field.';
-  return `The next helm upgrade will ${change === 'missing' ? 'create it again' : 'revert it'}.`;
+/** Each writer once, with its latest write. */
+export function describeWriters(all: readonly DriftWrite[]): string {
+  const unknown = all.filter(({ by }) => !by);
+  const writers = [...groupBy(all, ({ by }) => by)].flatMap(([by, own]) => {
+    const latest = own
+      .flatMap(({ at }) => at ?? [])
+      .toSorted()
+      .at(-1);
+    return by ? [`${by}${latest ? ` (last write ${formatTime(latest)})` : ''}`] : [];
+  });
+  const deeds = unique(unknown.map(({ change }) => deedOf(change))).join(' or ');
+  const which = unknown.length < all.length ? `${unknown.length} of them` : 'them';
+  return [
+    writers.length > 0 && `Written by ${listOf(writers, Infinity)}.`,
+    unknown.length > 0 && `The cluster does not record who ${deeds} ${which}.`,
+  ]
+    .filter(Boolean)
+    .join(' ');
+}
+
+function deedOf(change: DriftEntry['change']): string {
+  return change === 'missing' ? 'deleted' : change === 'removed' ? 'removed' : 'changed';
+}
+
+export function describeNextUpgrade(entry: DriftEntry): string {
+  return entry.controller?.outlook ?? describeHelmUpgrade(entry, false);
+}
+
+/** With `several`, it is worded for all the drifts that share it. */
+export function describeHelmUpgrade({ nextUpgrade, obstacle, change }: DriftEntry, several: boolean): string {
+  if (nextUpgrade === 'fail') return `The next helm upgrade ${willFail(obstacle, several)}.`;
+  if (nextUpgrade === 'keep') return `An upgrade ${leavesAlone('the chart', several)}.`;
+  return `The next helm upgrade will ${undoing('revert', change, several)}.`;
 }

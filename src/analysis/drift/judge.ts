@@ -95,7 +95,7 @@ function evidentReason({ kind, path, live }: Difference, release: ReleaseName): 
 function failingTogether(drifts: Drift[]): Drift[] {
   const failing = drifts.find(({ nextUpgrade }) => nextUpgrade === 'fail');
   if (!failing) return drifts;
-  const obstacle = `this object's ${formatPath(failing.path!)} stands in the way`;
+  const obstacle = `it cannot write ${formatPath(failing.path!)} of the same object`;
   return drifts.map((drift) => (drift.nextUpgrade === 'revert' ? { ...drift, nextUpgrade: 'fail', obstacle } : drift));
 }
 

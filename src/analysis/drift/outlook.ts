@@ -14,10 +14,11 @@ export interface Outlook {
   outlook: string;
 }
 
-/** Undefined where neither deploys the release. */
+/** Undefined where neither deploys the release. With `several`, it is worded for all the drifts that share it. */
 export function outlookFor(
   drift: Drift,
   { release, deployer }: Pick<AnyScan, 'release' | 'deployer'>,
+  several: boolean = false,
 ): Outlook | undefined {
   const { reconciler } = release;
   if (!reconciler && deployer.kind !== 'flux') return undefined;
@@ -29,14 +30,27 @@ export function outlookFor(
     paused: !!pausedBy,
     outlook,
   });
-  if (nextUpgrade === 'fail') return said(`${tool}'s next ${deploy} will fail: ${obstacle}.`);
-  if (nextUpgrade === 'keep') return said(`${tool} leaves this edit alone, unless Git changes the same field.`);
-  const verb = change === 'missing' ? 'create it again' : 'overwrite it';
+  if (nextUpgrade === 'fail') return said(`${tool}'s next ${deploy} ${willFail(obstacle, several)}.`);
+  if (nextUpgrade === 'keep') return said(`${tool} ${leavesAlone('Git', several)}.`);
+  const verb = undoing('overwrite', change, several);
   if (!reconciler)
     return said(`Flux's next upgrade will ${verb} without a warning, and its drift detection may do so sooner.`);
   if (change === 'out-of-sync' && !manager) return said(describeNextSync(reconciler));
   const selfHeal = reconciler.ignores(editedField(drift)) ? undefined : reconciler.selfHeal;
   return said(describeTakeBack({ ...reconciler, selfHeal }, verb), selfHeal !== undefined);
+}
+
+export function undoing(verb: string, change: Drift['change'], several: boolean): string {
+  if (change === 'missing') return `create ${several ? 'these objects' : 'it'} again`;
+  return `${verb} ${several ? 'these edits' : 'it'}`;
+}
+
+export function willFail(obstacle: string | undefined, several: boolean): string {
+  return several ? `will fail on these, because ${obstacle}` : `will fail: ${obstacle}`;
+}
+
+export function leavesAlone(source: string, several: boolean): string {
+  return `leaves ${several ? 'these edits' : 'this edit'} alone, unless ${source} changes the same field${several ? 's' : ''}`;
 }
 
 export function describeNextSync({ object, pausedBy }: Reconciler): string {

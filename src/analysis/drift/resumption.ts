@@ -9,7 +9,7 @@ import {
   wantedCommits,
 } from '../../sources/argocd/syncs.js';
 import { applicationOf, helmReleaseOf } from '../../sources/releases/reconcilers.js';
-import { type DriftEntry, toDriftEntry } from './drift-report.js';
+import { type DriftEntry, nameDrift, toDriftEntry } from './drift-report.js';
 import { describeChange } from './drift-words.js';
 import type { AnyScan } from './scan.js';
 
@@ -33,7 +33,7 @@ export function describeOverwrites(scan: AnyScan, deploys: boolean, lead: string
     .map((drift) => toDriftEntry(drift, scan))
     .filter(({ nextUpgrade }) => nextUpgrade === 'revert');
   const line = (entry: DriftEntry): string => {
-    const what = `${[entry.object, entry.path].filter(Boolean).join(' ')} ${describeChange(entry)}`;
+    const what = `${nameDrift(entry)} ${describeChange(entry)}`;
     if (entry.verdict && !entry.by) return `${what}.`;
     const when = deploys || entry.controller?.selfHeals ? lead : `Only at its next ${deploy}, `;
     return `${when}${tool} ${entry.reason ? 'may overwrite' : 'overwrites'} this: ${what}.`;

@@ -77,7 +77,9 @@ async function explain(scope: Scope, request: ExplainRequest, using: readonly Di
   const failed = results.filter((result) => result instanceof KedgeError).map(describeError);
   const conclusions = results.filter((result): result is PlacedConclusion => !(result instanceof KedgeError));
   const byPlace = groupBy(conclusions, ({ about }) => ('release' in about ? about : about.namespace));
-  const consolidated = [...byPlace.values()].flatMap((group) => consolidate(group));
+  const consolidated = [...byPlace.values()].flatMap((group) =>
+    using.reduce((merged, { merge }) => merge?.(merged) ?? merged, consolidate(group)),
+  );
   const order = new Map(
     using.flatMap(({ codes }, index) => Object.keys(codes).map((code) => [code, index] as const)).reverse(),
   );

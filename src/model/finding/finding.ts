@@ -8,7 +8,8 @@ export interface Remedy {
   runbook: string;
   /** What `run` takes in place of the finding's release: `cluster/namespace/Kind/name`, or another release. */
   target?: string;
-  inputs: Record<string, string | number | boolean>;
+  /** A list is an input that is given several times. */
+  inputs: Record<string, string | number | boolean | string[]>;
   /** For its button. */
   label: string;
   /** One more input, which the person gives. */
@@ -79,6 +80,6 @@ export function placeOf({ cluster, namespace, release }: Pick<Finding, 'cluster'
 
 /** The `run` command behind a remedy's button. */
 export function remedyCommand({ runbook, target, inputs, label, choose }: Remedy, release: string): SuggestedCommand {
-  const pairs = Object.entries(inputs).map(([key, value]) => `${key}=${value}`);
+  const pairs = Object.entries(inputs).flatMap(([key, value]) => [value].flat().map((each) => `${key}=${each}`));
   return { label, command: ['run', runbook, target ?? release, ...pairs], ...(choose && { choose }) };
 }

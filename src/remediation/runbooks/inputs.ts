@@ -1,10 +1,12 @@
 import { z } from 'zod';
+import { remember, unique } from '../../base/collections.js';
 import { KedgeError, messageOf, suggest } from '../../base/errors.js';
 import { parsePath } from '../../model/manifest/field-path.js';
 import type { Json } from '../../model/manifest/json.js';
 import { parseObject } from '../../model/manifest/object-ref.js';
 import type { Inputs } from '../../model/run/run.js';
 import { parsedBy, writtenText } from '../../platform/config/yaml-file.js';
+import { parsePlace } from '../engine/drift-choice.js';
 
 export const inputSchema = z.strictObject({
   type: z
@@ -12,6 +14,10 @@ export const inputSchema = z.strictObject({
     .describe('`object` and `field` name a Kubernetes object and a field path.'),
   description: z.string().min(1),
   optional: z.boolean().optional(),
+  multiple: z
+    .boolean()
+    .optional()
+    .describe('It may be given several times, and is then a list. Each such `field` may start with its object.'),
   default: writtenText.optional().describe('As it would be typed. It makes the input optional.'),
   choices: z.array(writtenText).min(1).optional(),
   pattern: z
@@ -27,7 +33,7 @@ export type InputDefinition = z.output<typeof inputSchema>;
 
 /** The value of one input, or an error that says what it must be. The text is never quoted: it may be a secret. */
 export function readInput(
-  { type, choices, pattern, min = -Infinity, max = Infinity }: InputDefinition,
+  { type, multiple, choices, pattern, min = -Infinity, max = Infinity }: InputDefinition,
   text: string,
 ): Json {
   const must = (rule: string): Error => new Error(`must be ${rule}`);
@@ -51,7 +57,7 @@ export function readInput(
     case 'object':
       return parseObject(text) && text;
     case 'field':
-      return parsePath(text) && text;
+      return ((multiple && parsePlace(text)) || parsePath(text)) && text;
     case 'string':
       return text;
   }
@@ -64,22 +70,24 @@ export function parseInputs(
 ): Inputs {
   const usage = (problem: string, hint?: string): KedgeError =>
     new KedgeError('usage', problem, { hint: hint ?? `See: runbooks ${runbook.name}` });
-  const given = new Map<string, string>();
+  const given = new Map<string, string[]>();
   for (const word of words) {
     const [, name, text] = /^([\w-]+)=(.*)$/s.exec(word) ?? [];
     if (name === undefined) throw usage('Inputs are written key=value, with quotes around a value that has spaces.');
     if (!Object.hasOwn(runbook.inputs, name))
       throw usage(`${runbook.name} has no input ${name}.`, suggest(name, Object.keys(runbook.inputs)));
-    if (given.has(name)) throw usage(`The input ${name} is given twice.`);
-    given.set(name, text!);
+    if (given.has(name) && !runbook.inputs[name]!.multiple) throw usage(`The input ${name} is given twice.`);
+    remember(given, name, () => []).push(text!);
   }
   const inputs: Inputs = {};
   for (const [name, definition] of Object.entries(runbook.inputs)) {
-    const text = given.get(name) ?? definition.default;
-    if (text === undefined && !definition.optional)
+    const texts = unique(given.get(name) ?? [definition.default ?? []].flat());
+    if (texts.length === 0 && !definition.optional)
       throw usage(`${runbook.name} needs the input ${name}: ${definition.description}`);
     try {
-      if (text !== undefined) inputs[name] = readInput(definition, text);
+      const values = texts.map((text) => readInput(definition, text));
+      // One value stays as it is, so that making an input multiple changes no run that gives it once.
+      if (values.length > 0) inputs[name] = values.length > 1 ? values : values[0]!;
     } catch (error) {
       throw error instanceof KedgeError ? error : usage(`The input ${name} ${messageOf(error)}.`);
     }

@@ -1,7 +1,7 @@
 import validVersion from 'semver/functions/valid.js';
 import { z } from 'zod';
 import { describeError, suggest } from '../../base/errors.js';
-import { isObject, type JsonObject, type Value } from '../../model/manifest/json.js';
+import { isObject, type Json, type JsonObject, type Value } from '../../model/manifest/json.js';
 import { writtenText } from '../../platform/config/yaml-file.js';
 import { actions } from '../actions/index.js';
 import { checks } from '../checks/index.js';
@@ -56,7 +56,7 @@ const shape = z.strictObject({
 export type RunbookFile = z.output<typeof shape>;
 type Complain = (path: (string | number)[], message: string) => void;
 
-const SAMPLES: Record<InputDefinition['type'], Value> = {
+const SAMPLES: Record<InputDefinition['type'], Json> = {
   string: '',
   integer: 1,
   boolean: true,
@@ -64,6 +64,11 @@ const SAMPLES: Record<InputDefinition['type'], Value> = {
   field: 'spec',
   json: null,
 };
+
+function sampleOf({ type, multiple }: InputDefinition): Json {
+  if (!multiple) return SAMPLES[type];
+  return [type === 'field' ? `${SAMPLES.object} ${SAMPLES.field}` : SAMPLES[type]];
+}
 
 export const runbookSchema = shape.check(({ value: runbook, issues }) => {
   if (issues.length > 0) return;
@@ -103,7 +108,7 @@ function checkCall(callee: Parameterised, values: JsonObject, inputs: RunbookFil
   };
   visit(values, []);
 
-  const samples = Object.fromEntries(Object.entries(inputs).map(([name, { type }]) => [name, SAMPLES[type]!]));
+  const samples = Object.fromEntries(Object.entries(inputs).map(([name, input]) => [name, sampleOf(input)]));
   const known = Object.keys(
     z.toJSONSchema(callee.parameters, { io: 'input', unrepresentable: 'any' }).properties ?? {},
   );
@@ -120,7 +125,11 @@ function checkCall(callee: Parameterised, values: JsonObject, inputs: RunbookFil
       );
     } else if (issue.code === 'invalid_type' && inputs[input] && inputs[input].type !== 'json') {
       // Only an input's type is known before a run.
-      complain(path, `takes a ${issue.expected}, but the input ${input} has type ${inputs[input].type}`);
+      const { type, multiple } = inputs[input];
+      complain(
+        path,
+        `takes a ${issue.expected}, but the input ${input} ${multiple ? 'can be a list' : `has type ${type}`}`,
+      );
     }
   }
 }

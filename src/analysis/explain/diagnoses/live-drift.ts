@@ -1,55 +1,84 @@
-import type { Conclusion } from '../../../model/finding/finding.js';
+import { remember } from '../../../base/collections.js';
+import { sha256 } from '../../../base/hash.js';
+import { truncate } from '../../../base/words.js';
+import { findContested, ownersBesidesHelm } from '../../../model/field-ownership/contested-fields.js';
+import type { Conclusion, Remedy } from '../../../model/finding/finding.js';
+import { covers } from '../../../model/manifest/fields.js';
 import { dig, same } from '../../../model/manifest/json.js';
 import { isKind } from '../../../model/manifest/object-ref.js';
 import { formatValue } from '../../../model/manifest/show.js';
-import { sourceOfTruth } from '../../../sources/helm/deployer.js';
+import type { Masker } from '../../../model/masking/masker.js';
+import { type Deployer, sourceOfTruth } from '../../../sources/helm/deployer.js';
 import type { LiveObject } from '../../../sources/helm/live-objects.js';
-import { driftRemedies } from '../../drift/drift-remedies.js';
-import { type DriftEntry, toDriftEntry } from '../../drift/drift-report.js';
-import { describeChange, describeNextUpgrade, describeWriter } from '../../drift/drift-words.js';
+import { type DriftEntry, nameDrift, toDriftEntry } from '../../drift/drift-report.js';
+import { describeWriter } from '../../drift/drift-words.js';
+import { toDriftedField, wholeReleaseOf } from '../../drift/drifted-field.js';
 import type { Drift } from '../../drift/judge.js';
 import { podCounts } from '../../health/status.js';
 import { stemsFromAttempt } from '../failures/attempt.js';
 import { driftBesidesRestored } from '../history/dropped-fields.js';
-import { perAnyRelease } from '../observation/diagnosis.js';
-import { hasRecords, type Observation } from '../observation/observation.js';
+import { type DriftFacts, perAnyRelease } from '../observation/diagnosis.js';
+import { mergeDrift } from '../observation/merge-drift.js';
+import { type AnyObservation, hasRecords, type Observation } from '../observation/observation.js';
 import { isLeftByUninstall } from './left-by-uninstall.js';
 import { isInTakenObject } from './not-adoptable.js';
 import { isFailedConflict } from './ownership-conflict.js';
 
+const STATE_SHOWN = 160;
+
 export const liveDrift = perAnyRelease({
   codes: { 'live-drift': 'A live object differs from the deployed revision or the last sync, or is missing.' },
-  diagnose: (seen) =>
-    (hasRecords(seen) ? unexplainedDrift(seen) : seen.drift.filter(({ change }) => change !== 'out-of-sync')).map(
-      (drift): Conclusion => {
-        const entry = toDriftEntry(drift, seen);
-        const subject = [entry.object, entry.path].filter(Boolean).join(' ');
-        const remedies = driftRemedies(entry, seen.deployer, seen.release.newest.status);
-        const impact = impactOnPods(entry, drift.object);
-        return {
-          code: 'live-drift',
-          severity: entry.change === 'missing' || impact?.outage ? 'critical' : 'warning',
-          ...(impact?.outage && { outage: true }),
-          subject,
-          state: stateOf(entry, drift),
-          summary: [impact?.summary, `${subject} ${describeChange(entry)}.`].filter(Boolean).join(' '),
-          cause: describeWriter(entry),
-          evidence: [
-            seen.baseline
-              ? `Compared with revision ${seen.baseline.number}.`
-              : 'Compared with what Argo CD last synced.',
-            describeNextUpgrade(entry),
-          ],
-          remedies,
-          advice: remedies.some(({ runbook }) => runbook === 'keep-live')
-            ? "To keep the live value, the chart's values must follow too, or the next deploy loses it."
-            : entry.controller && entry.path && entry.nextUpgrade === 'revert'
-              ? `To keep the live value for good, put it in ${sourceOfTruth(seen.deployer)}.`
-              : undefined,
-        };
-      },
-    ),
+  diagnose(seen) {
+    const drifts = hasRecords(seen)
+      ? unexplainedDrift(seen)
+      : seen.drift.filter(({ change }) => change !== 'out-of-sync');
+    if (drifts.length === 0) return [];
+    const whole = wholeReleaseOf(seen);
+    const compared = `Compared with ${seen.baseline ? `revision ${seen.baseline.number}` : 'what Argo CD last synced'}.`;
+    const conflicts = new Map<LiveObject, boolean>();
+    return drifts.map((drift): Conclusion & { drift: DriftFacts } => {
+      const entry = toDriftEntry(drift, seen);
+      const subject = nameDrift(entry);
+      const { remedies, ...field } = toDriftedField(entry, drift, seen);
+      const impact = impactOnPods(entry, drift.object);
+      const advice = adviseOnKeeping(entry, remedies, seen.deployer);
+      const isWholeConflict = remember(conflicts, drift.object, () => coversContested(drifts, drift.object, seen));
+      return {
+        code: 'live-drift',
+        severity: entry.change === 'missing' || impact?.outage ? 'critical' : 'warning',
+        ...(impact?.outage && { outage: true }),
+        subject,
+        state: stateOf(entry, drift, seen.masker),
+        summary: [impact?.summary, `${subject} ${field.difference}.`].filter(Boolean).join(' '),
+        cause: describeWriter(entry),
+        evidence: [compared, field.outlook.one],
+        remedies,
+        advice,
+        drift: { field, whole, compared, advice, isWholeConflict },
+      };
+    });
+  },
+  merge: mergeDrift,
 });
+
+function adviseOnKeeping(entry: DriftEntry, remedies: readonly Remedy[], deployer: Deployer): string | undefined {
+  if (remedies.some(({ runbook }) => runbook === 'keep-live'))
+    return "To keep a live value for good, also put it in the chart's values.";
+  return entry.controller && entry.path && entry.nextUpgrade === 'revert'
+    ? `To keep a live value for good, put it in ${sourceOfTruth(deployer)}.`
+    : undefined;
+}
+
+/** Whether every chart field of the object that someone else owns is one of these drifts. */
+function coversContested(drifts: readonly Drift[], object: LiveObject, { release, baseline }: AnyObservation): boolean {
+  const { live, recorded, shape } = object;
+  if (!live || baseline?.applyMethod !== 'ssa' || release.newest.status !== 'deployed') return false;
+  return findContested(recorded.body, live, shape, ownersBesidesHelm(live, release.newest.modifiedAt))
+    .filter(({ conflicts, isRoutine }) => conflicts || !isRoutine)
+    .every(({ path }) =>
+      drifts.some((drift) => drift.object === object && drift.path && covers(drift.path, path, live)),
+    );
+}
 
 /** Without what a finding about the release's records tells. */
 function unexplainedDrift(seen: Observation): Drift[] {
@@ -59,9 +88,11 @@ function unexplainedDrift(seen: Observation): Drift[] {
 }
 
 /** A masked value looks the same whatever it is, and a hash of it could be guessed. So the time of its write stands in. */
-function stateOf({ live, at }: DriftEntry, drift: Drift): string {
+function stateOf({ live, at }: DriftEntry, drift: Drift, masker: Masker): string {
   if (drift.live === undefined) return 'absent';
-  return `${formatValue(live, Infinity)}${at && !same(live, drift.live) ? `, written at ${at}` : ''}`;
+  const text = masker.sentence(formatValue(live, Infinity));
+  const short = text.length > STATE_SHOWN ? `${truncate(text, STATE_SHOWN)} (${sha256(text).slice(0, 16)})` : text;
+  return `${short}${at && !same(live, drift.live) ? `, written at ${at}` : ''}`;
 }
 
 /** These edits keep the release's pods from running, and the workload's status shows nothing amiss. */

@@ -1,8 +1,10 @@
 import { type ErrorCode, KedgeError, messageOf } from '../../../base/errors.js';
 import { yieldToEventLoop } from '../../../base/event-loop.js';
 import { listOf } from '../../../base/words.js';
+import type { Consolidated } from '../../../model/finding/consolidate.js';
 import type { Conclusion } from '../../../model/finding/finding.js';
 import type { ReleaseIdentity } from '../../../model/release/outline.js';
+import type { DriftedField, WholeRelease } from '../../drift/drifted-field.js';
 import {
   allObservations,
   type AnyObservation,
@@ -13,9 +15,21 @@ import {
 } from './observation.js';
 import type { Observer } from './observer.js';
 
+/** What `live-drift` needs to merge a field's conclusion with others, once the release's observation is gone. */
+export interface DriftFacts {
+  field: Omit<DriftedField, 'remedies'>;
+  whole: WholeRelease;
+  /** What the release was compared with, as a sentence. */
+  compared: string;
+  advice: string | undefined;
+  /** Another manager owns no chart field of its object but those that have drifted. */
+  isWholeConflict: boolean;
+}
+
 /** A conclusion and what it is about: a release, or else only a namespace. */
 export interface PlacedConclusion extends Conclusion {
   about: AnySummary | { namespace: string | null };
+  drift?: DriftFacts;
 }
 
 /** What could not be read about one release. Any other error leaves the whole scope in doubt. */
@@ -38,10 +52,11 @@ export interface Diagnosis {
   run?(observer: Observer): Promise<DiagnosisResult[]>;
   /** Once, after the last batch. */
   runOnSummary?(observer: Observer<ScopeSummary>): Promise<DiagnosisResult[]>;
+  /** Joins those of one release's conclusions that no cause has claimed. It gets them all, masked, and returns them all. */
+  merge?(conclusions: Consolidated<PlacedConclusion>[]): Consolidated<PlacedConclusion>[];
 }
 
-export interface ReleaseDiagnosis<Extra, Seen = Observation> {
-  codes: Diagnosis['codes'];
+export interface ReleaseDiagnosis<Extra, Seen = Observation> extends Pick<Diagnosis, 'codes' | 'merge'> {
   /** Reads what the common observation lacks, with get and list alone. */
   observe?(seen: Seen, observer: Observer): Promise<Extra>;
   /** Pure. */

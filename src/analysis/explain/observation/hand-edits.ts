@@ -1,5 +1,5 @@
 import type { Conclusion } from '../../../model/finding/finding.js';
-import { toDriftEntry } from '../../drift/drift-report.js';
+import { nameDrift, toDriftEntry } from '../../drift/drift-report.js';
 import type { Drift } from '../../drift/judge.js';
 import type { AnyObservation } from './observation.js';
 
@@ -14,7 +14,7 @@ export function findingsOfEdits(edits: readonly Drift[], seen: AnyObservation): 
       seen.release.newest.status === 'deployed' &&
       seen.drift.every((other) => other.object !== edit.object || edits.includes(other));
     return [
-      { code: 'live-drift', subject: [object, path].filter(Boolean).join(' ') },
+      { code: 'live-drift', subject: nameDrift({ object, path }) },
       ...(isWholeStory ? [{ code: 'ownership-conflict', subject: object }] : []),
     ];
   });
