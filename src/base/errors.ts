@@ -67,15 +67,36 @@ export async function allInOrder<Work extends readonly unknown[] | []>(
   return Promise.all(work);
 }
 
-const CHOICES_SHOWN = 12;
+/** Up to this many are all listed. Of more, half this many are. */
+const CHOICES_SHOWN = 30;
+
+/** A hint that lists the choices. It cuts them only where `typed` can tell which are likeliest. */
+export function choices(all: readonly string[], typed?: string): string | undefined {
+  if (all.length === 0) return undefined;
+  const isCut = typed !== undefined && all.length > CHOICES_SHOWN;
+  const shown = isCut ? likeliestFirst(typed, all).slice(0, CHOICES_SHOWN / 2) : all;
+  const more = all.length > shown.length ? ` and ${all.length - shown.length} more` : '';
+  return `Choose from: ${shown.join(', ')}${more}.`;
+}
 
 /** A hint that offers the near match, or else lists the choices. */
 export function suggest(typed: string, candidates: Iterable<string>): string | undefined {
-  const choices = [...new Set(candidates)];
-  if (choices.length === 0) return undefined;
-  const near = choices.find((choice) => choice.toLowerCase() === typed.toLowerCase()) ?? closest(typed, choices);
+  const all = [...new Set(candidates)];
+  if (all.length === 0) return undefined;
+  const near = all.find((choice) => choice.toLowerCase() === typed.toLowerCase()) ?? closest(typed, all);
   const tolerance = Math.min(4, Math.max(2, typed.length / 4));
   if (distance(typed.toLowerCase(), near.toLowerCase()) <= tolerance) return `Did you mean ${near}?`;
-  const more = choices.length > CHOICES_SHOWN ? ` and ${choices.length - CHOICES_SHOWN} more` : '';
-  return `Choose from: ${choices.slice(0, CHOICES_SHOWN).join(', ')}${more}.`;
+  return choices(all, typed);
+}
+
+/** For a list that will be cut. Those that share the most with `typed` come first; equals keep their order. */
+export function likeliestFirst(typed: string, candidates: readonly string[]): string[] {
+  const wanted = typed.toLowerCase();
+  const pieces = Array.from({ length: Math.min(wanted.length, 100) }, (_, at) => wanted.slice(at, at + 3));
+  const likeness = (choice: string): number =>
+    pieces.filter((piece) => piece.length >= Math.min(3, wanted.length) && choice.includes(piece)).length;
+  return candidates
+    .map((choice) => ({ choice, score: likeness(choice.toLowerCase()) }))
+    .sort((a, b) => b.score - a.score)
+    .map(({ choice }) => choice);
 }

@@ -2,9 +2,9 @@ export function count(amount: number, noun: string, plural: string = `${noun}s`)
   return `${amount} ${amount === 1 ? noun : plural}`;
 }
 
-/** "a, b and c", cut short after `most` items. */
+/** "a, b and c", cut short after `most` items. A last one is named, which takes no more room than counting it. */
 export function listOf(items: readonly (string | number)[], most: number = 6): string {
-  const shown = items.length > most ? [...items.slice(0, most), `${items.length - most} more`] : items;
+  const shown = items.length > most + 1 ? [...items.slice(0, most), `${items.length - most} more`] : items;
   return shown.length < 2 ? shown.join('') : `${shown.slice(0, -1).join(', ')} and ${shown.at(-1)}`;
 }
 

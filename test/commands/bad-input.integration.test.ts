@@ -80,7 +80,7 @@ it.each([
   ['blame shop Service/web spec.ports[', /not a field path/],
   ['audit --since 2027-02-31', /--since is not a time/],
   ['audit --until 2027-04-31T09:00Z', /--until is not a time/],
-  ['history a/b/c/d', /^usage/],
+  ['history a/b/c/d/e', /^usage/],
   ['history other/shop', /namespace is given twice/],
 ])('refuses %s', async (line, message) => {
   expect(await fails(line.split(' '))).toMatch(message);

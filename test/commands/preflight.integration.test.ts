@@ -46,7 +46,8 @@ describe.concurrent('preflight', () => {
   it('takes no unknown release for a first install without a namespace and a manifest', async () => {
     const { namespace } = await releaseOf(4, [settings({})]);
     await expect(runCommand(['preflight', `${namespace}/apq`])).rejects.toMatchObject({
-      hint: 'Did you mean app? For a first install, give -n and --against.',
+      hint: 'Did you mean app?',
+      terminalHint: 'For a first install, give -n and --against.',
     });
     const file = await manifestFile([settings({})]);
     await expect(runCommand(['preflight', 'no-such-app', '--against', file])).rejects.toMatchObject({

@@ -4,6 +4,7 @@ import type { Fleet } from '../../platform/clusters/fleet.js';
 import { membersIn, type Where } from '../../platform/clusters/where.js';
 import type { HelmError } from '../../sources/helm/helm-error.js';
 import { releaseNamedIn } from '../../sources/helm/state-errors.js';
+import { findByName } from '../../sources/releases/find-by-name.js';
 import { releasesIn, resolveScopes, type Scope, type Unchecked } from '../../sources/releases/scope.js';
 import { meaningOf } from './error-meanings.js';
 import { narrowToErrors } from './error-releases.js';
@@ -22,30 +23,49 @@ export async function resolveErrorScopes(
   errors: readonly HelmError[],
 ): Promise<ErrorScopes> {
   const listed = await attempt(resolveScopes(fleet, release, where));
-  if (!(listed instanceof KedgeError)) return release === undefined ? narrow(listed, errors) : listed;
+  if (listed instanceof KedgeError) return withoutRelease(fleet, release, where, errors, listed);
+  if (release === undefined) return narrow(listed, errors);
+  if (listed.scopes.some(({ single }) => single)) return listed;
 
+  // The text names a namespace. It may still mean a release of that name whose first install failed.
+  const narrowed = await narrow(listed, errors);
+  const isAnswered = narrowed.absent || narrowed.scopes.some((scope) => releasesIn(scope).length > 0);
+  if (isAnswered || release.includes('/')) return narrowed;
+  const named = await findByName(fleet, release, where);
+  const isAbsent = 'error' in named && named.error.code === 'not-found';
+  return isAbsent ? withoutRelease(fleet, release, where, errors, named.error) : narrowed;
+}
+
+async function withoutRelease(
+  fleet: Fleet,
+  release: string | undefined,
+  where: Where,
+  errors: readonly HelmError[],
+  failure: KedgeError,
+): Promise<ErrorScopes> {
+  if (failure.code === 'usage' || (release?.split('/').length ?? 0) > 3) throw failure;
   const address = release === undefined ? undefined : parseAddress(release);
   const place = {
     ...where,
     cluster: address?.cluster ?? where.cluster,
     namespace: address?.namespace ?? where.namespace,
   };
-  if (address && listed.code === 'not-found') {
+  if (address && failure.code === 'not-found') {
     const { scopes, unchecked } = await resolveScopes(fleet, undefined, place);
-    const near = listed.hint?.startsWith('Did you mean') ? ` ${listed.hint}` : '';
+    const near = failure.hint?.startsWith('Did you mean') ? ` ${failure.hint}` : '';
     return {
       scopes: scopes.map((scope) => ({ ...scope, releases: [], declared: [], single: true })),
       unchecked,
-      absent: { name: address.name, said: `${listed.message}${near}` },
+      absent: { name: address.name, said: `${failure.message}${near}` },
     };
   }
   // What kept Helm from the cluster may keep Kedge from it too. The error's text still has its answer.
   const isOfAccess = errors.some((error) => meaningOf([error]).code === 'cluster-access');
-  if (!isOfAccess || !hasCode(listed, 'unreachable', 'forbidden')) throw listed;
+  if (!isOfAccess || !hasCode(failure, 'unreachable', 'forbidden')) throw failure;
   const cluster = membersIn(fleet, place.cluster)
     .map(({ name }) => name)
     .join(', ');
-  return { scopes: [], unchecked: [{ cluster, reason: describeError(listed) }] };
+  return { scopes: [], unchecked: [{ cluster, reason: describeError(failure) }] };
 }
 
 async function narrow({ scopes, unchecked }: ErrorScopes, errors: readonly HelmError[]): Promise<ErrorScopes> {

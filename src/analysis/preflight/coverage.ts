@@ -49,7 +49,9 @@ function describeDeploy({ seen, serverSide, force, forcesConflicts, release, sou
     return `${release.namespace}/${release.name} has no deployed revision, so this was judged as a first install, server-side as in Helm 4.`;
   const side = serverSide ? 'server-side' : 'client-side';
   const method = force ? 'forced' : side;
-  const to = seen.candidate ? source : 'the same manifest; pass --against to judge a new one';
+  const to = seen.candidate
+    ? source
+    : 'the same manifest. To check a new manifest, give it to the kedge CLI in a terminal';
   return `Judged as a ${method} upgrade${forcesConflicts ? ' by Flux' : ''} from revision ${seen.baseline!.number} to ${to}.`;
 }
 

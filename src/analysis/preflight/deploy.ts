@@ -74,8 +74,10 @@ export async function readDeploy(observer: Observer, intent: Intent): Promise<De
   if (observed?.release.baseline && !seen)
     throw new KedgeError('corrupt-record', `The upgrade of ${label} cannot be judged without its record.`);
   if (!seen && !candidate) {
-    const hint = 'Pass the rendered manifest with --against.';
-    throw new KedgeError('not-found', `${label} has no deployed revision to stand for the next one.`, { hint });
+    throw new KedgeError('not-found', `${label} has no deployed revision, so Kedge has no manifest to check.`, {
+      hint: 'To check a rendered manifest, use the kedge CLI in a terminal.',
+      terminalHint: 'Pass the file with --against.',
+    });
   }
   const cluster = observer.cluster.with({ readOnly: true });
   const [objects, hooks] = await Promise.all([

@@ -1,4 +1,5 @@
 import { groupBy } from '../../base/collections.js';
+import { likeliestFirst } from '../../base/errors.js';
 import { listOf } from '../../base/words.js';
 import { dig, isObject, type JsonObject, listAt, textAt } from '../../model/manifest/json.js';
 import { isKind } from '../../model/manifest/object-ref.js';
@@ -55,7 +56,9 @@ export async function predictUnboundClaims({ dryRuns, pods, facts }: Rehearsal):
         summary: `${users} will get no volume: StorageClass/${name} does not exist.`,
         cause:
           'The claim stays Pending, and so does every pod that mounts it. No free PersistentVolume has that class either.',
-        evidence: [`The cluster's classes are: ${listOf(classes.map(objectName), 10) || 'none'}.`],
+        evidence: [
+          `The cluster's classes are: ${listOf(likeliestFirst(name, classes.map(objectName)), 10) || 'none'}.`,
+        ],
         advice: "Correct the class in the values before you deploy: a claim's class cannot be changed afterwards.",
       },
     ];

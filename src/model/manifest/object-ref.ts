@@ -1,6 +1,6 @@
-import { KedgeError, suggest } from '../../base/errors.js';
+import { choices, KedgeError, suggest } from '../../base/errors.js';
 import { type JsonObject, textAt } from './json.js';
-import { kindAbbreviatedAs } from './short-names.js';
+import { ofKind } from './kind-names.js';
 
 export interface ObjectRef {
   apiVersion: string;
@@ -66,7 +66,9 @@ export function parseObject(text: string): ObjectQuery {
       hint: 'Write [namespace/]Kind[.group]/name, such as Service/web.',
     });
   }
-  return { namespace, kind, group, name };
+  // Masking goes by this kind, also where no cluster has said what the word means.
+  const isSecret = /^secrets?$/i.test(kind);
+  return { namespace, kind: isSecret ? 'Secret' : kind, group: group?.toLowerCase(), name };
 }
 
 /** The one candidate that `text` names. `place` says where it was sought, for the error. */
@@ -77,13 +79,10 @@ export function findObject<Candidate extends { ref: ObjectRef }>(
   place: string,
 ): Candidate {
   const query = parseObject(text);
-  const isOfKind = ({ kind }: ObjectRef, wanted: string): boolean => kind.toLowerCase() === wanted.toLowerCase();
-  const isLiteral = candidates.some(({ ref }) => isOfKind(ref, query.kind));
-  const kind = isLiteral ? query.kind : (kindAbbreviatedAs(query.kind) ?? query.kind);
-  let matches = candidates.filter(
+  const sameKind = ofKind(query.kind, candidates, ({ ref }) => ref);
+  let matches = sameKind.filter(
     ({ ref }) =>
       ref.name === query.name &&
-      isOfKind(ref, kind) &&
       (query.group === undefined || query.group === groupOf(ref.apiVersion)) &&
       (query.namespace === undefined || query.namespace === (ref.namespace ?? home)),
   );
@@ -98,10 +97,12 @@ export function findObject<Candidate extends { ref: ObjectRef }>(
   const spell = (list: readonly Candidate[]): string[] => list.map(({ ref }) => formatObject(ref, home, refs));
   if (new Set(matches.map(({ ref }) => identityOf(ref, home))).size > 1) {
     throw new KedgeError('ambiguous', `${text} names several objects in ${place}.`, {
-      hint: `Choose from: ${spell(matches).join(', ')}.`,
+      hint: choices(spell(matches)),
     });
   }
   const match = matches.at(-1);
-  if (!match) throw new KedgeError('not-found', `${place} has no ${text}.`, { hint: suggest(text, spell(candidates)) });
-  return match;
+  if (match) return match;
+  // `deploy/wbe` is near to `Deployment/web` only once its kind is spelled out.
+  const spelled = sameKind[0] ? formatObject({ ...sameKind[0].ref, ...query, kind: sameKind[0].ref.kind }, home) : text;
+  throw new KedgeError('not-found', `${place} has no ${text}.`, { hint: suggest(spelled, spell(candidates)) });
 }

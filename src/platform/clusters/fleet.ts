@@ -25,6 +25,11 @@ export class Fleet {
     return this.members.map(({ name }) => name);
   }
 
+  /** Also true of a cluster that is withheld, for which `member` says why. */
+  knows(name: string): boolean {
+    return this.names.includes(name) || this.withheld.has(name);
+  }
+
   member(name: string): FleetCluster {
     const member = this.members.find((candidate) => candidate.name === name);
     if (member) return member;

@@ -1,3 +1,4 @@
+import { groupBy } from '../../base/collections.js';
 import { attempt, hasCode, KedgeError } from '../../base/errors.js';
 import { ExpiringCache } from '../../base/expiring-cache.js';
 import { child, type Json, listAt, textAt } from '../../model/manifest/json.js';
@@ -56,6 +57,11 @@ export class Discovery {
 
   /** The kind, in any letter case, at its preferred version in each group that has it. */
   async find(kind: string, group?: string): Promise<Resource[]> {
+    return (await this.preferred(group)).filter((resource) => resource.kind.toLowerCase() === kind.toLowerCase());
+  }
+
+  /** Each kind of one group or of all, at its preferred version. */
+  async preferred(group?: string): Promise<Resource[]> {
     const versions = (await this.apiVersions()).filter((version) => group === undefined || groupOf(version) === group);
     const lists = await Promise.all(
       versions.map(async (version) => {
@@ -65,11 +71,8 @@ export class Discovery {
         return list instanceof KedgeError ? [] : list;
       }),
     );
-    const matches = lists.flat().filter((resource) => resource.kind.toLowerCase() === kind.toLowerCase());
-    return matches.filter(
-      (match, index) =>
-        matches.findIndex(({ apiVersion }) => groupOf(apiVersion) === groupOf(match.apiVersion)) === index,
-    );
+    const kinds = groupBy(lists.flat(), ({ apiVersion, kind }) => `${kind}.${groupOf(apiVersion)}`);
+    return [...kinds.values()].map(([first]) => first);
   }
 
   /** A group's kinds. One that is served at several versions comes once for each. */

@@ -48,7 +48,8 @@ export async function loadContext(source: KubeconfigSource, wanted?: string): Pr
     const own = wanted === undefined && listed.length === 0 ? inClusterContext(source) : undefined;
     if (own) return own;
     throw new KedgeError('unreachable', `There is no kubeconfig at ${sought.join(' or ')}.`, {
-      hint: 'Set KUBECONFIG, pass --kubeconfig, or run Kedge in a pod with a ServiceAccount.',
+      hint: 'Set KUBECONFIG where Kedge runs, or run Kedge in a pod with a ServiceAccount.',
+      terminalHint: 'You can also pass --kubeconfig.',
     });
   }
   const files = await Promise.all(paths.map(readKubeconfig));

@@ -1,14 +1,12 @@
-import { KedgeError } from '../../base/errors.js';
+import { choices, KedgeError } from '../../base/errors.js';
 import { groupOf, type ObjectRef, parseObject } from '../../model/manifest/object-ref.js';
-import { kindAbbreviatedAs } from '../../model/manifest/short-names.js';
+import { ofKind } from '../../model/manifest/kind-names.js';
 import { type Cluster, placed } from './cluster.js';
 
 /** Where the cluster would keep `[namespace/]Kind[.group]/name`. The object itself may not exist. */
 export async function resolveObject(cluster: Cluster, home: string, text: string): Promise<ObjectRef> {
   const { namespace, kind, group, name } = parseObject(text);
-  let served = await cluster.discovery.find(kind, group);
-  const spelledOut = kindAbbreviatedAs(kind);
-  if (served.length === 0 && spelledOut) served = await cluster.discovery.find(spelledOut, group);
+  const served = ofKind(kind, await cluster.discovery.preferred(group), (resource) => resource);
   const resource = served.length > 1 ? served.find(({ apiVersion }) => groupOf(apiVersion) === '') : served[0];
   if (resource)
     return placed({ apiVersion: resource.apiVersion, kind: resource.kind, name, namespace }, resource, home);
@@ -21,8 +19,8 @@ export async function resolveObject(cluster: Cluster, home: string, text: string
       },
     );
   }
-  const choices = served.map((each) => `${each.kind}.${groupOf(each.apiVersion)}/${name}`);
+  const spelled = served.map((each) => `${each.kind}.${groupOf(each.apiVersion)}/${name}`);
   throw new KedgeError('ambiguous', `Several API groups have a kind ${kind}.`, {
-    hint: `Choose from: ${choices.join(', ')}.`,
+    hint: choices(spelled),
   });
 }

@@ -33,7 +33,8 @@ export async function resolveTarget(
   const [inNamespace, inCluster] = parts.slice(0, -2).reverse();
   const namespace = agreed('namespace', inNamespace, where.namespace);
   if (!namespace || parts.length < 2 || parts.length > 4) {
-    throw new KedgeError('usage', `This runbook runs on an object, and "${text}" does not name one.`, {
+    const lack = parts.length === 2 ? 'does not say its namespace' : 'does not name one';
+    throw new KedgeError('usage', `This runbook runs on an object, and "${text}" ${lack}.`, {
       hint: 'Write [cluster/]namespace/Kind/name.',
     });
   }

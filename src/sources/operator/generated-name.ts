@@ -1,5 +1,6 @@
 import { attempt, KedgeError } from '../../base/errors.js';
 import { textAt } from '../../model/manifest/json.js';
+import { isSameLink, type Link } from '../../model/manifest/link.js';
 import { ScopeReader } from '../../platform/kube/scope-reader.js';
 import { detectDeployer, type Deployer, type Owner } from '../helm/deployer.js';
 import { readLive } from '../helm/live-objects.js';
@@ -45,8 +46,7 @@ export async function releasesNamedAfter(
 ): Promise<{ releases: Release[]; problems: KedgeError[] }> {
   const prove = async (release: Release): Promise<Release | undefined> => {
     const { cluster, namespace, name } = release;
-    const revision = await release.revision(release.baseline ?? release.newest);
-    const deployer = detectDeployer(release, await readLive(cluster, namespace, await revision.objects()));
+    const deployer = await readDeployer(release);
     const proof = await proveGeneratedName(new ScopeReader({ cluster, namespace, single: true }), name, deployer);
     return proof?.owner.name === ownerName ? release : undefined;
   };
@@ -56,4 +56,19 @@ export async function releasesNamedAfter(
     releases: results.flatMap((result) => (result instanceof KedgeError ? [] : (result ?? []))),
     problems: results.filter((result) => result instanceof KedgeError),
   };
+}
+
+/** Those of `releases` that an operator deploys for `owner`. It names them after it, with or without a suffix. */
+export async function releasesOwnedBy(owner: Link, releases: readonly Release[]): Promise<Release[]> {
+  const candidates = releases.filter(({ name }) => name === owner.name || mayBeGenerated(name, owner.name));
+  const deployers = await Promise.all(candidates.map(readDeployer));
+  return candidates.filter((_, index) => {
+    const deployer = deployers[index]!;
+    return deployer.kind === 'operator' && isSameLink(deployer.owner, owner);
+  });
+}
+
+async function readDeployer(release: Release): Promise<Deployer> {
+  const revision = await release.revision(release.baseline ?? release.newest);
+  return detectDeployer(release, await readLive(release.cluster, release.namespace, await revision.objects()));
 }

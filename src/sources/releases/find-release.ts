@@ -1,35 +1,17 @@
-import { groupBy, unique } from '../../base/collections.js';
-import { KedgeError, suggest } from '../../base/errors.js';
-import { listOf } from '../../base/words.js';
-import { linkTo } from '../../model/manifest/link.js';
-import { parseAddress } from '../../model/release/address.js';
-import type { ReleaseOutline } from '../../model/release/outline.js';
-import { askEach } from '../../platform/clusters/ask-each.js';
+import { groupBy } from '../../base/collections.js';
+import { attempt, choices, hasCode, KedgeError, suggest } from '../../base/errors.js';
+import { count } from '../../base/words.js';
 import type { Fleet, FleetCluster } from '../../platform/clusters/fleet.js';
-import { agreed, membersIn, type Where } from '../../platform/clusters/where.js';
-import type { Cluster } from '../../platform/kube/cluster.js';
-import type { Release } from '../helm/release.js';
-import { type Inventory, takeInventory } from './inventory.js';
-import type { DeclaredRelease } from './reconcilers.js';
+import { membersIn, type Where } from '../../platform/clusters/where.js';
+import { hasNamespace, isNamespaceName } from '../../platform/kube/namespaces.js';
+import { findByName, type Located, type Miss, type NamedRelease, searchReleases } from './find-by-name.js';
+import { findByObject } from './find-by-object.js';
 
-/** What one address stands for. It has both where Argo CD deploys what Helm once did, under the same name. */
-export interface NamedRelease {
-  cluster: Cluster;
-  /** Either of the two. */
-  outline: ReleaseOutline;
-  recorded?: Release;
-  declared?: DeclaredRelease;
-}
-
-interface Search extends Pick<Inventory, 'problems' | 'elsewhere' | 'unlisted'> {
-  found: NamedRelease[];
-  /** Without the clusters that are not worth asking again. */
-  reached: FleetCluster[];
-}
+export type { NamedRelease } from './find-by-name.js';
 
 /**
- * The one release that `text` names, or else that is proven to be named after it. With `certain`, a cluster that
- * cannot be searched is an error even when another has a match, since the name might be meant for it.
+ * The one release that `text` stands for. With `certain`, a cluster that cannot be searched is an error even when
+ * another has a match, since the text might be meant for it.
  */
 export async function findRelease(
   fleet: Fleet,
@@ -37,84 +19,99 @@ export async function findRelease(
   where: Where,
   certain: boolean = false,
 ): Promise<NamedRelease> {
-  const address = parseAddress(text);
-  const namespace = agreed('namespace', address.namespace, where.namespace);
-  const members = membersIn(fleet, agreed('cluster', address.cluster, where.cluster));
-  const spell = ({ outline }: NamedRelease): string => (members.length > 1 ? outline.address : outline.label);
-  const choose = (releases: NamedRelease[], problems: KedgeError[]): NamedRelease | undefined => {
-    const inContext = releases.filter(
-      ({ outline, cluster }) =>
-        where.prefersContextNamespace &&
-        [outline.namespace, outline.storageNamespace].includes(cluster.context.namespace ?? ''),
-    );
-    const matches = members.length === 1 && inContext.length > 0 ? inContext : releases;
-    if (matches.length > 1) {
-      throw new KedgeError('ambiguous', `${text} names ${matches.length} releases.`, {
-        hint: `Choose from: ${matches.map(spell).join(', ')}.`,
-      });
-    }
-    if (problems[0] && certain && members.length > 1) throw problems[0];
-    return matches[0];
-  };
-
-  const named = await search(members, namespace, address.name);
-  // A Helm record's own address means that record, whatever else answers to it.
-  const exact = named.found.filter(
-    ({ recorded }) =>
-      recorded?.name === address.name && (namespace ?? recorded.storageNamespace) === recorded.storageNamespace,
-  );
-  const match = choose(exact.length > 0 ? exact : named.found, named.problems);
-  if (match) return match;
-  if (named.elsewhere[0])
-    throw new KedgeError('refused', named.elsewhere[0], { hint: 'Look at it with: argocd app get' });
-
-  // An operator may have named the release after its resource, and a suffix that nobody can remember.
-  const others = (await search(named.reached, namespace)).found;
-  const { releasesNamedAfter } = await import('../operator/generated-name.js');
-  const owned = await releasesNamedAfter(
-    address.name,
-    others.flatMap(({ recorded }) => recorded ?? []),
-  );
-  const problems = [...named.problems, ...owned.problems];
-  const candidates = others.filter(({ recorded }) => recorded && owned.releases.includes(recorded));
-  // A candidate that cannot be read may be the one that is meant.
-  const generated = owned.problems.length === 0 && choose(candidates, problems);
-  if (generated) return generated;
-  if (problems[0]) throw problems[0];
-
-  const place = namespace ? `in namespace ${namespace}` : `on ${members.map(({ name }) => name).join(' or ')}`;
-  const names = others.map(({ outline: { name, reconciler } }) => (reconciler ? linkTo(reconciler.object).name : name));
-  const hint =
-    suggest(address.name, names) ??
-    `List them all with: releases -A. For what keeps no Helm record, use: explain ${namespace ? `-n ${namespace}` : '-A'}`;
-  const unlisted = named.unlisted.length > 0 ? ` Kedge may not list ${listOf(named.unlisted)}.` : '';
-  throw new KedgeError('not-found', `There is no release named ${address.name} ${place}.${unlisted}`, { hint });
+  const { release } = await readAddress(fleet, text, where, certain);
+  if (release instanceof KedgeError) throw release;
+  return release;
 }
 
-async function search(members: readonly FleetCluster[], namespace: string | undefined, name?: string): Promise<Search> {
-  const list = async (cluster: Cluster): Promise<Omit<Search, 'reached'>> => {
-    const inventory = await takeInventory(cluster, namespace, name);
-    return { ...inventory, found: byAddress(cluster, inventory) };
-  };
-  const answers = await askEach(members, list, ({ found }) => found.length > 0);
-  const listings = answers.map((answer) =>
-    answer instanceof KedgeError ? { found: [], problems: [answer], elsewhere: [], unlisted: [] } : answer,
-  );
-  return {
-    found: listings.flatMap(({ found }) => found),
-    problems: listings.flatMap(({ problems }) => problems),
-    elsewhere: listings.flatMap(({ elsewhere }) => elsewhere),
-    unlisted: unique(listings.flatMap(({ unlisted }) => unlisted)),
-    reached: members.filter((_, index) => listings[index]!.problems.every(({ code }) => code === 'forbidden')),
-  };
+/** Reads `text` as a release's address. Only where no release has it, as a namespace, a cluster or an object. */
+export async function readAddress(
+  fleet: Fleet,
+  text: string,
+  where: Where,
+  certain: boolean = false,
+): Promise<Located> {
+  // A report's scope is printed with wildcards at its end.
+  const parts = text.replace(/(\/\*)+$/, '').split('/');
+  const named = await attempt(findByName(fleet, parts.join('/'), where, certain));
+  if (!(named instanceof KedgeError) && 'outline' in named) return { release: named };
+  if (hasCode(named, 'ambiguous', 'refused') || parts.includes('')) throw named;
+  const miss: Miss = named instanceof KedgeError ? { error: named, reached: fleet.members } : named;
+  // The release of that name may be in the place that did not answer.
+  const isRuledOut = ['not-found', 'usage', ...(parts.length > 1 ? ['forbidden'] : [])].includes(miss.error.code);
+  if (certain && !isRuledOut) throw miss.error;
+
+  const [first, second] = parts as [string, string?];
+  if (second === undefined) return (await locateWord(fleet, first, where, miss, certain)) ?? { release: miss.error };
+  if (parts.length === 2 && fleet.knows(first) && first === (where.cluster ?? first)) {
+    // A namespace may be named like its cluster. Then this reads as a release there, unless a namespace is so named.
+    const inCluster = { ...where, cluster: first };
+    if (!miss.hasNeighbours) return locateInCluster(fleet, second, inCluster, miss, certain);
+    const inNamespace = !certain && (await locateNamespace(membersIn(fleet, first), second, inCluster, certain));
+    return inNamespace || { release: miss.error };
+  }
+  if (miss.hasNeighbours) return { release: miss.error };
+  return (await findByObject(fleet, miss.reached, parts, where, certain)) ?? { release: miss.error };
 }
 
-function byAddress(cluster: Cluster, { releases, declared }: Inventory): NamedRelease[] {
-  const twins = groupBy(declared, ({ label }) => label);
-  const twinOf = ({ label }: Release): DeclaredRelease | undefined => twins.get(label)?.[0];
-  const paired = new Set(releases.map(twinOf));
-  return [
-    ...releases.map((recorded) => ({ cluster, outline: recorded, recorded, declared: twinOf(recorded) })),
-    ...declared.filter((each) => !paired.has(each)).map((each) => ({ cluster, outline: each, declared: each })),
-  ];
+/** A namespace that has releases, or else a cluster. With `-n`, the word can only have meant a release. */
+async function locateWord(
+  fleet: Fleet,
+  word: string,
+  where: Where,
+  { reached }: Miss,
+  certain: boolean,
+): Promise<Located | undefined> {
+  if (where.namespace !== undefined) return undefined;
+  const inNamespace = await locateNamespace(reached, word, where, certain);
+  if (inNamespace || !fleet.knows(word) || word !== (where.cluster ?? word)) return inNamespace;
+  const hint = `List its releases with: releases -A --cluster ${fleet.member(word).name}`;
+  const release = new KedgeError('ambiguous', `${word} is a cluster, and this command needs one release.`, { hint });
+  return { release, place: { cluster: word } };
+}
+
+/** `cluster/word`: a release of that cluster, or else one of its namespaces. */
+async function locateInCluster(
+  fleet: Fleet,
+  word: string,
+  where: Where,
+  miss: Miss,
+  certain: boolean,
+): Promise<Located> {
+  const members = membersIn(fleet, where.cluster);
+  if (!miss.reached.includes(members[0]!)) throw miss.error;
+  const named = await findByName(fleet, word, where, certain);
+  const place = { cluster: where.cluster, namespace: word };
+  const mayBeNamespace = word === (where.namespace ?? word);
+  if ('outline' in named)
+    return { release: named, ...(mayBeNamespace && named.outline.storageNamespace === word && { place }) };
+  if (!mayBeNamespace || (certain && !hasCode(named.error, 'not-found', 'forbidden'))) throw named.error;
+  const inNamespace = await locateNamespace(named.reached, word, where, certain);
+  if (inNamespace) return inNamespace;
+  // Findings lie in namespaces without a release too.
+  if (named.reached.length > 0 && (await hasNamespace(await members[0]!.open(), word)))
+    return { release: new KedgeError('not-found', `Namespace ${word} of ${where.cluster} has no release.`), place };
+  if (named.error.code !== 'not-found') throw named.error;
+  const { found } = await searchReleases(members, undefined);
+  const names = found.flatMap(({ outline }) => [outline.storageNamespace, outline.name]);
+  const message = `Kedge found no release and no namespace named ${word} on ${where.cluster}.`;
+  return { release: new KedgeError('not-found', message, { hint: suggest(word, names) ?? named.error.hint }) };
+}
+
+async function locateNamespace(
+  members: readonly FleetCluster[],
+  namespace: string,
+  { cluster }: Where,
+  certain: boolean,
+): Promise<Located | undefined> {
+  if (!isNamespaceName(namespace)) return undefined;
+  const { found, problems } = await searchReleases(members, namespace);
+  const [only, ...others] = found;
+  if (!only) return undefined;
+  const place = { cluster, namespace };
+  if (others.length === 0) return { release: (certain && problems[0]) || only, place };
+  const spansClusters = groupBy(found, ({ outline }) => outline.clusterName).size > 1;
+  const message = `Namespace ${namespace} has ${count(found.length, 'release')}, and this command needs one.`;
+  const hint = choices(found.map(({ outline }) => (spansClusters ? outline.address : outline.label)));
+  return { release: new KedgeError('ambiguous', message, { hint }), place };
 }

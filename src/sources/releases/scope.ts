@@ -5,7 +5,7 @@ import { membersIn, type Where } from '../../platform/clusters/where.js';
 import type { Cluster } from '../../platform/kube/cluster.js';
 import { OptionalReads } from '../../platform/kube/optional-reads.js';
 import type { ClusterScope } from '../../platform/kube/scope-reader.js';
-import { findRelease, type NamedRelease } from './find-release.js';
+import { type NamedRelease, readAddress } from './find-release.js';
 import { type Inventory, takeInventory } from './inventory.js';
 
 /** The part of one cluster that a command covers. */
@@ -20,13 +20,18 @@ export interface Unchecked {
   reason: string;
 }
 
-/** The named release, or else the releases of `-n` or `-A` in each cluster. */
+/** The release, namespace or cluster that is named, or else the releases of `-n` or `-A` in each cluster. */
 export async function resolveScopes(
   fleet: Fleet,
   release: string | undefined,
   where: Where,
 ): Promise<{ scopes: Scope[]; unchecked: Unchecked[] }> {
-  if (release !== undefined) return { scopes: [scopeOfNamed(await findRelease(fleet, release, where))], unchecked: [] };
+  if (release !== undefined) {
+    const { release: found, place } = await readAddress(fleet, release, where);
+    if (place) return resolveScopes(fleet, undefined, place);
+    if (found instanceof KedgeError) throw found;
+    return { scopes: [scopeOfNamed(found)], unchecked: [] };
+  }
   const members = membersIn(fleet, where.cluster);
   const results = await Promise.all(
     members.map(async (member) => {

@@ -100,7 +100,9 @@ async function readPasted({ pastedError, release }: Observation, { scope, cluste
       readings.push({ ref, live: await cluster.get(ref) });
     } catch (error) {
       if (!hasCode(error, 'ambiguous')) throw error;
-      throw new KedgeError('ambiguous', error.message, { hint: 'Pass the rendered manifest with --against.' });
+      throw new KedgeError('ambiguous', error.message, {
+        hint: 'The rendered manifest says which is meant. To check one, use the kedge CLI in a terminal.',
+      });
     }
   }
   return readings;

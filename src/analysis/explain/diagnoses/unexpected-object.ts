@@ -13,6 +13,7 @@ import { MASK, Masker, type Reader } from '../../../model/masking/masker.js';
 import { admits, isExact, parseChartLabel } from '../../../model/release/versions.js';
 import { meets, type ObjectExpectation, objectExpectations } from '../../../platform/config/expectations.js';
 import { allowsNamespace } from '../../../platform/kube/access.js';
+import { ofKind } from '../../../model/manifest/kind-names.js';
 import { resolveObject } from '../../../platform/kube/resolve-object.js';
 import { objectsOf } from '../../../sources/flux/deliveries.js';
 import { type Child, readChildren } from '../../../sources/operator/children.js';
@@ -96,7 +97,7 @@ async function releaseAround(
   const { kind, group, name, namespace = expectation.namespace } = parseObject(expectation.object);
   const isMeant = (link: Link): boolean =>
     link.name === name &&
-    link.kind.toLowerCase() === kind.toLowerCase() &&
+    ofKind(kind, [link], (each) => each).length > 0 &&
     isSameLink(link, { ...link, group: group ?? link.group, namespace: link.namespace && namespace });
   const flux = await observeFlux(observer);
   const drives = (seen: ReleaseSummary): boolean => {
@@ -119,7 +120,7 @@ function judge(
   const { object, field: path } = expectation;
   const field = formatPath(path);
   const masker = observation?.masker ?? new Masker(reader);
-  const kind = typeof live === 'string' ? parseObject(object).kind.replace(/^secret$/i, 'Secret') : linkTo(live).kind;
+  const kind = typeof live === 'string' ? parseObject(object).kind : linkTo(live).kind;
   const isSecret = masker.hides(kind, path, expectation.equals, live);
   const equals = isSecret ? MASK : expectation.equals;
   const expected = `Kedge's config expects ${field} to be ${equals}.`;

@@ -1,3 +1,4 @@
+import { KedgeError } from '../../../base/errors.js';
 import { count, firstLines } from '../../../base/words.js';
 import type { Conclusion } from '../../../model/finding/finding.js';
 import type { Path } from '../../../model/manifest/field-path.js';
@@ -18,8 +19,14 @@ interface Difference {
 
 export const unreviewedChange = perRelease({
   codes: { 'unreviewed-change': 'The deployed revision differs from the reviewed manifest that --against names.' },
-  observe: async ({ candidate, baseline, release }) =>
-    candidate && baseline ? diffObjects(candidate, await baseline.objects(), release.namespace) : [],
+  async observe({ candidate, baseline, release }, { scope }) {
+    if (!candidate || !baseline) return [];
+    if (!scope.single)
+      throw new KedgeError('usage', 'A manifest can be compared with one release only.', {
+        hint: 'Name that release.',
+      });
+    return diffObjects(candidate, await baseline.objects(), release.namespace);
+  },
   diagnose(seen, changes): Conclusion[] {
     const differences = changes.flatMap((change) => describeDifferences(change, seen));
     if (differences.length === 0) return [];

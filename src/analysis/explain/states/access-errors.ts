@@ -12,12 +12,12 @@ export const accessErrors: readonly ErrorReading[] = [
   unreachable(
     '(?:localhost|127\\.0\\.0\\.1):8080|no configuration has been provided',
     'Helm found no kubeconfig, and fell back to its default address.',
-    "Set KUBECONFIG in that job, or pass --kubeconfig. In Terraform, configure the provider's kubernetes block.",
+    "Set KUBECONFIG in that job, or pass --kubeconfig to helm. In Terraform, configure the provider's kubernetes block.",
   ),
   unreachable(
     'context \\S+ does not exist|context was not found',
     'The kubeconfig has no context of that name.',
-    'List them with kubectl config get-contexts on that machine, and correct --kube-context.',
+    'List them with kubectl config get-contexts on that machine, and correct the --kube-context that helm is given.',
   ),
   unreachable(
     'exec plugin|getting credentials',

@@ -1,4 +1,5 @@
 import { groupBy, unique } from '../../../base/collections.js';
+import { likeliestFirst } from '../../../base/errors.js';
 import { capitalise, firstLines, listOf } from '../../../base/words.js';
 import type { Conclusion } from '../../../model/finding/finding.js';
 import type { JsonObject } from '../../../model/manifest/json.js';
@@ -51,7 +52,7 @@ export function describeLacks(lacks: readonly Lack[]): Conclusion[] {
       cause: `${why} ${describeStall(user)}`,
       evidence: [
         ...firstLines(unique(group.map((each) => `${each.user.name} names it in ${each.need.place}.`)), 6),
-        ...(found ? [`Its keys are: ${listOf(dataKeysOf(found), 10) || 'none'}.`] : []),
+        ...(found ? [`Its keys are: ${listOf(likeliestFirst(need.key ?? '', dataKeysOf(found)), 10) || 'none'}.`] : []),
       ],
       advice,
       explains: group.map((each) => ({ code: 'config-not-loaded', subject: each.user.name })),
