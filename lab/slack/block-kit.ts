@@ -1,4 +1,5 @@
 // The part of Block Kit that the page can draw, with Slack's limits. Anything else is refused, so it cannot pass unchecked.
+import { isDeepStrictEqual } from 'node:util';
 import { z } from 'zod';
 
 const text = (max: number): z.ZodString => z.string().min(1).max(max);
@@ -31,6 +32,13 @@ const button = z.strictObject({
     .optional(),
 });
 
+const option = z.strictObject({ text: plainUpTo(75), value: text(150), description: plainUpTo(75).optional() });
+export const menuOptions = z
+  .array(option)
+  .max(100)
+  .refine((options) => areDistinct(options.map(({ value }) => value)), 'two options have the same value');
+const staticOptions = menuOptions.refine((options) => options.length > 0, 'a menu needs an option');
+
 const field = { action_id: id, placeholder: plainUpTo(150).optional(), focus_on_load: z.boolean().optional() };
 const inputElement = z.discriminatedUnion('type', [
   z.strictObject({
@@ -42,6 +50,25 @@ const inputElement = z.discriminatedUnion('type', [
     max_length: z.int().min(1).max(3000).optional(),
   }),
   z.strictObject({ type: z.literal('datepicker'), ...field, initial_date: z.iso.date().optional() }),
+  z
+    .strictObject({
+      type: z.literal('static_select'),
+      ...field,
+      options: staticOptions,
+      initial_option: option.optional(),
+    })
+    .refine(
+      ({ options, initial_option }) =>
+        !initial_option || options.some((each) => isDeepStrictEqual(each, initial_option)),
+      'initial_option must be one of the options',
+    ),
+  z.strictObject({ type: z.literal('multi_static_select'), ...field, options: staticOptions }),
+  z.strictObject({
+    type: z.literal('external_select'),
+    ...field,
+    initial_option: option.optional(),
+    min_query_length: z.int().min(0).optional(),
+  }),
 ]);
 
 const flag = z.boolean().optional();
@@ -122,6 +149,8 @@ const block = z.discriminatedUnion('type', [
 
 export type Block = z.infer<typeof block>;
 export type Button = z.infer<typeof button>;
+export type InputBlock = Extract<Block, { type: 'input' }>;
+export type Option = z.infer<typeof option>;
 export type Inline = z.infer<typeof inline>;
 export type RichPart = z.infer<typeof richPart>;
 export type TextObject = z.infer<typeof textObject>;

@@ -1,8 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import { z } from 'zod';
-import { blockIdOf } from './block-kit.js';
+import { menuOptions, type Option } from './block-kit.js';
 import type { AckBody, Courier, PayloadKind } from './courier.js';
-import { fillForm, type FormValues } from './form.js';
+import { fillForm, type FormValues, inputsOf } from './form.js';
 import { placedButtons } from './reading.js';
 import { parseOrRefuse, Refusal } from './refusal.js';
 import type { State } from './state.js';
@@ -107,15 +107,70 @@ export class Interactions {
 
   async submit(view: View, values: FormValues, options: Actor = {}): Promise<Delivered> {
     const user = this.#user({ ...options, user: options.user ?? view.user });
+    const entered = await fillForm(view, values, ({ blockId }, text) => this.search(view, blockId, text, options));
+    const open = this.state.views.modals.find(({ id }) => id === view.id);
+    if (open) Object.assign(open, { entered, errors: undefined });
     const payload = {
       type: 'view_submission',
       ...installation,
       user,
       trigger_id: this.state.grants.issueTrigger(user.id),
-      view: wireView(view, fillForm(view, values)),
+      view: wireView(view, entered),
       response_urls: [],
     };
     return this.#deliver('interactive', payload, (body) => this.#answerSubmission(view, body));
+  }
+
+  /** Types into a menu that the bot fills, and gives its options. */
+  async search(view: View, name: string, value: string, options: Actor = {}): Promise<Option[]> {
+    const input = inputsOf(view).find(({ names }) => names.includes(name));
+    if (input?.block.element.type !== 'external_select')
+      throw new Error(`The modal has no menu named ${name} that the bot fills`);
+    if (value.length < (input.block.element.min_query_length ?? 3)) return [];
+    let found: Option[] = [];
+    const payload = {
+      type: 'block_suggestion',
+      ...installation,
+      user: this.#user({ ...options, user: options.user ?? view.user }),
+      container: { type: 'view', view_id: view.id },
+      action_id: input.actionId,
+      block_id: input.blockId,
+      value,
+      view: wireView(view),
+    };
+    await this.#deliver(
+      'interactive',
+      payload,
+      (body) => (found = parseOrRefuse(menuOptions, body?.options, 'invalid_options')),
+    );
+    return found;
+  }
+
+  /** Posts as another app would, such as a pipeline. `extra` is more of the message, such as its attachments. */
+  postForeign(
+    text: string,
+    { channel = ids.ops, ...extra }: { channel?: string } & Record<string, unknown> = {},
+  ): Message {
+    return Object.assign(this.state.timeline.post({ channel }, { text, blocks: [] }), { foreign: true, extra });
+  }
+
+  /** Chooses a shortcut in a message's menu. Its payload holds the message, whatever the bot's scopes. */
+  async shortcut(message: Message, callback: string = 'explain', options: Actor = {}): Promise<Delivered> {
+    const { grants, workspace, timeline } = this.state;
+    const user = this.#user(options);
+    const { channel } = message;
+    return this.#deliver('interactive', {
+      type: 'message_action',
+      ...installation,
+      callback_id: callback,
+      user,
+      channel: { id: channel, name: workspace.channels.get(channel)?.name },
+      action_ts: timeline.nextTs(),
+      message_ts: message.ts,
+      message: { ...wireMessage(message), ...message.extra },
+      trigger_id: grants.issueTrigger(user.id),
+      response_url: grants.issueResponseUrl({ user: user.id, channel }),
+    });
   }
 
   async openHome(user: string = ids.requester): Promise<Delivered> {
@@ -167,7 +222,7 @@ export class Interactions {
       case 'push':
         return void views.open(view.user, answer.view);
       case 'errors': {
-        const inputs = view.blocks.flatMap((block, index) => (block.type === 'input' ? [blockIdOf(block, index)] : []));
+        const inputs = inputsOf(view).map(({ blockId }) => blockId);
         const stray = Object.keys(answer.errors).find((id) => !inputs.includes(id));
         if (stray) throw new Refusal('invalid_response_action', `the modal has no input block ${stray}`);
         view.errors = answer.errors;

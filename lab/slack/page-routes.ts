@@ -15,6 +15,7 @@ const ASSET_TYPES: Record<string, string> = {
   'blocks.js': 'text/javascript',
   'dialogs.js': 'text/javascript',
   'dom.js': 'text/javascript',
+  'inputs.js': 'text/javascript',
   'messages.js': 'text/javascript',
   'text.js': 'text/javascript',
 };
@@ -23,7 +24,9 @@ const user = z.string();
 const action = z.discriminatedUnion('type', [
   z.object({ type: z.literal('command'), user, line: z.string() }),
   z.object({ type: z.literal('click'), user, surface: z.string(), version: z.int(), label: z.string(), nth: z.int() }),
-  z.object({ type: z.literal('submit'), user, surface: z.string(), values: z.record(z.string(), z.string()) }),
+  z.object({ type: z.literal('submit'), user, surface: z.string(), values: z.record(z.string(), z.array(z.string())) }),
+  z.object({ type: z.literal('search'), user, surface: z.string(), name: z.string(), text: z.string() }),
+  z.object({ type: z.literal('shortcut'), user, surface: z.string() }),
   z.object({ type: z.literal('close'), user, surface: z.string() }),
   z.object({ type: z.literal('home'), user }),
 ]);
@@ -45,8 +48,8 @@ export async function servePage(
 
   if (name === 'act' && request.method === 'POST') {
     try {
-      await act(state, interactions, action.parse(await json(request)));
-      return sendJson(response, 200, {});
+      const result = await act(state, interactions, action.parse(await json(request)));
+      return sendJson(response, 200, Array.isArray(result) ? { options: result } : {});
     } catch (error) {
       return sendJson(response, 400, { error: (error as Error).message });
     }
@@ -93,12 +96,15 @@ async function act(
   }
   const view = [...views.modals, ...views.homes.values()].find(({ id }) => id === asked.surface);
   if (asked.type === 'close') return views.close(asked.surface);
-  if (asked.type === 'submit') {
+  if (asked.type === 'submit' || asked.type === 'search') {
     if (!view) throw new Error('This dialog is no longer open.');
-    return interactions.submit(view, asked.values, { user });
+    return asked.type === 'submit'
+      ? interactions.submit(view, asked.values, { user })
+      : interactions.search(view, asked.name, asked.text, { user });
   }
-  // The button pressed is the one that was on screen, even if the bot has edited the message since.
   const message = timeline.messages.find(({ ts }) => ts === asked.surface);
+  if (asked.type === 'shortcut') return message && interactions.shortcut(message, 'explain', { user });
+  // The button pressed is the one that was on screen, even if the bot has edited the message since.
   const surface = view ?? message?.edits[asked.version] ?? message;
   if (!surface) throw new Error('This button is no longer there.');
   return interactions.click(surface, asked.label, { user, nth: asked.nth });

@@ -34,6 +34,8 @@ export interface Message extends Content, Place {
   deleted?: boolean;
   /** Another app or user has posted it, as far as an edit is concerned. */
   foreign?: boolean;
+  /** What a foreign message has besides its text. */
+  extra?: object;
 }
 
 const contentArguments = z.object({

@@ -20,7 +20,7 @@ export function wireMessage(message: Message): Record<string, unknown> {
 }
 
 export function wireView(view: View, values: object = {}): Record<string, unknown> {
-  const { user, errors, ...definition } = view;
+  const { user, errors, entered, ...definition } = view;
   return {
     private_metadata: '',
     callback_id: '',

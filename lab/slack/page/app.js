@@ -9,15 +9,15 @@ const STOPPED = 'The stand-in has stopped.';
 
 let user = new URLSearchParams(location.search).get('user') ?? 'U0REQUESTER';
 
-/** Resolves to whether the bot acknowledged. */
+/** Resolves to the answer, if the bot acknowledged. */
 async function act(action) {
   byId('notice').textContent = '';
-  const { error } = await fetch('act', { method: 'POST', body: JSON.stringify({ ...action, user }) }).then(
+  const { error, ...answer } = await fetch('act', { method: 'POST', body: JSON.stringify({ ...action, user }) }).then(
     (response) => response.json(),
     () => ({ error: STOPPED }),
   );
   if (error) byId('notice').textContent = error;
-  return !error;
+  return error ? undefined : answer;
 }
 
 async function press(where, button, nth) {
@@ -40,7 +40,7 @@ function draw(state) {
   const following = channel.scrollHeight - channel.scrollTop - channel.clientHeight < 40;
   const entries = inReadingOrder(state);
   const height = channel.scrollHeight;
-  syncChildren(channel, entries, (entry) => drawEntry(entry, press));
+  syncChildren(channel, entries, (entry) => drawEntry(entry, { act, press }));
   if (following && channel.scrollHeight !== height) scrollToEnd();
 
   syncChildren(byId('home'), state.home ? [state.home] : [], ({ id, blocks }) =>

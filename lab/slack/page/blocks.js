@@ -1,8 +1,9 @@
 import { element } from './dom.js';
+import { drawInput } from './inputs.js';
 import { richPart, textObject } from './text.js';
 
-/** `press(button, nth)` is told which of the buttons with that label was pressed. */
-export function drawBlocks(blocks, press) {
+/** `press(button, nth)` is told which of the buttons with that label was pressed. `search(name, text)` gives a menu's options. */
+export function drawBlocks(blocks, press, search) {
   const labelsSoFar = [];
   const drawButton = (button) => {
     const label = button.text.text;
@@ -17,11 +18,11 @@ export function drawBlocks(blocks, press) {
   return element(
     'div.blocks',
     {},
-    blocks.map((block, index) => drawBlock(block, index, drawButton)),
+    blocks.map((block, index) => drawBlock(block, index, drawButton, search)),
   );
 }
 
-function drawBlock(block, index, drawButton) {
+function drawBlock(block, index, drawButton, search) {
   const each = (selector, texts = []) => texts.map((text) => element(selector, {}, textObject(text)));
   switch (block.type) {
     case 'header':
@@ -35,32 +36,11 @@ function drawBlock(block, index, drawButton) {
     case 'rich_text':
       return element('div.rich', {}, block.elements.map(richPart));
     case 'input':
-      return drawInput(block, block.block_id ?? `block${index}`);
+      return drawInput(block, block.block_id ?? `block${index}`, search);
     case 'section': {
       const fields = block.fields && element('div.fields', {}, each('div', block.fields));
       const body = element('div', {}, block.text && textObject(block.text), fields);
       return element('div.section', {}, body, block.accessory && drawButton(block.accessory));
     }
   }
-}
-
-function drawInput({ element: input, label, hint, optional }, name) {
-  const shared = { name, required: !optional, placeholder: input.placeholder?.text ?? '' };
-  const field =
-    input.type === 'datepicker'
-      ? element('input', { ...shared, type: 'date', value: input.initial_date ?? '' })
-      : element(input.multiline ? 'textarea' : 'input', {
-          ...shared,
-          value: input.initial_value ?? '',
-          minLength: input.min_length ?? 0,
-          maxLength: input.max_length ?? 3000,
-        });
-  const title = element('strong', {}, label.text, optional && ' (optional)');
-  return element(
-    'div.input',
-    {},
-    element('label', {}, title, field),
-    hint && element('small', {}, hint.text),
-    element('p.error'),
-  );
 }

@@ -11,8 +11,20 @@ export function inReadingOrder({ messages, commands }) {
     .flatMap((entry) => [entry, ...messages.filter((message) => message.threadTs === entry.ts)]);
 }
 
-export function drawEntry(entry, press) {
+export function drawEntry(entry, { act, press }) {
+  if (entry.foreign) return drawForeign(entry, act);
   return entry.line ? drawCommand(entry) : drawMessage(entry, press);
+}
+
+/** In Slack, the shortcut is in the message's menu. */
+function drawForeign({ ts, text }, act) {
+  const shortcut = element(
+    'button.shortcut',
+    { onclick: () => act({ type: 'shortcut', surface: ts }) },
+    '⋮ Explain with Kedge',
+  );
+  const body = element('div.blocks', {}, element('div', {}, mrkdwn(text)));
+  return frame('article', 'Pipeline', [element('span.badge', {}, 'APP'), time(ts)], [body, shortcut]);
 }
 
 function drawCommand({ user, ts, line }) {
