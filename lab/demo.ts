@@ -37,6 +37,9 @@ async function startDemo(): Promise<void> {
     ...incidents.map(({ title, command }) => ({ label: title, command })),
     { label: 'All commands', command: 'help' },
   ];
+  slack.postForeign(
+    'Deploy to production failed.\n```Error: UPGRADE FAILED: another operation (install/upgrade/rollback) is in progress```',
+  );
   const environments = { production: { ...labConfig.environments.production, allowLogs: true } };
   const config = await writeConfig(lab, { ...labConfig, environments, expect });
   await started(startBot(lab, { ...slack.socketEnv, REDIS_URL: valkey.url, KEDGE_CONFIG: config }));
@@ -44,6 +47,7 @@ async function startDemo(): Promise<void> {
 Open ${slack.url}
 
 Type "/kedge explain gitlab" and press the fix. Then switch to the approver, and approve it.
+Or press "Explain with Kedge" under the pipeline's message. A narrow window shows what a phone does.
 To look at the same cluster with helm, kubectl or "node dist/main.js" in another terminal:
   export ${commandLine([`KUBECONFIG=${plane.kubeconfig}`])} PATH=${commandLine([toolsFolder])}:"$PATH"
 

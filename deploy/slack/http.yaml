@@ -1,4 +1,4 @@
-# Slack app manifest for HTTP. Put your own host in all three URLs.
+# Slack app manifest for HTTP. Put your own host in all four URLs.
 display_information:
   name: Kedge
   description: Explains blocked Helm deploys, and runs approved fixes
@@ -10,10 +10,16 @@ features:
     # For a run that needs attention while its channel takes no post.
     messages_tab_enabled: true
     messages_tab_read_only_enabled: true
+  # It brings the message with it, so Kedge needs no scope to read channels.
+  shortcuts:
+    - name: Explain with Kedge
+      type: message
+      callback_id: explain
+      description: Explains the deploy error in this message
   slash_commands:
     - command: /kedge
       description: Explain and fix a Helm release
-      usage_hint: explain RELEASE | drift | diff RELEASE | help
+      usage_hint: paste an error | explain | run | help
       url: https://kedge.example.com/slack/events
       should_escape: false
 oauth_config:
@@ -34,5 +40,7 @@ settings:
   interactivity:
     is_enabled: true
     request_url: https://kedge.example.com/slack/events
+    # For the type-ahead in forms.
+    message_menu_options_url: https://kedge.example.com/slack/events
   socket_mode_enabled: false
   token_rotation_enabled: false

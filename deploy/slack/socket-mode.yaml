@@ -10,10 +10,16 @@ features:
     # For a run that needs attention while its channel takes no post.
     messages_tab_enabled: true
     messages_tab_read_only_enabled: true
+  # It brings the message with it, so Kedge needs no scope to read channels.
+  shortcuts:
+    - name: Explain with Kedge
+      type: message
+      callback_id: explain
+      description: Explains the deploy error in this message
   slash_commands:
     - command: /kedge
       description: Explain and fix a Helm release
-      usage_hint: explain RELEASE | drift | diff RELEASE | help
+      usage_hint: paste an error | explain | run | help
       should_escape: false
 oauth_config:
   scopes:

@@ -1,4 +1,5 @@
-import type { TargetName } from '../model/run/run.js';
+import type { Layout } from '../analysis/explain/explain-view.js';
+import type { Run, TargetName } from '../model/run/run.js';
 import type { Block } from '../model/view/view.js';
 import type { Fleet } from '../platform/clusters/fleet.js';
 import type { Where } from '../platform/clusters/where.js';
@@ -47,7 +48,7 @@ export interface Context {
   caller: Caller;
   config: Config;
   /** What holds where a flag is left out. */
-  defaults: Pick<Where, 'prefersContextNamespace'> & { channel?: string };
+  defaults: Pick<Where, 'prefersContextNamespace'> & { channel?: string; layout?: Layout };
   /** The clusters that the caller may read. */
   fleet(): Promise<Fleet>;
   /** Undefined in a terminal without `REDIS_URL`. */
@@ -65,6 +66,12 @@ export interface RunSubmitter {
   /** `command` is the words that plan it anew. */
   submit(planned: Planned, command: string[]): Promise<Outcome>;
   cancel(found: FoundRun, reason: string | undefined): Promise<Outcome>;
+  /** Only Slack has approvers. */
+  approval?: {
+    /** A view of the run, with the ways to answer it from here. */
+    withButtons(run: Run, view: Block[]): Promise<Block[]>;
+    reject(run: Run, reason: string | undefined): Promise<Run>;
+  };
 }
 
 export interface Outcome {

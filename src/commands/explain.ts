@@ -9,14 +9,17 @@ import { KedgeError } from '../base/errors.js';
 import { count } from '../base/words.js';
 import { worstFirst } from '../model/finding/finding.js';
 import { hookEvents } from '../model/manifest/documents.js';
+import { type SuggestedCommand, suggestions } from '../model/view/view.js';
 import { OptionalReads } from '../platform/kube/optional-reads.js';
 import { parseHelmErrors } from '../sources/helm/helm-error.js';
 import { releasesIn, resolveScopes } from '../sources/releases/scope.js';
-import { exitCodeOf, type Handler, whereOf } from './command.js';
+import { exitCodeOf, type Handler, type Input, whereOf } from './command.js';
+
+const EXPLAIN_ALL: SuggestedCommand = { label: 'Check every release', command: ['explain', '-A'] };
 
 export const explain: Handler = async (input, context) => {
-  const [release] = input.args;
-  const { against, error: pastedError } = input.flags;
+  const { release, pastedError } = questionOf(input);
+  const { against } = input.flags;
   if (against && !release) throw new KedgeError('usage', '--against needs a RELEASE to compare with.');
   const errors = pastedError === undefined ? undefined : parseHelmErrors(pastedError);
   if (errors?.length === 0)
@@ -45,10 +48,22 @@ export const explain: Handler = async (input, context) => {
   const notes = unique([...explanations.flatMap((explanation) => explanation.notes), ...optional.notes()]);
   return {
     json: { findings, unchecked, ...(notes.length > 0 && { notes }), ...(unconfirmed.length > 0 && { unconfirmed }) },
-    view: () => explainView(findings, unchecked, resolved.scopes, notes, workloads),
+    view: () => [
+      ...explainView(findings, unchecked, resolved.scopes, notes, workloads, context.defaults.layout),
+      ...(errors && findings.every((finding) => finding.release === null) ? [suggestions(EXPLAIN_ALL)] : []),
+    ],
     exitCode: exitCodeOf(
       unchecked.length > 0,
       findings.some(({ severity }) => severity !== 'info'),
     ),
   };
 };
+
+/** No name has a space in it, so an argument that has one is the error. */
+function questionOf({ args, flags }: Input): { release?: string; pastedError?: string } {
+  const [release, another] = args.filter((arg) => !/\s/.test(arg.trim()));
+  if (another !== undefined)
+    throw new KedgeError('usage', 'explain takes one release.', { hint: 'For several, give their namespace with -n.' });
+  const errors = [...args.filter((arg) => arg !== release), ...(flags.error === undefined ? [] : [flags.error])];
+  return { release, pastedError: errors.length > 0 ? errors.join('\n') : undefined };
+}

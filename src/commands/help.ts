@@ -1,12 +1,19 @@
 import type { EntryPoint } from '../model/run/run.js';
-import { type Block, codeBlock, heading, note, paragraph, table } from '../model/view/view.js';
+import { type Block, codeBlock, heading, note, paragraph, suggestions, table } from '../model/view/view.js';
 import type { Command } from './command.js';
 import { commonFlags, type Flag, type FlagName, flags } from './flags.js';
+import { startButton } from './start-button.js';
 import { commands } from './table.js';
 
 const notation: string[] = [
   'RELEASE is [[cluster/]namespace/]name. OBJECT is [namespace/]Kind[.group]/name.',
   'FIELD is a path such as spec.template.spec.containers[name=web].image.',
+];
+
+const waysIn: Block[] = [
+  paragraph('Paste an error after ', { code: '/kedge' }, ', or start here:'),
+  suggestions({ label: 'What is wrong now?', command: ['explain'], primary: true }),
+  startButton(),
 ];
 
 export function spellFlag(name: FlagName): string {
@@ -22,6 +29,7 @@ export function helpView(topic: string, entryPoint: EntryPoint): Block[] {
     const listed = commands.filter((candidate) => usable(candidate) && candidate.name.startsWith(topic));
     return [
       paragraph('Kedge explains a blocked Helm deploy, and runs the smallest safe fix once it is approved.'),
+      ...(entryPoint === 'slack' ? waysIn : []),
       heading('Commands'),
       table(
         ['', ''],

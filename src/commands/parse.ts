@@ -2,11 +2,18 @@ import { parseArgs } from 'node:util';
 import { KedgeError, suggest } from '../base/errors.js';
 import type { EntryPoint } from '../model/run/run.js';
 import type { Command, Input, SharedCommand } from './command.js';
-import { commonFlags, type Flag, type FlagName, flags, type Flags } from './flags.js';
+import { commonFlags, type Flag, type FlagName, type Flags, flags } from './flags.js';
 import { commands } from './table.js';
 
 /** A command to run, or a request for help on `topic`, which is empty for all commands. */
 export type Invocation<Kind extends Command = Command> = { command: Kind; input: Input } | { topic: string };
+
+interface GivenFlag {
+  name: string;
+  rawName: string;
+  value?: string;
+  inlineValue?: boolean;
+}
 
 const options = Object.fromEntries(
   Object.entries<Flag>(flags).map(([name, { value, short }]) => [
@@ -18,8 +25,7 @@ const options = Object.fromEntries(
 export function parseInvocation(words: readonly string[], entryPoint: 'slack'): Invocation<SharedCommand>;
 export function parseInvocation(words: readonly string[], entryPoint: EntryPoint): Invocation;
 export function parseInvocation(words: readonly string[], entryPoint: EntryPoint): Invocation {
-  const { positionals, tokens } = parseArgs({ args: [...words], options, strict: false, tokens: true });
-  const given = tokens.filter((token) => token.kind === 'option');
+  const { positionals, given } = tokenise(words);
   const asksHelp = positionals[0] === 'help';
   const named = positionals.slice(asksHelp ? 1 : 0);
   const command =
@@ -29,6 +35,29 @@ export function parseInvocation(words: readonly string[], entryPoint: EntryPoint
   if (asksHelp || given.some(({ name }) => name === 'help')) return { topic: command.name };
   if (entryPoint === 'slack' && command.terminalOnly) throw terminalOnly(command.name);
 
+  const input = { args: named.slice(command.name.split(' ').length), flags: readFlags(command, given, entryPoint) };
+  checkInput(command, input);
+  return { command, input };
+}
+
+export function isCommand(word: string): boolean {
+  return word === 'help' || commands.some(({ name }) => name.split(' ')[0] === word);
+}
+
+/** The input so far, if these words from Slack begin that command. Its arguments are not counted. */
+export function parseUnfinished(name: string, words: readonly string[]): Input | undefined {
+  const { positionals, given } = tokenise(words);
+  if (positionals[0] !== name || given.some((flag) => flag.name === 'help')) return undefined;
+  const command = commands.find((each) => each.name === name)!;
+  return { args: positionals.slice(1), flags: readFlags(command, given, 'slack') };
+}
+
+function tokenise(words: readonly string[]): { positionals: string[]; given: GivenFlag[] } {
+  const { positionals, tokens } = parseArgs({ args: [...words], options, strict: false, tokens: true });
+  return { positionals, given: tokens.filter((token) => token.kind === 'option') };
+}
+
+function readFlags(command: Command, given: readonly GivenFlag[], entryPoint: EntryPoint): Flags {
   const allowed = [...command.flags, ...commonFlags];
   const values: Record<string, string | string[] | boolean> = {};
   for (const { name, rawName, value, inlineValue } of given) {
@@ -53,9 +82,7 @@ export function parseInvocation(words: readonly string[], entryPoint: EntryPoint
       values[name] = flag.multiple ? [...((values[name] as string[] | undefined) ?? []), ...text.split(',')] : text;
     }
   }
-  const input = { args: named.slice(command.name.split(' ').length), flags: values as Flags };
-  checkInput(command, input);
-  return { command, input };
+  return values as Flags;
 }
 
 /** The first word of some subcommands, such as `report`. Anything else is an error. */
@@ -64,7 +91,9 @@ function familyOf([first = '', second]: string[]): string {
   const family = names.filter((name) => name.startsWith(`${first} `));
   if (family.length > 0 && second === undefined) return first;
   const typed = family.length > 0 ? `${first} ${second}` : first;
-  const hint = suggest(typed, family.length > 0 ? family : names.map((name) => name.split(' ')[0]!));
+  const near = suggest(typed, family.length > 0 ? family : names.map((name) => name.split(' ')[0]!));
+  const isNear = family.length > 0 || near?.startsWith('Did you mean');
+  const hint = isNear ? near : 'To see what is wrong with a release: explain RELEASE. For all commands: help';
   throw new KedgeError('usage', `There is no command "${typed}".`, { hint });
 }
 

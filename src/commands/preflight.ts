@@ -3,7 +3,7 @@ import { predictDeploy } from '../analysis/preflight/predict.js';
 import { attempt, KedgeError, refusal } from '../base/errors.js';
 import { asSentence } from '../base/words.js';
 import { withoutConsequences } from '../model/finding/finding.js';
-import { findingView } from '../model/finding/findings-view.js';
+import { findingsView } from '../model/finding/findings-view.js';
 import { hookEvents } from '../model/manifest/documents.js';
 import { parseAddress } from '../model/release/address.js';
 import type { ReleaseName } from '../model/release/marks.js';
@@ -41,7 +41,7 @@ export const preflight: Handler = async (input, context) => {
   return {
     json: { findings, unchecked, notes },
     view: () => [
-      ...(findings.length === 0 ? [verdict] : withoutConsequences(findings).flatMap(findingView)),
+      ...(findings.length === 0 ? [verdict] : findingsView(withoutConsequences(findings))),
       ...uncheckedView(unchecked),
       ...notes.map((text) => note(text)),
     ],

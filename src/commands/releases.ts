@@ -4,8 +4,8 @@ import { placeOfRelease, type ReleaseOutline } from '../model/release/outline.js
 import type { Reconciler } from '../model/release/reconciler.js';
 import { list, note, paragraph, table } from '../model/view/view.js';
 import type { Release } from '../sources/helm/release.js';
-import { scanRevisions } from '../sources/helm/scan-revisions.js';
 import { describeChart, type RevisionSummary, summariseRevision } from '../sources/helm/revision-summary.js';
+import { scanRevisions } from '../sources/helm/scan-revisions.js';
 import { type DeclaredSummary, summariseDeclared } from '../sources/releases/declared-summary.js';
 import { optionalReadsOf, releasesIn, resolveScopes, type Scope } from '../sources/releases/scope.js';
 import { describeNoReleases, uncheckedView } from '../sources/releases/scope-view.js';
@@ -39,7 +39,9 @@ export const releases: Handler = async (input, context) => {
   return {
     json: { releases: found, unchecked, ...(notes.length > 0 && { notes }) },
     view: () => [
-      found.length > 0 ? table(shown(COLUMNS), found.map(cellsOf).map(shown)) : paragraph(describeNoReleases(scopes)),
+      found.length > 0
+        ? table(shown(COLUMNS), found.map(cellsOf).map(shown), scopes.length > 1 ? 3 : 2)
+        : paragraph(describeNoReleases(scopes)),
       list(problems),
       ...uncheckedView(unchecked),
       ...notes.map((text) => note(text)),

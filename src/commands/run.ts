@@ -4,6 +4,7 @@ import { paragraph } from '../model/view/view.js';
 import type { Planned } from '../remediation/engine/plan/finish-plan.js';
 import { resolveTarget } from '../remediation/engine/target.js';
 import { loadCatalogue, selectRunbook } from '../remediation/runbooks/catalogue.js';
+import { namedInputs } from '../remediation/runbooks/input-uses.js';
 import { parseInputs } from '../remediation/runbooks/inputs.js';
 import { planRunbook } from '../remediation/runbooks/plan-runbook.js';
 import { findRun } from '../workflows/runs/find-runs.js';
@@ -11,9 +12,10 @@ import { assertJournalFits, planUndoOf, requestBy } from '../workflows/runs/plan
 import { type Context, type Handler, type Input, type Outcome, whereOf } from './command.js';
 
 export const run: Handler = async (input, context) => {
-  const [name, targetText, ...pairs] = input.args as [string, string, ...string[]];
+  const [name, targetText, ...words] = input.args as [string, string, ...string[]];
   const { config, caller } = context;
   const runbook = selectRunbook(await loadCatalogue(config), name);
+  const pairs = namedInputs(runbook, words);
   const inputs = parseInputs(runbook, pairs);
   const target = await resolveTarget(await context.fleet(), runbook.target, targetText, whereOf(input, context));
   if (!input.flags['dry-run']) await (await context.submitter()).admit(target.name, runbook.name);

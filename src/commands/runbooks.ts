@@ -10,6 +10,7 @@ import {
   selectRunbook,
 } from '../remediation/runbooks/catalogue.js';
 import { exitCodeOf, type Handler } from './command.js';
+import { startButton } from './start-button.js';
 
 export const runbooks: Handler = async ({ args: [name] }, { config }) => {
   const catalogue = await loadCatalogue(config);
@@ -28,6 +29,7 @@ export const runbooks: Handler = async ({ args: [name] }, { config }) => {
   return {
     json: { runbooks: listed, problems },
     view: () => [
+      startButton(),
       table(
         ['NAME', 'VERSION', 'SUMMARY'],
         listed.map(({ name, version, summary }) => [name, version, summary]),
@@ -71,6 +73,7 @@ function runbookView(runbook: Omit<Runbook, 'file'>): Block[] {
   return [
     heading(`${name}@${version}: ${summary}`),
     codeBlock(['run', name, target === 'release' ? 'RELEASE' : '[cluster/]namespace/Kind/name', ...usage].join(' ')),
+    startButton(name),
     ...section('When to use it', runbook.whenToUse),
     ...section('Risks', runbook.risks),
     ...(declared.length > 0 ? [labelled('Inputs')] : []),

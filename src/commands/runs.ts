@@ -1,29 +1,26 @@
 import { formatTime } from '../base/words.js';
-import { addressOf, titleOf } from '../model/run/run.js';
+import { addressOf, isApplied, type Run, titleOf } from '../model/run/run.js';
 import { runView } from '../model/run/run-view.js';
 import { labelled, list, note, paragraph, table } from '../model/view/view.js';
+import type { Where } from '../platform/clusters/where.js';
 import { uncheckedView } from '../sources/releases/scope-view.js';
 import { findRun, findRuns } from '../workflows/runs/find-runs.js';
-import { exitCodeOf, type Handler, whereOf } from './command.js';
+import { withUndos } from '../workflows/runs/undone.js';
+import { type Context, exitCodeOf, type Handler, type Outcome, whereOf } from './command.js';
 
 const ROWS = 25;
 
 export const runs: Handler = async (input, context) => {
   const [id] = input.args;
-  if (id !== undefined) {
-    const { run } = await findRun(context, whereOf(input, context), id);
-    const log =
-      run.log.length > 0 ? [labelled('Log'), list(run.log.map(({ at, text }) => `${formatTime(at)}  ${text}`))] : [];
-    return { json: run, view: () => [...runView(run), ...log] };
-  }
+  if (id !== undefined) return showRun(id, whereOf(input, context), context);
   const { found, unchecked } = await findRuns(context, whereOf(input, context));
-  const all = found.map(({ run }) => run);
+  const all = withUndos(found.map(({ run }) => run));
   const rows = all
     .slice(0, ROWS)
     .map((run) => [
       run.id,
       formatTime(run.createdAt),
-      run.state,
+      run.undoneBy ? 'undone' : run.state,
       titleOf(run),
       addressOf(run.target),
       run.requester.name,
@@ -38,3 +35,22 @@ export const runs: Handler = async (input, context) => {
     exitCode: exitCodeOf(unchecked.length > 0, false),
   };
 };
+
+async function showRun(id: string, where: Where, context: Context): Promise<Outcome> {
+  const found = (await findRun(context, where, id)).run;
+  const others = isApplied(found) ? await runsBeside(context, found, where) : [];
+  const run = withUndos([found, ...others])[0]!;
+  const log = run.log.map(({ at, text }) => `${formatTime(at)}  ${text}`);
+  const plain = [...runView(run), ...(log.length > 0 ? [labelled('Log'), list(log)] : [])];
+  const view = (await (await context.submitter()).approval?.withButtons(run, plain)) ?? plain;
+  return { json: run, view: () => view };
+}
+
+/** The other runs in its namespace, among which an undo of it would be. */
+async function runsBeside(context: Context, { id, target }: Run, where: Where): Promise<Run[]> {
+  const { found } = await findRuns(context, {
+    ...context.caller.journalLocation(target, where),
+    namespace: target.namespace,
+  });
+  return found.map(({ run }) => run).filter((run) => run.id !== id);
+}

@@ -8,14 +8,15 @@ const many: FlagName[] = ['namespace', 'all-namespaces', 'cluster'];
 export const commands: readonly Command[] = [
   {
     name: 'explain',
-    args: '[RELEASE]',
+    args: '[RELEASE] [ERROR]',
     summary: 'Say what is wrong, why, and the smallest safe fix',
-    details: 'Findings come worst first. A healthy release gives none.',
+    details:
+      'Findings come worst first. A healthy release gives none. ERROR is what Helm or Terraform printed. In Slack it needs no quotes, and no word explain.',
     flags: [...many, 'error', 'against'],
     examples: [
       'explain gitlab',
       'explain -n shop',
-      'explain agones --error "UPGRADE FAILED: …"',
+      'explain agones "UPGRADE FAILED: …"',
       'explain gitlab --against reviewed.yaml',
     ],
     load: async () => (await import('./explain.js')).explain,
@@ -116,6 +117,24 @@ export const commands: readonly Command[] = [
     flags: many,
     examples: ['runs', 'runs -n gitlab', 'runs r7k2mq9xd4'],
     load: async () => (await import('./runs.js')).runs,
+  },
+  {
+    name: 'approve',
+    args: 'ID',
+    summary: 'Show a waiting plan with its buttons',
+    details: 'It works in Slack, and approves nothing by itself.',
+    flags: [],
+    examples: ['approve r7k2mq9xd4'],
+    load: async () => (await import('./approve.js')).approve,
+  },
+  {
+    name: 'reject',
+    args: 'ID',
+    summary: 'Reject a waiting plan',
+    details: 'It works in Slack. The requester is told, with the reason.',
+    flags: ['reason'],
+    examples: ['reject r7k2mq9xd4 --reason "roll back instead"'],
+    load: async () => (await import('./approve.js')).reject,
   },
   {
     name: 'cancel',

@@ -15,6 +15,7 @@ import { runView } from '../../src/model/run/run-view.js';
 import { renderBlockKit } from '../../src/model/view/block-kit.js';
 import { fitView } from '../../src/model/view/fit.js';
 import { renderTerminal } from '../../src/model/view/terminal.js';
+import { offersIn } from '../../src/model/view/view.js';
 import { compare } from '../../src/workflows/reports/compare.js';
 import { composeReport } from '../../src/workflows/reports/compose.js';
 import { failedScan } from '../../src/workflows/reports/scan.js';
@@ -72,6 +73,14 @@ function report() {
 
 const views = {
   'explain-findings': explainView(findings, [], scopes),
+  'explain-overview': explainView(
+    [findings[0], finding('api'), findings[1], finding(null, { namespace: 'billing', severity: 'info' })],
+    [],
+    [{ ...scopes[0], releases: Array(5).fill(healthy.release) }],
+    [],
+    [],
+    'overview',
+  ),
   'explain-pending': explainView(findingsOf(pending.seen, stuckPending, { ...pending.attempt, hooks: [] }), [], scopes),
   'explain-no-findings': explainView([], [], scopes, [], [workload('Deployment/web', 'ready', '2 of 2 pods ready')]),
   'explain-still-starting': explainView(
@@ -125,7 +134,7 @@ const runs = {
 };
 
 function withButtons(view) {
-  const suggested = view.flatMap((block) => block.offers ?? []);
+  const suggested = offersIn(view);
   // A real button carries a random id. Here the id is its command, so that a change of that shows too.
   return renderBlockKit(fitView(view).shown, new Map(suggested.map((each) => [each, each.command.join(' ')])));
 }

@@ -19,7 +19,7 @@ it.each(helmMajors)('repairs a dropped field from Slack on Helm %i', async (majo
   const before = { manifest: await helm('get', 'manifest'), web: await lab.get(namespace, 'deployment/gl-web') };
   expect((await pipelineDiff()).code).toBe(2);
 
-  expect(textOf(await chat.say(`history ${release}`))).toMatch(/1 .*superseded.*\n2 .*deployed/);
+  expect(textOf(await chat.say(`history ${release}`))).toMatch(/revision 1\n.*superseded.*\n.*revision 2\n.*deployed/);
   expect(textOf(await chat.say(`diff ${release}`))).toMatch(new RegExp(`^-\\s+loadBalancerIP: ${staged.ip}`, 'm'));
   const explanation = await chat.say(`explain ${release}`);
   expect(textOf(explanation)).toContain('lost spec.loadBalancerIP in revision 2');

@@ -35,6 +35,18 @@ export async function startChat({ config = labConfig, env = {}, bots = [[]] } = 
       await waitFor('the Approve button', () => buttonsOf(plan).includes('Approve'));
       await slack.click(plan, 'Approve', { user });
     },
+    /** The dialog that this person has open, once its text, or an error under a field, matches. */
+    dialog: (wanted, user = ids.requester) =>
+      waitFor(`a dialog with ${wanted}`, () => {
+        const view = slack.views.modals.findLast((modal) => modal.user === user);
+        return view && [textOf(view), ...Object.values(view.errors ?? {})].join('\n').match(wanted) && view;
+      }),
+    closeDialogs: () => void slack.views.modals.splice(0),
+    async home(user) {
+      slack.views.homes.delete(user);
+      await slack.openHome(user);
+      return waitFor('the Home', () => slack.views.homes.get(user));
+    },
     /** Waits until the run's message shows an ending, and gives its text. */
     ending: (plan) =>
       waitFor(

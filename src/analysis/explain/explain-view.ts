@@ -1,14 +1,19 @@
 import { unique } from '../../base/collections.js';
 import { count, firstLines, listOf } from '../../base/words.js';
-import { type Finding, withoutConsequences } from '../../model/finding/finding.js';
-import { findingView } from '../../model/finding/findings-view.js';
+import { type Finding, placeOf, withoutConsequences } from '../../model/finding/finding.js';
+import { findingsView, findingView } from '../../model/finding/findings-view.js';
 import { type Block, heading, list, note, paragraph } from '../../model/view/view.js';
 import { isRecorded } from '../../sources/helm/release-state.js';
 import { releasesIn, type Scope, type Unchecked } from '../../sources/releases/scope.js';
 import { describeNoReleases, uncheckedView } from '../../sources/releases/scope-view.js';
 import { isUnconfirmed, type WorkloadCoverage } from './observation/workloads.js';
+import { overviewView, totalView } from './overview.js';
+import { PASTED_ERROR } from './pasted-errors.js';
 
 const WORKLOADS_SHOWN = 10;
+
+/** `overview` gives each release one line where several have findings. */
+export type Layout = 'full' | 'overview';
 
 export function explainView(
   findings: readonly Finding[],
@@ -16,6 +21,7 @@ export function explainView(
   scopes: readonly Scope[],
   notes: readonly string[] = [],
   workloads: readonly WorkloadCoverage[] = [],
+  layout: Layout = 'full',
 ): Block[] {
   const isOneRelease = unique(scopes.flatMap(releasesIn).map(({ address }) => address)).length === 1;
   // Beside a finding, only a workload that is known not to be ready is worth a line.
@@ -26,7 +32,7 @@ export function explainView(
     (workload) => `${isOneRelease ? '' : `${workload.release}: `}${describeUnconfirmed(workload)}`,
   );
   return [
-    ...withoutConsequences(findings).flatMap(findingView),
+    ...foundView(withoutConsequences(findings), scopes, layout, unchecked.length > 0),
     ...(findings.length === 0 ? nothingFound(scopes, unchecked.length > 0, workloads) : []),
     ...(open.length > 0
       ? [paragraph({ strong: 'Not known to work yet:' }), list(firstLines(lines, WORKLOADS_SHOWN))]
@@ -36,10 +42,39 @@ export function explainView(
   ];
 }
 
+function foundView(findings: Finding[], scopes: readonly Scope[], layout: Layout, incomplete: boolean): Block[] {
+  if (unique(findings.flatMap((finding) => (finding.subject === PASTED_ERROR ? [] : placeOf(finding)))).length < 2)
+    return findingsView(findings);
+  const total = [
+    totalView(findings, scopes.flatMap(releasesIn).length),
+    ...(incomplete ? [note('Not everything could be checked. The end of this answer says what.')] : []),
+  ];
+  if (layout === 'full') return [...total, ...findingsView(findings)];
+  const isWide = scopes.length > 1 || !scopes[0]?.namespace;
+  // A line needs a narrower question behind its button.
+  const hasLine = ({ release, namespace, subject }: Finding): boolean =>
+    subject !== PASTED_ERROR && (release !== null || (namespace !== null && isWide));
+  return [
+    ...total,
+    ...overviewView(findings.filter(hasLine)),
+    ...findings.filter((finding) => !hasLine(finding)).flatMap(findingView),
+  ];
+}
+
 function nothingFound(scopes: readonly Scope[], incomplete: boolean, workloads: readonly WorkloadCoverage[]): Block[] {
+  const { verdict, covered, isClear } = describeNoFindings(scopes, incomplete, workloads);
+  return covered ? [heading(verdict, isClear ? 'good' : 'info'), note(covered)] : [paragraph(verdict)];
+}
+
+/** What "no findings" amounts to, and what it covers. */
+export function describeNoFindings(
+  scopes: readonly Scope[],
+  incomplete: boolean,
+  workloads: readonly WorkloadCoverage[],
+): { verdict: string; covered?: string; isClear: boolean } {
   const releases = scopes.flatMap(releasesIn);
-  if (incomplete) return [paragraph('No findings in what could be read.')];
-  if (releases.length === 0) return [paragraph(describeNoReleases(scopes))];
+  if (incomplete) return { verdict: 'No findings in what could be read.', isClear: false };
+  if (releases.length === 0) return { verdict: describeNoReleases(scopes), isClear: true };
   const amount = (...states: WorkloadCoverage['state'][]): number =>
     workloads.filter(({ state }) => states.includes(state)).length;
   const reservation =
@@ -57,10 +92,11 @@ function nothingFound(scopes: readonly Scope[], incomplete: boolean, workloads: 
   ];
   const rest = workloads.length === 0 ? ' They hold no workload, so no pods were checked.' : '';
   const subject = releases.length === 1 ? releases[0]!.address : count(releases.length, 'release');
-  return [
-    heading(`No findings for ${subject}${reservation}`, reservation ? 'info' : 'good'),
-    note(`Checked ${listOf(covered)}.${rest}`),
-  ];
+  return {
+    verdict: `No findings for ${subject}${reservation}`,
+    covered: `Checked ${listOf(covered)}.${rest}`,
+    isClear: !reservation,
+  };
 }
 
 function describeUnconfirmed({ object, state, progress, symptom }: WorkloadCoverage): string {

@@ -23,6 +23,9 @@ export interface ErrorQuestion {
   absent?: { name: string; said: string };
 }
 
+/** The subject of a finding that rests on the error's text. */
+export const PASTED_ERROR = 'pasted error';
+
 const QUOTE_LENGTH = 300;
 const RELEASES_SHOWN = 5;
 
@@ -93,7 +96,7 @@ export async function answerErrors(
       ...checked,
       summary,
       severity: 'warning',
-      subject: 'pasted error',
+      subject: PASTED_ERROR,
       evidence,
       about,
     } as const;

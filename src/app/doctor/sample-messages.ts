@@ -3,7 +3,17 @@ import { resultOf } from '../../model/run/run.js';
 import type { StoredRun } from '../../model/run/stored-run.js';
 import { renderBlockKit, type SlackContent } from '../../model/view/block-kit.js';
 import { fitView, MESSAGE_CHARACTERS } from '../../model/view/fit.js';
-import { type Block, codeBlock, heading, list, note, paragraph, suggestions, table } from '../../model/view/view.js';
+import {
+  type Block,
+  codeBlock,
+  heading,
+  list,
+  note,
+  paragraph,
+  row,
+  suggestions,
+  table,
+} from '../../model/view/view.js';
 
 // Made-up content for `doctor --post-to`. It mentions only the bot, and its buttons stand for nothing.
 
@@ -19,7 +29,8 @@ export function sampleAnswer(channel: string): Block[] {
     codeBlock('- replicas: 1\n+ replicas: 2', true),
     table(['RELEASE', 'STATUS'], [['example', 'deployed']]),
     suggestions({ label: 'Test button', command: ['help'] }),
-    note('Its button does nothing.'),
+    row('A line with a button', { label: 'Test button', command: ['help'] }),
+    note('Its buttons do nothing.'),
   ];
 }
 

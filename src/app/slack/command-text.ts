@@ -1,5 +1,6 @@
 import { KedgeError } from '../../base/errors.js';
 import { limits } from '../../base/limits.js';
+import { findPastedError } from './pasted-error.js';
 
 const ENTITIES: Record<string, string> = { '&amp;': '&', '&lt;': '<', '&gt;': '>' };
 
@@ -19,13 +20,15 @@ export function splitCommand(raw: string): string[] {
   const text = asTyped(raw)
     .replace(/^`+([^`]*)`+$/, '$1')
     .replace(/^\/?kedge\s+/, '');
+  const bare = findPastedError(text);
+  if (bare) return ['explain', ...splitWords(bare.around), `--error=${bare.error}`];
   const pasted = PASTED_ERROR.exec(text);
   if (!pasted) return splitWords(text);
-  const [, , quoted, after = '', bare] = pasted;
-  return [...splitWords(text.slice(0, pasted.index)), `--error=${quoted ?? bare}`, ...splitWords(after)];
+  const [, , quoted, after = '', unquoted] = pasted;
+  return [...splitWords(text.slice(0, pasted.index)), `--error=${quoted ?? unquoted}`, ...splitWords(after)];
 }
 
-function asTyped(raw: string): string {
+export function asTyped(raw: string): string {
   return raw
     .replace(/<(?:[@#]|!subteam\^)([A-Z\d_]+)(?:\|[^<>]*)?>/g, '$1')
     .replace(

@@ -2,7 +2,8 @@ import type { RequestListener } from 'node:http';
 import { App, HTTPReceiver } from '@slack/bolt';
 import { KedgeError, messageOf } from '../../base/errors.js';
 import { boltLogger } from '../../platform/slack-api/api.js';
-import { listen, type ListenerParts } from './listeners.js';
+import type { ListenerParts } from './handle.js';
+import { listen } from './listeners.js';
 import { SlackSocket } from './socket.js';
 
 /** The bot's way in from Slack. */

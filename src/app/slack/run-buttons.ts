@@ -1,29 +1,72 @@
 import { messageOf } from '../../base/errors.js';
-import type { Interaction } from '../../platform/slack-api/messenger.js';
-import { form } from './forms.js';
-import { type CommandParts, runClicked } from './run-command.js';
+import { resultView, runHeading } from '../../model/run/run-view.js';
+import { fitView } from '../../model/view/fit.js';
+import { paragraph } from '../../model/view/view.js';
+import { waitingView } from '../../workflows/runs/run-message.js';
+import { dialog, type DialogState, showDialog } from './dialog.js';
+import { formDialog, type FormType, InvalidAnswers, REASON_CHARACTERS } from './form.js';
+import { publishHome } from './home.js';
+import type { SlackParts, SlackRequest } from './request.js';
+import { runClicked } from './run-command.js';
 
-type RunButton = (parts: CommandParts, interaction: Interaction, id: string, trigger: string) => Promise<unknown>;
+interface ReasonState extends DialogState {
+  /** Of the run. */
+  id: string;
+}
 
-/** The buttons of a run's message, by action ID. */
-export const runButtons: Record<string, RunButton> = {
-  approve: ({ approvals }, interaction, id) => approvals.answer('approve', id, interaction),
-  cancel: ({ approvals }, interaction, id) => approvals.answer('cancel', id, interaction),
-  repost: ({ approvals }, interaction, id) => approvals.postAgain(id, interaction),
-  // The run is stopped at once, so that nobody can approve it while the reason is being typed.
-  async reject({ approvals, messenger, log }, interaction, id, trigger) {
-    const { state, message } = await approvals.answer('reject', id, interaction);
-    if (state !== 'rejected') return;
-    const view = form('reason', 'Rejected. Say why', [{ flag: 'reason', label: 'Reason', type: 'text' }], {
-      id,
-      channel: message.channel,
-    });
-    await messenger.client.views
-      .open({ trigger_id: trigger, view })
-      .catch((error: unknown) => log.warn({ run: id, reason: messageOf(error) }, 'Could not ask for the reason'));
+export async function answerRun(
+  answer: 'approve' | 'cancel',
+  parts: SlackParts,
+  request: SlackRequest,
+  id: string,
+): Promise<void> {
+  const run = await parts.approvals.answer(answer, id, request);
+  // The run's own message shows the change by itself.
+  if (request.message) return;
+  const view = [
+    runHeading(run),
+    ...resultView(run),
+    ...(run.state === 'awaiting-approval' ? [waitingView(run)] : []),
+    paragraph('Follow it in ', ...(await parts.messenger.pointTo(run.message)), '.'),
+  ];
+  await (request.dialog
+    ? showDialog(parts, request, dialog('Review the plan', fitView(view).shown))
+    : parts.messenger.postEphemeral(request, view));
+  await refreshHome(parts, request);
+}
+
+/** The run is stopped at once, so that nobody can approve it while the reason is being typed. */
+export async function rejectPlan(parts: SlackParts, request: SlackRequest, id: string): Promise<void> {
+  const { state } = await parts.approvals.answer('reject', id, request);
+  if (state !== 'rejected') return;
+  await showDialog(parts, request, await formDialog(parts, reasonForm, { id, channel: request.channel })).catch(
+    (error: unknown) => parts.log.warn({ run: id, reason: messageOf(error) }, 'Could not ask for the reason'),
+  );
+  await refreshHome(parts, request);
+}
+
+export const reasonForm: FormType<ReasonState> = {
+  name: 'reason',
+  async draw({ store }, { id }) {
+    const run = await store.runs.get(id);
+    return {
+      title: 'Rejected. Say why',
+      subject: run ? [runHeading(run), paragraph(`${run.requester.name} asked for it, and will see your reason.`)] : [],
+      fields: [{ id: 'reason', label: 'Reason', type: 'text', characters: REASON_CHARACTERS }],
+      submit: 'Send',
+    };
   },
-  async replan(parts, interaction, id) {
-    const { person, run } = await parts.approvals.authorise('plan again', id, interaction);
-    await runClicked(parts, interaction, person, id, run.command);
+  async submit({ approvals }, request, { id }, { reason }) {
+    if (!reason![0]) throw new InvalidAnswers({ reason: 'Give a reason, or press Cancel. The plan stays rejected.' });
+    await approvals.addReason(id, request, reason![0]);
   },
 };
+
+export async function planAgain(parts: SlackParts, request: SlackRequest, id: string): Promise<void> {
+  const { person, run } = await parts.approvals.authorise('plan again', id, request);
+  if (request.channel) await runClicked(parts, request, person, id, run.command);
+}
+
+async function refreshHome(parts: SlackParts, { channel, user }: SlackRequest): Promise<void> {
+  if (!channel) await publishHome(parts, user);
+}

@@ -1,39 +1,28 @@
-import type { Logger } from 'pino';
 import type { Context, Outcome } from '../../commands/command.js';
 import { helpView } from '../../commands/help.js';
 import { parseInvocation } from '../../commands/parse.js';
 import type { Person } from '../../model/run/run.js';
-import { type Block, codeBlock, note } from '../../model/view/view.js';
+import { renderBlockKit } from '../../model/view/block-kit.js';
+import { type Block, codeBlock, note, paragraph } from '../../model/view/view.js';
 import type { Fleet } from '../../platform/clusters/fleet.js';
-import type { Config } from '../../platform/config/config.js';
-import type { Interaction, Messenger } from '../../platform/slack-api/messenger.js';
+import type { Interaction } from '../../platform/slack-api/messenger.js';
 import { describeFailure, isOutsideChannel } from '../../platform/slack-api/refusals.js';
-import type { Policy } from '../../workflows/access/policy.js';
 import { slackCaller } from '../../workflows/access/slack-caller.js';
 import { localReportHost } from '../../workflows/reports/report-host.js';
-import type { Approvals } from '../../workflows/runs/approvals.js';
-import type { Store } from '../../workflows/store.js';
+import type { SlackParts, SlackRequest } from './request.js';
 import { slackSubmitter } from './slack-submitter.js';
 
 const DOUBLE_CLICK_SECONDS = 3;
 
-export interface CommandParts {
-  config: Config;
-  store: Store;
-  policy: Policy;
-  approvals: Approvals;
-  messenger: Messenger;
-  log: Logger;
-}
-
 /** Runs a command for a person, typed or behind a button, and posts the answer where the channel sees it. */
 export async function runCommand(
-  parts: CommandParts,
+  parts: SlackParts,
   interaction: Interaction,
   person: Person,
   words: readonly string[],
+  thread?: string,
 ): Promise<void> {
-  const { config, store, policy, approvals, messenger, log } = parts;
+  const { config, store, policy, messenger, log } = parts;
   const invocation = parseInvocation(words, 'slack');
   if ('topic' in invocation) return messenger.postEphemeral(interaction, helpView(invocation.topic, 'slack'));
   const { command, input } = invocation;
@@ -45,10 +34,10 @@ export async function runCommand(
   const context: Context = {
     caller: slackCaller(policy, person, channel, fleet),
     config,
-    defaults: { channel },
+    defaults: { channel, layout: 'overview' },
     fleet,
     store: async () => store,
-    submitter: async () => slackSubmitter(approvals, person, channel),
+    submitter: async () => slackSubmitter(parts, person, channel),
     reportHost: async () => localReportHost({ policy, messenger }),
     progress: () => {},
   };
@@ -61,7 +50,7 @@ export async function runCommand(
   const asked = note(`${person.name} ran /kedge ${command.name}`);
   try {
     await messenger.post(
-      { channel },
+      { channel, thread },
       [asked, ...view],
       data === undefined ? name : { name: `${name}.${output}`, content: data },
     );
@@ -81,12 +70,23 @@ function dataOf(outcome: Outcome, output: string | undefined): string | undefine
 
 /** As `runCommand`, but a double click on button `id` runs it once. */
 export async function runClicked(
-  parts: CommandParts,
-  interaction: Interaction,
+  parts: SlackParts,
+  request: SlackRequest,
   person: Person,
   id: string,
   words: readonly string[],
 ): Promise<void> {
-  if (await parts.store.database.isFirst(`click:${id}:${person.id}`, DOUBLE_CLICK_SECONDS))
-    await runCommand(parts, interaction, person, words);
+  if (!(await parts.store.database.isFirst(`click:${id}:${person.id}`, DOUBLE_CLICK_SECONDS))) return;
+  await runCommand(parts, request, person, words);
+  // A phone shows a thread without its channel. The answer stands even if Slack refuses this line.
+  const { user, channel, thread } = request;
+  if (thread)
+    await parts.messenger.client.chat
+      .postEphemeral({
+        user,
+        channel: channel!,
+        thread_ts: thread,
+        ...renderBlockKit([paragraph('The answer is in ', { channel: channel! }, ', outside this thread.')]),
+      })
+      .catch(() => {});
 }

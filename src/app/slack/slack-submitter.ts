@@ -1,15 +1,24 @@
 import type { RunSubmitter } from '../../commands/command.js';
-import type { Person } from '../../model/run/run.js';
+import { isApplied, isReversible, type Person, type Run } from '../../model/run/run.js';
 import { cancelView } from '../../model/run/run-view.js';
-import { paragraph } from '../../model/view/view.js';
-import type { Approvals } from '../../workflows/runs/approvals.js';
+import type { StoredRun } from '../../model/run/stored-run.js';
+import { type Block, buttons, labelled, paragraph, suggestions } from '../../model/view/view.js';
+import { copiedButtons, isPlanCut, reviewButton, waitingView } from '../../workflows/runs/run-message.js';
+import { unlessWaiting } from '../../workflows/runs/same-plan.js';
+import type { SlackParts } from './request.js';
 
 /** Posts the plan in the channel for approval. A worker executes it. */
-export function slackSubmitter(approvals: Approvals, person: Person, channel: string): RunSubmitter {
+export function slackSubmitter(parts: SlackParts, person: Person, channel: string): RunSubmitter {
+  const { approvals } = parts;
   return {
     admit: (target, runbook) => approvals.admit(person, target, runbook),
     async submit(planned, command) {
-      const { run, posting } = await approvals.request(planned.run, channel, command);
+      const requested = await unlessWaiting(parts, planned.run, () => approvals.request(planned.run, channel, command));
+      if ('waiting' in requested) {
+        const view = await alreadyWaitingView(parts, requested.waiting, planned.run);
+        return { json: requested.waiting, view: () => view };
+      }
+      const { run, posting } = requested;
       const delayed = `Run ${run.id} is stored. Slack has not confirmed that it posted the plan. Kedge follows that up in this channel.`;
       return { json: run, view: () => (posting === 'posted' ? [] : [paragraph(delayed)]) };
     },
@@ -20,5 +29,41 @@ export function slackSubmitter(approvals: Approvals, person: Person, channel: st
         view: () => (run.state === 'cancelled' ? [paragraph(`Run ${run.id} is cancelled.`)] : cancelView(run)),
       };
     },
+    approval: {
+      withButtons: (run, view) => withButtons(parts, channel, run, view),
+      reject: (run, reason) => approvals.reject(run, person, reason),
+    },
   };
+}
+
+async function alreadyWaitingView(parts: SlackParts, run: StoredRun, { reason }: Run): Promise<Block[]> {
+  const state = run.state === 'queued' ? 'approved and queued' : 'waiting for approval';
+  return [
+    paragraph(
+      { strong: `The same plan is already ${state}` },
+      `, as run ${run.id}. ${run.requester.name} asked for it in `,
+      ...(await parts.messenger.pointTo(run.message)),
+      '.',
+    ),
+    ...(reason && reason !== run.reason ? [labelled('Reason given this time', reason)] : []),
+    buttons(reviewButton(run)),
+  ];
+}
+
+async function withButtons(
+  { store, messenger }: SlackParts,
+  channel: string,
+  shown: Run,
+  view: Block[],
+): Promise<Block[]> {
+  const undo = isReversible(shown) ? [suggestions({ label: 'Undo', command: ['undo', shown.id] })] : [];
+  const run = await store.runs.get(shown.id);
+  // What is shown may come from a journal that is ahead of Redis.
+  if (run?.state !== shown.state || isApplied(run)) return [...view, ...undo];
+  const isHere = run.message.channel === channel;
+  if (run.state !== 'awaiting-approval') return [...view, buttons(...(isHere ? copiedButtons(run) : []))];
+  // An answer that is cut loses its end, and these buttons with it.
+  if (isHere && !isPlanCut(run)) return [...view, waitingView(run), buttons(...copiedButtons(run))];
+  const where = paragraph('It waits for an answer in ', ...(await messenger.pointTo(run.message)), '.');
+  return view.toSpliced(1, 0, where, buttons(reviewButton(run)));
 }

@@ -89,6 +89,15 @@ export interface RunResult {
   applied?: true;
 }
 
+/** What `explain` said of a run's target once the run had succeeded. */
+export interface Afterwards {
+  at: string;
+  summary: string;
+  details: string[];
+  /** Everything could be checked, and nothing was wrong. */
+  isClear: boolean;
+}
+
 /** It holds no secret value. */
 export interface Run {
   format: typeof FORMAT;
@@ -112,6 +121,9 @@ export interface Run {
   /** Each write that was made or taken back. */
   log: { at: string; text: string }[];
   result?: RunResult;
+  afterwards?: Afterwards;
+  /** The run that has reversed this one, and is itself in effect. */
+  undoneBy?: string;
 }
 
 const ID_ALPHABET = '23456789abcdefghjkmnpqrstuvwxyz';
@@ -138,7 +150,11 @@ export function isApplied({ state, result }: Run): boolean {
 }
 
 export function isReversible(run: Run): boolean {
-  return isApplied(run) && run.plan.steps.every(({ verb, irreversible }) => !irreversible && verb !== 'status');
+  return (
+    isApplied(run) &&
+    !run.undoneBy &&
+    run.plan.steps.every(({ verb, irreversible }) => !irreversible && verb !== 'status')
+  );
 }
 
 export function resultOf(message: string): RunResult {

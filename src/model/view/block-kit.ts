@@ -1,13 +1,14 @@
 import type { types } from '@slack/bolt';
 import { commandLine, truncate } from '../../base/words.js';
+import { narrowTable } from './narrow-table.js';
 import { printable } from './terminal.js';
 import {
   type Block,
-  type SuggestedCommand,
+  type Button,
   plainText,
   type Span,
   spansOf,
-  tableLines,
+  type SuggestedCommand,
   type Text,
   type Tone,
 } from './view.js';
@@ -23,7 +24,7 @@ export function plain(text: string): types.PlainTextElement {
   return { type: 'plain_text', text: printable(text), emoji: false };
 }
 
-export function button(label: string, action: string, id: string, style?: 'primary' | 'danger'): types.Button {
+function button({ label, action, id, style }: Button): types.Button {
   return { type: 'button', text: plain(truncate(label, 75)), action_id: action, value: id, ...(style && { style }) };
 }
 
@@ -43,27 +44,59 @@ export function renderBlockKit(
   };
   const addCode = (text: string): void =>
     addRich({ type: 'rich_text_preformatted', elements: [{ type: 'text', text: printable(text) }] });
-  for (const block of view) {
-    if (block.kind === 'heading')
-      addRich(section([block.tone ? `${MARKS[block.tone]} ` : '', { strong: plainText(block.text) }]), true);
-    else if (block.kind === 'text') addRich(section(block.text));
-    else if (block.kind === 'list')
-      addRich({
-        type: 'rich_text_list',
-        style: block.numbered ? 'ordered' : 'bullet',
-        elements: block.items.map(section),
-      });
-    else if (block.kind === 'code') addCode(block.text);
-    else if (block.kind === 'table') addCode(tableLines(block).join('\n'));
-    else if (block.kind === 'note') blocks.push({ type: 'context', elements: [plain(plainText(block.text))] });
-    else if (block.offers.every((offer) => buttonIds.has(offer))) {
-      const elements = block.offers.map((offer, index) =>
-        button(offer.label, `offer:${index}`, buttonIds.get(offer)!, offer.primary ? 'primary' : undefined),
-      );
-      blocks.push({ type: 'actions', elements });
-    } else addCode(truncate(block.offers.map(({ command }) => commandLine(['/kedge', ...command])).join('\n'), 600));
+  const offered = (offer: SuggestedCommand, index: number = 0): types.Button =>
+    button({
+      label: offer.label,
+      action: `offer:${index}`,
+      id: buttonIds.get(offer)!,
+      style: offer.primary ? 'primary' : undefined,
+    });
+  const typed = (offers: SuggestedCommand[]): string =>
+    truncate(offers.map(({ command }) => commandLine(['/kedge', ...command])).join('\n'), 600);
+  for (const block of view.map((each) => (each.kind === 'table' ? narrowTable(each) : each))) {
+    switch (block.kind) {
+      case 'heading':
+        addRich(section([markOf(block.tone), { strong: plainText(block.text) }]), true);
+        break;
+      case 'text':
+        addRich(section(block.text));
+        break;
+      case 'list':
+        addRich({
+          type: 'rich_text_list',
+          style: block.numbered ? 'ordered' : 'bullet',
+          elements: block.items.map(section),
+        });
+        break;
+      case 'code':
+        addCode(block.text);
+        break;
+      case 'note':
+        blocks.push({ type: 'context', elements: [plain(plainText(block.text))] });
+        break;
+      case 'offers':
+        if (block.offers.every((offer) => buttonIds.has(offer)))
+          blocks.push({ type: 'actions', elements: block.offers.map(offered) });
+        else addCode(typed(block.offers));
+        break;
+      case 'row': {
+        const text = `${markOf(block.tone)}${block.text}`;
+        blocks.push(
+          buttonIds.has(block.offer)
+            ? { type: 'section', text: plain(text), accessory: offered(block.offer) }
+            : { type: 'section', text: plain(`${text}\n${typed([block.offer])}`) },
+        );
+        break;
+      }
+      case 'buttons':
+        if (block.buttons.length > 0) blocks.push({ type: 'actions', elements: block.buttons.map(button) });
+    }
   }
   return { text: notificationText(view), blocks };
+}
+
+function markOf(tone: Tone | undefined): string {
+  return tone ? `${MARKS[tone]} ` : '';
 }
 
 function section(text: Text): types.RichTextSection {
@@ -79,6 +112,7 @@ function inline(span: Span): types.RichTextElement {
   if (typeof span === 'string') return { type: 'text', text: printable(span) };
   if ('code' in span) return { type: 'text', text: printable(span.code), style: { code: true } };
   if ('strong' in span) return { type: 'text', text: printable(span.strong), style: { bold: true } };
+  if ('link' in span) return { type: 'link', url: span.link, text: printable(span.text) };
   if ('channel' in span) return { type: 'channel', channel_id: span.channel };
   if (/^S[A-Z\d]+$/.test(span.user)) return { type: 'usergroup', usergroup_id: span.user };
   return /^[UW][A-Z\d]+$/.test(span.user) ? { type: 'user', user_id: span.user } : inline(span.name);

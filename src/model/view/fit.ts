@@ -1,7 +1,8 @@
 import { truncate } from '../../base/words.js';
 import { renderBlockKit } from './block-kit.js';
+import { narrowTable } from './narrow-table.js';
 import { printable } from './terminal.js';
-import { type Block, plainText, type Span, spansOf, type SuggestedCommand, tableLines, type Text } from './view.js';
+import { type Block, offersIn, plainText, type Span, spansOf, type SuggestedCommand, type Text } from './view.js';
 
 type Measured = Exclude<Block, { kind: 'table' }>;
 
@@ -10,7 +11,7 @@ export const MESSAGE_CHARACTERS = 10_000;
 const FEWEST_CHARACTERS = 2500;
 
 /** Below Slack's 50 blocks, and 3,000 characters a text. */
-const MOST = { blocks: 44, text: 2900, buttons: 25 };
+const MOST = { blocks: 44, text: 2900, buttons: 25, row: 500 };
 /** For what stands around the blocks: the text of the notification, and a note that the view was cut. */
 export const FRAME_CHARACTERS = 450;
 const RICH_BLOCK_CHARACTERS = JSON.stringify({ type: 'rich_text', elements: [] }).length;
@@ -45,9 +46,25 @@ export function fitView(
   return { shown, cut: printed.some(losesText) };
 }
 
+/** All of the view, on as many pages of this size as it takes. A line that is too long for Slack is wrapped. */
+export function fitPages(view: readonly Block[], characters: number, mostBlocks: number): Block[][] {
+  const pieces = view
+    .map(toPrintable)
+    .map((block) => (losesText(block) ? wrapped(block) : block))
+    .flatMap((block) => simplify(block, MOST.text));
+  return chunks(pieces, (piece) => Math.max(jsonSizeOf([piece]), characters / mostBlocks), characters);
+}
+
+function wrapped(block: Measured): Measured {
+  const texts = block.kind === 'list' ? block.items : 'text' in block ? [block.text] : [];
+  // By code point, each of which may count twice.
+  const tooLong = new RegExp(`[^\\n]{${MOST.text / 2}}(?=[^\\n])`, 'gu');
+  return { kind: 'code', text: texts.map(plainText).join('\n').replace(tooLong, '$&\n') };
+}
+
 /** The most that these blocks add to a message's JSON, whether their offers become buttons or commands. */
 export function jsonSizeOf(view: readonly Block[]): number {
-  const offers = view.flatMap((block) => (block.kind === 'offers' ? block.offers : []));
+  const offers = offersIn(view);
   const sizeWith = (ids?: Map<SuggestedCommand, string>): number =>
     JSON.stringify(renderBlockKit(view, ids).blocks).length - 1;
   return Math.max(sizeWith(), offers.length > 0 ? sizeWith(new Map(offers.map((offer) => [offer, BUTTON_ID]))) : 0);
@@ -77,15 +94,16 @@ function withoutOpenSection(shown: Measured[], characters: number): Measured[] {
 }
 
 function isRich({ kind }: Block): boolean {
-  return kind !== 'note' && kind !== 'offers';
+  return kind === 'heading' || kind === 'text' || kind === 'list' || kind === 'code';
 }
 
-/** Control characters grow when they are shown, so that comes before measuring. A table becomes code. */
+/** Control characters grow when they are shown, so that comes before measuring. A table becomes code or a list. */
 function toPrintable(block: Block): Measured {
   const text = (each: Text): Span[] => spansOf(each).map(printableSpan);
-  if (block.kind === 'offers') return block;
+  if (block.kind === 'table') return toPrintable(narrowTable(block));
+  if (block.kind === 'offers' || block.kind === 'buttons') return block;
+  if (block.kind === 'row') return { ...block, text: truncate(printable(block.text), MOST.row) };
   if (block.kind === 'list') return { ...block, items: block.items.map(text) };
-  if (block.kind === 'table') return { kind: 'code', text: printable(tableLines(block).join('\n')) };
   return block.kind === 'code' ? { ...block, text: printable(block.text) } : { ...block, text: text(block.text) };
 }
 
@@ -117,6 +135,10 @@ function simplify(block: Measured, pieceCharacters: number): Measured[] {
     }
     case 'offers':
       return chunks(block.offers, () => 1, MOST.buttons).map((offers) => ({ ...block, offers }));
+    case 'buttons':
+      return block.buttons.length > 0 ? [block] : [];
+    case 'row':
+      return [block];
     default:
       return plainText(block.text).trim() === ''
         ? []
@@ -126,7 +148,7 @@ function simplify(block: Measured, pieceCharacters: number): Measured[] {
 
 function losesText(block: Measured): boolean {
   const isLong = (text: Text): boolean => plainText(text).length > MOST.text;
-  if (block.kind === 'offers') return false;
+  if (block.kind === 'offers' || block.kind === 'buttons') return false;
   if (block.kind === 'list') return block.items.some(isLong);
   return block.kind === 'code' ? block.text.split('\n').some(isLong) : isLong(block.text);
 }

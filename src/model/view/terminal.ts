@@ -1,6 +1,6 @@
 import { styleText } from 'node:util';
 import { commandLine } from '../../base/words.js';
-import { type Block, type SuggestedCommand, plainText, spansOf, tableLines, type Text, type Tone } from './view.js';
+import { type Block, plainText, spansOf, type SuggestedCommand, tableLines, type Text, type Tone } from './view.js';
 
 type Style = Parameters<typeof styleText>[0];
 
@@ -61,6 +61,10 @@ export function renderTerminal(view: readonly Block[], options: TerminalOptions 
         return tableLines(block).map((line) => printable(line));
       case 'offers':
         return block.offers.map(offered);
+      case 'row':
+        return [printable(block.text), offered(block.offer)];
+      case 'buttons':
+        return [];
     }
   };
   return view

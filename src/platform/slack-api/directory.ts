@@ -6,7 +6,7 @@ import { isGroup } from './ids.js';
 import { describeFailure, slackRefusal } from './refusals.js';
 
 /** Reading may rest on an answer that is a minute old. Asking for a fix and approving one never do. */
-type Freshness = 'now' | 'recent';
+export type Freshness = 'now' | 'recent';
 const MAX_AGE_MS: Record<Freshness, number> = { now: -1, recent: 60_000 };
 
 /** Who people are, according to Slack. */

@@ -3,7 +3,15 @@ import { count, truncate } from '../../base/words.js';
 import { renderBlockKit, type SlackContent } from '../../model/view/block-kit.js';
 import { fitText, fitView, MESSAGE_CHARACTERS, smallerThan } from '../../model/view/fit.js';
 import { renderTerminal } from '../../model/view/terminal.js';
-import { type Block, codeBlock, note, paragraph, type SuggestedCommand } from '../../model/view/view.js';
+import {
+  type Block,
+  codeBlock,
+  note,
+  offersIn,
+  paragraph,
+  type Span,
+  type SuggestedCommand,
+} from '../../model/view/view.js';
 import type { SlackClient } from './api.js';
 import type { ButtonStore } from './button-store.js';
 import { describeFailure, isTooLong } from './refusals.js';
@@ -119,6 +127,15 @@ export class Messenger {
     });
   }
 
+  /** The channel of a message, and a link to the message where Slack gives one. */
+  async pointTo({ channel, ts }: { channel: string; ts?: string }): Promise<Span[]> {
+    const found = ts && (await this.client.chat.getPermalink({ channel, message_ts: ts }).catch(() => undefined));
+    return [
+      { channel },
+      ...(found && found.permalink ? [' (', { link: found.permalink, text: 'open the message' }, ')'] : []),
+    ];
+  }
+
   /** Takes a view that fits. With Redis down, its buttons are shown as commands. */
   async render(view: readonly Block[]): Promise<SlackContent> {
     return renderBlockKit(view, await this.keepButtons(view));
@@ -126,7 +143,7 @@ export class Messenger {
 
   /** Gives each offer the id that its button carries. With Redis down, none gets one. */
   async keepButtons(view: readonly Block[]): Promise<Map<SuggestedCommand, string>> {
-    const offers = view.flatMap((block) => (block.kind === 'offers' ? block.offers : []));
+    const offers = offersIn(view);
     const kept = await attempt(
       Promise.all(
         offers.map(async (offer): Promise<[SuggestedCommand, string]> => [offer, await this.buttons.keep(offer)]),

@@ -8,7 +8,7 @@ import { isBlank, same, type Value } from '../../model/manifest/json.js';
 import { findObject, objectIn, type ObjectRef } from '../../model/manifest/object-ref.js';
 import { matchingInputs } from '../../sources/helm/cause.js';
 import type { Revision } from '../../sources/helm/revision.js';
-import { fieldParameter, objectParameter } from '../engine/parameters.js';
+import { fieldParameter, objectParameter, revisionParameter } from '../engine/parameters.js';
 import type { Planner } from '../engine/plan/planner.js';
 import { defineAction } from './action.js';
 
@@ -19,7 +19,7 @@ export const restoreField = defineAction({
   parameters: z.strictObject({
     object: objectParameter,
     field: fieldParameter,
-    from: z.int().min(1).optional().describe('Default: the latest earlier revision that has the field.'),
+    from: revisionParameter.optional().describe('Default: the latest earlier revision that has the field.'),
   }),
   whenUndone: 'This brings the incident back: the field is again as the deploy that dropped or changed it left it.',
   async plan({ object, field, from }, planner) {

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { refusal } from '../../base/errors.js';
 import { hooksFor, nameHooks } from '../../sources/helm/hooks.js';
+import { revisionParameter } from '../engine/parameters.js';
 import { defineAction } from './action.js';
 import { applyRevision, skipHooksParameter } from './edits/apply-revision.js';
 
@@ -8,7 +9,7 @@ export const rollback = defineAction({
   name: 'rollback',
   summary:
     'Applies an earlier revision as a new one. Objects are updated in place, in the fields that have changed since; those that it lacks are deleted.',
-  parameters: z.strictObject({ to: z.int().min(1), skipHooks: skipHooksParameter }),
+  parameters: z.strictObject({ to: revisionParameter, skipHooks: skipHooksParameter }),
   whenUndone: 'This brings the incident back: the release returns to the state that it was rolled back from.',
   async plan({ to, skipHooks }, planner) {
     const { newest, label } = planner.release;

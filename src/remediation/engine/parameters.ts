@@ -16,6 +16,8 @@ export interface Parameterised<Parameters = unknown> {
 
 export const objectParameter = z.string().check(parsedBy(parseObject)).describe('`[namespace/]Kind[.group]/name`.');
 export const fieldParameter = z.string().check(parsedBy(parsePath)).transform(parsePath).describe('A field path.');
+export const REVISION = 'revision';
+export const revisionParameter = z.int().min(1).meta({ title: REVISION });
 export const valueParameter = z.custom<Json>((value) => value !== undefined, 'is required');
 const spanParameter = z
   .string()

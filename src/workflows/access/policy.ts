@@ -1,15 +1,16 @@
 import { attempt, hasCode, KedgeError } from '../../base/errors.js';
 import { count } from '../../base/words.js';
-import type { Person, TargetName } from '../../model/run/run.js';
+import type { Person } from '../../model/run/run.js';
 import type { StoredRun } from '../../model/run/stored-run.js';
+import { anyOf } from '../../model/view/view.js';
 import { Fleet } from '../../platform/clusters/fleet.js';
 import type { Config } from '../../platform/config/config.js';
 import type { Environment } from '../../platform/config/schema.js';
 import { assertMayRead } from '../../platform/kube/access.js';
-import type { Directory } from '../../platform/slack-api/directory.js';
+import type { Directory, Freshness } from '../../platform/slack-api/directory.js';
 import { isGroup } from '../../platform/slack-api/ids.js';
 import { accessIn, limitCluster } from './cluster-limits.js';
-import { denial, environmentFor, requestersOf, requiredApprovals, ruleFor } from './rules.js';
+import { askOneOf, denial, environmentFor, requestersOf, requiredApprovals, ruleFor } from './rules.js';
 
 /** Who may do what from Slack. Whatever cannot be checked is refused. */
 export class Policy {
@@ -44,7 +45,11 @@ export class Policy {
     return new Fleet(members, withheld);
   }
 
-  async assertMayRequest(user: string, { cluster, namespace }: TargetName, runbook: string | undefined): Promise<void> {
+  async assertMayRequest(
+    user: string,
+    { cluster, namespace }: { cluster: string; namespace?: string },
+    runbook: string | undefined,
+  ): Promise<void> {
     const environment = this.environmentOf(cluster);
     const rule = runbook === undefined ? {} : ruleFor(environment, runbook);
     const requesters = requestersOf(environment);
@@ -56,11 +61,11 @@ export class Policy {
     }
     if (rule.disabled)
       throw denial(`${runbook} is disabled on ${cluster}.`, 'Follow its steps by hand, or use the CLI.');
-    assertMayRead(accessIn(environment, undefined), namespace);
-    if (!(await this.isInAll(user, requesters, rule.requesters))) {
+    if (namespace !== undefined) assertMayRead(accessIn(environment, undefined), namespace);
+    if (!(await this.isInAll(user, [requesters, rule.requesters]))) {
       throw denial(
-        `You may not ask for ${runbook ?? 'this'} on ${cluster}.`,
-        "Ask one of its requesters, who are listed in Kedge's config.",
+        `You may not ask for ${runbook ?? 'changes'} on ${cluster}.`,
+        askOneOf(await this.whoIsInAll(requesters, rule.requesters)),
       );
     }
   }
@@ -87,34 +92,35 @@ export class Policy {
     return { approvalsNeeded, approverIds: lists.at(-1)! };
   }
 
-  async assertMayApprove(user: string, run: StoredRun): Promise<void> {
-    if (run.approvalsNeeded > 0) return this.assertIsApprover(user, run);
+  async assertMayApprove(user: string, run: StoredRun, freshness?: Freshness): Promise<void> {
+    if (run.approvalsNeeded > 0) return this.assertIsApprover(user, run, freshness);
     if (user !== run.requester.id)
       throw denial(`Only ${run.requester.name}, who asked for this plan, can confirm it.`, 'Ask for it yourself.');
   }
 
-  async assertIsApprover(user: string, { requester, target, runbook }: StoredRun): Promise<void> {
-    if (user === requester.id)
-      throw denial(
-        'You asked for this plan, so you cannot approve or reject it.',
-        'Another approver must. You can cancel it.',
-      );
+  async assertIsApprover(
+    user: string,
+    { requester, target, runbook }: StoredRun,
+    freshness?: Freshness,
+  ): Promise<void> {
     const environment = this.environmentOf(target.cluster);
-    if (!(await this.isInAll(user, environment.approvers, ruleFor(environment, runbook.name).approvers))) {
-      throw denial(
-        `You are not an approver of ${runbook.name} on ${target.cluster}.`,
-        "The approvers are listed in Kedge's config.",
-      );
-    }
+    const lists = [environment.approvers, ruleFor(environment, runbook.name).approvers] as const;
+    if (user !== requester.id && (await this.isInAll(user, lists, freshness))) return;
+    throw denial(
+      user === requester.id
+        ? 'You asked for this plan, so you cannot approve or reject it. You can cancel it.'
+        : `You are not an approver of ${runbook.name} on ${target.cluster}.`,
+      askOneOf((await this.whoIsInAll(...lists)).filter((id) => id !== requester.id)),
+    );
   }
 
   async assertMayCancel(user: string, run: Pick<StoredRun, 'requester' | 'target'>): Promise<void> {
-    if (
-      user === run.requester.id ||
-      (await this.directory.isIn(user, this.environmentOf(run.target.cluster).approvers))
-    )
-      return;
-    throw denial(`Only ${run.requester.name} or an approver can cancel this run.`, 'Ask one of them.');
+    const { approvers } = this.environmentOf(run.target.cluster);
+    if (user === run.requester.id || (await this.directory.isIn(user, approvers))) return;
+    throw denial(
+      `Only ${run.requester.name} or an approver can cancel this run.`,
+      askOneOf([run.requester.id, ...approvers]),
+    );
   }
 
   /** Just before the first write: the people and the config may have changed since the clicks. */
@@ -137,21 +143,38 @@ export class Policy {
       throw new KedgeError('forbidden', `The config now requires ${count(needed, 'approval')}.`);
   }
 
-  private async assertMayRead(cluster: string, channel: string | undefined, user: string | undefined): Promise<void> {
+  /** No channel means the App Home, or a dialog that is opened from it. */
+  async assertMayRead(cluster: string, channel: string | undefined, user: string | undefined): Promise<void> {
     const { channels, readers, requesters = [], approvers } = this.environmentOf(cluster);
     if (channels && !channels.includes(channel ?? ''))
-      throw denial(`Kedge does not answer about ${cluster} here.`, `Its channels are: ${channels.join(', ')}.`);
+      throw denial(
+        `Kedge does not answer about ${cluster} here.`,
+        channels.length > 0 ? ['Ask in ', ...anyOf(channels.map((id) => ({ channel: id }))), '.'] : 'Use the CLI.',
+      );
     if (
       readers &&
       user !== undefined &&
       !(await this.directory.isIn(user, [...readers, ...requesters, ...approvers], 'recent'))
     ) {
-      throw denial(`You may not read ${cluster}.`, "Its readers are listed in Kedge's config.");
+      throw denial(`You may not read ${cluster}.`, askOneOf([...approvers, ...requesters, ...readers]));
     }
   }
 
-  private async isInAll(user: string, ...lists: (string[] | undefined)[]): Promise<boolean> {
-    for (const ids of lists) if (ids && !(await this.directory.isIn(user, ids))) return false;
+  /** Whom to name in a refusal. A group in the narrower list stands for those of its members who are in both. */
+  private async whoIsInAll(wide: string[], narrow: string[] | undefined): Promise<string[]> {
+    if (!narrow) return wide;
+    const counts = async (id: string): Promise<boolean> =>
+      isGroup(id) || (await attempt(this.directory.isIn(id, wide, 'recent'))) === true;
+    const verdicts = await Promise.all(narrow.map(counts));
+    return narrow.filter((_, index) => verdicts[index]);
+  }
+
+  private async isInAll(
+    user: string,
+    lists: readonly (string[] | undefined)[],
+    freshness?: Freshness,
+  ): Promise<boolean> {
+    for (const ids of lists) if (ids && !(await this.directory.isIn(user, ids, freshness))) return false;
     return true;
   }
 }

@@ -1,4 +1,6 @@
+import { unique } from '../../base/collections.js';
 import { KedgeError } from '../../base/errors.js';
+import { anyOf, mention, plainText, type Text } from '../../model/view/view.js';
 import type { FleetCluster } from '../../platform/clusters/fleet.js';
 import type { Config } from '../../platform/config/config.js';
 import type { Environment } from '../../platform/config/schema.js';
@@ -34,6 +36,24 @@ export function environmentFor({ environments }: Config, { environment }: FleetC
   return Object.hasOwn(environments, environment) ? environments[environment]! : unstated;
 }
 
-export function denial(message: string, hint: string): KedgeError {
-  return new KedgeError('forbidden', message, { hint });
+/** A refusal by the policy. Its hint can name people and channels, which Slack shows by name. */
+export class Denial extends KedgeError {
+  constructor(
+    message: string,
+    readonly instead: Text,
+  ) {
+    super('forbidden', message, { hint: plainText(instead) });
+  }
+}
+
+export function denial(message: string, instead: Text): KedgeError {
+  return new Denial(message, instead);
+}
+
+const MOST_NAMED = 8;
+
+/** "Ask @a or @b.", for users and user groups. */
+export function askOneOf(ids: readonly string[], toWhat: string = ''): Text {
+  if (ids.length === 0) return "Kedge's config lists nobody else who can.";
+  return ['Ask ', ...anyOf(unique(ids).slice(0, MOST_NAMED).map(mention)), `${toWhat}.`];
 }

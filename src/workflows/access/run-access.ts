@@ -2,13 +2,16 @@ import type { Logger } from 'pino';
 import { attempt, KedgeError, refusal } from '../../base/errors.js';
 import type { Person, Run, TargetName } from '../../model/run/run.js';
 import type { StoredRun } from '../../model/run/stored-run.js';
+import { assertMayRead } from '../../platform/kube/access.js';
 import type { Interaction } from '../../platform/slack-api/messenger.js';
 import { type AuditEntry, auditEntry, entryFor } from '../audit/audit-entry.js';
 import type { AuditTrail } from '../audit/audit-trail.js';
+import { accessIn } from './cluster-limits.js';
 import type { Policy } from './policy.js';
+import { denial } from './rules.js';
 
 /** The buttons of a run's message, as the audit trail names them. */
-export type RunAnswer = 'approve' | 'reject' | 'cancel' | 'plan again';
+export type RunAnswer = 'approve' | 'reject' | 'cancel' | 'plan again' | 'review';
 
 /** Applies the policy to requests for runs and answers to them. Every refusal goes into the audit trail. */
 export class RunAccess {
@@ -25,6 +28,16 @@ export class RunAccess {
     });
   }
 
+  assertMayRequestOn(person: Person, clusters: string[], runbook: string | undefined): Promise<void> {
+    const target = { cluster: clusters[0]!, namespace: '*', name: '*' };
+    return this.audited(`open the form of ${runbook ?? 'a change'}`, { person, target }, async () => {
+      const problems = await Promise.all(
+        clusters.map((cluster) => attempt(this.policy.assertMayRequest(person.id, { cluster }, runbook))),
+      );
+      if (problems.every(Boolean)) throw problems[0];
+    });
+  }
+
   /** For the typed command, which works in any channel that may read the run. */
   async assertMayCancel(person: Person, run: Run): Promise<void> {
     if (run.door === 'terminal')
@@ -34,14 +47,27 @@ export class RunAccess {
     );
   }
 
+  async assertMayReject(person: Person, run: StoredRun): Promise<void> {
+    await this.audited('reject', { person, target: run.target, run: run.id }, async () => {
+      await this.policy.directory.person(person.id);
+      await this.policy.assertIsApprover(person.id, run);
+    });
+  }
+
   /** Gives the person who clicked, as Slack's directory knows them now. */
   async authorise(answer: RunAnswer, { user, team, channel }: Interaction, run: StoredRun): Promise<Person> {
     const { policy } = this;
     const { at, event, ...facts } = entryFor(run, 'refused', { person: { id: user, name: user } });
     const person = await this.audited(answer, facts, () => policy.directory.person(user, team));
     await this.audited(answer, { ...facts, person }, async () => {
-      if (channel !== run.message.channel)
-        throw new KedgeError('forbidden', 'A plan is answered only in the channel where it was asked for.');
+      if (channel !== undefined && channel !== run.message.channel)
+        throw denial('A plan is answered only in the channel where it was asked for.', [
+          'That is ',
+          { channel: run.message.channel },
+          '.',
+        ]);
+      // Outside its channel, a plan is shown only to those who may read it there.
+      if (channel === undefined) await this.assertMayReadAtHome(user, run);
       switch (answer) {
         case 'approve':
           return policy.assertMayApprove(user, run);
@@ -49,12 +75,18 @@ export class RunAccess {
           return policy.assertIsApprover(user, run);
         case 'cancel':
           return policy.assertMayCancel(user, run);
+        // Planning again is a new request, and is checked as one.
         case 'plan again':
-          // It is a new request, and is checked as one.
+        case 'review':
           return;
       }
     });
     return person;
+  }
+
+  private async assertMayReadAtHome(user: string, { target }: StoredRun): Promise<void> {
+    await this.policy.assertMayRead(target.cluster, undefined, user);
+    assertMayRead(accessIn(this.policy.environmentOf(target.cluster), undefined), target.namespace);
   }
 
   private async audited<T>(attempted: string, facts: Partial<AuditEntry>, check: () => Promise<T>): Promise<T> {

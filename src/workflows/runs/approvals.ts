@@ -3,8 +3,8 @@ import { KedgeError, refusal } from '../../base/errors.js';
 import { parseSpan } from '../../base/words.js';
 import { addressOf, isFinished, type Person, type Run, type TargetName } from '../../model/run/run.js';
 import type { StoredRun } from '../../model/run/stored-run.js';
-import { describeFailure, isOutsideChannel } from '../../platform/slack-api/refusals.js';
 import type { Interaction } from '../../platform/slack-api/messenger.js';
+import { describeFailure, isOutsideChannel } from '../../platform/slack-api/refusals.js';
 import type { Policy } from '../access/policy.js';
 import type { RunAccess, RunAnswer } from '../access/run-access.js';
 import { consultJournal, type JournalEvidence } from './journal-evidence.js';
@@ -36,6 +36,11 @@ export class Approvals {
     await this.parts.access.assertMayRequest(person, target, runbook);
   }
 
+  /** The same for a form, which opens before its target is known: the person must be admitted to one of the clusters. */
+  admitTo(person: Person, clusters: string[], runbook: string | undefined): Promise<void> {
+    return this.parts.access.assertMayRequestOn(person, clusters, runbook);
+  }
+
   /** Stores the plan and posts it. If Slack is down, the publisher posts it later. */
   async request(planned: Run, channel: string, command: string[]): Promise<{ run: StoredRun; posting: Posting }> {
     const { policy, publisher, log } = this.parts;
@@ -62,6 +67,15 @@ export class Approvals {
     const run = (await this.parts.runs.get(found.id)) ?? found;
     await this.parts.access.assertMayCancel(person, run);
     return this.decide(run, (stored, evidence) => cancelRun(stored, person, evidence, reason));
+  }
+
+  /** For the typed command. Like a cancel, it works in any channel that may read the run. */
+  async reject(found: Run, person: Person, reason: string | undefined): Promise<StoredRun> {
+    const run = await this.parts.runs.get(found.id);
+    if (!run) throw refusal(`Run ${found.id} does not wait for approval in Slack.`, `See: runs ${found.id}`);
+    await this.parts.access.assertMayReject(person, run);
+    const rejected = await this.decide(run, (stored, evidence) => rejectRun(stored, person, evidence));
+    return reason ? this.parts.runs.change(run.id, (stored) => explainRejection(stored, person, reason)) : rejected;
   }
 
   async answer(answer: 'approve' | 'reject' | 'cancel', id: string, interaction: Interaction): Promise<StoredRun> {

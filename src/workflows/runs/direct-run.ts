@@ -1,4 +1,5 @@
 import { describeError, refusal } from '../../base/errors.js';
+import { whatMoved } from '../../model/run/plan-changes.js';
 import { isFinished, isReversible, resultOf, type Run, type TargetName } from '../../model/run/run.js';
 import type { Config } from '../../platform/config/config.js';
 import { checks } from '../../remediation/checks/index.js';
@@ -49,8 +50,9 @@ export async function startDirectRun(
   const { run, plan } = planned;
   const now: Replanned = hasWaited ? await replan(run, plan.inputs, planning) : { state: 'same', planned };
   if (now.state !== 'same') {
-    const reason = now.state === 'refused' ? describeError(now.error) : 'The cluster changed after the plan was shown.';
-    return { ...run, state: 'stale', result: staleResult(reason) };
+    const { reason, details } =
+      now.state === 'refused' ? { reason: describeError(now.error), details: [] } : whatMoved(run, now.fresh);
+    return { ...run, state: 'stale', result: staleResult(reason, details) };
   }
   const cluster = await fleet.member(run.target.cluster).open();
   return (await supervise((controls) => startRun(cluster, run, now.planned.plan, { config, checks, ...controls }))).run;

@@ -2,8 +2,8 @@ import type { Logger } from 'pino';
 import { isFinished } from '../../model/run/run.js';
 import { nextView, resultView, runHeading, runView } from '../../model/run/run-view.js';
 import type { RunMessageState, StoredRun } from '../../model/run/stored-run.js';
-import type { SlackContent } from '../../model/view/block-kit.js';
-import { MESSAGE_CHARACTERS, smallerThan } from '../../model/view/fit.js';
+import { renderBlockKit, type SlackContent } from '../../model/view/block-kit.js';
+import { fitView, MESSAGE_CHARACTERS, smallerThan } from '../../model/view/fit.js';
 import { list } from '../../model/view/view.js';
 import { isGroup } from '../../platform/slack-api/ids.js';
 import { fileOf, type Messenger } from '../../platform/slack-api/messenger.js';
@@ -11,7 +11,16 @@ import { describeFailure, isTooLong } from '../../platform/slack-api/refusals.js
 import { kindOfFailure } from '../../platform/slack-api/retry.js';
 import { markShown, noteMessage } from './message-transitions.js';
 import { isPlanCut, runMessage } from './run-message.js';
-import { alertView, directAlertView, peopleToAlert, questionMessage, replacedMessage } from './run-notices.js';
+import {
+  alertView,
+  directAlertView,
+  directNoticeView,
+  needsNotice,
+  noticeView,
+  peopleToAlert,
+  questionMessage,
+  replacedMessage,
+} from './run-notices.js';
 import type { RunStore } from './run-store.js';
 
 /** Slack's clock is not Kedge's. */
@@ -51,6 +60,7 @@ export class Publication {
       await this.postLog();
       // The alert has told this ending already.
       if (!isEdited && isFinished(this.run.state) && this.run.state !== 'needs-attention') await this.postAnew();
+      await this.tellRequester();
       return true;
     } catch (error) {
       const characters = isTooLong(error) && smallerThan(this.run.message.characters ?? MESSAGE_CHARACTERS);
@@ -78,7 +88,7 @@ export class Publication {
       throw error;
     });
     await this.adopt(ts);
-    return !this.needsWholePlan() && log.length === 0;
+    return !this.needsWholePlan() && log.length === 0 && !needsNotice(this.run);
   }
 
   /** Only an app that was given a history scope may look. The manifests ask for none. */
@@ -150,6 +160,22 @@ export class Publication {
     const view = [list(fresh), ...(isNews ? [runHeading(run), ...resultView(run)] : [])];
     await this.unlessRefused(() => this.parts.messenger.post({ channel, thread: ts }, view));
     await this.remember({ logged: run.log.length, ...(isNews && { announced: run.state }) });
+  }
+
+  /** Once. A reason that is given later goes into the same reply. */
+  private async tellRequester(): Promise<void> {
+    const { run } = this;
+    const { messenger } = this.parts;
+    const { channel, ts, announced, notice } = run.message;
+    if (!needsNotice(run)) return;
+    const content = renderBlockKit(fitView(noticeView(run), run.message.characters).shown);
+    if (announced === run.state) {
+      if (notice) await this.unlessRefused(() => messenger.client.chat.update({ channel, ts: notice, ...content }));
+      return;
+    }
+    const posted = await this.unlessRefused(() => messenger.send({ channel, thread: ts }, content));
+    if (!posted) await this.unlessRefused(() => messenger.post({ channel: run.requester.id }, directNoticeView(run)));
+    await this.remember({ announced: run.state, notice: posted });
   }
 
   private async postAnew(): Promise<void> {

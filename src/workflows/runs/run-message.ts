@@ -1,21 +1,24 @@
-import type { types } from '@slack/bolt';
 import { unique } from '../../base/collections.js';
 import { count, formatTime } from '../../base/words.js';
-import { isApplied, isReversible } from '../../model/run/run.js';
-import {
-  doneView,
-  flagsOf,
-  footerView,
-  nextView,
-  peopleView,
-  planView,
-  resultView,
-  runHeading,
-} from '../../model/run/run-view.js';
+import { doneView, flagsOf, planView } from '../../model/run/plan-view.js';
+import { isApplied, isFinished, isReversible } from '../../model/run/run.js';
+import { footerView, nextView, peopleView, resultView, runHeading } from '../../model/run/run-view.js';
 import type { StoredRun } from '../../model/run/stored-run.js';
-import { button, renderBlockKit, type SlackContent } from '../../model/view/block-kit.js';
+import { renderBlockKit, type SlackContent } from '../../model/view/block-kit.js';
 import { fitView, jsonSizeOf, MESSAGE_CHARACTERS } from '../../model/view/fit.js';
-import { type Block, labelled, note, paragraph, type Span, type SuggestedCommand } from '../../model/view/view.js';
+import {
+  anyOf,
+  type Block,
+  type Button,
+  buttons,
+  labelled,
+  mention,
+  note,
+  paragraph,
+  type SuggestedCommand,
+} from '../../model/view/view.js';
+
+export const COPY = 'copy';
 
 const MOST_NOTIFIED = 8;
 const BUTTON_CHARACTERS = 500;
@@ -36,13 +39,9 @@ export function runMessage(
   buttonIds?: ReadonlyMap<SuggestedCommand, string>,
 ): SlackContent {
   const { view, cut } = layOut(run, next);
-  const content = renderBlockKit(view, buttonIds);
   // Nobody approves what they cannot read.
-  return withButtons(content, cut && !run.message.attached && run.state === 'awaiting-approval' ? [] : buttonsOf(run));
-}
-
-export function withButtons(content: SlackContent, elements: types.Button[]): SlackContent {
-  return elements.length > 0 ? { ...content, blocks: [...content.blocks, { type: 'actions', elements }] } : content;
+  const isUnread = cut && !run.message.attached && run.state === 'awaiting-approval';
+  return renderBlockKit([...view, buttons(...(isUnread ? [] : buttonsOf(run)))], buttonIds);
 }
 
 /** The heading and the result come first, and the plan gets the room that is left. */
@@ -73,29 +72,50 @@ function progressView({ state, progress, cancelRequest }: StoredRun): Block[] {
 }
 
 function cutView({ id, state, plan }: StoredRun): Block {
-  const size = [count(plan.steps.length, 'step'), ...unique(plan.steps.flatMap(flagsOf))].join(', ');
   const where =
     state === 'awaiting-approval' ? 'Read the whole plan in the thread.' : `For all of it: /kedge runs ${id}`;
+  const size = [count(plan.steps.length, 'step'), ...unique(plan.steps.flatMap(flagsOf))].join(', ');
   return labelled('Too long to show', `${size}. ${where}`);
 }
 
-function waitingView({ approvalsNeeded, approvers, approverIds, requester, expiresAt }: StoredRun): Block {
+export function waitingView({ approvalsNeeded, approvers, approverIds, requester, expiresAt }: StoredRun): Block {
   const until = ` until ${formatTime(expiresAt)}.`;
   if (approvalsNeeded === 0) return paragraph(`Waiting for ${requester.name} to confirm,${until}`);
   const left = approverIds.filter((id) => !approvers.some((approver) => approver.id === id)).slice(0, MOST_NOTIFIED);
-  const mentions = left.flatMap((user, index): Span[] => [index === 0 ? ' from ' : ' or ', { user, name: user }]);
   return paragraph(
     `Waiting for ${count(approvalsNeeded - approvers.length, approvers.length > 0 ? 'more approval' : 'approval')}`,
-    ...mentions,
+    ...(left.length > 0 ? [' from ', ...anyOf(left.map(mention))] : []),
     `,${until}`,
   );
 }
 
-function buttonsOf({ id, state, approvalsNeeded, cancelRequest }: StoredRun): types.Button[] {
-  const cancel = button('Cancel', 'cancel', id);
-  if (state === 'stale') return [button('Plan again', 'replan', id)];
+function buttonsOf({ id, state, approvalsNeeded, cancelRequest }: StoredRun): Button[] {
+  const cancel = { label: 'Cancel', action: 'cancel', id };
+  if (state === 'stale') return [planAgain(id)];
   if (state !== 'awaiting-approval')
     return state === 'queued' || (state === 'running' && !cancelRequest) ? [cancel] : [];
-  if (approvalsNeeded === 0) return [button('Confirm', 'approve', id, 'primary'), cancel];
-  return [button('Approve', 'approve', id, 'primary'), button('Reject', 'reject', id, 'danger'), cancel];
+  const approve: Button = {
+    label: approvalsNeeded === 0 ? 'Confirm' : 'Approve',
+    action: 'approve',
+    id,
+    style: 'primary',
+  };
+  return approvalsNeeded === 0
+    ? [approve, cancel]
+    : [approve, { label: 'Reject', action: 'reject', id, style: 'danger' }, cancel];
+}
+
+/** The run's buttons for any message but its own. A click on those does not make Kedge take that one for its own. */
+export function copiedButtons(run: StoredRun): Button[] {
+  const all =
+    isFinished(run.state) && !isApplied(run) && run.state !== 'needs-attention' ? [planAgain(run.id)] : buttonsOf(run);
+  return all.map((button) => ({ ...button, action: `${button.action}:${COPY}` }));
+}
+
+export function reviewButton({ id }: StoredRun): Button {
+  return { label: 'Review the plan', action: 'review', id, style: 'primary' };
+}
+
+function planAgain(id: string): Button {
+  return { label: 'Plan again', action: 'replan', id };
 }

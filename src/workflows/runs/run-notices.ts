@@ -1,10 +1,10 @@
 import { unique } from '../../base/collections.js';
-import { addressOf, titleOf } from '../../model/run/run.js';
+import { addressOf, type RunState, titleOf } from '../../model/run/run.js';
 import { resultView, runHeading } from '../../model/run/run-view.js';
 import type { StoredRun } from '../../model/run/stored-run.js';
-import { button, renderBlockKit, type SlackContent } from '../../model/view/block-kit.js';
-import { type Block, note, paragraph, type Span } from '../../model/view/view.js';
-import { withButtons } from './run-message.js';
+import { renderBlockKit, type SlackContent } from '../../model/view/block-kit.js';
+import { type Block, buttons, mention, note, paragraph, type Span } from '../../model/view/view.js';
+import { copiedButtons } from './run-message.js';
 
 // The messages about a run, besides its own.
 
@@ -18,7 +18,7 @@ export function peopleToAlert({ requester, approvers, approverIds }: StoredRun):
 
 /** For the channel, since neither an edit nor a reply in a thread is sure to notify anyone. */
 export function alertView(run: StoredRun): Block[] {
-  const mentions = peopleToAlert(run).flatMap((user): Span[] => [{ user, name: user }, ' ']);
+  const mentions = peopleToAlert(run).flatMap((user): Span[] => [mention(user), ' ']);
   return [
     runHeading(run),
     paragraph(...mentions, 'Kedge has stopped, and a person must take over.'),
@@ -39,6 +39,33 @@ export function directAlertView(run: StoredRun): Block[] {
   ];
 }
 
+const UNSTARTED: Partial<Record<RunState, string>> = {
+  rejected: 'was rejected',
+  stale: 'was not run, since it no longer holds',
+  expired: 'has expired',
+};
+
+/** Whether the plan ended without its requester's doing, who may still be waiting for it. */
+export function needsNotice({ state }: StoredRun): boolean {
+  return state in UNSTARTED;
+}
+
+/** For the plan's thread. The mention notifies the requester, which the edit of the plan does not. */
+export function noticeView(run: StoredRun): Block[] {
+  return [
+    paragraph(mention(run.requester.id), ` Your plan for ${addressOf(run.target)} ${UNSTARTED[run.state]}.`),
+    ...resultView(run),
+    buttons(...copiedButtons(run)),
+  ];
+}
+
+/** It leaves the result out, since the config may limit that to some channels. */
+export function directNoticeView({ id, state, message }: StoredRun): Block[] {
+  return [
+    paragraph('Your plan in ', { channel: message.channel }, ` ${UNSTARTED[state]}. To see why: /kedge runs ${id}`),
+  ];
+}
+
 export function questionMessage(run: StoredRun): SlackContent {
   const { id, requester, target } = run;
   const text = paragraph(
@@ -46,7 +73,7 @@ export function questionMessage(run: StoredRun): SlackContent {
     ` Slack did not confirm that it posted the plan of ${titleOf(run)} on ${addressOf(target)}.`,
     ' If you see it above with its buttons, use it. If not, post it again.',
   );
-  return withButtons(renderBlockKit([text, note(`Run ${id}`)]), [button('Post the plan again', 'repost', id)]);
+  return renderBlockKit([text, note(`Run ${id}`), buttons({ label: 'Post the plan again', action: 'repost', id })]);
 }
 
 export function replacedMessage({ id }: StoredRun): SlackContent {

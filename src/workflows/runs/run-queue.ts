@@ -1,6 +1,7 @@
 import { DelayedError, type Job, type Queue } from 'bullmq';
 import { startWorker } from '../../platform/redis/queues.js';
 import { backOff } from '../../platform/slack-api/retry.js';
+import { followUp } from './follow-up.js';
 import { watchForLateUninstall } from './late-uninstall.js';
 import { type Next, type RunWorkerParts, workOnRun } from './work-on-run.js';
 
@@ -46,7 +47,11 @@ export function startRunWorker(parts: RunWorkerParts): () => Promise<void> {
 /** Undefined ends the job. */
 async function pauseBefore(next: Next, job: Job<RunJob>, parts: RunWorkerParts): Promise<number | undefined> {
   const { failures, slackFailures = 0 } = job.data;
-  if (next === 'done') return watchForLateUninstall(parts, job.id!);
+  if (next === 'done') {
+    const pauseMs = await watchForLateUninstall(parts, job.id!);
+    await followUp(parts, job.id!);
+    return pauseMs;
+  }
   if (next === 'wait') return WAIT_MS;
   if (next === 'retry') {
     await job.updateData({ ...job.data, failures: failures + 1 });

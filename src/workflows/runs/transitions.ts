@@ -1,7 +1,15 @@
 import { type KedgeError, refusal } from '../../base/errors.js';
 import { formatTime } from '../../base/words.js';
 import { recoveryCommands, unblockCommands } from '../../model/run/recovery-commands.js';
-import { isApplied, isFinished, type Person, resultOf, type Run, type RunResult } from '../../model/run/run.js';
+import {
+  type Afterwards,
+  isApplied,
+  isFinished,
+  type Person,
+  resultOf,
+  type Run,
+  type RunResult,
+} from '../../model/run/run.js';
 import type { StoredRun } from '../../model/run/stored-run.js';
 import { entryFor } from '../audit/audit-entry.js';
 import type { JournalEvidence } from './journal-evidence.js';
@@ -88,12 +96,17 @@ export function expireRun(run: StoredRun, evidence: JournalEvidence): RunChange 
   return endUnstarted(run, 'expired', resultOf(message), evidence);
 }
 
-export function markStale(run: StoredRun, reason: string, evidence: JournalEvidence): RunChange {
-  return endUnstarted(run, 'stale', resultOf(reason), evidence);
+export function markStale(
+  run: StoredRun,
+  reason: string,
+  evidence: JournalEvidence,
+  details: string[] = [],
+): RunChange {
+  return endUnstarted(run, 'stale', { ...resultOf(reason), details }, evidence);
 }
 
-export function staleResult(reason: string): RunResult {
-  return resultOf(`${reason} ${NOTHING_WRITTEN}`);
+export function staleResult(reason: string, details: string[] = []): RunResult {
+  return { ...resultOf(`${reason} ${NOTHING_WRITTEN}`), details };
 }
 
 /** Adds the journal's new log lines, and once the run has `ended`, its outcome. */
@@ -145,6 +158,15 @@ export function addAfterword(run: StoredRun, text: string): RunChange | undefine
     },
     audit: [entryFor(run, 'step', { detail: text })],
   };
+}
+
+export function recordAfterwards(run: StoredRun, afterwards: Afterwards): RunChange | undefined {
+  return run.afterwards ? undefined : { run: { afterwards } };
+}
+
+/** Without `undoneBy`, the undo has itself been undone. */
+export function markUndone(run: StoredRun, undoneBy: string | undefined): RunChange | undefined {
+  return run.undoneBy === undoneBy ? undefined : { run: { undoneBy } };
 }
 
 function tooLate({ id, state }: StoredRun): KedgeError {

@@ -1,6 +1,7 @@
 import type { Logger } from 'pino';
 import { attempt, describeError, hasCode, KedgeError } from '../../base/errors.js';
-import { isFinished, type Run } from '../../model/run/run.js';
+import { whatMoved } from '../../model/run/plan-changes.js';
+import { isFinished } from '../../model/run/run.js';
 import type { StoredRun } from '../../model/run/stored-run.js';
 import type { Config } from '../../platform/config/config.js';
 import type { Cluster } from '../../platform/kube/cluster.js';
@@ -104,9 +105,9 @@ async function begin(run: StoredRun, cluster: Cluster, context: LockedContext): 
   const { config, policy, isLastTry } = context;
   const evidence = withoutJournal(run);
   // The journal is read again: while this worker was planning, one that had stalled may have begun the run.
-  const stale = async (reason: string): Promise<Next> => {
+  const stale = async (reason: string, details?: string[]): Promise<Next> => {
     if (await Journal.read(cluster, run.target.namespace, run.id)) return 'wait';
-    return end(run, context, (current) => markStale(current, reason, evidence));
+    return end(run, context, (current) => markStale(current, reason, evidence, details));
   };
 
   const { cancelRequest } = run;
@@ -120,7 +121,10 @@ async function begin(run: StoredRun, cluster: Cluster, context: LockedContext): 
       : stale(denied.message);
 
   const now = await replan(run, run.inputs, { fleet: policy.limitedFleet(), config });
-  if (now.state === 'changed') return stale(`${whatChanged(run, now.fresh)} after the plan was made.`);
+  if (now.state === 'changed') {
+    const { reason, details } = whatMoved(run, now.fresh);
+    return stale(reason, details);
+  }
   if (now.state === 'refused') {
     const { message } = now.error;
     if (hasCode(now.error, 'unreachable', 'conflict')) throw now.error;
@@ -176,11 +180,4 @@ async function end(
   lockLost.throwIfAborted();
   await runs.change(seen.id, (current) => (isDue(current) ? change(current) : undefined));
   return 'done';
-}
-
-function whatChanged(approved: Run, fresh: Run): string {
-  if (approved.runbook.digest !== fresh.runbook.digest) return 'The runbook changed';
-  return approved.plan.revision === fresh.plan.revision
-    ? 'What the plan touches changed'
-    : `Revision ${fresh.plan.revision} was written`;
 }

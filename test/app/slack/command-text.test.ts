@@ -44,6 +44,43 @@ it.each([
   expect(splitCommand(text)).toEqual(words);
 });
 
+const failed = 'Error: UPGRADE FAILED: Service "x y" is invalid: it\'s --wrong';
+it.each([
+  [failed, []],
+  [`\`\`\`${failed}\`\`\``, []],
+  [`explain ${failed}`, []],
+  [`Explain “${failed}”`, []],
+  [`explain\`\`\`\n${failed}\n\`\`\``, []],
+  [`explain web ${failed}`, ['web']],
+  [`explain prod/shop/web\n${failed}`, ['prod/shop/web']],
+  [`explain –n shop web '${failed}' —cluster prod`, ['-n', 'shop', 'web', '--cluster', 'prod']],
+  [`${failed} -A`, ['-A']],
+])('finds the error in %j', (text, around) => {
+  expect(splitCommand(text)).toEqual(['explain', ...around, `--error=${failed}`]);
+});
+
+it.each([
+  'another operation (install/upgrade/rollback) is in progress',
+  'rollback failed: no Deployment with the name "web" found',
+  'release web failed, and has been rolled back',
+  '│ Error: cannot re-use a name that is still in use',
+  'context deadline exceeded',
+])('takes all of %j for an error, with or without explain', (error) => {
+  for (const text of [error, `explain ${error}`]) expect(splitCommand(text)).toEqual(['explain', `--error=${error}`]);
+});
+
+it.each([
+  'explain error-pages -n failed',
+  'explain web api',
+  'explian error-pages',
+  'cancel r1 --reason "it failed: again"',
+  'cancle r1 --reason "it failed: again"',
+  'pause web reason="login failure: 500"',
+  'rollback error-pages 3',
+])('finds no error in %j', (text) => {
+  expect(splitCommand(text).join(' ')).toBe(text.replaceAll('"', ''));
+});
+
 it('reads back every command line that Kedge prints', () => {
   const word = fc.string({ unit: fc.constantFrom(...`ab1 ="'[].\\/-*$`), maxLength: 12 });
   fc.assert(

@@ -1,6 +1,5 @@
 import { afterAll, beforeAll, expect, it } from 'vitest';
 import { labConfig } from '../../../lab/bot.js';
-import { waitFor } from '../../../lab/processes.js';
 import { buttonsOf, ids, textOf } from '../../../lab/slack/index.js';
 import { toLatest } from '../../../src/workflows/reports/latest.js';
 import { Store } from '../../../src/workflows/store.js';
@@ -18,13 +17,7 @@ beforeAll(async () => {
 });
 afterAll(() => chat.stop());
 
-async function home(user) {
-  chat.slack.views.homes.delete(user);
-  await chat.slack.openHome(user);
-  const view = await waitFor('the Home', () => chat.slack.views.homes.get(user));
-  expect(buttonsOf(view)).toEqual([]);
-  return textOf(view);
-}
+const home = async (user) => textOf(await chat.home(user));
 
 it('says that nothing has been scanned, and how to get a scan', async () => {
   expect(await home(ids.requester)).toMatch(/No plan is waiting[^]*Nothing has been scanned yet[^]*\/kedge report add/);

@@ -34,12 +34,18 @@ it('subscribes to each event that Kedge listens for', () => {
   expect(socket.settings.event_subscriptions.bot_events).toEqual(expect.arrayContaining(heard));
 });
 
+it('declares each shortcut that Kedge listens for', () => {
+  const heard = [...source.matchAll(/'message_action', callback_id: '(\w+)'/g)].map(([, id]) => id);
+  expect(socket.features.shortcuts.map(({ callback_id }) => callback_id)).toEqual(heard);
+});
+
 it('differs between the modes only in how Slack reaches the bot', () => {
   const url = 'https://kedge.example.com/slack/events';
   const expected = structuredClone(socket);
   expected.features.slash_commands[0].url = url;
   expected.settings.event_subscriptions.request_url = url;
   expected.settings.interactivity.request_url = url;
+  expected.settings.interactivity.message_menu_options_url = url;
   expected.settings.socket_mode_enabled = !socket.settings.socket_mode_enabled;
   expect(http).toEqual(expected);
   expect(socket.settings.socket_mode_enabled).toBe(true);

@@ -99,7 +99,7 @@ describe('approving', () => {
     ]);
     expect(entries[0]).toMatchObject({
       person: { id: ids.requester },
-      runbook: { name: 'reapply', version: '1.1.0' },
+      runbook: { name: 'reapply', version: '1.2.0' },
       digest: expect.stringMatching(/^sha256:/),
     });
     expect(entries[0].steps[0].changes).toEqual([
@@ -111,6 +111,8 @@ describe('approving', () => {
   it('does not let an approver approve their own plan', async () => {
     const plan = await ask('prod', { user: ids.approver });
     expect(textOf(await chat.press(plan, 'Approve', { user: ids.approver }))).toContain('cannot approve');
+    await slack.click(plan, 'Cancel', { user: ids.approver });
+    await chat.ending(plan);
   });
 
   it('executes once on redelivery, double clicks and simultaneous approvers, across two bots', async () => {
@@ -134,7 +136,7 @@ describe('approving', () => {
       'step',
       'succeeded',
     ]);
-    expect(slack.messages.slice(after).filter((message) => /reapply@/.test(textOf(message)))).toEqual([plan]);
+    expect(slack.messages.slice(after).filter((message) => /reapply@|same plan/.test(textOf(message)))).toEqual([plan]);
   });
 
   it('counts distinct approvers under a stricter rule for one runbook', async () => {
@@ -199,7 +201,10 @@ describe('ending without a write', () => {
     expect(await chat.ending(plan)).toMatch(/Stale.*Nothing was written/s);
     expect(await shop.colour()).toBe('green');
     expect(buttonsOf(plan)).toEqual(['Plan again']);
-    expect(textOf(await chat.press(plan, 'Plan again'))).toContain('- data.colour: green');
+    const again = await chat.press(plan, 'Plan again');
+    expect(textOf(again)).toContain('- data.colour: green');
+    await slack.click(again, 'Cancel');
+    await chat.ending(again);
   });
 
   it('survives changes to what the plan does not touch', async () => {
@@ -210,7 +215,7 @@ describe('ending without a write', () => {
   });
 
   it('rechecks approvers before the first write, and lets a queued run be cancelled', async () => {
-    const [lapsed, cancelled] = [await ask(), await ask()];
+    const [lapsed, cancelled] = [await ask(), await chat.say(on('prod').replace(' field=data.colour', ''))];
     const group = slack.groups.get(ids.oncall);
     const { users } = group;
     await whileQueued(async () => {
@@ -257,7 +262,7 @@ describe('asking', () => {
       expect(textOf(await chat.say(command))).toContain('does not answer about narrow');
     expect(textOf(await chat.say('runs --cluster narrow', { channel: ids.other }))).toContain('No runs found');
     expect(textOf(await chat.say(`runs -n ${shop.namespace} --cluster staging`))).toMatch(
-      /succeeded +reapply@1.1.0 +staging/,
+      /succeeded · reapply@\S+ · staging/,
     );
   });
 

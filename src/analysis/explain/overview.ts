@@ -1,0 +1,44 @@
+import { groupBy, unique } from '../../base/collections.js';
+import { count, truncate } from '../../base/words.js';
+import { type Finding, placeOf } from '../../model/finding/finding.js';
+import { countFindings } from '../../model/finding/findings-view.js';
+import { type Block, heading, list, note, row } from '../../model/view/view.js';
+
+/** With these and what follows them, a message stays within Slack's size. */
+const MOST = { rows: 18, summary: 120 };
+
+/** Findings in several places: how many, and where. */
+export function totalView(findings: readonly Finding[], releases: number): Block {
+  const affected = unique(findings.filter(({ release }) => release !== null).map(placeOf)).length;
+  const where = affected > 0 ? ` in ${affected} of ${count(Math.max(releases, affected), 'release')}` : '';
+  const outside = affected > 0 && findings.some(({ release }) => release === null) ? ', and outside any release' : '';
+  return heading(`${countFindings(findings)}${where}${outside}`, findings[0]?.severity);
+}
+
+/** One line for each place, with the button that explains it. `findings` are worst first. */
+export function overviewView(findings: readonly Finding[]): Block[] {
+  const places = [...groupBy(findings, placeOf).values()];
+  const isOneCluster = unique(findings.map(({ cluster }) => cluster)).length === 1;
+  const nameOf = (finding: Finding): string => {
+    const name = placeOf(isOneCluster && finding.namespace ? { ...finding, cluster: '' } : finding);
+    return finding.release ? name : `${name}, outside any release`;
+  };
+  const rows = places.slice(0, MOST.rows).map(([worst, ...others]) => {
+    const more = others.length > 0 ? ` (and ${count(others.length, 'more finding')})` : '';
+    const text = `${nameOf(worst)}\n${truncate(worst.summary, MOST.summary)}${more}`;
+    return row(text, { label: 'Explain', command: commandFor(worst) }, worst.severity);
+  });
+  const rest = places.slice(MOST.rows);
+  if (rest.length === 0) return rows;
+  return [
+    ...rows,
+    heading(`${count(rest.length, 'more release')}, with ${countFindings(rest.flat())}`),
+    note('For one of them: /kedge explain RELEASE'),
+    list(rest.map(([worst]) => [{ strong: nameOf(worst) }, ` ${worst.severity}: ${worst.code}`])),
+  ];
+}
+
+function commandFor(finding: Finding): string[] {
+  const { cluster, namespace, release } = finding;
+  return release ? ['explain', placeOf(finding)] : ['explain', '--cluster', cluster, '-n', namespace!];
+}

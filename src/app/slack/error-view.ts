@@ -1,0 +1,10 @@
+import type { KedgeError } from '../../base/errors.js';
+import { type Block, paragraph, spansOf } from '../../model/view/view.js';
+import { Denial } from '../../workflows/access/rules.js';
+
+export function errorView(error: KedgeError): Block[] {
+  return [
+    paragraph({ strong: error.message }),
+    paragraph(...spansOf(error instanceof Denial ? error.instead : (error.hint ?? ''))),
+  ];
+}
