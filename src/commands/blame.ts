@@ -32,7 +32,7 @@ export const blame: Handler = async (input, context) => {
 
   const home = release.namespace;
   const objects = history.flatMap((revision) => revision.objects);
-  const { ref } = findObject(objectName, objects, home, `The retained history of ${release.label}`);
+  const { ref } = findObject(objectName, objects, home, `The stored history of ${release.label}`);
   const object = formatObject(
     ref,
     home,
@@ -46,7 +46,7 @@ export const blame: Handler = async (input, context) => {
       revision,
       () => revision?.objects.findLast((each) => identityOf(each.ref, home) === identity)?.body,
     );
-  assertFieldExists(scope, history.map(bodyIn), `In every retained revision, ${object}`);
+  assertFieldExists(scope, history.map(bodyIn), `In every stored revision, ${object}`);
 
   const masker = await maskerFor(
     history.map(({ revision }) => revision),

@@ -45,7 +45,7 @@ describe('the CLI', () => {
 
   it.each([
     ['history shopp', /no release named shopp .*\nDid you mean shop\?/],
-    ['diff shop 5', /has no revision 5\.\nRetained revisions: 4 and 6\./],
+    ['diff shop 5', /has no revision 5\.\nStored revisions: 4 and 6\./],
     ['blame shop Service/webb', /has no Service\/webb\.\nDid you mean Service\/web\?/],
     ['blame shop Service/web spec.tpye', /has no field spec\.tpye\.\nDid you mean spec\.type\?/],
     ['diff truncated', /revision 2 of .* is corrupt: it does not decompress/],

@@ -80,7 +80,7 @@ async function check(error: HelmError, site: ErrorSite): Promise<Checked> {
     case 'name-in-use':
       return seen
         ? {}
-        : gone('No record holds the name in this namespace.', 'Install again, or use helm upgrade --install.');
+        : gone('No release in this namespace uses the name.', 'Install again, or use helm upgrade --install.');
     case 'uninstall-failed':
       return findHeld(unquoted(error.text), site);
     case 'hook':
@@ -146,7 +146,7 @@ async function checkApi(
     : {
         cause: `The cluster serves no ${kind} at all: its CRD is not installed, or the kind was removed from Kubernetes.`,
         advice:
-          'Install the CRD first, or turn off that part of the chart. A CRD among the templates is too late for objects of the same release.',
+          'Install the CRD first, or turn off that part of the chart. A CRD in templates/ is created too late for objects of the same release.',
       };
 }
 
@@ -166,7 +166,7 @@ function checkDeployed({ release }: Observation): Checked {
 /** Helm deletes the record although objects are left. Helm 4 names them, and with Helm 3 they are mostly of these kinds. */
 async function findHeld(plain: string, site: ErrorSite): Promise<Checked> {
   const { cluster, namespace, optional } = site;
-  const benefit = 'say what holds up an uninstall';
+  const benefit = 'say what blocks an uninstall';
   const named = [...plain.matchAll(/resource (\w+)\/([a-z\d-]*)\/(\S+) still exists/g)].map(
     async ([, kind, home, name]) => {
       const ref = await resolveObject(cluster, home || namespace, `${kind}/${name}`);
@@ -194,7 +194,7 @@ async function findElsewhere({ cluster, name }: ErrorSite): Promise<Checked> {
   if (!other) return {};
   return {
     evidence: [`A release of that name is in namespace ${listOf([other, ...more].map(({ namespace }) => namespace))}.`],
-    advice: 'If that one is meant, give Helm its namespace with -n. Adding --install here would make a second copy.',
+    advice: 'If you mean that one, give Helm its namespace with -n. Adding --install here would make a second copy.',
   };
 }
 
@@ -207,7 +207,7 @@ async function readTraces(plain: string, site: ErrorSite): Promise<Checked> {
     .find(Boolean);
   if (job) {
     const ref = { apiVersion: 'batch/v1', kind: 'Job', namespace, name: job };
-    const live = await site.optional.read(cluster.get(ref), 'get jobs', 'say what became of a hook');
+    const live = await site.optional.read(cluster.get(ref), 'get jobs', 'say what happened to a hook');
     const options = { ...site, logs: true };
     const health = await (live ? readHealth(cluster, live, options) : readRemains(cluster, ref, options));
     const [problem] = health?.problems ?? [];
@@ -230,7 +230,7 @@ async function readTraces(plain: string, site: ErrorSite): Promise<Checked> {
   const alike = recent.filter(({ name }) => name.includes(site.name));
   return {
     evidence: [
-      "Without a record, Kedge cannot tell which objects were the release's. These warnings of the last hour may be theirs:",
+      "Without a record, Kedge cannot tell which objects were the release's. These warning events from the last hour may be about them:",
       ...describeWarnings(alike.length > 0 ? alike : recent, masker),
     ],
   };

@@ -17,8 +17,9 @@ import { templateErrors } from './states/template-errors.js';
 const UNRECOGNISED: Meaning = {
   code: 'unrecognised-error',
   summary: 'Kedge does not recognise this error.',
-  cause: 'Unknown: it is none of the Helm errors that Kedge can read.',
-  advice: 'If it was cut short, paste all of it from "Error:" on. Explain with a release also reads the cluster.',
+  cause: 'It does not match any Helm error that Kedge knows.',
+  advice:
+    'If it was cut short, paste all of it from "Error:" on. To have Kedge check the cluster too, run explain with the release\'s name.',
 };
 
 /** What errors of one kind mean by their text. `seen` adds what the release's record has to say. */
@@ -58,13 +59,13 @@ function meaningOfTyped(
       return {
         code: 'immutable-field',
         summary: `That deploy failed${where}, and may have changed other objects first.`,
-        cause: `It changes ${fields}, which the server never allows on an existing object. Force does not help.`,
+        cause: `It changes ${fields}, which Kubernetes does not allow on an existing object. Force does not help.`,
         advice: `Make the chart keep the live value. ${replacementAdvice(first.object.kind)}`,
       };
     case 'apply-conflict':
       return {
         code: 'ownership-conflict',
-        summary: `That deploy failed${where} over who owns ${fields}.`,
+        summary: `That deploy failed${where}, because another field manager owns ${fields}.`,
         cause: `Server-side apply will not overwrite a value written by ${listOf(unique(errorsOfType(errors, 'apply-conflict').map(({ manager }) => manager)))}.`,
         advice:
           'Decide which value is right, then run reclaim-fields. --force-conflicts would discard the other value.',
@@ -75,7 +76,7 @@ function meaningOfTyped(
         summary: `That deploy stopped${where} before it wrote anything.`,
         cause: first.owner.name
           ? `The object already existed, marked as part of release ${first.owner.name}.`
-          : "The object already existed, without this release's ownership marks.",
+          : "The object already existed, without this release's ownership label and annotations.",
         advice:
           'Rename it in the chart, or if it should belong to the release and no other lists it, run adopt-object.',
       };
@@ -93,7 +94,7 @@ function meaningOfTyped(
       return {
         code: 'stuck-pending',
         summary: 'That deploy did not start, because the release had a pending revision.',
-        cause: 'Another Helm process was at work, or had been killed.',
+        cause: 'Another Helm process was running, or had been killed.',
         advice: 'Deploy again. If Helm still refuses, run explain on the release.',
       };
     case 'unrecognised':

@@ -156,6 +156,6 @@ function describeSearch(error: HelmError, explanations: readonly Explanation[], 
   return [
     namespaces.length > 0
       ? `It matches no release in namespace ${listOf(namespaces)}. Name the release, or use -A for every namespace.`
-      : 'It matches no release that Kedge can see, so this rests on its text alone.',
+      : "It matches no release that Kedge can see, so this is based only on the error's text.",
   ];
 }

@@ -58,7 +58,7 @@ export function schedulingSymptom(pod: JsonObject, circumstances: Circumstances)
     reason: 'unschedulable',
     decisive: !roomIsComing && condition?.reason !== 'SchedulerError',
     overdue: now - createdAt(pod) > DEADLINE_MS,
-    summary: `no node can take the pod${obstacles.length > 0 ? `, because of ${quote(listOf(obstacles))}` : ''} (Pending, Unschedulable)`,
+    summary: `the pod fits on no node${obstacles.length > 0 ? `, because of ${quote(listOf(obstacles))}` : ''} (Pending, Unschedulable)`,
     evidence: [
       ...evidence,
       ...[scaleUp, refusal].flatMap((event) => (event ? aboutPod(pod, quote(event.message)) : [])),

@@ -45,7 +45,7 @@ function evictionSymptom(pod: JsonObject, { now, pods, quote }: Circumstances): 
     summary:
       reason === 'Evicted'
         ? 'the pod was evicted from its node (Evicted)'
-        : `the node turned the pod away (${quote(reason)})`,
+        : `the node rejected the pod (${quote(reason)})`,
     evidence: message ? [aboutPod(pod, quote(message))] : [],
   };
 }

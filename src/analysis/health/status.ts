@@ -103,7 +103,7 @@ function judgeRollout(live: JsonObject, now: number): StatusJudgement {
   return judged(wanted > 0 && recoveredLately(live, now) ? 'needs-look' : 'ready', counted, true);
 }
 
-const NOT_SEEN = 'no controller has seen it';
+const NOT_SEEN = 'its controller has not processed it yet';
 
 /** A container with no readiness probe is ready between its crashes. Only the time of `Available` gives that away. */
 function recoveredLately(deployment: JsonObject, now: number): boolean {
@@ -166,7 +166,7 @@ function judgePod(pod: JsonObject): StatusJudgement {
   const isTask = runsToCompletion(pod);
   if (phase === 'Succeeded') return ofTask('ready', 'complete');
   const isObserved = ['conditions', 'containerStatuses'].some((key) => listAt(pod, 'status', key).length > 0);
-  if (phase === 'Pending' && !isObserved) return ofTask('unobserved', 'no scheduler has seen it');
+  if (phase === 'Pending' && !isObserved) return ofTask('unobserved', 'the scheduler has not processed it yet');
   const progress = isReady ? (isTask ? 'running' : 'ready') : `${phase}, not ready`;
   if (isTask) return ofTask(isReady ? 'under-way' : 'needs-look', phase === 'Failed' ? 'failed' : progress);
   return { verdict: isReady ? 'ready' : 'needs-look', settled: isReady, progress, wanted: 1, ready: Number(isReady) };

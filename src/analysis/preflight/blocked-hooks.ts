@@ -25,7 +25,7 @@ async function judgeHook(hook: DeployedObject, deploy: Deploy): Promise<Conclusi
   const isSkipped =
     obstacle === 'left-over' && deploy.serverSide && !hasHookFailed(blocker) && !(await refusesApply(hook, deploy));
   const outcome = isSkipped
-    ? `Helm will not run the hook ${name} again: it takes the old one for this deploy's`
+    ? `Helm will not run the hook ${name} again: it treats the old one as this deploy's`
     : `The deploy fails${hook.hook === 'post' ? ' after it has written the manifest' : ''}: the hook ${name} cannot run while the old one is there`;
   return [
     {
@@ -35,8 +35,8 @@ async function judgeHook(hook: DeployedObject, deploy: Deploy): Promise<Conclusi
       summary: `${outcome}${mayBeRenamed ? ', unless its name changes with each revision' : ''}.`,
       cause:
         obstacle === 'deleting'
-          ? 'Helm waits for the old object to go, and a finalizer holds it.'
-          : "An earlier run left the object, and the hook's delete policy does not remove it before the next.",
+          ? 'Helm waits for the old object to be deleted, and a finalizer blocks that.'
+          : "An earlier run left the object, and the hook's delete policy does not remove it before the next run.",
       evidence: [describeBlocker(blocker)],
       remedies: deploy.repairable && recorded.length > 0 ? remedies : [],
       advice,

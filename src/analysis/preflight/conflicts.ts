@@ -37,7 +37,7 @@ export function findConflicts(dryRun: DryRun, deploy: Deploy): Conclusion[] {
   return [
     {
       ...conclusion,
-      summary: `The deploy fails on ${name}: another manager owns ${listOf(conflicts!, 2)}.`,
+      summary: `The deploy fails on ${name}: another field manager owns ${listOf(conflicts!, 2)}.`,
       evidence: ['A dry run fails on this conflict.'],
       advice: 'See the owner with kubectl get --show-managed-fields. --force-conflicts discards its values.',
     },

@@ -17,7 +17,9 @@ export function uncheckedIn({ deploy: { targets, masker, release }, dryRuns }: R
   );
   return [
     ...unread,
-    ...[...untested].map(([reason, group]) => `No dry run for ${namesOf(group)}, only what reading shows. ${reason}`),
+    ...[...untested].map(
+      ([reason, group]) => `No dry run for ${namesOf(group)}, so Kedge could check only by reading. ${reason}`,
+    ),
   ];
 }
 
@@ -35,7 +37,7 @@ export function describeCoverage(rehearsal: Rehearsal): string[] {
   return [
     describeDeploy(deploy),
     ...[...awaiting].map(
-      ([awaited, group]) => `The server cannot judge ${namesOf(group)} until the deploy has written ${awaited}.`,
+      ([awaited, group]) => `The API server cannot check ${namesOf(group)} until the deploy has written ${awaited}.`,
     ),
     ...hooks
       .slice(0, 1)
@@ -46,13 +48,13 @@ export function describeCoverage(rehearsal: Rehearsal): string[] {
 
 function describeDeploy({ seen, serverSide, force, forcesConflicts, release, source }: Deploy): string {
   if (!seen)
-    return `${release.namespace}/${release.name} has no deployed revision, so this was judged as a first install, server-side as in Helm 4.`;
+    return `${release.namespace}/${release.name} has no deployed revision, so Kedge checked it as a first install, with server-side apply as in Helm 4.`;
   const side = serverSide ? 'server-side' : 'client-side';
   const method = force ? 'forced' : side;
   const to = seen.candidate
     ? source
-    : 'the same manifest. To check a new manifest, give it to the kedge CLI in a terminal';
-  return `Judged as a ${method} upgrade${forcesConflicts ? ' by Flux' : ''} from revision ${seen.baseline!.number} to ${to}.`;
+    : 'the same manifest. To check a new manifest, use the kedge CLI in a terminal, as kedge help preflight shows';
+  return `Checked as a ${method} upgrade${forcesConflicts ? ' by Flux' : ''} from revision ${seen.baseline!.number} to ${to}.`;
 }
 
 function describeUnknowable({ deploy, pods }: Rehearsal): string {
@@ -61,7 +63,7 @@ function describeUnknowable({ deploy, pods }: Rehearsal): string {
     starting.length > 0 && 'whether new pods can pull their images, find free room on a node, and keep running',
     starting.some(({ hook }) => hook) && 'whether the hooks succeed',
     deploy.rendered && "the size of the new chart's own files",
-    deploy.seen && 'whether the release works now, which explain tells',
+    deploy.seen && 'whether the release works now (run explain for that)',
   ];
   return `Not checked: ${open.filter(Boolean).join('; ')}.`;
 }

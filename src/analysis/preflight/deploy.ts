@@ -68,11 +68,15 @@ export async function readDeploy(observer: Observer, intent: Intent): Promise<De
   const { release } = intent;
   const [observed] = observations;
   const [stale] = observer.scope.stale;
-  if (stale) throw refusal(describeStaleRecord(stale.release, stale.deployer), 'No upgrade from it can be judged.');
+  if (stale)
+    throw refusal(
+      describeStaleRecord(stale.release, stale.deployer),
+      'Kedge cannot check an upgrade from a stale record.',
+    );
   const seen = observed?.baseline && observed;
   const label = `${release.namespace}/${release.name}`;
   if (observed?.release.baseline && !seen)
-    throw new KedgeError('corrupt-record', `The upgrade of ${label} cannot be judged without its record.`);
+    throw new KedgeError('corrupt-record', `The upgrade of ${label} cannot be checked without its record.`);
   if (!seen && !candidate) {
     throw new KedgeError('not-found', `${label} has no deployed revision, so Kedge has no manifest to check.`, {
       hint: 'To check a rendered manifest, use the kedge CLI in a terminal.',

@@ -47,7 +47,7 @@ export function predictDroppedFields({ target, result }: DryRun, deploy: Deploy)
         ...(stays ? ['In a dry run the live object keeps it for now.'] : []),
         ...(recorded.template ? [`The object comes from ${recorded.template}.`] : []),
       ],
-      advice: "Unless that is meant, put the lost value back in the pipeline's values or chart before you deploy.",
+      advice: "Unless that is intended, put the lost value back in the pipeline's values or chart before you deploy.",
     };
   });
 }

@@ -14,7 +14,8 @@ import type { DryRun } from './dry-run.js';
 import { serverComplaints } from './server-words.js';
 
 const LISTED = 8;
-const CAUSE = 'Force replaces the whole object with the manifest, which blanks what the server and others had set.';
+const CAUSE =
+  'Force replaces the whole object with the manifest, which clears the fields that the API server and other tools had set.';
 const ADVICE = 'Turn force off: --force-replace, --force, force_update in Terraform, or upgrade.force in Flux.';
 
 export function findForceWithApply({ force, serverSide, seen }: Deploy): Conclusion[] {
@@ -25,7 +26,7 @@ export function findForceWithApply({ force, serverSide, seen }: Deploy): Conclus
       severity: 'critical',
       subject: 'server-side',
       summary: 'Helm 4 refuses this upgrade, and records a failed revision: it cannot force a server-side release.',
-      cause: `Revision ${seen.release.newest.number} was applied server-side, and Helm 4 keeps to that method.`,
+      cause: `Revision ${seen.release.newest.number} was applied server-side, and Helm 4 keeps using that method.`,
       evidence: ['The other findings are for force with --server-side=false, or from Helm 3.'],
       advice: 'Leave out --force-replace. For a conflict, run reclaim-fields; force never changes an immutable field.',
     },
@@ -67,7 +68,7 @@ function describeBreak({ name }: DeployedObject, evidence: string[]): Conclusion
     code: 'force-replace',
     severity: 'critical',
     subject: name,
-    summary: `A forced upgrade fails on ${name}, and changes other objects all the same.`,
+    summary: `A forced upgrade fails on ${name}, but still changes other objects.`,
     cause: CAUSE,
     evidence,
     advice: `${ADVICE} Do not delete the object to get past this.`,
@@ -86,7 +87,7 @@ function describeLosses({ name, ref, live }: DeployedObject, losses: FieldChange
     code: 'force-replace',
     severity: harms.some((harm) => harm?.severity === 'critical') ? 'critical' : 'warning',
     subject: name,
-    summary: `A forced upgrade silently takes ${listOf(paths, 2)} from ${name}.`,
+    summary: `A forced upgrade removes or resets ${listOf(paths, 2)} of ${name}, without a warning.`,
     cause: CAUSE,
     evidence: firstLines(lines, LISTED),
     advice: `${ADVICE} An ordinary upgrade keeps all of this.`,

@@ -26,7 +26,7 @@ export function foreseeImmutable(write: RefusedWrite): Conclusion[] {
         paths.map((path) => describeWanted(path, write)),
         LISTED,
       ),
-      advice: `Keep the live value in the chart; force does not get past this. ${replacementAdvice(target.ref.kind)}`,
+      advice: `Keep the live value in the chart; force does not help. ${replacementAdvice(target.ref.kind)}`,
     },
   ];
 }

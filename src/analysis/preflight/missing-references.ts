@@ -42,7 +42,9 @@ export async function predictMissingReferences(rehearsal: Rehearsal): Promise<Pr
   return [
     ...describeLacks(lacks.filter((lack) => !makerOf(lack))),
     ...(trusted.length > 0
-      ? [`Pods need what is not there yet, and Kedge assumes that the deploy has it made: ${listOf(unique(trusted))}.`]
+      ? [
+          `Pods need these objects, which do not exist yet. Kedge assumes that the deploy causes them to be created: ${listOf(unique(trusted))}.`,
+        ]
       : []),
   ];
 }

@@ -115,7 +115,7 @@ export const predictions: readonly Prediction[] = [
     predict: predictUnreachableServices,
   },
   {
-    codes: { 'replicas-reset': 'The upgrade lowers the replicas of a workload that an autoscaler steers.' },
+    codes: { 'replicas-reset': 'The upgrade lowers the replicas of a workload that an autoscaler manages.' },
     predict: predictReplicaResets,
   },
   {
@@ -127,7 +127,8 @@ export const predictions: readonly Prediction[] = [
   },
   {
     codes: {
-      'field-dropped': 'The upgrade drops a load-bearing field, or deletes an object that holds data or an address.',
+      'field-dropped':
+        'The upgrade drops a field whose loss does harm, or deletes an object that holds data or an address.',
     },
     predict: perObject(predictDroppedFields),
   },

@@ -14,7 +14,7 @@ import { trialOf } from './trial-pod.js';
 
 const QUOTA = { apiVersion: 'v1', kind: 'ResourceQuota' };
 const CLAIM = { apiVersion: 'v1', kind: 'PersistentVolumeClaim', plural: 'persistentvolumeclaims' };
-const BENEFIT = 'hold the deploy against quotas';
+const BENEFIT = 'check the deploy against quotas';
 /** With this many records, Helm by default deletes one before it writes the next. */
 const HISTORY_MAX = 10;
 

@@ -60,7 +60,7 @@ async function judgeSecurity(
     textAt(namespace, 'metadata', 'labels', ENFORCE_LABEL);
   const own = deploy.targets.find((target) => hook !== 'pre' && identityOf(target.ref) === identityOf(home));
   if (own && levelOf(own.sent) && levelOf(own.sent) !== levelOf(own.live))
-    return `The deploy sets the Pod Security level of namespace ${home.name}, and the server cannot judge pods by it until then.`;
+    return `The deploy sets the Pod Security level of namespace ${home.name}, so the API server cannot check pods against it beforehand.`;
 
   const [, verdict, level, violations] =
     [trial.refusal?.message ?? '', ...warnings].map((text) => BY_SECURITY.exec(text)).find(Boolean) ?? [];
@@ -78,7 +78,7 @@ async function judgeSecurity(
     cause: `Namespace ${home.name} enforces the ${level} level.`,
     evidence: violations!
       .split(/(?<=\)), /)
-      .map((violation) => `The server objects to: ${quoteMessage(deploy.masker, violation)}`),
+      .map((violation) => `The API server rejects: ${quoteMessage(deploy.masker, violation)}`),
     advice: `Change the pod's settings in the values so that they meet the ${level} level.`,
   };
 }
@@ -100,9 +100,9 @@ function limitBreach(
   const names = ranges.map((range) => `LimitRange/${objectName(range)}`);
   return {
     by: listOf(names.filter((name) => violations.some((line) => line.includes(name)))) || 'a LimitRange',
-    cause: `Namespace ${next.ref.namespace} bounds what a pod may ask for.`,
+    cause: `Namespace ${next.ref.namespace} limits the resources that a pod may ask for.`,
     evidence: violations.length > 0 ? violations : said,
-    advice: 'Set resources within those bounds in the values, or have the LimitRange changed.',
+    advice: 'Set resources within those limits in the values, or have the LimitRange changed.',
   };
 }
 

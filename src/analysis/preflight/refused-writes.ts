@@ -65,7 +65,7 @@ async function findObstacle(rejection: ApiError, target: DeployedObject, deploy:
   const refusal = parseRefusal(rejection.message.replace(/\.$/, ''), deploy.masker);
   if (!refusal) {
     const advice =
-      "Kedge does not know this refusal. The server's words tell whether the chart or the cluster must change.";
+      "Kedge does not recognise this error. The API server's message says whether the chart or the cluster must change.";
     return {
       ...bare,
       code: 'object-rejected',

@@ -29,7 +29,7 @@ export async function predictUnschedulable(rehearsal: Rehearsal): Promise<Conclu
         severity: growth ? 'info' : 'warning',
         subject: next.name,
         summary: `${capitalise(namePods(next))} will stay Pending${growth ? ' until a node is added' : ''}: ${misfit.problem}.`,
-        cause: growth ?? `Kedge judged by the nodes of now, and saw no node autoscaler. ${describeStall(next)}`,
+        cause: growth ?? `Kedge checked the nodes that exist now, and saw no node autoscaler. ${describeStall(next)}`,
         evidence: misfit.evidence,
         advice: misfit.advice,
       },

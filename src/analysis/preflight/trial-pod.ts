@@ -61,7 +61,7 @@ async function tryPod(next: NextPods, rehearsal: Rehearsal): Promise<Trial> {
   };
   const [answer, ranges = []] = await Promise.all([
     deploy.optional.read(ask(), 'create pods (as dry runs)', "try new pods against the cluster's admission policies"),
-    facts[next.hook === 'pre' ? 'list' : 'listAfter'](LIMIT_RANGE, namespace, 'hold new pods against LimitRanges'),
+    facts[next.hook === 'pre' ? 'list' : 'listAfter'](LIMIT_RANGE, namespace, 'check new pods against LimitRanges'),
   ]);
   const trial = {
     pod: withDefaultResources(next.pod, ranges),

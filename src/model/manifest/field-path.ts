@@ -32,7 +32,7 @@ export function formatPath(path: Path): string {
 /** Reads what `formatPath` prints, also once a shell has eaten the quotes of `["a.b/c"]`. */
 export function parsePath(text: string): Path {
   const invalid = (position: number): KedgeError =>
-    new KedgeError('usage', `"${text}" is not a field path: it goes wrong at character ${position + 1}.`, {
+    new KedgeError('usage', `"${text}" is not a field path: the mistake is at character ${position + 1}.`, {
       hint: 'Write it like spec.template.spec.containers[name=web].image or metadata.annotations["a.b/c"].',
     });
   const path: Segment[] = [];

@@ -35,7 +35,7 @@ export function nameReconciler({ object }: Reconciler): string {
 export function describeTakeBack({ tool, deploy, pausedBy, selfHeal }: Reconciler, verb: string): string {
   if (pausedBy) {
     const then = selfHeal ? `${tool} will ${verb}` : `its next ${deploy} will ${verb}`;
-    return `${tool} is paused, so this stays for now. Once the pause is lifted, ${then}.`;
+    return `${tool} is paused, so this stays for now. Once it is unpaused, ${then}.`;
   }
   return selfHeal
     ? `${tool} will ${verb} by itself, ${selfHeal}.`

@@ -17,7 +17,7 @@ import { defineAction } from './action.js';
 export const adoptObject = defineAction({
   name: 'adopt-object',
   summary:
-    "Gives an existing object the label and two annotations by which Helm knows it as the release's. Under server-side apply it also ends other tools' claims on its fields. No other value changes.",
+    "Gives an existing object the label and two annotations by which Helm knows it as the release's. Under server-side apply it also removes other tools' ownership of its fields. No other value changes.",
   parameters: z.strictObject({ object: objectParameter }),
   whenUndone:
     'This brings the incident back: an upgrade that lists the object fails again, because it is not marked as part of the release.',
@@ -38,7 +38,9 @@ export const adoptObject = defineAction({
     const verdict = await judgeAdoption(cluster, { ref, live }, release, true);
     if (verdict.refusal) throw verdict.refusal;
     if (verdict.unsearched)
-      planner.warn(`Releases in other namespaces were not all searched for it. ${verdict.unsearched.message}`);
+      planner.warn(
+        `Kedge could not check every release in other namespaces for this object. ${verdict.unsearched.message}`,
+      );
 
     // Transferring these fields to Helm would make its next apply delete each field that the chart lacks.
     const released =
@@ -61,7 +63,8 @@ function warnOfConsequences(
   const { ref, shape, live, recorded } = subject;
   const name = planner.name(ref);
   const former = otherOwner(live, planner.release);
-  if (former) planner.warn(`Its marks name release ${former.namespace}/${former.name}, which does not list it.`);
+  if (former)
+    planner.warn(`Its Helm annotations name release ${former.namespace}/${former.name}, which does not list it.`);
   const owner = listAt(live, 'metadata', 'ownerReferences').find((each) => child(each, 'controller') === true);
   if (owner)
     planner.warn(`${textAt(owner, 'kind')}/${textAt(owner, 'name')} controls it, and may overwrite or delete it.`);
@@ -73,10 +76,10 @@ function warnOfConsequences(
   );
   planner.warn(
     shape.builtIn || planner.helm!.serverSide
-      ? "The next upgrade replaces each live value that the chart sets. Compare the two first: this plan does not know the chart's."
+      ? "The next upgrade replaces each live value that the chart sets. Compare the two first: this plan does not know the chart's values."
       : 'The next upgrade leaves its values as they are: client-side, Helm writes to a custom resource only what changes between two revisions. Run drift afterwards.',
   );
   const managers = unique(released.map(({ entry }) => entry.manager));
   if (managers.length > 0)
-    planner.warn(`The claims of ${listOf(managers)} end, so that the upgrade meets no conflict.`);
+    planner.warn(`Kedge removes the field ownership of ${listOf(managers)}, so that the upgrade has no conflict.`);
 }

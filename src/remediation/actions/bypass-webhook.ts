@@ -11,7 +11,7 @@ import { defineAction } from './action.js';
 export const bypassWebhook = defineAction({
   name: 'bypass-webhook',
   summary:
-    "Sets one admission webhook's failurePolicy to Ignore, so that writes go ahead while it does not answer. If it answers again, it is obeyed again.",
+    "Sets one admission webhook's failurePolicy to Ignore, so that writes go ahead while it does not answer. Once it answers again, its decisions apply again.",
   parameters: z.strictObject({ object: objectParameter, webhook: z.string().describe("The webhook's name.") }),
   whenUndone:
     'If the webhook still does not answer, this brings the incident back: the server refuses the writes that it covers.',
@@ -44,7 +44,7 @@ export const bypassWebhook = defineAction({
       );
     planner.next('Deploy again.');
     planner.next(
-      `When the webhook works again, undo this run. If its controller is gone for good: ${commandLine(['kubectl', 'delete', ref.kind.toLowerCase(), ref.name])}`,
+      `When the webhook works again, undo this run. If its controller was removed on purpose: ${commandLine(['kubectl', 'delete', ref.kind.toLowerCase(), ref.name])}`,
     );
   },
 });

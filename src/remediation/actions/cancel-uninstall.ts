@@ -12,7 +12,7 @@ import { defineAction } from './action.js';
 export const cancelUninstall = defineAction({
   name: 'cancel-uninstall',
   summary:
-    'Takes the newest revision out of `uninstalling`, and deletes the Jobs and Pods of its pre-delete hooks. It creates nothing anew.',
+    'Takes the newest revision out of `uninstalling`, and deletes the Jobs and Pods of its pre-delete hooks. It does not re-create deleted objects.',
   parameters: z.strictObject({}),
   async plan(_parameters, planner) {
     const { newest, label, history } = planner.release;
@@ -25,7 +25,7 @@ export const cancelUninstall = defineAction({
     // Helm overwrote its status. An older revision that is still deployed shows that this one never was.
     await planner.setStatus(history.some(({ status }) => status === 'deployed') ? 'failed' : 'deployed');
     planner.warn(
-      'By approving, you confirm that the release is to stay, and that no helm uninstall is still running. Kedge cannot check that.',
+      'By approving, you confirm that the release should be kept, and that no helm uninstall is still running. Kedge cannot check that.',
     );
     const revision = await planner.revision(newest.number);
     await stopHooks(planner, revision);
@@ -43,7 +43,7 @@ async function stopHooks(planner: Planner, revision: Revision): Promise<void> {
     if (!subject.live || hookEvents(subject.live).length === 0) continue;
     await planner.delete(subject);
     planner.warn(
-      `What the pre-delete hook ${planner.name(subject.ref)} has already done is not undone. Its logs go with it.`,
+      `What the pre-delete hook ${planner.name(subject.ref)} has already done is not undone. Its logs are deleted with it.`,
     );
   }
 }
@@ -58,5 +58,5 @@ async function reportMissing(planner: Planner, revision: Revision): Promise<void
   if (unread.length > 0) planner.warn(`Kedge could not check whether the uninstall has deleted ${names(unread)}.`);
   if (gone.length === 0) return;
   const claims = gone.some(({ ref }) => ref.kind === 'PersistentVolumeClaim') ? ' A new claim starts empty.' : '';
-  planner.next(`The uninstall has already deleted ${names(gone)}. Deploy again to create them anew.${claims}`);
+  planner.next(`The uninstall has already deleted ${names(gone)}. Deploy again to create them again.${claims}`);
 }

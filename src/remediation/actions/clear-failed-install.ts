@@ -23,7 +23,7 @@ export const clearFailedInstall = defineAction({
     await planner.followFailed();
     await planner.deleteRecords();
     const values = commandLine(['helm', 'get', 'values', name, '-n', namespace]);
-    planner.warn(`The supplied values go with the records. To keep them, first run: ${values}`);
+    planner.warn(`The supplied values are deleted with the records. To keep them, first run: ${values}`);
     planner.warn(
       'Every object stays, claims too. One that the next install does not render will belong to no release.',
     );

@@ -35,10 +35,10 @@ export const deleteHook = defineAction({
         'logs',
         `${ref.kind.toLowerCase()}/${ref.name}`,
       ]);
-      planner.warn(`Its logs go with it. To keep them, first run: ${logs}`);
+      planner.warn(`Its logs are deleted with it. To keep them, first run: ${logs}`);
     } else planner.warn(`${name} is missing until the next deploy, which may give it other content.`);
     planner.next(
-      "Deploy again, which runs the hook anew. To keep this from coming back, add before-hook-creation to the hook's helm.sh/hook-delete-policy.",
+      "Deploy again, which runs the hook again. To prevent this next time, add before-hook-creation to the hook's helm.sh/hook-delete-policy.",
     );
   },
 });

@@ -31,7 +31,7 @@ export const migrateApi = defineAction({
     const objects = await draft.objects();
     const unserved = (await readLive(cluster, release.namespace, objects)).filter((object) => object.unserved);
     if (unserved.length === 0) {
-      const instead = "If Helm's error speaks of the new release manifest, change the apiVersion in the chart.";
+      const instead = "If Helm's error mentions the new release manifest, change the apiVersion in the chart.";
       throw refusal(`The cluster serves every API in revision ${draft.copies} of ${release.label}.`, instead);
     }
     // From the end, and parsed anew each time, since an edit moves what follows it.
@@ -58,7 +58,7 @@ async function startDraft(planner: Planner): Promise<RecordDraft> {
   if (newest.status !== 'failed' || planner.draft) return planner.repairRecord();
   const baseline = await planner.baseline();
   if (baseline.status !== 'deployed') {
-    const reason = `No revision of ${planner.release.label} is deployed, and a repair would pass a failed one off as deployed.`;
+    const reason = `No revision of ${planner.release.label} is deployed, and a repair would wrongly mark a failed revision as deployed.`;
     throw refusal(reason, REWRITE_BY_HAND);
   }
   planner.warn(
@@ -74,7 +74,7 @@ async function migrate(planner: Planner, draft: RecordDraft, object: ManifestObj
   const obstacle = obstacleToMigrating(body, shape) ?? (await serverObjection(planner, object, to));
   if (obstacle)
     throw refusal(
-      `${name} does not carry over from ${ref.apiVersion} to ${to.apiVersion}: ${obstacle}.`,
+      `${name} cannot be converted from ${ref.apiVersion} to ${to.apiVersion}: ${obstacle}.`,
       REWRITE_BY_HAND,
     );
   draft.manifest = editManifest(draft.manifest, object, { path: ['apiVersion'], value: to.apiVersion });
@@ -101,7 +101,7 @@ async function serverObjection(planner: Planner, object: ManifestObject, to: Res
 }
 
 function drop(planner: Planner, draft: RecordDraft, { ref, document, within }: ManifestObject, allowed: boolean): void {
-  const reason = `The cluster serves no version of ${ref.kind}, so ${planner.name(ref)} has nowhere to migrate to.`;
+  const reason = `The cluster serves no version of ${ref.kind}, so ${planner.name(ref)} cannot be migrated.`;
   if (!allowed) {
     const dropIt = 'add dropUnserved=true to take it out of the record';
     throw refusal(

@@ -17,7 +17,7 @@ export const pause = defineAction({
     "Suspends the release's HelmRelease, or turns off its Application's automated sync, and notes on it who asked and why.",
   parameters: z.strictObject({ reason: z.string().optional().describe("Why. The run's `--reason` takes its place.") }),
   whenUndone:
-    'This lifts the pause, and does not show what the controller will then overwrite. To see that first, run unpause.',
+    'This ends the pause, and does not show what the controller will then overwrite. To see that first, run unpause.',
   async plan({ reason: given }, planner) {
     const reconciler = planner.requireReconciler();
     const { tool, object } = reconciler;
@@ -25,7 +25,7 @@ export const pause = defineAction({
     if (earlier)
       throw refusal(
         `${nameReconciler(reconciler)} is already paused. ${describePause(earlier)}`,
-        'To lift that, run unpause.',
+        'To end the pause, run unpause.',
       );
     const subject = await planner.read(refOf(object));
     const { requester, reason: ofRun } = planner.request;
@@ -43,12 +43,12 @@ export const pause = defineAction({
     ]);
     if (dropped.length > 0)
       planner.warn(
-        `Its ApplicationSet removes unknown annotations, so only this run tells who asked and why. To have the finding tell it, add ${listOf(dropped)} to its preservedFields.annotations.`,
+        `Its ApplicationSet removes unknown annotations, so only this run shows who asked and why. To show that in the finding too, add ${listOf(dropped)} to its preservedFields.annotations.`,
       );
     if (!reason)
       planner.warn('No reason was given, so whoever finds this pause will not know why. Add one with --reason.');
     planner.next(
-      `Until the pause is lifted, ${tool} deploys no change from Git to this release. Put in Git whatever must stay, then run unpause.`,
+      `While it is paused, ${tool} deploys no change from Git to this release. Commit to Git every live change that you want to keep, then run unpause.`,
     );
   },
 });

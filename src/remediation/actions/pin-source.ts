@@ -23,7 +23,7 @@ export const pinSource = defineAction({
     );
     if (!pin || second) {
       throw new KedgeError('usage', 'Give exactly one of tag, commit and digest.', {
-        hint: 'With several, Flux follows the strongest and ignores the rest.',
+        hint: 'With several, Flux follows the one with the highest precedence and ignores the rest.',
       });
     }
     const subject = await planner.object(undefined);
@@ -47,7 +47,7 @@ export const pinSource = defineAction({
     const artifact = artifactOf(live);
     if (!artifact || !serves(pin, artifact)) {
       planner.warn(
-        `Kedge cannot see the repository, so check that it has that ${pin.key}. All that uses ${name} follows it.`,
+        `Kedge cannot see the repository, so check that it has that ${pin.key}. The change affects everything that uses ${name}.`,
       );
       if (subject.ref.kind === 'GitRepository')
         planner.warn(
@@ -56,7 +56,7 @@ export const pinSource = defineAction({
     }
     if (keepsBranch) {
       const branch = textAt(live, 'spec', 'ref', 'branch') ?? 'master';
-      const effect = pin.key === 'commit' ? 'The commit must be on that branch' : 'The tag outranks it';
+      const effect = pin.key === 'commit' ? 'The commit must be on that branch' : 'The tag takes precedence over it';
       planner.warn(`This version of Flux always keeps a branch in spec.ref, here ${branch}. ${effect}.`);
     }
     if (isSuspended(live)) planner.warn(`${name} is suspended, so nothing is fetched until it is resumed.`);

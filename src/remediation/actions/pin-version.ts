@@ -47,7 +47,7 @@ export const pinVersion = defineAction({
     const asked = current && isExact(current) ? withoutEquals(current) : undefined;
     const running = (isChartVersion ? reportedVersion(live) : undefined) ?? asked;
     if (running && isDowngrade(running, version))
-      planner.warn(`Going from ${running} to ${version} is a downgrade. Data that was migrated stays migrated.`);
+      planner.warn(`Going from ${running} to ${version} is a downgrade. Data migrations are not undone.`);
     const unmet = unmetExpectation(live, field, version, planner);
     if (unmet) planner.next(`Kedge's config expects ${unmet}. Change it too, or explain will report ${version}.`);
     planner.warn(
@@ -74,7 +74,7 @@ function chooseField(given: Path | undefined, live: JsonObject, name: string, { 
   if (expected.length === 1) return expected[0]!;
   const choices = expected.length > 0 ? `Choose from: ${expected.map(formatPath).join(', ')}.` : undefined;
   throw new KedgeError('usage', `Kedge cannot tell which field of ${name} holds its version.`, {
-    hint: `Name it with field=. ${choices ?? 'An expect: entry in the config does so for good.'}`,
+    hint: `Name it with field=. ${choices ?? "To set it permanently, add an expect: entry to Kedge's config."}`,
   });
 }
 

@@ -66,7 +66,7 @@ export const recreate = defineAction({
     for (const replicaSet of oldReplicaSets) await planner.delete(await planner.read(refOf(replicaSet)));
 
     if (isKind(ref, 'Job', 'batch')) {
-      planner.warn(`${name} runs again, from the start. The logs of its last run go with it.`);
+      planner.warn(`${name} runs again, from the start. The logs of its last run are deleted.`);
       planner.next('So that the next change does not fail too, make the Job a hook, or put the revision in its name.');
     } else if (!isWorkload(ref)) planner.warn(`${name} is missing for a moment, and comes back with a new UID.`);
     await warnOfLostEdits(planner, subject, carried);

@@ -10,13 +10,13 @@ import { defineAction } from './action.js';
 
 export const replaceStuckPods = defineAction({
   name: 'replace-stuck-pods',
-  summary: "Deletes the broken pods of an earlier template that hold up a StatefulSet's rollout. Their claims stay.",
+  summary: "Deletes the broken pods of an earlier template that block a StatefulSet's rollout. Their claims stay.",
   parameters: z.strictObject({ object: objectParameter.optional() }),
   async plan({ object }, planner) {
     const subject = await planner.object(object);
     const name = planner.name(subject.ref);
     if (!isKind(subject.ref, 'StatefulSet', 'apps'))
-      throw refusal(`${name} is no StatefulSet, so no broken pod holds up its rollout.`, 'Name a StatefulSet.');
+      throw refusal(`${name} is not a StatefulSet, so no broken pod blocks its rollout.`, 'Name a StatefulSet.');
     const optional = new OptionalReads();
     const { problems } = await readHealth(planner.cluster, planner.writable(subject), {
       optional,
@@ -26,8 +26,9 @@ export const replaceStuckPods = defineAction({
     const stuck = unique(problems.flatMap(({ blocksRollout, pods }) => (blocksRollout ? pods : []))).sort();
     if (stuck.length === 0) {
       throw refusal(
-        `Kedge sees no broken pod of an earlier template that holds up ${name}.`,
-        optional.notes()[0] ?? 'A pod of the current template would come back the same. Run explain to see its cause.',
+        `Kedge sees no broken pod of an earlier template that blocks the rollout of ${name}.`,
+        optional.notes()[0] ??
+          'A pod of the current template would be re-created with the same problem. Run explain to see its cause.',
       );
     }
     for (const pod of stuck) {

@@ -21,7 +21,7 @@ export const restoreField = defineAction({
     field: fieldParameter,
     from: revisionParameter.optional().describe('Default: the latest earlier revision that has the field.'),
   }),
-  whenUndone: 'This brings the incident back: the field is again as the deploy that dropped or changed it left it.',
+  whenUndone: 'This brings the incident back: the field is dropped or changed again, as it was before the fix.',
   async plan({ object, field, from }, planner) {
     const draft = await planner.repairRecord();
     const current = await draft.find(object);
@@ -49,7 +49,7 @@ export const restoreField = defineAction({
         );
       } else {
         planner.next(
-          'No single lost value matches the field, so the cause is unproven and the supplied values stay as they are. The next deploy drops the field again unless the chart renders it.',
+          'Kedge cannot tell which lost value set this field, so it does not change the supplied values. The next deploy drops the field again unless the chart renders it.',
         );
       }
     }

@@ -35,6 +35,6 @@ export const rollback = defineAction({
       planner.warn(`Revision ${to} is ${target.status}: it was never fully deployed.`);
     await applyRevision(planner, target);
     planner.warn('Data and migrations are not rolled back.');
-    planner.next('Make the pipeline match, or its next deploy undoes this.');
+    planner.next('Revert the change in your pipeline too. Otherwise its next deploy undoes this rollback.');
   },
 });

@@ -24,7 +24,10 @@ export const scale = defineAction({
     if (current === replicas) return planner.warn(`${name} already has that many replicas.`);
     const autoscaler = await new Autoscalers(planner.cluster, false).allowing(ref, Number(current), []);
     if (autoscaler)
-      throw refusal(`${autoscaler} scales ${name}, and would fight this.`, 'Change the bounds of the autoscaler.');
+      throw refusal(
+        `${autoscaler} scales ${name}, and would undo this change.`,
+        "Change the autoscaler's minReplicas or maxReplicas.",
+      );
     // If the chart sets no count, Helm must not come to own one: its next upgrade would reset it to 1.
     const inChart = !recorded || typeof getField(recorded.body, REPLICAS) === 'number';
     await planner.update(subject, [{ path: REPLICAS, value: replicas }], { override: inChart });

@@ -42,7 +42,7 @@ export const stableAlias = defineAction({
     const service = planner.writable(original);
     if (!selectsPods(service)) {
       throw refusal(
-        `${label} selects no pods, so a copy of it would lead nowhere.`,
+        `${label} selects no pods, so a copy of it would reach no pods.`,
         'Create a Service of type ExternalName that points to it.',
       );
     }

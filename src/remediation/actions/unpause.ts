@@ -11,7 +11,7 @@ import { controlsOf, previewAndAwait, readReadyChart } from './edits/steering.js
 export const unpause = defineAction({
   name: 'unpause',
   summary:
-    'Lifts a pause. It shows first what Flux or Argo CD will then overwrite, and waits for the controller and the pods. Make it the last step.',
+    'Ends a pause. It shows first what Flux or Argo CD will then overwrite, and waits for the controller and the pods. Make it the last step.',
   parameters: z.strictObject({ timeout: timeoutParameter }),
   async plan({ timeout }, planner) {
     const reconciler = planner.requireReconciler();

@@ -36,7 +36,7 @@ export const unstick = defineAction({
     }
     if (writerIsDead === false) {
       throw refusal(
-        `Revision ${newest.number} must stay pending while its writer may be alive.`,
+        `Revision ${newest.number} must stay pending while the Helm process that started it may still be running.`,
         'Find the pipeline job or terminal that started it. Wait for it or stop it, then run unstick with writerIsDead=true.',
       );
     }
@@ -44,12 +44,12 @@ export const unstick = defineAction({
     const writer = `the Helm process that began revision ${newest.number} at ${formatTime(pending.deployedAt)}`;
     planner.warn(
       writerIsDead
-        ? `The requester confirms that ${writer} is dead. Kedge cannot check that.`
-        : `By approving, you confirm that ${writer} is dead. Kedge cannot check that, and age proves nothing.`,
+        ? `The requester confirms that ${writer} has stopped. Kedge cannot check that.`
+        : `By approving, you confirm that ${writer} has stopped. Kedge cannot check that, and even an old revision may still be in progress.`,
     );
-    planner.warn('If it is alive, two deploys can write the same objects at once.');
+    planner.warn('If it is still running, two deploys can write the same objects at once.');
     planner.next(
-      `Live objects stay as revision ${newest.number} left them, which may be half applied. Deploy again${remedies.length > 0 ? ', or settle it with Kedge' : ''}.`,
+      `Live objects stay as revision ${newest.number} left them, which may be half applied. Deploy again${remedies.length > 0 ? ', or use one of the fixes that Kedge offers' : ''}.`,
       ...remedies,
     );
   },

@@ -36,7 +36,7 @@ export const updateCrd = defineAction({
       if (!(await planner.update(subject, [edit], { override: true, adopts: true })))
         return planner.warn(`${crd} already matches ${stored.file}.`);
     } else await planner.create(subject, stored.body);
-    planner.warn(`${crd} serves the whole cluster, so this reaches every release that uses it.`);
+    planner.warn(`${crd} is cluster-wide, so this affects every release that uses it.`);
     await offerNextStep(planner, newest, stored);
   },
 });
@@ -46,7 +46,7 @@ function findCrd(revision: Revision, name: string): StoredCrd {
   const stored = crds.find(({ ref }) => ref.name === name);
   if (stored) return stored;
   throw refusal(
-    `The chart of revision ${revision.number} has no ${name} in its crds/ folder. Helm stores nothing of a subchart's.`,
+    `The chart of revision ${revision.number} has no ${name} in its crds/ folder. Helm does not store the files of subcharts.`,
     suggest(
       name,
       crds.map(({ ref }) => ref.name),
@@ -79,6 +79,6 @@ async function offerNextStep(planner: Planner, newest: Revision, { body }: Store
   if (objects.length === 0) return;
   planner.next(
     `Fields that the old CRD dropped from ${listOf(objects)} are still missing, and another upgrade may not send them. Reapply puts them back.`,
-    ...objects.map((object) => ({ runbook: 'reapply', inputs: { object }, label: `Reapply ${object}` })),
+    ...objects.map((object) => ({ runbook: 'reapply', inputs: { object }, label: `Re-apply ${object}` })),
   );
 }

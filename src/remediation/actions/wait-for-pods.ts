@@ -8,7 +8,7 @@ import { defineAction } from './action.js';
 export const waitForPods = defineAction({
   name: 'wait-for-pods',
   summary:
-    'Waits until pods are ready, shows progress, and stops early on a reason that waiting will not cure. As the last step, it runs after the new revision is deployed.',
+    'Waits until pods are ready, shows progress, and stops early on a problem that waiting will not fix. As the last step, it runs after the new revision is deployed.',
   parameters: z
     .strictObject({
       object: objectParameter.optional().describe('Default: each workload whose pods the earlier steps change.'),

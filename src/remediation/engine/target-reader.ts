@@ -55,7 +55,7 @@ export class TargetReader {
       : `${declared.label} has none: ${tool === 'Flux' ? 'Flux has not installed it yet' : 'Argo CD keeps none'}`;
     throw refusal(
       `This fix is made from a Helm record, and ${state}.`,
-      `Change it in Git. Run reconcile to have ${tool} deploy what Git has, or pause to hold it back.`,
+      `Change it in Git. Run reconcile to have ${tool} deploy what Git has, or pause to stop it from deploying.`,
     );
   }
 

@@ -41,7 +41,7 @@ export async function resolveTarget(
   const [member, other] = membersIn(fleet, agreed('cluster', inCluster, where.cluster));
   if (!member || other) {
     const hint = `Put one of these first: ${fleet.names.join(', ')}.`;
-    throw new KedgeError('ambiguous', `${text} does not say which cluster is meant.`, { hint });
+    throw new KedgeError('ambiguous', `${text} does not say which cluster you mean.`, { hint });
   }
   const cluster = await member.open();
   const object = await resolveObject(cluster, namespace, parts.slice(-2).join('/'));

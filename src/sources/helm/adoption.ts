@@ -44,7 +44,7 @@ export async function judgeAdoption(
     if (!found) continue;
     if (namespace === undefined) return { unsearched: found };
     const reason = `Kedge cannot tell whether a release in namespace ${namespace} lists ${name}: ${describeError(found)}`;
-    return { refusal: refusal(reason, 'Settle that, or check those releases yourself and adopt it by hand.') };
+    return { refusal: refusal(reason, 'Fix that, or check those releases yourself and adopt it by hand.') };
   }
   return {};
 }

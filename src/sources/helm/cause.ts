@@ -156,7 +156,7 @@ export function describeCause(cause: Cause): string {
     case 'chart':
       return `${cause.description}; the supplied values stayed the same`;
     case 'unproven':
-      return `unproven: ${cause.description}`;
+      return `the exact cause is unknown: ${cause.description}`;
     case 'same-inputs':
       return 'the same stored chart and values rendered differently (a lookup, capabilities, a post-renderer or a subchart)';
   }

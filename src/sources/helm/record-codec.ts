@@ -32,7 +32,7 @@ export function inflateRecord(bytes: Buffer, ref: RecordRef): string {
     if ((error as NodeJS.ErrnoException).code !== 'ERR_BUFFER_TOO_LARGE')
       throw corruptRecord(ref, 'it does not decompress');
     const problem = `The record of ${describeRecord(ref)} expands past the limit of ${formatBytes(limits.recordBytes)}.`;
-    throw new KedgeError('limit', problem, { hint: 'Helm writes no such record: find out who did.' });
+    throw new KedgeError('limit', problem, { hint: 'Helm does not write such a record. Find out who did.' });
   }
 }
 

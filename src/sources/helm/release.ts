@@ -35,6 +35,6 @@ function findRecord({ history, label }: ReleaseState, number: number): RecordRef
   const retained =
     numbers.length > 20 ? `${numbers.length} from ${numbers[0]} to ${numbers.at(-1)}` : listOf(numbers, 20);
   throw new KedgeError('not-found', `${label} has no revision ${number}.`, {
-    hint: `Retained revisions: ${retained}.`,
+    hint: `Stored revisions: ${retained}.`,
   });
 }

@@ -10,7 +10,7 @@ import { resourceOwnersOf } from '../helm/deployer.js';
 export function childRefusal(object: JsonObject): KedgeError | undefined {
   const link = linkTo(object);
   const refuse = (owner: string, instead: string): KedgeError =>
-    refusal(`${formatLink(link)} is a child of ${owner}, which would write over the change.`, instead);
+    refusal(`${formatLink(link)} is managed by ${owner}, which would overwrite the change.`, instead);
 
   const controller = listAt(object, 'metadata', 'ownerReferences').find(
     (reference) => (reference as JsonObject).controller === true,

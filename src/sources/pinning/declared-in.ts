@@ -10,7 +10,7 @@ export function describeLastingChange(object: JsonObject, change: string): strin
   const [parent, release] = [appliedBy(object), releaseOf(object)];
   const managers = managersOf(object).map(({ manager }) => manager);
   const advise = (who: string, where: string): string =>
-    `${who} and takes a live change back. Make the change ${where} too: ${change}`;
+    `${who} and will undo a live change. Make the change ${where} too: ${change}`;
   if (parent?.kind === 'Kustomization') return advise(`Flux applies ${name} through ${formatLink(parent)}`, 'in Git');
   if (parent) return advise(`Flux renders ${name} through ${formatLink(parent)}`, 'to its values or chart in Git');
   if (managers.some((manager) => /^terraform/i.test(manager)))

@@ -23,7 +23,8 @@ export function pinRefusal(source: JsonObject, { key, value }: Pin): KedgeError 
     return refusal('Flux needs the whole commit hash, in lower case.', 'Get it with git rev-parse.');
   if (key === 'digest' && !/^sha256:[\da-f]{64}$/.test(value))
     return refusal('That is not a whole digest.', 'Write sha256: and 64 hex digits.');
-  if (key === 'tag' && isFloating(value)) return refusal(`The tag ${value} moves, so it pins nothing.`, instead);
+  if (key === 'tag' && isFloating(value))
+    return refusal(`The tag ${value} can move, so it does not pin a version.`, instead);
   const spelling = isGit ? /^(?!refs\/|-)(?!.*(\.\.|\.x$))[^\s~^:?*[\\<>=|,]+$/ : /^(?!.*\.x$)\w[\w.-]{0,127}$/;
   if (key === 'tag' && !spelling.test(value)) {
     const how = isGit ? 'without refs/tags/' : "with _ for a version's +";
@@ -77,6 +78,6 @@ export function describeDowngrade(source: JsonObject, pin: Pin): string | undefi
   if (lower === false) return undefined;
   const move = lower
     ? `Going from ${artifact.ref} to ${pin.value} is a downgrade`
-    : `Going back to ${pin.key} ${pin.value} is a downgrade, unless it is level with ${artifact.revision} or newer`;
-  return `${move}. What came after it is taken out again, but data that was migrated stays migrated.`;
+    : `Going back to ${pin.key} ${pin.value} is a downgrade, unless it is the same as ${artifact.revision} or newer`;
+  return `${move}. Later changes are removed, but data migrations are not undone.`;
 }

@@ -46,8 +46,8 @@ export function versionRefusal(object: JsonObject, field: Path, version: string)
   const name = formatLink(linkTo(object));
   if (!isExact(version) || !/^v?\d\S*$/.test(version)) {
     return refusal(
-      `"${version}" ${whyInexact(version)}, so it pins nothing.`,
-      'Give the one version that is meant, such as 4.9.1.',
+      `"${version}" ${whyInexact(version)}, so it cannot be used as a pin.`,
+      'Give one exact version, such as 4.9.1.',
     );
   }
   const source = (isOfKind(object, helmReleases) || isOfKind(object, helmCharts)) && sourceOf(object);
@@ -55,7 +55,7 @@ export function versionRefusal(object: JsonObject, field: Path, version: string)
     const runbook = source.kind === 'HelmChart' ? 'pin-version' : /^(Git|OCI)Repo/.test(source.kind) && 'pin-source';
     return refusal(
       `${name} takes whichever chart ${formatLink(source)} holds, so Flux ignores a version on it.`,
-      runbook ? `Run ${runbook} on ${formatLink(source)}.` : 'Put the chart that is meant in that source.',
+      runbook ? `Run ${runbook} on ${formatLink(source)}.` : 'Put the chart that you want in that source.',
     );
   }
   const value = getField(object, field) ?? '';

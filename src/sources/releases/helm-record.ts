@@ -43,7 +43,7 @@ function withoutRecord(release: DeclaredRelease, { from, to }: RevisionSpan): Ke
   );
   return new KedgeError(
     'refused',
-    `The cluster cannot answer this: Argo CD keeps no manifests for the syncs of ${name}.`,
+    `Kedge cannot answer this from the cluster: Argo CD keeps no manifests for the syncs of ${name}.`,
     {
       hint:
         earlier && later

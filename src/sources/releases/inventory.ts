@@ -145,7 +145,7 @@ async function sortApplications(
     declared: [...local].map((application) => declaredBy(cluster.name, application)),
     elsewhere: [...remote].map(([destination, group]) => {
       const names = listOf(unique(group.map((application) => formatLink(linkTo(application)))));
-      return `${count(group.length, 'Application deploys', 'Applications deploy')} to ${destination}, and Kedge checks only those that deploy to the cluster where they lie: ${names}.`;
+      return `${count(group.length, 'Application deploys', 'Applications deploy')} to ${destination}, and Kedge checks only those that deploy to the cluster that they are in: ${names}.`;
     }),
   };
 }

@@ -54,7 +54,7 @@ describe.each(helmMajors)('the dropped loadBalancerIP, on Helm %i', (helm) => {
   it('is the only finding once a hand edit has put it back', async () => {
     await setIp(incident.ip);
     expect(await explain()).toMatchObject([
-      { code: 'field-dropped', severity: 'warning', summary: expect.stringContaining('hand edit'), remedy },
+      { code: 'field-dropped', severity: 'warning', summary: expect.stringContaining('manual edit'), remedy },
     ]);
   });
 });

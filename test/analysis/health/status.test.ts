@@ -44,7 +44,7 @@ it.each(Object.entries({
   'one whose new pods are refused': [deployment({ updatedReplicas: 0, conditions: [condition('ReplicaFailure', 'True')] }), 'needs-look', '2 of 2 pods ready, 0 updated'],
   'one with an old pod left': [deployment({ replicas: 3, readyReplicas: 3 }), 'under-way', '2 of 2 pods ready, 1 still to stop'],
   'one whose status is of an earlier spec': [deployment({ observedGeneration: 1 }), 'under-way', '2 of 2 pods ready; the controller has not yet seen the change'],
-  'one with no status': [{ kind: 'Deployment', status: {} }, 'unobserved', 'no controller has seen it'],
+  'one with no status': [{ kind: 'Deployment', status: {} }, 'unobserved', 'its controller has not processed it yet'],
   'a StatefulSet with a partition': [statefulSet({ updatedReplicas: 1 }, { updateStrategy: { rollingUpdate: { partition: 1 } } }), 'ready', '2 of 2 pods ready, 1 updated'],
   'an OnDelete StatefulSet': [statefulSet({ updatedReplicas: 0 }, { updateStrategy: { type: 'OnDelete' } }), 'ready', '2 of 2 pods ready, 0 updated'],
   'a DaemonSet that matches no node': [daemonSet(0, 0), 'ready', 'no pods wanted'],

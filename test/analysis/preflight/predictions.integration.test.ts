@@ -228,7 +228,7 @@ describe.concurrent.each(helmMajors)('preflight against Helm %i', (major) => {
     const spec = { serviceAccountName: 'runner', priorityClassName: name, containers: [{ name: 'a', image: 'a:1' }] };
     const next = [priority, account, { apiVersion: 'v1', kind: 'Pod', metadata: { name: 'once' }, spec }];
     const result = await app.preflight(next);
-    expect(result).toMatchObject({ code: 0, text: expect.stringContaining('cannot judge Pod/once until') });
+    expect(result).toMatchObject({ code: 0, text: expect.stringContaining('cannot check Pod/once until') });
     // Admission reads priority classes from a cache, which may learn of this one just after the pod is sent.
     await expect.poll(() => app.upgrade(next)).toMatchObject({ code: 0 });
   });

@@ -85,7 +85,7 @@ it.each([
   [['run', 'reapply', 'RELEASE', 'object=Deployment/web'], 'nothing to do'],
   [
     ['run', 'restore-field', 'RELEASE', 'object=ConfigMap/settings', 'field=data.colour', 'from=7'],
-    'Retained revisions: 1.',
+    'Stored revisions: 1.',
   ],
   [['undo', 'rnosuchrun', '-n', 'default'], 'There is no run rnosuchrun'],
 ])('answers %j with one clear message', async (args, why) => {

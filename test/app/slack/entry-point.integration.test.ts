@@ -99,7 +99,9 @@ it('never makes markup of text from a person or the cluster', async () => {
 
 it('refuses a literal for a masked field, and repeats it nowhere', async () => {
   const secret = Buffer.from('new-password-1234').toString('base64');
-  expect(textOf(await chat.say(`run set-password ${shop.release} to=${secret}`))).toContain('Slack is no place for it');
+  expect(textOf(await chat.say(`run set-password ${shop.release} to=${secret}`))).toContain(
+    'does not accept secrets in Slack',
+  );
   const audit = await kedge(['audit', '-o', 'jsonl', '-n', shop.namespace], { env: chat.env });
   expect(JSON.stringify(chat.slack.traffic) + chat.bots[0].log() + audit.output).not.toContain(secret);
 });

@@ -179,7 +179,7 @@ export async function checkRefusal(name, major, expect) {
     }
     if (expected.clear) {
       await expected.clear(app);
-      expect(await explain()).toMatchObject([{ summary: expect.stringContaining('its cause is gone') }]);
+      expect(await explain()).toMatchObject([{ summary: expect.stringContaining('what blocked it is gone') }]);
     }
     if (!expected.fixes && !expected.clear) return;
     await admits(true);

@@ -68,7 +68,7 @@ describe.concurrent('with real Argo CD', () => {
     await untilApplication(site, isOutOfSync);
     expect((await user.findings()).map(({ code }) => code)).toEqual(['paused', 'live-drift']);
     const { json } = await user.run('unpause');
-    expect(json.plan.warnings.join('\n')).toContain('Once the pause is lifted, Argo CD overwrites this');
+    expect(json.plan.warnings.join('\n')).toContain('Once it is unpaused, Argo CD overwrites this');
     expect(await user.image()).toBe('1.0.0');
   });
 
@@ -111,7 +111,7 @@ describe.concurrent('with real Argo CD', () => {
     await user.run('pause');
     await push(site, webChart('1.1.0', { tag: 'missing' }));
     const { json } = await user.run('unpause');
-    expect(json.plan.warnings.join('\n')).toMatch(/Once the pause is lifted, Argo CD syncs commit \w{7}/);
+    expect(json.plan.warnings.join('\n')).toMatch(/Once it is unpaused, Argo CD syncs commit \w{7}/);
     expect(json).toMatchObject({
       state: 'needs-attention',
       result: { message: expect.stringContaining('cannot pull image') },
@@ -160,7 +160,7 @@ describe.concurrent('with real Argo CD', () => {
     await untilApplication(site, isSynced);
     const { json } = await user.run('pause');
     expect(json.plan.warnings.join('\n')).toMatch(
-      /ApplicationSet\/\S+, takes back spec.syncPolicy.automated.enabled of \S+ within seconds/,
+      /ApplicationSet\/\S+, reverts spec.syncPolicy.automated.enabled of \S+ within seconds/,
     );
     expect(json.state).not.toBe('succeeded');
 
@@ -168,7 +168,7 @@ describe.concurrent('with real Argo CD', () => {
       spec: { ignoreApplicationDifferences: [{ jsonPointers: ['/spec/syncPolicy'] }] },
     });
     const again = (await user.run('pause', '--reason', 'login outage')).json;
-    expect(again.plan.warnings.join('\n')).not.toContain('takes back spec');
+    expect(again.plan.warnings.join('\n')).not.toContain('reverts spec');
     expect(again.state).toBe('succeeded');
     expect(await user.findings()).toMatchObject([{ code: 'paused', severity: 'warning' }]);
     expect((await user.run('unpause')).json.state).toBe('succeeded');
@@ -181,7 +181,7 @@ describe.concurrent('with real Argo CD', () => {
   });
 
   it.for([
-    ['states enabled', { enabled: true }, 'takes back spec.syncPolicy.automated.enabled', false],
+    ['states enabled', { enabled: true }, 'reverts spec.syncPolicy.automated.enabled', false],
     ['leaves enabled out', {}, 'It leaves this change alone', true],
   ])('says what a parent Application that %s does to a pause', async ([, automated, warning, lasts], { expect }) => {
     const { site, user, name } = await openSite();

@@ -146,7 +146,7 @@ export const cases = {
       { revision: 1, status: 'deployed' },
     ]);
     const diff = await kedge('diff', name);
-    expect(diff).toMatchObject({ code: 1, text: containing('The cluster cannot answer this') });
+    expect(diff).toMatchObject({ code: 1, text: containing('Kedge cannot answer this from the cluster') });
     for (const { commits } of revisions) expect(diff.text).toContain(commits[0]);
     expect((await user.run('rollback', 'to=1')).text).toContain('Argo CD keeps none');
   },

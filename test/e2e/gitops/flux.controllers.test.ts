@@ -87,7 +87,7 @@ describe.concurrent.skipIf(!fluxProgram('helm'))('with real Flux', () => {
     await patchHelmRelease(site, { spec: { values: { tag: '1.0.2' } } });
     const { json } = await user.run('unpause');
     expect(json.plan.warnings).toContain(
-      "Once the pause is lifted, Flux upgrades to the HelmRelease's values, which differ from the deployed ones.",
+      "Once it is unpaused, Flux upgrades to the HelmRelease's values, which differ from the deployed ones.",
     );
     expect(json.state).toBe('succeeded');
     expect(await user.image()).toBe('1.0.2');
@@ -129,7 +129,7 @@ describe.concurrent.skipIf(!fluxProgram('helm'))('with real Flux', () => {
   });
 
   it.skipIf(!fluxProgram('kustomize')).for([
-    ['states suspend', { suspend: false }, 'takes back spec.suspend', false],
+    ['states suspend', { suspend: false }, 'reverts spec.suspend', false],
     ['leaves suspend out', {}, 'It leaves this change alone', true],
   ])('says what a Kustomization that %s does to a pause', async ([, spec, warning, lasts], { expect }) => {
     const { site, user, name, fluxNamespace } = await openSite();

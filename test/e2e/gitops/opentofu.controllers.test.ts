@@ -38,7 +38,7 @@ it("repairs a release of OpenTofu's Helm provider, and explains its failed apply
   const kept = (await user.run('keep-live', 'object=Deployment/web', `field=${IMAGE_FIELD}`)).json;
   expect(kept.state).toBe('succeeded');
   expect(kept.plan.warnings.join('\n')).toContain(
-    'Make the same change in its helm_release, or the next apply takes it back.',
+    'Make the same change in its helm_release, or the next terraform apply undoes it.',
   );
   expect(await apply({ currency: 'USD' })).toMatchObject({ code: 0 });
   expect(await user.image()).toBe('1.0.0');

@@ -164,13 +164,13 @@ describe.concurrent('a plan says when a controller takes it back', () => {
   };
   it.for([
     ['flux-drift-rules', 'hotfix', 'within 10m. To make it last, change it in Git, or first run pause'],
-    ['flux-drift-rules', 'grow', 'takes back spec.replicas of Deployment/web at its next upgrade'],
-    ['flux-drift-rules', 'held-hotfix', 'is paused. Once the pause is lifted, it takes back'],
+    ['flux-drift-rules', 'grow', 'reverts spec.replicas of Deployment/web at its next upgrade'],
+    ['flux-drift-rules', 'held-hotfix', 'is paused. Once it is unpaused, it reverts'],
     ['flux-hotfix', 'hotfix', 'of Deployment/web at its next upgrade'],
     ['flux-hotfix', 'on-object', 'of Deployment/web at its next upgrade, if Git sets that'],
     ['argocd-synced', 'hotfix', 'of Deployment/web usually within seconds'],
     ['argocd-synced', 'on-object', 'of Deployment/web usually within seconds'],
-    ['argocd-synced', 'held-hotfix', 'is paused. Once the pause is lifted, it takes back'],
+    ['argocd-synced', 'held-hotfix', 'is paused. Once it is unpaused, it reverts'],
     ['argocd-server-side', 'hotfix', 'of Deployment/web at its next sync'],
   ])('%s, %s', async ([incident, runbook, warning], { expect }) => {
     const { name, namespace } = await remember(restored, incident, () => restore(incident));

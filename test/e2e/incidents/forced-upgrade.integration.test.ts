@@ -29,8 +29,8 @@ describe.concurrent.each(helmMajors)('a forced upgrade on Helm %i', (helm) => {
       advice: expect.stringContaining('turn force off'),
     });
     expect(findings[1].evidence).toEqual([
-      expect.stringMatching(/^New, as in revision 2: .*Deployment\/agones-controller/),
-      'Old, as in revision 1: PersistentVolumeClaim/agones-logs.',
+      expect.stringMatching(/^Updated to revision 2: .*Deployment\/agones-controller/),
+      'Still as in revision 1: PersistentVolumeClaim/agones-logs.',
     ]);
     expect(await findingsOf(release, '--error', staged.error)).toEqual(findings);
     expect(await findingsOf('-n', namespace, '--error', staged.error)).toEqual(findings);

@@ -61,7 +61,7 @@ describe.concurrent('an immutable field', () => {
       {
         severity: 'critical',
         summary: expect.stringMatching(/^Deployment\/checkout is missing/),
-        evidence: expect.arrayContaining(['Neither old nor new: Deployment/checkout (missing).']),
+        evidence: expect.arrayContaining(['Different from both revisions: Deployment/checkout (missing).']),
         remedy: { runbook: 'finish-upgrade' },
       },
     ]);

@@ -25,7 +25,7 @@ const user = terminalUser();
 const refIn = async (live, cluster = admin) => (await cluster.get(refOf(live))).spec.ref;
 
 describe.each([
-  { helm: 3, fault: 'semver', says: 'Flux serves master from', ref: { semver: '1.12.0', branch: 'master' } },
+  { helm: 3, fault: 'semver', says: 'but Flux is serving master', ref: { semver: '1.12.0', branch: 'master' } },
   { helm: 4, fault: 'overridden', says: 'looks pinned to tag', ref: { tag: '1.12.0', name: 'refs/heads/master' } },
 ])('a parent chart that comes from HEAD: $fault, Helm $helm', ({ helm, fault, says, ref }) => {
   let staged, namespace, parent;
@@ -111,7 +111,7 @@ describe('HelmReleases with no Helm record', () => {
     await Promise.all([reportArtifact(git, `master@sha1:${SHA}`), reportArtifact(oci, `latest@${DIGEST}`)]);
     const { findings } = await user.explain('-n', namespace);
     expect(findings).toMatchObject([
-      { code: 'source-unpinned', release: null, cause: 'It names no ref, which to Flux means branch master.' },
+      { code: 'source-unpinned', release: null, cause: 'It has no spec.ref, so Flux uses branch master.' },
       { code: 'source-unpinned', subject: `${namespace}/OCIRepository/oci` },
     ]);
     const intended = { namespace, object: 'OCIRepository/oci', field: 'spec.ref.tag', equals: 'latest' };
@@ -193,7 +193,7 @@ describe('pin-source', () => {
     ['GitRepository/git', [], 'exactly one of'],
     ['GitRepository/git', ['tag=1.1.0', `commit=${SHA}`], 'exactly one of'],
     ['GitRepository/git', ['tag=1.0.0'], 'already pinned'],
-    ['GitRepository/git', ['tag=main'], 'moves, so it pins nothing'],
+    ['GitRepository/git', ['tag=main'], 'can move, so it does not pin a version'],
     ['GitRepository/git', ['tag=>=1.0.0'], 'not the name of one tag'],
     ['GitRepository/git', ['tag=1.x'], 'not the name of one tag'],
     ['GitRepository/git', ['tag='], 'not the name of one tag'],

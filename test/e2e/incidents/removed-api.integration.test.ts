@@ -89,7 +89,7 @@ describe.concurrent('migrate-api', () => {
 
   it.each([
     ['serves every API', [{ objects: [configMap('a', {})] }], 'helm'],
-    ['pass a failed one off', [{ objects: [sound], status: 'failed' }], 'helm'],
+    ['wrongly mark a failed revision', [{ objects: [sound], status: 'failed' }], 'helm'],
     ['Flux', [{ objects: [sound] }], 'helm-controller'],
   ])('refuses, and is not offered: %s', async (reason, revisions, manager) => {
     const namespace = await recorded(revisions, manager);

@@ -81,7 +81,7 @@ describe.concurrent('rollback refuses', () => {
     const hook = annotated(configMap('restore', {}), { 'helm.sh/hook': 'pre-rollback' });
     for (const tag of [1, 2]) await deploy(3, namespace, [web(tag), hook]);
     expect(await refusalOf('rollback', release, 'to=2')).toContain('nothing to roll back');
-    expect(await refusalOf('rollback', release, 'to=9')).toContain('Retained revisions: 1 and 2');
+    expect(await refusalOf('rollback', release, 'to=9')).toContain('Stored revisions: 1 and 2');
     expect(await refusalOf('rollback', release, 'to=1')).toMatch(/ConfigMap\/restore.*skipHooks=true/s);
     const { plan } = await fix('rollback', release, { to: 1, skipHooks: true });
     expect(plan.warnings).toContain('These rollback hooks will not run: ConfigMap/restore.');

@@ -22,14 +22,14 @@ describe.concurrent.each(helmMajors)('a pending revision on Helm %i', (helm) => 
     const release = `${namespace}/payments`;
     const findings = await findingsOf(release);
     expect(findings).toMatchObject([
-      { code: 'stuck-pending', cause: expect.stringContaining('either still at work'), remedy: { runbook: 'unstick' } },
+      { code: 'stuck-pending', cause: expect.stringContaining('either still running'), remedy: { runbook: 'unstick' } },
     ]);
     expect(await findingsOf('-n', namespace, '--error', staged.error)).toEqual(findings);
     expect(await refusalOf('unstick', release, 'writerIsDead=false')).toContain('must stay pending');
     expect(await refusalOf('finish-upgrade', release)).toContain('unstick');
 
     const { plan } = await follow(findings[0]);
-    expect(plan.warnings[0]).toMatch(/^By approving, you confirm that the Helm process .* is dead/);
+    expect(plan.warnings[0]).toMatch(/^By approving, you confirm that the Helm process .* has stopped/);
     const next = await findingsOf(release);
     expect(codesOf(next)).toEqual(['upgrade-failed', 'partly-applied']);
     expect(next[0].remedy).toMatchObject({ runbook: 'finish-upgrade' });

@@ -28,7 +28,7 @@ describe("an operator's resource, with no Helm record", () => {
     const folder = await lab.folder({ 'kedge.yaml': JSON.stringify({ version: 1, expect: [expectation] }) });
     const { code, stdout } = await kedge(['explain', '-n', namespace, '--config', join(folder, 'kedge.yaml')]);
     expect(code).toBe(2);
-    expect(stdout).toContain('GitLab/gitlab asks for 4.8.4, where 4.9.1 is expected.');
+    expect(stdout).toContain('GitLab/gitlab asks for 4.8.4, but 4.9.1 is expected.');
     expect(stdout).toContain('helm.sh/chart: gitlab-4.8.4');
     expect(stdout).toContain(`run pin-version lab/${namespace}/GitLab.apps.gitlab.com/gitlab version=4.9.1`);
   });
@@ -67,7 +67,7 @@ describe("an operator's resource, with no Helm record", () => {
     expect(findings.map(({ summary, remedy }) => [summary, remedy])).toEqual([
       ['GitLab/other is expected at 4.9.1, but does not exist.', null],
       ['Nonesuch/gitlab is expected at 4.9.1, but does not exist.', null],
-      ['GitLab/gitlab names no version, where 4.9.1 is expected.', null],
+      ['GitLab/gitlab names no version, but 4.9.1 is expected.', null],
       ['Release gitlab is expected at 4.9.1, but is not installed.', null],
     ]);
   });
@@ -81,7 +81,7 @@ describe("an operator's resource, with no Helm record", () => {
     ['GitLab/gitlab', ['version=4.9.1', 'field=spec.chart.verison'], 'Did you mean spec.chart.version?'],
     ['GitLab/gitlab', ['version=4.9.1', 'field=spec.chart.values.hostname'], 'not a field that asks for a version'],
     ['GitLab/other', ['version=4.9.1'], 'is not in the cluster'],
-    ['Deployment/gitlab-webservice', ['version=4.9.1'], /is a child of \S+\/GitLab\/gitlab.*Pin the version on/],
+    ['Deployment/gitlab-webservice', ['version=4.9.1'], /is managed by \S+\/GitLab\/gitlab.*Pin the version on/],
   ])('refuses %s %j', async (object, inputs, reason) => {
     expect(await user.refusalOf('pin-version', `${namespace}/${object}`, ...inputs)).toMatch(reason);
     expect((await live()).metadata.generation).toBe(1);
@@ -153,7 +153,7 @@ describe('a chart from a Helm repository, under Flux', () => {
     const accepting = terminalUser({ expect: [{ release: 'store', chartVersion: '*' }] });
     expect((await accepting.explain(`${storage}/store`)).codes).toEqual([]);
     expect(await user.refusalOf('pin-version', `${storage}/ConfigMap/settings`, 'version=2.1.0')).toContain(
-      `is a child of ${namespace}/HelmRelease/shop`,
+      `is managed by ${namespace}/HelmRelease/shop`,
     );
 
     const run = await user.fix(findings[0]);

@@ -10,7 +10,7 @@ const conclusion = (code, more = {}) => ({
   evidence: [`${code} seen`],
   ...more,
 });
-const rollback = (to) => ({ runbook: 'rollback', inputs: { to }, label: `Roll back to ${to}` });
+const rollback = (to) => ({ runbook: 'rollback', inputs: { to }, label: `Roll back to revision ${to}` });
 const finish = { runbook: 'finish-upgrade', inputs: {}, label: 'Finish' };
 
 it('makes a consequence, and its consequences, the evidence of their cause', () => {

@@ -4,7 +4,7 @@ import { renderTerminal } from '../../../src/model/view/terminal.js';
 import { storedRun } from '../../support/runs.js';
 
 const text = 'Deploy again.';
-const next = [{ text, remedies: [{ runbook: 'rollback', inputs: { to: 1 }, label: 'Roll back to 1' }] }];
+const next = [{ text, remedies: [{ runbook: 'rollback', inputs: { to: 1 }, label: 'Roll back to revision 1' }] }];
 const shown = (state) =>
   renderTerminal(runView(storedRun({ state, plan: { ...storedRun().plan, warnings: [text], next } })));
 
@@ -15,7 +15,9 @@ it('says once in the plan what is still to do, and offers nothing yet', () => {
 });
 
 it('offers it once the run has succeeded', () => {
-  expect(shown('succeeded')).toContain(`  - ${text}\nRoll back to 1:\n  kedge run rollback prod/shop/gitlab to=1\n`);
+  expect(shown('succeeded')).toContain(
+    `  - ${text}\nRoll back to revision 1:\n  kedge run rollback prod/shop/gitlab to=1\n`,
+  );
 });
 
 it('tells of a run that succeeded in the past tense', () => {

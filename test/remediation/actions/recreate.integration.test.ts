@@ -118,7 +118,7 @@ describe.concurrent('recreate', () => {
     expect(await refusal('StatefulSet/web')).toContain('would start without their data');
   });
 
-  it('runs a Job anew, but stops a running one only when told to', async ({ expect }) => {
+  it('runs a Job again, but stops a running one only when told to', async ({ expect }) => {
     const app = await newRelease(4);
     await app.deploy([job('seed:busy')]);
     await expect.poll(async () => (await app.pods())[0]?.status.phase).toBe('Running');

@@ -154,7 +154,7 @@ describe.concurrent('the fixes that let a deploy through', () => {
     await app.kubectl('rollout', 'status', 'statefulset/web');
     await app.deploy(chart('db:missing'));
     await podLab.podWaiting(app.namespace, 'ImagePullBackOff');
-    expect(await user.refusalOf(...words)).toContain('would come back the same');
+    expect(await user.refusalOf(...words)).toContain('re-created with the same problem');
 
     await app.deploy(chart('db:1'));
     await app.kubectl('wait', 'statefulset/web', '--for=jsonpath={.status.observedGeneration}=3');

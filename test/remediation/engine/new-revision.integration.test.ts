@@ -68,7 +68,7 @@ describe.concurrent.each(helmMajors)('on Helm %i', (major) => {
     expect((await kedge(['drift', `${namespace}/app`])).code).toBe(0);
   });
 
-  it('undoes a repair, also from under a later one, but not once the field has moved on', async () => {
+  it('undoes a repair, also from under a later one, but not once the field has changed since that run', async () => {
     const { helm, restore, undo, spec, upgrade } = await stage(major);
     const before = [await helm('get manifest'), await helm('get values'), await spec()];
     const ip = (await restore('spec.loadBalancerIP')).json;
@@ -80,7 +80,10 @@ describe.concurrent.each(helmMajors)('on Helm %i', (major) => {
 
     const again = (await restore('spec.loadBalancerIP', 'from=1')).json;
     await upgrade('ip=203.0.113.10');
-    expect(await undo(again.id)).toMatchObject({ code: 1, error: expect.stringContaining('has moved on') });
+    expect(await undo(again.id)).toMatchObject({
+      code: 1,
+      error: expect.stringContaining('has changed since that run'),
+    });
   });
 });
 

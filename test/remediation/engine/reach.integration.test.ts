@@ -65,7 +65,7 @@ it.each([
   [
     'change another field',
     { op: 'add', path: '/data/extra', value: 'x' },
-    'would also change data.extra, which is beyond the target',
+    'would also change data.extra, which this fix is not meant to change',
   ],
   [
     'store another value',

@@ -101,13 +101,16 @@ export function describeFluxObstacle(obstacle: FluxObstacle): ObstacleWords {
       const last = chain.at(-1)!;
       const waits = `It depends on ${chain.map(({ link }) => formatLink(link)).join(', which depends on ')}`;
       if (isCircle)
-        return { cause: `${waits}. These wait for each other.`, advice: 'Take one of them out of dependsOn, in Git.' };
+        return {
+          cause: `${waits}. These HelmReleases wait for each other.`,
+          advice: 'Take one of them out of dependsOn, in Git.',
+        };
       if (!last.live)
         return { cause: `${waits}, which does not exist.`, advice: 'Create it, or correct dependsOn in Git.' };
       return {
         cause: `${waits}, which is ${isSuspended(last.live) ? 'suspended and ' : ''}not ready.`,
         reports: reportOf(last),
-        advice: `Fix that one first: explain ${last.link.namespace}/${last.link.name}. Flux then goes on by itself.`,
+        advice: `Fix that one first: explain ${last.link.namespace}/${last.link.name}. Flux then continues by itself.`,
       };
     }
   }
@@ -122,7 +125,7 @@ export function describeSupplier(supplier: Supplier): ObstacleWords {
     ? {
         cause: `Flux cannot get chart ${asked.join(' ')} from its source.`,
         reports: reportOf(supplier),
-        advice: "Check the chart's name or path, and its version, against what the source holds. Correct them in Git.",
+        advice: 'Check that the source has a chart with this name or path, and this version. Correct them in Git.',
       }
     : {
         cause: `Flux cannot fetch its source, ${name}.`,

@@ -29,8 +29,8 @@ export const chartChangedInPlace = perRelease({
         code: 'chart-changed-in-place',
         severity: isReliedOn ? 'warning' : 'info',
         subject: 'chart',
-        summary: `Chart ${name} ${version} is not what revision ${first.number} deployed under that version, so the version does not say what runs.`,
-        cause: `Its content changed in revision ${since.number}, of ${formatTime(since.deployedAt)}. It came from a moving source, or was published again.`,
+        summary: `Chart ${name} ${version} has changed since revision ${first.number} deployed it, but its version is the same. So the version does not tell you what is running.`,
+        cause: `Its content changed in revision ${since.number}, of ${formatTime(since.deployedAt)}. Either its source follows a branch or a tag that moves, or the same version was published again.`,
         evidence: [
           `Revisions ${first.number} and ${current.number} differ in ${listOf(differences)}.`,
           ...(defaults.length > 0 ? [`Default values that differ: ${listOf(defaults.map(formatPath))}.`] : []),
@@ -38,8 +38,8 @@ export const chartChangedInPlace = perRelease({
         ],
         advice:
           (deployer.kind === 'flux'
-            ? 'Pin its source to a tag. Flux goes back to a chart of the same version in Git only with reconcileStrategy: Revision. '
-            : '') + `Give each change of the chart a new version. To see what this one did: kedge ${diff}`,
+            ? 'Pin its source to a tag. Flux deploys a changed chart of the same version from Git only if reconcileStrategy is Revision. '
+            : '') + `Give each change of the chart a new version. To see what this change did: kedge ${diff}`,
       },
     ];
   },

@@ -39,7 +39,8 @@ function conclude(dropped: DroppedField, seen: Observation): Conclusion {
 }
 
 function describeImpact({ harm, live, isLive, handEdits }: DroppedField): string {
-  if (isLive && handEdits.length > 0) return '; a hand edit put it back live, but not in the record';
+  if (isLive && handEdits.length > 0)
+    return ". A manual edit put it back in the cluster, but Helm's record still lacks it";
   if (!harm) return ', and the rendered manifest still has it';
   return isBlank(live) ? `: ${harm.impact}` : `; without it, ${harm.impact}`;
 }
@@ -61,7 +62,7 @@ function describeEvidence(dropped: DroppedField, seen: Observation): string[] {
     attempts.length > 0 && `It was already gone in ${describeAttempts(attempts)}.`,
     !step.certain && `Not all revisions between ${from.number} and ${to.number} can still be read.`,
     describeLive(dropped, show),
-    isLive && edit && 'A diff against the record, such as helm diff, cannot see the hand edit.',
+    isLive && edit && 'A diff against the record, such as helm diff, does not show the manual edit.',
     isLive && edit && harm && `Without the field, ${harm.impact}.`,
     wanted !== undefined && `The rendered manifest has ${same(wanted, value) ? 'that value' : show(wanted)}.`,
     object.recorded.template && `The object comes from ${object.recorded.template}.`,

@@ -62,9 +62,13 @@ function diagnoseSource(reached: Reached, scope: ScopeSummary): PlacedConclusion
       return undefined;
     case 'unfetched':
       if (failure && failureOf(reached.delivery.applier) && reached.direct.length > 0) return undefined;
-      return new KedgeError('not-found', `${name} has no artifact, so nothing shows that its pin holds.`, {
-        hint: failure && `Flux reports: ${new Masker(scope.reader).text(failure)}`,
-      });
+      return new KedgeError(
+        'not-found',
+        `${name} has no artifact, so Kedge cannot check that Flux serves the pinned version.`,
+        {
+          hint: failure && `Flux reports: ${new Masker(scope.reader).text(failure)}`,
+        },
+      );
     case 'moving':
       fault = moving(reached, verdict.ref, scope);
       break;
@@ -124,8 +128,8 @@ function moving(
     severity: holdsNoChart ? 'info' : 'warning',
     summary: `${formatLink(linkTo(source))} follows ${describeRef(ref)}, so what Flux deploys from it can change at any time.`,
     cause: ref.implied
-      ? `It names no ref, which to Flux means ${describeRef(ref)}.`
-      : `Its spec.ref.${ref.key} stands for whatever was ${ref.key === 'semver' ? 'tagged highest in that range' : 'pushed there last'}.`,
+      ? `It has no spec.ref, so Flux uses ${describeRef(ref)}.`
+      : `Its spec.ref.${ref.key} selects whatever was ${ref.key === 'semver' ? 'tagged highest in that range' : 'pushed there last'}.`,
     pins: [pinInPlace(source, ref)],
     otherwise: 'Run pin-source on it with the tag of a release.',
   };
@@ -147,7 +151,7 @@ function astray(source: JsonObject, ref: Ref, artifact: Artifact): Fault {
   return {
     code: 'source-mismatch',
     severity: isPending || !isPin(ref) ? 'warning' : 'critical',
-    summary: `Flux serves ${artifact.ref ?? `revision ${artifact.hash.slice(0, 7)}`} from ${formatLink(link)}, not the ${describeRef(ref)} that it asks for.`,
+    summary: `${formatLink(link)} asks for ${describeRef(ref)}, but Flux is serving ${artifact.ref ?? `revision ${artifact.hash.slice(0, 7)}`}.`,
     cause: whyAstray(source),
     pins: [toPin(ref)],
     otherwise: isSuspended(source)
@@ -160,7 +164,7 @@ function whyAstray(source: JsonObject): string {
   if (isSuspended(source)) return 'The source is suspended, so it keeps its last artifact.';
   if (failureOf(source)) return 'Its last fetch failed, so it keeps the artifact that it had.';
   if (isBehind(source)) return 'Flux has not acted on the latest change to its spec yet.';
-  return 'Unproven: the spec and the artifact disagree, and the cluster does not show why.';
+  return 'The cluster does not show why. The source is not suspended, and reports no failed fetch.';
 }
 
 function overridden(source: JsonObject, pin: Ref, by: Ref): Fault {
@@ -172,9 +176,9 @@ function overridden(source: JsonObject, pin: Ref, by: Ref): Fault {
     code: 'source-mismatch',
     severity: holdsForNow || isHash ? 'warning' : 'critical',
     summary: holdsForNow
-      ? `${name} serves ${describeRef(pin)} for now, but the ${describeRef(by)} beside it can take over.`
+      ? `${name} serves ${describeRef(pin)} for now, but the ${describeRef(by)} in the same spec.ref can override it.`
       : `${name} looks pinned to ${describeRef(pin)}, but Flux follows ${describeRef(by)}.`,
-    cause: `spec.ref.${by.key} outranks spec.ref.${pin.key}${caveatOfRank(source, by)}`,
+    cause: `spec.ref.${by.key} takes precedence over spec.ref.${pin.key}${caveatOfRank(source, by)}`,
     pins: [toPin(pin), isHash ? toPin(by) : undefined],
     otherwise: 'Leave exactly one field in its spec.ref.',
   };
@@ -184,6 +188,6 @@ function caveatOfRank(source: JsonObject, by: Ref): string {
   // Flux's documentation ranks semver above tag, but its Git client has taken the tag first.
   const isContested = by.key === 'semver' && linkTo(source).kind === 'GitRepository';
   if (isContested) return " in Flux's documentation, though some versions take the tag.";
-  if (by.key === 'commit') return '. The cluster cannot tell whether that commit is the tag.';
+  if (by.key === 'commit') return '. The cluster does not show whether the tag points to that commit.';
   return '.';
 }

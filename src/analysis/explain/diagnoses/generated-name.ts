@@ -59,7 +59,7 @@ export const generatedName = perRelease<Named | undefined>({
     const choose = isPending(status)
       ? `Once revision ${number} is no longer pending, run stable-alias. `
       : remedies.length === 0
-        ? 'Run stable-alias with a name= that is free. '
+        ? 'Run stable-alias, with name= set to a name that no Service has. '
         : '';
     return [
       {
@@ -76,7 +76,7 @@ export const generatedName = perRelease<Named | undefined>({
         advice:
           services.length > 0
             ? `${choose}${RENAME_WARNING}`
-            : `No Service bears the suffix, and Kedge's commands take ${owner.name} for the release. ${RENAME_WARNING}`,
+            : `No Service has the suffix in its name. In Kedge's commands, you can call the release ${owner.name}. ${RENAME_WARNING}`,
       },
     ];
   },

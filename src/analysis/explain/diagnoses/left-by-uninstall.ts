@@ -22,7 +22,7 @@ export const leftByUninstall = perRelease({
         severity: 'critical',
         subject: 'newest revision',
         summary: `Helm lists revision ${newest.number} as deployed, but its objects are gone.`,
-        cause: `This is what a helm uninstall leaves if it began before Kedge run ${seen.baseline?.runId} wrote that revision. The cluster does not say who deleted them.`,
+        cause: `This happens when a helm uninstall starts before Kedge run ${seen.baseline?.runId} wrote that revision. The cluster does not say who deleted them.`,
         evidence: [`Revision ${newest.number - 1} is gone or uninstalled too, and Kedge removes no earlier revision.`],
         advice: `If the release should be gone, run "${commandLine(['helm', 'uninstall', name, '-n', namespace])}" again. If not, deploy it again.`,
       },

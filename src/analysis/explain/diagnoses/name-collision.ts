@@ -86,17 +86,17 @@ function judge({ about, rival }: Namesake): PlacedConclusion | undefined {
     subject: formatLink(link),
     summary: shares
       ? `${name} and ${holder} both claim release ${release.name}, so each can overwrite or uninstall the other's objects.`
-      : `${name} ${complaint ? 'cannot' : 'may never'} be deployed: ${holder} holds the release name ${release.name}.`,
+      : `${name} ${complaint ? 'cannot' : 'may never'} be deployed: ${holder} already uses the release name ${release.name}.`,
     cause: isUntouched
-      ? `A Helm-based operator names a release after its resource alone, whatever the kind. Whether ${link.kind} has such an operator is unproven: its log would say "duplicate release name".`
-      : 'A Helm-based operator names a release after its resource alone, whatever the kind.',
+      ? `A Helm-based operator gives a release the name of its resource, so two kinds with the same name collide. Kedge cannot tell whether ${link.kind} has such an operator. If it has, the operator's log says "duplicate release name".`
+      : 'A Helm-based operator gives a release the name of its resource, so two kinds with the same name collide.',
     evidence: [
       `Release ${release.name} has chart ${baseline?.chart.name ?? 'unknown'}.`,
       describeStatus(name, complaint && about.masker.text(complaint), shares),
     ],
     advice: shares
       ? `Do not delete either resource yet: its finalizer uninstalls the shared release. Create ${link.kind} under another name, and remove the finalizer of ${name} before you delete it.`
-      : `Create the ${link.kind} under another name, then delete ${name}, having checked that it has no uninstall finalizer. Do not uninstall or rename the release: that deletes its objects.`,
+      : `Create the ${link.kind} under another name, then delete ${name}. Before you delete it, check that it has no uninstall finalizer. Do not uninstall or rename the release: that deletes its objects.`,
   };
 }
 

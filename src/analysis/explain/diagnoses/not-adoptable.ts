@@ -140,17 +140,19 @@ export function describeUnadopted(
       ...(verdict.refusal && !verdict.listedBy ? [verdict.refusal.message] : []),
     ],
     remedies:
-      repairable && !verdict.refusal ? [{ runbook: 'adopt-object', inputs: { object: name }, label: 'Adopt it' }] : [],
+      repairable && !verdict.refusal
+        ? [{ runbook: 'adopt-object', inputs: { object: name }, label: 'Adopt into the release' }]
+        : [],
     advice:
       verdict.refusal?.hint ??
-      `${repairable ? 'Adopt it only if it is the object that the chart means' : `If it is the object that the chart means: ${byHand.join(' && ')}`}. The deploy then overwrites its values, and a later rollback or uninstall deletes it.`,
+      `${repairable ? 'Adopt it only if the chart is meant to manage this object' : `If the chart is meant to manage this object: ${byHand.join(' && ')}`}. The deploy then overwrites its values, and a later rollback or uninstall deletes it.`,
   };
 }
 
 function whyUnadopted(verdict: Adoptability, owner: ReleaseName | undefined): string {
   if (verdict.listedBy) return `Release ${verdict.listedBy} has it too.`;
-  if (owner) return `Its marks name release ${owner.namespace}/${owner.name}.`;
-  return 'Helm takes over an existing object only if it bears the label and annotations of the release.';
+  if (owner) return `Its Helm annotations name release ${owner.namespace}/${owner.name}.`;
+  return 'Helm takes over an existing object only if it has the ownership label and annotations of the release.';
 }
 
 function describeTaken({ live, verdict }: Unadopted, name: string, seen: Observation): Partial<Conclusion> {
@@ -161,7 +163,7 @@ function describeTaken({ live, verdict }: Unadopted, name: string, seen: Observa
     summary: verdict.listedBy
       ? `${name} is in release ${verdict.listedBy} too: each release's upgrade can overwrite it or delete it.`
       : `${name} is in this release's record, but is marked as part of ${label}, which could take it over.`,
-    cause: `Its marks name release ${label}. Helm does not check the marks of an object that its record already has.`,
-    advice: verdict.refusal?.hint ?? `Release ${label} does not list it, so the marks can be put right.`,
+    cause: `Its Helm annotations name release ${label}. Helm does not check these annotations on an object that is already in its record.`,
+    advice: verdict.refusal?.hint ?? `Release ${label} does not list it, so the annotations can be corrected.`,
   };
 }

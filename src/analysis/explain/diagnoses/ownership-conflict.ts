@@ -107,7 +107,7 @@ function describeUnread({ ref }: LiveObject, seen: Observation, failure: Attempt
       severity: 'warning',
       subject: name,
       summary: `Revision ${failure.revision.number} failed on fields that ${listOf(unique(errors.map(({ manager }) => manager)))} owned.`,
-      cause: `Kedge could not read ${name}, so it cannot tell whether the conflict still stands.`,
+      cause: `Kedge could not read ${name}, so it cannot tell whether the conflict still exists.`,
       evidence: [quoteDescription(failure, seen)],
       advice: 'Decide which value is right, then run reclaim-fields with an account that may read the object.',
       explains: [{ code: 'partly-applied' }],

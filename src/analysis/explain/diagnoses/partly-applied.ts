@@ -20,7 +20,7 @@ export const partlyApplied = perRelease({
     const { remedies, caveats } = recoveryOptions(failure);
     const isWhole = applied === affected.length;
     const extent = isWhole
-      ? `Revision ${revision.number} failed, yet ${unread > 0 ? 'its changes are live in every object that could be read' : 'all of its changes are live'}`
+      ? `Revision ${revision.number} failed, but ${unread > 0 ? 'its changes are live in every object that could be read' : 'all of its changes are live'}`
       : `The release is a mix of versions: revision ${revision.number} failed with ${applied} of ${count(affected.length, 'changed object')} fully applied${unread > 0 ? `, besides ${unread} that could not be read` : ''}`;
     return [
       {
@@ -29,11 +29,13 @@ export const partlyApplied = perRelease({
         ...(outages.length > 0 && { outage: true }),
         subject: 'objects',
         summary: `${outages.length > 0 ? `${describeOutages(outages)}. ` : ''}${extent}.`,
-        cause: `Helm does not take back what it wrote before a failure. Revision ${good.revision.number} is the last that it completed.`,
+        cause: `Helm does not undo the changes that it made before a failure. Revision ${good.revision.number} is the last one that succeeded.`,
         evidence: [...outages.map(({ evidence }) => evidence), ...describeStates(failure)],
         remedies,
         advice:
-          remedies.length > 0 ? undefined : ['A deploy that succeeds settles every object.', ...caveats].join(' '),
+          remedies.length > 0
+            ? undefined
+            : ['The next successful deploy brings every object to the same version.', ...caveats].join(' '),
       },
     ];
   },

@@ -70,7 +70,7 @@ function describeRecorded(recorded: UnservedObject[], seen: Observation): Conclu
   const evidence = recorded.map(({ ref, unserved, obstacle }) => {
     const served = unserved!.successor?.apiVersion;
     const now = served
-      ? `the cluster serves ${served}${obstacle ? `, to which it does not carry over: ${obstacle}` : ''}`
+      ? `the cluster serves ${served}${obstacle ? `, but Kedge cannot convert it: ${obstacle}` : ''}`
       : `the cluster serves no version of ${ref.kind}`;
     return `${nameObject(ref, seen)} is stored as ${ref.apiVersion}; ${now}.`;
   });
@@ -78,9 +78,9 @@ function describeRecorded(recorded: UnservedObject[], seen: Observation): Conclu
     code: 'removed-api',
     severity: 'critical',
     subject: 'record',
-    summary: `Every upgrade fails: revision ${number} holds ${listOf(types, 2)}, which the cluster does not serve.`,
+    summary: `Every upgrade fails: revision ${number} contains ${listOf(types, 2)}, which the cluster does not serve.`,
     cause:
-      'Helm must read the stored manifest before it upgrades, so a corrected chart is not enough. It writes no failed revision for this.',
+      'Helm must read the stored manifest before it upgrades, so a corrected chart is not enough. This failure does not appear in helm history.',
     evidence: [...evidence, ...describeDeletedCrds(recorded)],
     ...fixFor(recorded, seen),
   };
@@ -112,14 +112,21 @@ function fixFor(recorded: UnservedObject[], seen: Observation): Pick<Conclusion,
     const advice = `Pause ${describeDeployer(deployer)}, since it owns the record. Correct the chart there, rewrite the record with the helm mapkubeapis plugin, and resume.`;
     return { advice: reinstall + advice };
   }
-  if (isPending(release.newest.status)) return { advice: 'Settle the pending revision first, then run migrate-api.' };
+  if (isPending(release.newest.status))
+    return {
+      advice:
+        'First wait for the pending revision to end, or run unstick if its Helm process has stopped. Then run migrate-api.',
+    };
   if (baseline!.status !== 'deployed' || recorded.some(({ obstacle }) => obstacle))
     return { advice: reinstall + REWRITE_BY_HAND };
   const inputs: Record<string, boolean> = gone.length > 0 ? { dropUnserved: true } : {};
-  const chart = gone.length > 0 ? 'drop what is gone from the record and the chart' : 'correct the chart too';
+  const chart =
+    gone.length > 0
+      ? 'remove the kinds that are no longer served from the record and the chart'
+      : 'correct the chart too';
   return {
     remedies: [
-      { runbook: 'migrate-api', inputs, label: 'Migrate the record' },
+      { runbook: 'migrate-api', inputs, label: 'Fix API versions in the record' },
       ...unique(custom.map(({ ref }) => storedCrdOf(seen.history.at(-1)?.revision, ref)?.ref.name)).flatMap((crd) =>
         crd ? [{ runbook: 'update-crd', inputs: { crd }, label: 'Create the CRD again' }] : [],
       ),
@@ -142,6 +149,8 @@ export function describeUnserved({ apiVersion, kind, successor }: UnservedType, 
     summary: `The deploy fails: the chart renders ${kind} at ${apiVersion}, which the cluster does not serve.`,
     cause: successor ? `The cluster serves ${kind} at ${successor}.` : `The cluster serves no version of ${kind}.`,
     evidence,
-    advice: successor ? `${update}Change the chart to ${successor}, or use a chart version that has.` : install,
+    advice: successor
+      ? `${update}Change the chart to ${successor}, or use a chart version that already does so.`
+      : install,
   };
 }

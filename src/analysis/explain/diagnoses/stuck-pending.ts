@@ -25,7 +25,7 @@ interface Pending extends Attempt {
 export const stuckPending = perRelease({
   codes: {
     'stuck-pending':
-      'The newest revision is pending, so Helm refuses to deploy. Its writer may be at work or dead: age does not tell.',
+      'The newest revision is pending, so Helm refuses to deploy. The Helm process that started it may still be running, however old the revision is.',
   },
   observe: observePending,
   diagnose(seen, pending) {
@@ -90,14 +90,14 @@ function judge(
     const kedge = (command: string): string => commandLine(['kedge', command, run.id, '-n', seen.release.namespace]);
     return {
       cause: `Kedge run ${run.id} wrote it, and has not ended.`,
-      advice: `Follow it with "${kedge('runs')}". If its process died, finish it with "${kedge('resume')}".`,
+      advice: `Follow it with "${kedge('runs')}". If its process died, finish it from a terminal with "${kedge('resume')}".`,
     };
   }
   if (Array.isArray(hooks) && hooks.length > 0) {
     if (lastHook?.health?.state === 'failing') {
       return {
         cause: `The ${lastHook.event} hook ${lastHook.name} ${describeFate(lastHook)}.`,
-        advice: `${adviseOnHook(lastHook)} If Helm is alive, it fails the revision at its timeout. If not, delete ${lastHook.name} and run unstick, which refuses while a hook has not ended.`,
+        advice: `${adviseOnHook(lastHook)} If Helm is still running, it marks the revision as failed when its timeout ends. If Helm has stopped, delete ${lastHook.name} and run unstick, which refuses while a hook has not ended.`,
       };
     }
     return {
@@ -109,7 +109,7 @@ function judge(
   const cause =
     lastHook && hasHookFailed(lastHook) && revision.status === 'pending-rollback'
       ? `The ${lastHook.event} hook ${lastHook.name} ${describeFate(lastHook)}. Helm then exits, and leaves the rollback pending.`
-      : 'Helm is either still at work or was killed. The record looks the same both ways, however old it is.';
+      : 'Helm is either still running or was killed. Kedge cannot tell which: the record looks the same in both cases, however old it is.';
   if (hooks instanceof KedgeError)
     return { cause, advice: `Kedge cannot tell whether a hook still runs, so unstick would refuse. ${hooks.message}` };
   if (ownsRecord(deployer)) {
@@ -120,8 +120,8 @@ function judge(
   }
   return {
     cause,
-    remedies: [{ runbook: 'unstick', inputs: {}, label: 'Its writer is dead: unstick' }],
+    remedies: [{ runbook: 'unstick', inputs: {}, label: 'Mark as failed' }],
     advice:
-      'First make sure that the job or terminal that started it has ended. Do not delete the record: Helm would forget the objects that only it lists.',
+      'Before you mark it as failed, make sure that the pipeline job or helm command that started it has ended. Do not delete the record: Helm would lose track of the objects that are only in this revision.',
   };
 }

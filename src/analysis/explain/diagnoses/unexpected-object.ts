@@ -142,7 +142,7 @@ function judge(
     const when = writer?.time ? `, which last wrote the object at ${formatTime(writer.time)}` : '';
     return {
       severity: value === undefined ? 'warning' : 'critical',
-      summary: `${name} ${value === undefined ? 'names no version' : `asks for ${shown}`}, where ${equals} is expected.`,
+      summary: `${name} ${value === undefined ? 'names no version' : `asks for ${shown}`}, but ${equals} is expected.`,
       cause:
         value === undefined
           ? `It has no ${field}. Either it was left out, or the expect entry misspells it.`
@@ -161,7 +161,7 @@ function judge(
   return {
     severity: 'warning',
     summary: `${name} asks for the expected ${shown}, but some of its objects are still at another version.`,
-    cause: 'Its controller has not rendered them at that version: it may be at work, blocked or not running.',
+    cause: 'Its controller has not rendered them at that version: it may still be working, or be blocked or stopped.',
     evidence: [expected, ...describeChildren(lagging)],
     advice: `If this lasts, read the status of ${name} and its controller's log.`,
   };
@@ -175,7 +175,8 @@ function isAtAnotherVersion({ chart: label }: Child, owner: JsonObject, version:
 }
 
 function describeChildren(children: Child[] | KedgeError): string[] {
-  if (children instanceof KedgeError) return [`Its children could not be read. ${describeError(children)}`];
+  if (children instanceof KedgeError)
+    return [`Kedge could not read the objects that it owns. ${describeError(children)}`];
   return [...groupBy(children, ({ chart }) => chart)]
     .sort(([, a], [, b]) => b.length - a.length)
     .slice(0, CHARTS_LISTED)

@@ -35,7 +35,9 @@ export const unexpectedRelease = perRelease<{ expected: string[]; holder?: JsonO
           `Revision ${number}, of ${formatTime(deployedAt)}, has ${chart.version}.`,
           `Kedge's config expects ${listOf(unmet)}.`,
         ],
-        ...(attempted ? { advice: `Settle revision ${attempted.number} first.` } : fixRelease(seen, holder, wanted)),
+        ...(attempted
+          ? { advice: `First resolve revision ${attempted.number}, which did not finish.` }
+          : fixRelease(seen, holder, wanted)),
       },
     ];
   },
@@ -49,8 +51,8 @@ function whyUnexpected(seen: Observation, attempted: Revision | undefined): stri
   const { chart } = seen.baseline!;
   const change = lastVersionChange(seen);
   if (attempted)
-    return `Revision ${attempted.number} was to deploy ${attempted.chart.version}, but is ${attempted.status}.`;
+    return `Revision ${attempted.number} tried to deploy ${attempted.chart.version}, but is ${attempted.status}.`;
   if (change)
     return `The chart went from ${change.before.revision.chart.version} to ${chart.version} ${describeWhen(change)}, by ${isRollback(change.after.revision) ? 'a rollback' : 'an upgrade'}. The record does not say why.`;
-  return 'No earlier revision that was read had another version. Either the deploy is yet to come, or the expectation is out of date.';
+  return 'No earlier revision that was read had another version. Either the expected version has not been deployed yet, or the expectation is out of date.';
 }

@@ -31,19 +31,19 @@ export const unreviewedChange = perRelease({
     const differences = changes.flatMap((change) => describeDifferences(change, seen));
     if (differences.length === 0) return [];
     const lines = differences.toSorted((a, b) => Number(b.hurts) - Number(a.hurts)).map(({ text }) => text);
-    const through = ownsRecord(seen.deployer) ? ` by way of ${describeDeployer(seen.deployer)}` : '';
+    const through = ownsRecord(seen.deployer) ? ` through ${describeDeployer(seen.deployer)}` : '';
     return [
       {
         code: 'unreviewed-change',
         severity: 'warning',
         subject: 'manifest',
-        summary: `Revision ${seen.baseline!.number} holds ${count(lines.length, 'change')} that the reviewed manifest does not show.`,
+        summary: `Revision ${seen.baseline!.number} has ${count(lines.length, 'change')} that the reviewed manifest does not show.`,
         cause:
-          'The review and the deploy each render the chart, and the two renders differ. The record cannot tell which inputs the review used.',
+          'The review and the deploy each render the chart, and the two renders differ. The record does not show which inputs the review used.',
         evidence: firstLines(lines, LISTED),
         advice:
           `Read them in full with diff --against, then accept them or deploy the reviewed inputs${through}. ` +
-          "If the file is the next deploy's render, it will reverse these changes.",
+          'If the file is the manifest of the next deploy, that deploy will undo these changes.',
       },
     ];
   },

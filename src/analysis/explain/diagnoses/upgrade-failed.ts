@@ -94,8 +94,8 @@ function renderedTwice({ revision, failed, seen }: Attempt): string | undefined 
 function reason(failure: Attempt, errors: readonly HelmError[]): [cause: string, next: string] {
   if (wasInterrupted(failure))
     return [
-      'Its writer stopped midway, and unstick marked it failed.',
-      'The revision no longer holds up a new deploy.',
+      'Its Helm process stopped before it finished, and unstick marked it as failed.',
+      'The revision no longer blocks a new deploy.',
     ];
   if (wasCancelled(failure))
     return ['Helm was told to stop midway, as by Ctrl-C or a cancelled pipeline.', 'Deploy again.'];
@@ -107,12 +107,12 @@ function reason(failure: Attempt, errors: readonly HelmError[]): [cause: string,
     ];
   }
   if (errors.length > 0 && errors.every(({ type }) => type === 'apply-conflict'))
-    return ['It met a conflict over fields, which no longer shows on the live objects.', 'Deploy again.'];
+    return ['It failed on a field ownership conflict. The live objects no longer have that conflict.', 'Deploy again.'];
   const objects = errors.flatMap((each) => objectOf(each) ?? []).map(spell);
   return [
     objects.length > 0
-      ? `Helm could not write ${listOf(objects)}. Its own words are below.`
-      : "Kedge found no cause. Helm's own words are below.",
-    'Fix what the error names, and deploy again.',
+      ? `Helm could not write ${listOf(objects)}. Its error message is below.`
+      : "Kedge found no cause. Helm's error message is below.",
+    'Fix the problem in the error message, and deploy again.',
   ];
 }

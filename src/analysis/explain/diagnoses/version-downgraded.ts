@@ -36,7 +36,7 @@ export const versionDowngraded = perRelease<{ expected: string[]; holder?: JsonO
       ({ revision }) => revision !== after && !revision.description.startsWith('Kedge '),
     );
     const fix = isOverruled ? { advice: 'Go to the version that the config expects.' } : wayBack(seen, holder, from);
-    const accept = isOverruled ? undefined : `If ${to} is meant, say so under expect in Kedge's config.`;
+    const accept = isOverruled ? undefined : `If ${to} is intended, add it under expect in Kedge's config.`;
     return [
       {
         code: 'version-downgraded',
@@ -44,15 +44,18 @@ export const versionDowngraded = perRelease<{ expected: string[]; holder?: JsonO
         severity: redeploys.length > 0 ? 'info' : 'warning',
         subject: 'chart version',
         summary: `Chart ${after.chart.name} went down from ${from} to ${to} ${describeWhen(change)}, so older code may be running on newer data.`,
-        cause:
-          'A deploy asked for the lower version, and Helm does not tell that from an upgrade. It was not a rollback.',
+        cause: 'A deploy asked for the lower version, and Helm treats that like any upgrade. It was not a rollback.',
         evidence: [
           `Revision ${before.number}, of ${formatTime(before.deployedAt)}, has ${from}.`,
           `Revision ${after.number}, of ${formatTime(after.deployedAt)}, has ${to} and says "${seen.masker.text(after.description)}".`,
           ...(redeploys.length > 0 ? [`Revision ${redeploys.at(-1)!.revision.number} deployed ${to} again.`] : []),
         ],
         remedies: fix.remedies,
-        advice: [accept, fix.advice && (fix.remedies || !accept ? fix.advice : `Otherwise go back up. ${fix.advice}`)]
+        advice: [
+          accept,
+          fix.advice &&
+            (fix.remedies || !accept ? fix.advice : `Otherwise return to the higher version. ${fix.advice}`),
+        ]
           .filter(Boolean)
           .join(' '),
       },
@@ -64,7 +67,7 @@ export const versionDowngraded = perRelease<{ expected: string[]; holder?: JsonO
 function wayBack(seen: Observation, holder: JsonObject | undefined, version: string): Fix {
   const { number, status } = seen.release.newest;
   if (!isPending(status) || holder) return fixRelease(seen, holder, version);
-  return { advice: `Settle revision ${number} first: Helm refuses to deploy while it is ${status}.` };
+  return { advice: `First resolve revision ${number}: Helm refuses to deploy while it is ${status}.` };
 }
 
 function findDowngrade(seen: Observation): VersionChange | undefined {

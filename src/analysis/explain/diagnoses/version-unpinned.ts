@@ -41,14 +41,16 @@ function judge(reached: Reached, { config, clusterName: cluster }: ScopeSummary)
       severity: 'warning',
       subject: name,
       summary: `${name} deploys every new chart version${range === '*' ? '' : ` within ${range}`} as soon as it is published.`,
-      cause: `Its ${formatPath(path)} is ${range === '*' ? '*, which is also what leaving it out means' : `the range ${range}`}.`,
+      cause: `Its ${formatPath(path)} is ${range === '*' ? '*, which is also the default' : `the range ${range}`}.`,
       evidence: [
         `The chart comes from ${formatLink(source)}.`,
         ...(running ? [`It is at ${running} now.`] : []),
         ...describeReach(reached),
       ],
       remedies: fix.remedies,
-      advice: ["If the range is meant, put it under expect in Kedge's config.", fix.advice].filter(Boolean).join(' '),
+      advice: ["If the range is intended, put it under expect in Kedge's config.", fix.advice]
+        .filter(Boolean)
+        .join(' '),
     },
   ];
 }

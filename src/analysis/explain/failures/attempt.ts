@@ -98,9 +98,9 @@ export function describeStates({ revision, good, objects }: Attempt): string[] {
     return state === 'neither' ? `${name} (${live ? outstanding.join(', ') : 'missing'})` : name;
   };
   const headings = {
-    new: `New, as in revision ${revision.number}`,
-    old: good ? `Old, as in revision ${good.revision.number}` : 'Not applied',
-    neither: 'Neither old nor new',
+    new: `Updated to revision ${revision.number}`,
+    old: good ? `Still as in revision ${good.revision.number}` : 'Not applied',
+    neither: 'Different from both revisions',
     unknown: 'Could not be read',
   };
   return Object.entries(headings).flatMap(([state, heading]) => {

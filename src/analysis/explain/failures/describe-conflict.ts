@@ -38,7 +38,7 @@ export function describeConflict(conflict: Conflict): Conclusion {
   ].map((field) => ({
     runbook: 'reclaim-fields',
     inputs: { object: name, ...(field && { field }) },
-    label: field ? 'Hand the field to Helm' : 'Hand the fields to Helm',
+    label: field ? 'Make Helm own the field' : 'Make Helm own the fields',
   }));
   const evidence = [...blocking, ...fields.filter(({ conflicts }) => !conflicts)].map((field) =>
     describeField(field, conflict),
@@ -49,9 +49,10 @@ export function describeConflict(conflict: Conflict): Conclusion {
     subject: name,
     summary:
       blocking.length > 0
-        ? `Upgrades fail on ${name}: ${owns} ${paths}, with another value than the chart's.`
+        ? `Upgrades fail on ${name}: ${owns} ${paths}, and the chart sets a different value.`
         : `An upgrade that changes ${paths} of ${name} will fail: ${owns} ${leading.length > 1 ? 'them' : 'it'}.`,
-    cause: 'Helm applies this release server-side, and the server lets no manager change a field that another owns.',
+    cause:
+      'Helm uses server-side apply for this release. The API server does not let Helm change a field that another field manager owns.',
     evidence: firstLines(evidence, LISTED),
     remedies: conflict.repairable ? remedies : [],
     advice: advise(conflict, blocking),
@@ -74,9 +75,11 @@ function advise({ fields, repairable }: Conflict, blocking: ContestedField[]): s
   const routine = fields.filter(({ isRoutine }) => isRoutine).map(({ path }) => formatPath(path));
   const isHotfix = blocking.some(({ isRoutine }) => !isRoutine);
   return [
-    routine.length > 0 && `Take ${listOf(routine, 3)} out of the chart: the controller would claim it again.`,
-    isHotfix && "To keep a live value, put it in the chart's values too: the next upgrade replaces it.",
-    isHotfix && 'That alone helps only once, and --force-conflicts discards the live values unseen.',
+    routine.length > 0 &&
+      `Take ${listOf(routine, 3)} out of the chart: the controller would take ownership of it again.`,
+    isHotfix && "To keep a live value, put it in the chart's values too. Otherwise the next upgrade replaces it.",
+    isHotfix &&
+      "Changing the values does not end the other ownership, so a later change to the field fails again. Helm's --force-conflicts overwrites the live values without showing them.",
     blocking.length === 0 && 'Upgrades that leave the value as it is still succeed.',
     !repairable && routine.length < fields.length && 'Once the release is deployed or failed, run reclaim-fields.',
   ]

@@ -68,7 +68,7 @@ export function stillConflicts(attempt: Attempt, { object, manager }: HelmErrorO
 export function explainForce(errors: readonly ForceError[]): string {
   const fields = unique(errorsOfType(errors, 'replace-failed').flatMap((error) => error.fields));
   if (fields.length === 0) return 'Helm 4 refuses force together with server-side apply, before it writes any object.';
-  return `Force replaces each object whole, which blanks what the cluster filled in (${listOf(fields)}), and the server refuses that.`;
+  return `Force replaces each object whole, which clears the fields that the cluster filled in (${listOf(fields)}), and the server refuses that.`;
 }
 
 export function turnForceOff(deployer: Deployer | undefined): string {
@@ -81,7 +81,7 @@ export function turnForceOff(deployer: Deployer | undefined): string {
       'remove the helm.sdk.operatorframework.io/upgrade-force annotation from the owning resource, if it has it',
   };
   const how = deployer ? where[deployer.kind] : `${where.helm}, or in Terraform ${where.terraform}`;
-  return `The lasting fix is to turn force off: ${how}.`;
+  return `To fix this permanently, turn force off: ${how}.`;
 }
 
 export const DO_NOT_DELETE = 'Do not delete a Service or a claim to get past the error: it would lose its IPs or data.';

@@ -11,7 +11,7 @@ import { type BrokenTest, fixAtTheSource, type RecoveryOptions, rollbackOptions 
 
 const QUOTE_LENGTH = 400;
 
-export const RETRY: Remedy = { runbook: 'reconcile', inputs: {}, label: 'Try again' };
+export const RETRY: Remedy = { runbook: 'reconcile', inputs: {}, label: 'Try the deploy again' };
 
 const NONE: RecoveryOptions = { remedies: [], caveats: [] };
 

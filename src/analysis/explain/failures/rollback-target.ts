@@ -49,11 +49,11 @@ export function rollbackOptions(seen: AnyObservation, facts: RollbackFacts = {})
       continue;
     }
     const skipped =
-      reasons.length > 0 ? [`The way back is revision ${number}, since ${listOf(reasons, REASONS_SHOWN)}.`] : [];
+      reasons.length > 0 ? [`The rollback goes to revision ${number}, because ${listOf(reasons, REASONS_SHOWN)}.`] : [];
     const hooks = hooksFor(candidate.revision, 'rollback');
     if (hooks.length === 0)
       return {
-        remedies: [{ runbook: 'rollback', inputs: { to: number }, label: `Roll back to ${number}` }],
+        remedies: [{ runbook: 'rollback', inputs: { to: number }, label: `Roll back to revision ${number}` }],
         caveats: skipped,
       };
     const byHelm = `To go back to revision ${number}, use helm rollback, which runs its hooks: ${nameHooks(hooks)}.`;
@@ -111,7 +111,7 @@ function wasLeft({ revision }: ParsedRevision, { history, release }: Observation
   // A rollback that was refused says nothing against the last good revision. One whose pods were not ready does.
   const isRetry =
     isRollback(newest) && (revision.number !== lastGood(release)?.number || isWaitTimeout(errorOf(newest)));
-  return isRetry ? `is what revision ${newest.number} failed to bring back` : undefined;
+  return isRetry ? `is what revision ${newest.number} failed to roll back to` : undefined;
 }
 
 function isRollback(revision: Revision): boolean {

@@ -99,5 +99,5 @@ function describeStrays(strays: readonly StrayValue[], upgrade: Upgrade): string
       : '';
   return upgrade.step
     ? `${capitalise(names)} went missing${instead}.`
-    : `The new manifest looks rendered without ${names} of revision ${upgrade.before.revision.number}${instead}.`;
+    : `The new manifest seems to be rendered without ${names} of revision ${upgrade.before.revision.number}${instead}.`;
 }

@@ -43,6 +43,6 @@ export interface TracedDamage extends Damage {
 }
 
 export const MENDED_BY_HAND: Damage['mended'] = {
-  how: 'A hand edit has put that right, but not in the record.',
+  how: "A manual edit has corrected the live object, but not Helm's record.",
   advice: 'Put it in the values too, or the next upgrade does the same again.',
 };

@@ -82,7 +82,7 @@ export function judgeMove({ from, to, holder }: Move, upgrade: Upgrade, around: 
       was === is ? ['spec', 'template', 'spec', 'volumes', { name: from.volume }, 'persistentVolumeClaim'] : undefined,
     isSideEffect: to.claim !== undefined,
     evidence: [
-      `In revision ${upgrade.before.revision.number}, ${was} mounts ${from.claim}. ${is} mounts ${target} in its place.`,
+      `In revision ${upgrade.before.revision.number}, ${was} mounts ${from.claim}. ${is} mounts ${target} instead.`,
       ...(upgrade.step ? ['Kedge cannot see into a volume, so it cannot tell whether the data was copied.'] : []),
       ...(isListed ? [] : ['The claims could not be listed.']),
     ],

@@ -49,14 +49,16 @@ export function fateOfClaim(
   const volumeName = name ?? (volume && refOf(volume).name);
   const policy = textAt(volume, 'spec', 'persistentVolumeReclaimPolicy');
   const evidence = [
-    ...(deletedAt ? [`The claim has been Terminating since ${formatTime(deletedAt)}. That cannot be called off.`] : []),
+    ...(deletedAt
+      ? [`The claim has been Terminating since ${formatTime(deletedAt)}. The deletion cannot be cancelled.`]
+      : []),
     ...(live && !isThere ? ['A claim of that name exists again, but it is a new one.'] : []),
     ...(policy ? [`Its volume ${volumeName} has the reclaim policy ${policy}.`] : []),
   ];
   if (!upgrade.step)
     return {
       impact:
-        policy === 'Retain' ? 'its volume stays, but no claim is bound to it' : "the volume's data can go with it",
+        policy === 'Retain' ? 'its volume stays, but no claim is bound to it' : "the volume's data may be deleted too",
       evidence,
     };
 
@@ -77,11 +79,11 @@ export function fateOfClaim(
     return {
       impact: 'it is Terminating, so no new pod can mount it',
       evidence: [...evidence, 'It was never bound to a volume, so it holds no data.'],
-      advice: `Stop the pods that use it, so that the claim goes, and create it again. ${KEEP}`,
+      advice: `Stop the pods that use it, so that the claim is deleted, and create it again. ${KEEP}`,
     };
   if (live && !volume)
     return {
-      impact: 'its data is not in the claim that took its name',
+      impact: 'the new claim of the same name does not have its data',
       evidence,
       mended: {
         how: 'A new claim has that name now, and Kedge cannot see whether the data was restored into it.',
@@ -97,7 +99,7 @@ export function fateOfClaim(
   return {
     impact: around.volumes
       ? 'no volume of it is left, so any data on it is gone'
-      : "the volume's data can have gone with it",
+      : "the volume's data may have been deleted too",
     evidence: [around.volumes ? 'No PersistentVolume names the claim.' : 'The PersistentVolumes could not be listed.'],
     advice: `${around.volumes ? 'Restore' : `Look for a Released volume with kubectl get pv. If there is one, ${rebind} Otherwise restore`} the data from a backup or snapshot into a new claim. ${warning}`,
   };

@@ -53,7 +53,7 @@ export function judgeDeparture(departure: Departure, upgrade: Upgrade, around: S
   const name = formatObject(ref, home);
   const fate = isClaim ? fateOfClaim(object, live, upgrade, around) : undefined;
   const needs = users.length > 0 ? `, which ${listOf(userNames, 3)} still ${users.length > 1 ? 'use' : 'uses'}` : '';
-  const lack = ref.kind === 'Service' ? 'requests for it fail' : 'what needs it fails from its next start on';
+  const lack = ref.kind === 'Service' ? 'requests for it fail' : 'pods that need it fail when they next start';
   const mounters = storesOf(upgrade.before.objects).filter(({ claim }) => isClaim && claim === ref.name);
   const holdsData = isClaim || /^(CustomResourceDefinition|Namespace|PersistentVolume|StatefulSet)$/.test(ref.kind);
   const isIrreversible = holdsData && harm?.severity === 'critical';
@@ -73,16 +73,16 @@ export function judgeDeparture(departure: Departure, upgrade: Upgrade, around: S
       inputs: { object: user },
     })),
     evidence: [
-      `${object.template ? `${name} ${upgrade.step ? 'came' : 'comes'} from ${object.template}. ` : ''}Helm deletes what leaves the manifest, unless it has helm.sh/resource-policy: keep.`,
+      `${object.template ? `${name} ${upgrade.step ? 'came' : 'comes'} from ${object.template}. ` : ''}Helm deletes an object that is removed from the manifest, unless it has helm.sh/resource-policy: keep.`,
       ...(successor
         ? [`The chart renders ${formatObject(successor.ref, home)} in its place, which is a new object.`]
         : []),
       ...(fate?.evidence ?? []),
-      ...(live === undefined ? ['Kedge may not read it, so this rests on the records alone.'] : []),
+      ...(live === undefined ? ["Kedge may not read it, so this is based only on Helm's records."] : []),
     ],
     advice: upgrade.step
       ? (fate?.advice ?? (isIrreversible ? RESTORE : ref.kind === 'Service' && harm ? NEW_ADDRESS : undefined))
-      : 'Unless that is meant, keep it in the chart under its name. To let it leave the release and live on, annotate it helm.sh/resource-policy=keep first.',
+      : 'Unless that is intended, keep it in the chart under its name. To remove it from the release without deleting it, annotate it helm.sh/resource-policy=keep first.',
     explains: [
       { code: 'reference-missing', subject: name },
       ...userNames.map((subject) => ({ code: 'workload-failing', subject })),
@@ -97,7 +97,7 @@ export function judgeDeparture(departure: Departure, upgrade: Upgrade, around: S
   };
 }
 
-const RESTORE = 'A rollback creates it again, but not what went with it. Restore that from a backup.';
+const RESTORE = 'A rollback creates it again, but not what was deleted with it. Restore that from a backup.';
 const NEW_ADDRESS = 'A Service that is created again gets a new address, unless it pins one. Check the DNS records.';
 
 function isDeleted(

@@ -57,16 +57,16 @@ function judgeReplicas(
     deed: ['cut', 'cuts', `${name} from ${stated === undefined ? 'at least ' : ''}${count(was, 'replica')} to ${is}`],
     impact:
       is === 0
-        ? 'no pod serves'
+        ? 'no pod serves traffic'
         : is === 1
-          ? 'one pod carries all the load, with none to spare'
+          ? 'one pod carries all the load, and there is no spare'
           : 'fewer pods carry the load',
     object,
     path: REPLICAS,
     isSideEffect: restated === undefined,
     cause:
       restated === undefined
-        ? `spec.replicas ${step ? 'left' : 'leaves'} the manifest${scaler ? ` as ${scalerName(scaler)} came in` : ''}. Helm then removes the field, and Kubernetes sets it to 1.`
+        ? `spec.replicas ${step ? 'was' : 'is'} removed from the manifest${scaler ? `, and ${scalerName(scaler)} ${step ? 'was' : 'is'} added` : ''}. Helm then removes the field, and Kubernetes sets it to 1.`
         : undefined,
     evidence: [
       ...(stated === undefined ? [`${scalerName(oldScaler!)} kept that minimum, and the upgrade leaves it out.`] : []),

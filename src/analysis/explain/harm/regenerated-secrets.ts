@@ -124,7 +124,7 @@ function describeRegenerated(holder: ManifestObject, parts: SecretPart[], isSure
     formatPath([dig(holder.body, 'stringData', key) ? 'stringData' : 'data', key]);
   const read = commandLine(['helm', 'get', 'manifest', release, '-n', home, '--revision', from]);
   const lasting =
-    'Supply that value from now on, or have the chart use lookup or an existing Secret. Otherwise every upgrade draws a new one.';
+    'Supply that value from now on, or have the chart use lookup or an existing Secret. Otherwise every upgrade generates a new one.';
   return {
     code: 'secret-regenerated',
     severity: isSure && kind !== 'token' && kind !== 'authority' && keepsData(users) ? 'critical' : 'warning',
@@ -135,13 +135,13 @@ function describeRegenerated(holder: ManifestObject, parts: SecretPart[], isSure
     path: ['data', keys[0]!],
     isSideEffect: true,
     cause: isSure
-      ? `No supplied value holds it, so ${holder.template ?? 'the chart'} draws one at random each time it is rendered.`
+      ? `No supplied value sets it, so ${holder.template ?? 'the chart'} generates a random one each time it is rendered.`
       : `The new manifest has another value, and none is supplied. ${holder.template ?? 'Its template'} is not stored in the record, so Kedge cannot see whether it reads the old value back with lookup. Render with --dry-run=server to be sure.`,
     lastGood: from,
     evidence: [
       origin === upgrade.before
         ? `Revision ${from} has the old value.`
-        : `It was drawn anew before, too. The oldest value that can still be read is in revision ${from}.`,
+        : `Earlier upgrades also generated new values. The oldest value that can still be read is in revision ${from}.`,
       ...(users.length > 0 && !isWorkload(holder.ref)
         ? [`It is used by ${listOf(userNames)}. A pod takes the new value when it next starts.`]
         : []),

@@ -96,7 +96,7 @@ export function concludeUnread(
     summary:
       damages.length > 0
         ? `${describeDeeds(damages, upgrade)}, because its chart no longer reads ${what}.`
-        : `${nameUpgrade(upgrade)} brought a chart that no longer reads ${what}, so its defaults apply.`,
+        : `${nameUpgrade(upgrade)} uses a chart that no longer reads ${what}, so its defaults apply.`,
     cause: `${chart}, and no longer uses those keys. Helm ignores a value that no template reads, without a warning.`,
     evidence: firstLines(
       unread.map((each) => {

@@ -35,7 +35,7 @@ export async function readSurroundings(
     if (!resource) return void departed.set(identityOf(ref, home), null);
     const namespace = resource.namespaced ? (ref.namespace ?? home) : undefined;
     const work = reader.cluster.get({ ...resource, namespace, name: ref.name }).then((live) => live ?? null);
-    const live = await optional.read(work, `get ${resource.plural}`, 'check what became of a deleted object');
+    const live = await optional.read(work, `get ${resource.plural}`, 'check what happened to a deleted object');
     if (live !== undefined) departed.set(identityOf(ref, home), live);
   };
   const [neighbours] = await Promise.all([readNeighbours(refs, home, { reader, optional }), ...refs.map(get)]);
@@ -60,7 +60,7 @@ export async function readNeighbours(
   const hasIngress = refs.some(({ kind }) => kind === 'Ingress');
   const [claims, volumes, ingresses] = await Promise.all([
     hasClaim || hasSet ? list('', 'PersistentVolumeClaim', 'say which claims still hold data') : undefined,
-    hasClaim ? list('', 'PersistentVolume', "say what became of a deleted claim's volume") : undefined,
+    hasClaim ? list('', 'PersistentVolume', "say what happened to a deleted claim's volume") : undefined,
     hasIngress ? list('networking.k8s.io', 'Ingress', 'check whether another Ingress serves a host') : undefined,
   ]);
   return { claims, volumes, ingresses };

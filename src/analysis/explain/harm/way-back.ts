@@ -41,7 +41,7 @@ export function adviseIfMeant(conclusion: Conclusion, damages: readonly Damage[]
   const end = formatTime(at + RECENT_MS).slice(0, 10);
   return [
     isRolledBack && `A rollback also undoes whatever else revision ${step.after.revision.number} changed.`,
-    canBeMeant && `If the change is meant, do nothing: Kedge reports it until ${end}.`,
+    canBeMeant && `If the change is intended, do nothing: Kedge reports it until ${end}.`,
   ]
     .filter(Boolean)
     .join(' ');
@@ -57,7 +57,7 @@ export function adviseOnLostValues(upgrade: Upgrade): string {
     `${helm(['get', 'values', seen.release.name], '--revision', revision, '-o', 'yaml')} > values-${revision}.yaml`;
   if (ownsRecord(seen.deployer)) return `${fixAtTheSource(seen.deployer)} To see the old values: ${valuesOf(number)}`;
   if (!revisionOf(upgrade))
-    return `Unless that is meant, render and deploy with every values file. If you deploy with --reuse-values or --reset-then-reuse-values, render with the stored values first, since helm template does not read them: ${valuesOf(number)}`;
+    return `Unless that is intended, render and deploy with every values file. If you deploy with --reuse-values or --reset-then-reuse-values, render with the stored values first, since helm template does not read them: ${valuesOf(number)}`;
   if (seen.deployer.kind === 'terraform')
     return `Put them back in the values of its helm_release in Terraform. To see the old values: ${valuesOf(number)}`;
   const current = since.at(-1)!.revision;

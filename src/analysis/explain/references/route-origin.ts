@@ -28,7 +28,7 @@ export function routeOrigin(suspect: SuspectService, seen: AnyObservation, unser
   if (edited) return edited;
   if (!hasRecords(seen)) {
     return {
-      cause: `Kedge sees no live edit that cut ${suspect.name} off, and the cluster keeps no earlier sync to compare with.`,
+      cause: `Kedge sees no live edit that disconnected ${suspect.name} from its pods, and the cluster keeps no earlier sync to compare with.`,
       evidence: describeLastSyncs(applicationOf(seen.release) ?? {}),
       advice: `Give the Service and its pods the same ${part.port ? 'port' : 'labels'}, in Git.`,
     };
@@ -112,7 +112,7 @@ function traceRevision(
   if (!good || !bad) {
     const cause = isConsistent
       ? `The live objects differ from revision ${seen.release.newest.number}, in which ${name} and its pods agree.`
-      : `It is so in every revision that has ${name} and is still stored, from revision ${recorded[0]!.parsed.revision.number} on.`;
+      : `Every stored revision that has ${name} has this problem, from revision ${recorded[0]!.parsed.revision.number} on.`;
     return { cause, restore: [], isNewest: true };
   }
 
@@ -132,7 +132,7 @@ function traceRevision(
     after.number === before.number + 1
       ? `revision ${after.number}`
       : `a revision from ${before.number + 1} to ${after.number}`;
-  const unfinished = isConsistent ? ', and the pods have not followed' : '';
+  const unfinished = isConsistent ? ', and the pods have not been updated' : '';
   const input = field ? `: ${describeInput(before, after, field)}` : '';
   const canRestore =
     ofService.length > 0 &&

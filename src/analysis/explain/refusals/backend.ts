@@ -27,7 +27,7 @@ export function describeCall(failure: CallFailure, words: string): string {
       ? 'Its certificate is for another name.'
       : 'Its certificate is not signed by the caBundle that the API server was given.';
   return {
-    'no-backend': 'Nothing was there to answer the call.',
+    'no-backend': 'Nothing answered the call.',
     timeout: "The call timed out. This is not about the release's own pods being slow to start.",
     certificate,
     other: 'The call failed.',
@@ -42,7 +42,7 @@ export function adviseOnBackend(failure: CallFailure, state?: Backend['state']):
     return 'Renew its certificate and the caBundle; restarting its controller or its certificate job often does that.';
   if (failure === 'timeout')
     return 'Check that the control plane can reach its port: a firewall rule or a NetworkPolicy is the usual reason, or else it is overloaded.';
-  return 'Bring its server back. If that is gone for good, have a cluster admin remove what it left behind.';
+  return 'Bring its server back. If it was removed on purpose, have a cluster admin remove what it left behind.';
 }
 
 /** `config` has a `service` or a `url`, and a `caBundle`. */
@@ -83,7 +83,10 @@ export async function readBackend(config: Value, failure: CallFailure, write: Re
 /** Empty unless the caBundle itself shows what is wrong. */
 function describeTrust(config: Value, { deployedAt }: RefusedWrite): string[] {
   const bundle = Buffer.from(textAt(config, 'caBundle') ?? '', 'base64').toString();
-  if (!bundle) return dig(config, 'service') ? ['Its caBundle is empty: whatever should fill it in has not.'] : [];
+  if (!bundle)
+    return dig(config, 'service')
+      ? ['Its caBundle is empty: the controller or job that should set it has not done so.']
+      : [];
   const ends = (bundle.match(/-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----/g) ?? []).flatMap((pem) => {
     try {
       return [Date.parse(new X509Certificate(pem).validTo)];

@@ -55,7 +55,7 @@ export function traceClash(complaints: readonly Complaint[], write: RefusedWrite
     remedies: repairs.map((field) => ({
       runbook: 'apply-field',
       inputs: { object: target.name, field },
-      label: "Use the chart's form",
+      label: "Switch to the chart's field",
     })),
     advice: `Remove ${fields} from the live object and set the chart's field in the same edit, which apply-field does. Then deploy again.${byHand ? " If the live value is still needed, put it in the chart's values first." : ''}`,
     paths: clashes.flatMap(({ repair, rivals }) => [repair, ...rivals]),

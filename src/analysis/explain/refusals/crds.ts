@@ -95,7 +95,7 @@ export async function traceUnknownToCrd(field: Path, write: RefusedWrite): Promi
     evidence: [
       ...fields,
       ...(crd ? [describeOwner(crd, write)] : []),
-      ...(revision ? ["The stored chart has no such CRD in crds/. Helm stores nothing of a subchart's."] : []),
+      ...(revision ? ['The stored chart has no such CRD in crds/. Helm does not store the files of subcharts.'] : []),
     ],
     advice: adviseOnCrd(crd),
     stands: true,
@@ -138,7 +138,7 @@ export async function traceCrdRules(complaints: readonly Complaint[], write: Ref
   const differing = unique(
     complaints.filter((each) => rulesAt(stored.body, each) !== rulesAt(live, each)).map(({ field }) => field),
   );
-  const problem = `the cluster's CRD of ${target.ref.kind} has other rules than the chart's`;
+  const problem = `the cluster's CRD of ${target.ref.kind} has different rules from the chart's`;
   if (differing.length > 0) {
     const values = describeFields(differing.map(pathOfField), write);
     return outdated(stored, problem, [

@@ -62,7 +62,7 @@ export const denialRules: readonly RefusalRule[] = [
     problem: `its namespace enforces the ${level} Pod Security level`,
     cause: `The pod breaks that level: ${quote(violations!)}`,
     advice:
-      "Set the pod's securityContext and the like to meet the level, or ask the namespace's owner for a lower one.",
+      "Change the pod's securityContext and related settings to meet the level, or ask the namespace's owner for a lower one.",
     trace: (write) => tracePodSecurity(level!, namespaceOfWrite(write, object), write),
   })),
 ];

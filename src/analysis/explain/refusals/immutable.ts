@@ -31,7 +31,7 @@ export function immutableReading(complaints: readonly Complaint[], { object }: R
   return {
     code: 'immutable-field',
     problem: `${describeImmutable(fields)} cannot change`,
-    cause: `The deploy changes ${describeImmutable(fields)}, which the server never allows on an existing ${object?.kind ?? 'object'}. Force does not help.`,
+    cause: `The deploy changes ${describeImmutable(fields)}, which Kubernetes does not allow on an existing ${object?.kind ?? 'object'}. Force does not help.`,
     advice: `Make the chart keep the live value. ${replacementAdvice(object?.kind ?? 'object')}`,
     trace: (write) => traceFields(fields, write),
   };
@@ -39,7 +39,7 @@ export function immutableReading(complaints: readonly Complaint[], { object }: R
 
 async function traceFields(fields: readonly string[], write: RefusedWrite): Promise<Trace> {
   const { target } = write;
-  if (target?.isUnread) return { evidence: [`Kedge did not get to read ${target.name}, so it compared no fields.`] };
+  if (target?.isUnread) return { evidence: [`Kedge did not read ${target.name}, so it compared no fields.`] };
   if (!target?.wanted)
     return target && write.byController
       ? { advice: `Make the chart keep the live value. ${replacementAdvice(target.ref.kind, true)}` }
@@ -55,7 +55,7 @@ async function traceFields(fields: readonly string[], write: RefusedWrite): Prom
   const which = isFrozen ? `a ${target.ref.kind} that has immutable: true` : `an existing ${target.ref.kind}`;
   return {
     problem: `${listOf(parts, 2)} cannot change`,
-    cause: `The deploy changes ${listOf(parts)}, which the server never allows on ${which}. Force does not help.`,
+    cause: `The deploy changes ${listOf(parts)}, which Kubernetes does not allow on ${which}. Force does not help.`,
     ...recreation,
     evidence: [...describeFields(paths, write), ...(recreation.evidence ?? [])],
     paths,

@@ -23,7 +23,7 @@ export const lifecycleRules: readonly RefusalRule[] = [
     beingDeleted(
       'Namespace',
       name!,
-      'Nothing can be created in a namespace that is being deleted, and a deletion cannot be called off.',
+      'Nothing can be created in a namespace that is being deleted, and the deletion cannot be cancelled.',
     ),
   ),
   whenText(
@@ -106,7 +106,7 @@ function beingDeleted(kind: LookupKind, name: string, cause: string): RefusalRea
     code: 'object-rejected',
     problem: `${subject} was being deleted`,
     cause,
-    advice: `${FINALIZERS} The ${kind} must then be created anew.`,
+    advice: `${FINALIZERS} The ${kind} must then be created again.`,
     async trace(write) {
       const live = await write.lookup.get(kind, name);
       if (live === undefined) return { subject, ...couldNotRead(subject) };
@@ -114,10 +114,10 @@ function beingDeleted(kind: LookupKind, name: string, cause: string): RefusalRea
         return {
           subject,
           evidence: [`${subject} is gone now.`],
-          advice: `Create the ${kind} anew, and deploy again.`,
+          advice: `Create the ${kind} again, and deploy again.`,
           stands: true,
         };
-      if (!isBeingDeleted(live)) return { subject, evidence: [`${subject} has been created anew.`], stands: false };
+      if (!isBeingDeleted(live)) return { subject, evidence: [`${subject} has been created again.`], stands: false };
       return { subject, evidence: describeDeletion(live, write), stands: true };
     },
   };
@@ -128,7 +128,7 @@ async function traceOccupant(write: RefusedWrite): Promise<Trace> {
   if (!target || target.isUnread) return {};
   const { name, ref, live } = target;
   if (!live) return { evidence: [`${name} is gone now.`], stands: false };
-  if (!isBeingDeleted(live)) return { evidence: [`${name} has been created anew.`], stands: false };
+  if (!isBeingDeleted(live)) return { evidence: [`${name} has been created again.`], stands: false };
   const pods = ref.kind === 'PersistentVolumeClaim' ? ((await lookup.list('Pod', ref.namespace)) ?? []) : [];
   const users = pods.filter((pod) =>
     listAt(pod, 'spec', 'volumes').some((each) => textAt(each, 'persistentVolumeClaim', 'claimName') === ref.name),
@@ -136,7 +136,7 @@ async function traceOccupant(write: RefusedWrite): Promise<Trace> {
   const held =
     users.length > 0
       ? [
-          `It goes, perhaps with its data, once ${listOf(
+          `It is deleted, perhaps with its data, once ${listOf(
             users.map((pod) => spellLive(pod, write)),
             3,
           )} no longer uses it.`,

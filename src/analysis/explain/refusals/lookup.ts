@@ -44,7 +44,7 @@ export interface Lookup {
   seesEveryNamespace: boolean;
 }
 
-const BENEFIT = 'say what stands in the way of a refused write';
+const BENEFIT = 'say why a write was refused';
 
 const lookups = new WeakMap<OptionalReads, Lookup>();
 
@@ -86,5 +86,5 @@ export function clusterLookup(cluster: Cluster, optional: OptionalReads): Lookup
 
 /** Evidence for a read that was forbidden. */
 export function couldNotRead(what: string): { evidence: string[] } {
-  return { evidence: [`Kedge may not read ${what}, so it cannot tell whether this still stands in the way.`] };
+  return { evidence: [`Kedge may not read ${what}, so it cannot tell whether this still blocks the deploy.`] };
 }

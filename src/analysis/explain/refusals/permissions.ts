@@ -24,7 +24,7 @@ export const permissionRules: readonly RefusalRule[] = [
       return {
         code: 'object-rejected',
         problem: `${user} may not ${describeRight(right)} ${where}`,
-        cause: `The account that runs Helm lacks this right. The chart is not at fault.${isRecord}`,
+        cause: `The account that runs Helm lacks this permission. The chart is not at fault.${isRecord}`,
         advice: `Grant it in a ${namespace ? 'Role' : 'ClusterRole'}, or deploy with an account that has it. Helm needs get, create, patch and delete on each kind in the chart.`,
         trace: (write) => traceRights(user!, [right], namespace, write),
       };
@@ -40,10 +40,10 @@ export const permissionRules: readonly RefusalRule[] = [
       );
       return {
         code: 'object-rejected',
-        problem: `${user} may not grant rights that it does not have itself`,
-        cause: `Kubernetes lets no one hand out more than they hold. The account that runs Helm lacks: ${listOf(rights.map(describeRight)) || 'some of the rights in the role'}.`,
+        problem: `${user} may not grant permissions that it does not have itself`,
+        cause: `Kubernetes lets an account grant only the permissions that it has itself. The account that runs Helm lacks: ${listOf(rights.map(describeRight)) || 'some of the permissions in the role'}.`,
         advice:
-          "Give that account these rights, or the verbs escalate and bind on roles. Or have an admin create the role, and turn it off in the chart's values.",
+          "Give that account these permissions, or the verbs escalate and bind on roles. Or have an admin create the role, and turn it off in the chart's values.",
         trace: (write) =>
           traceRights(
             user!,

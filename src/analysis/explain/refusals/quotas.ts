@@ -34,8 +34,8 @@ export const quotaRules: readonly RefusalRule[] = [
   ),
   whenText(/failed quota: ([\w.-]+): must specify (.*)/, ([name, missing], { object, quote }) => ({
     code: 'object-rejected',
-    problem: `ResourceQuota/${name} needs resources that it does not state`,
-    cause: `Under a quota on CPU or memory, every container must state them. Missing: ${quote(missing!)}`,
+    problem: `ResourceQuota/${name} requires resource requests or limits that are not set`,
+    cause: `Under a quota on CPU or memory, every container must set them. Missing: ${quote(missing!)}`,
     advice: 'Set those requests and limits in the values, or have a LimitRange give the namespace defaults.',
     trace: (write) => traceQuota(name!, [], namespaceOfWrite(write, object), write),
   })),
@@ -187,10 +187,10 @@ async function traceRange(
     ),
   );
   if (!range)
-    return write.release ? { evidence: ['No LimitRange of the namespace has that bound now.'], stands: false } : {};
+    return write.release ? { evidence: ['No LimitRange of the namespace has that limit now.'], stands: false } : {};
   return {
     evidence: [
-      `The bound is in ${spellLive(range, write)}.`,
+      `The limit is set in ${spellLive(range, write)}.`,
       describeOwner(range, write),
       ...describeAsked(resource, asked, write),
     ],

@@ -27,7 +27,7 @@ export async function traceRecreation(paths: readonly Path[], write: RefusedWrit
   return {
     evidence,
     remedies: [{ runbook: 'recreate', inputs: { object: name }, label: `Re-create ${name}` }],
-    advice: `The recreate runbook ${grows}deletes ${name}, and creates it as ${write.source} has it. ${effect} If the change is not meant, make the chart keep the live value.`,
+    advice: `The recreate runbook ${grows}deletes ${name}, and creates it as ${write.source} has it. ${effect} If the change is not intended, make the chart keep the live value.`,
   };
 }
 

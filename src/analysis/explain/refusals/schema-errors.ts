@@ -83,8 +83,8 @@ function wrongType(field: string, expected: string, find: (write: RefusedWrite) 
     problem: `${field} must be ${type}`,
     cause:
       expected === 'string'
-        ? 'YAML reads an unquoted value such as 8080, 1.10 or true as a number or a boolean, and the server converts nothing.'
-        : 'The server converts nothing: each field must have the type that its schema gives.',
+        ? 'YAML reads an unquoted value such as 8080, 1.10 or true as a number or a boolean, and the API server does not convert it to a string.'
+        : 'The API server does not convert types: each field must have the type that its schema gives.',
     advice,
     trace(write) {
       const paths = find(write).filter((path) => path.length > 0 && getField(write.target?.wanted, path) !== undefined);
@@ -139,9 +139,9 @@ function unknownField(field: string, kind?: Kind): RefusalReading {
 function misplacedField(field: string): RefusalReading {
   return {
     code: 'object-rejected',
-    problem: `the server knows no field ${field}`,
+    problem: `the API server does not know the field ${field}`,
     cause:
-      "The field is misspelt, is indented wrongly, or is newer than the cluster's schema. Helm 4 fails on such a field, where Helm 3 lets the server drop it.",
+      "The field is misspelt, is indented wrongly, or is newer than the cluster's schema. Helm 4 fails on such a field. With Helm 3, the API server drops it.",
     advice: 'Correct or remove the field, and deploy again.',
     trace: async (write) => (await traceUnknownToCrd(pathOfField(field), write)) ?? traceMisplaced(field, write),
   };

@@ -62,7 +62,7 @@ async function traceAdmission(name: string, failure: CallFailure, write: Refused
   if (binding.length === 0) {
     const [ignored] = registrations;
     const now = ignored
-      ? `${spellLive(ignored.configuration, write)} now has the server ignore it when it does not answer.`
+      ? `${spellLive(ignored.configuration, write)} now tells the API server to ignore the webhook when it does not answer.`
       : 'No webhook configuration has that webhook now.';
     return { subject, evidence: [now], stands: false };
   }
@@ -79,7 +79,9 @@ async function traceAdmission(name: string, failure: CallFailure, write: Refused
   const object = spellLive(configuration, write);
   const covered = unique(listAt(webhook, 'rules').flatMap((rule) => listAt(rule, 'resources').map(String)));
   const hindrance = whyNotBypass({ configuration, webhook }, backend, write);
-  const skipped = refOf(configuration).kind.startsWith('Mutating') ? 'without what it would add to them' : 'unchecked';
+  const skipped = refOf(configuration).kind.startsWith('Mutating')
+    ? 'without the changes that the webhook would make'
+    : 'unchecked';
   const bypass = `A bypass is a cluster admin's decision: it lets everyone's writes through ${skipped}, until the webhook answers again.`;
   return {
     subject,

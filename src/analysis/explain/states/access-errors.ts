@@ -22,7 +22,7 @@ export const accessErrors: readonly ErrorReading[] = [
   unreachable(
     'exec plugin|getting credentials',
     "The kubeconfig's login plugin is missing, out of date, or could not log in.",
-    "Install or update the cloud's login plugin on that machine, log in again, and write the kubeconfig anew.",
+    "Install or update the cloud's login plugin on that machine, log in again, and write the kubeconfig again.",
   ),
   unreachable(
     'provide credentials|Unauthorized',
@@ -44,8 +44,8 @@ export const accessErrors: readonly ErrorReading[] = [
     ([, resource, user, verb, namespace]) => ({
       code: 'cluster-access',
       summary: `Helm cannot deploy as ${user}, who may not ${verb} ${resource}${namespace ? ` in namespace ${namespace}` : ''}.`,
-      cause: `Helm keeps its records as ${resource} in the release's namespace, so every deploy needs them, whatever the chart holds.`,
-      advice: `If the namespace is not the one meant, pass -n. Otherwise bind a role there that allows get, list, create, update and delete on ${resource}.`,
+      cause: `Helm keeps its records as ${resource} in the release's namespace, so every deploy needs them, whatever is in the chart.`,
+      advice: `If that is the wrong namespace, pass -n to helm. Otherwise bind a role there that allows get, list, create, update and delete on ${resource}.`,
     }),
   ],
   [
@@ -54,8 +54,8 @@ export const accessErrors: readonly ErrorReading[] = [
       stoppedBy(
         'cluster-access',
         `${user} may not read ${resource}`,
-        'Helm first looks whether each new object of the chart exists already.',
-        `Give that account the rights to ${resource}, or turn off the part of the chart that makes them.`,
+        'Helm first checks whether each new object of the chart already exists.',
+        `Give that account permissions for ${resource}, or turn off the part of the chart that makes them.`,
       ),
   ],
   [
@@ -72,8 +72,8 @@ export const accessErrors: readonly ErrorReading[] = [
     /etcdserver: (?:leader changed|request timed out)|http2: client connection lost|the server is currently unable to handle the request|TLS handshake timeout/,
     () => ({
       code: 'cluster-access',
-      summary: 'That deploy lost the API server midway.',
-      cause: 'The control plane was restarting, overloaded or cut off. The chart is not at fault.',
+      summary: 'That deploy lost its connection to the API server before it finished.',
+      cause: 'The control plane was restarting, overloaded or unreachable. The chart is not at fault.',
       advice: 'Deploy again. If Helm then says that another operation is in progress, run explain on the release.',
     }),
   ],

@@ -34,7 +34,7 @@ export const chartErrors: readonly ErrorReading[] = [
         `the chart is not meant for Kubernetes ${version}`,
         `Its Chart.yaml asks for kubeVersion ${range}.${
           version!.includes('-') && !range!.includes('-0')
-            ? " A provider's suffix makes the version a pre-release, which a range admits only if it ends in -0."
+            ? " A provider's suffix makes the version a pre-release, which a range matches only if it ends in -0."
             : ''
         }`,
         "Use a chart version that supports this cluster, or correct its kubeVersion. If that is not the cluster's version, Helm rendered without it: pass --kube-version.",
@@ -55,7 +55,7 @@ export const chartErrors: readonly ErrorReading[] = [
       chart(
         `it does not know the chart repository${(name ?? url) ? ` ${name ?? url}` : ''}`,
         'The repository was never added or updated on that machine, as on a fresh CI runner. Helm also reads a folder that does not exist as repository/chart.',
-        'Run helm repo add and helm repo update first. If a local chart is meant, check the working directory.',
+        'Run helm repo add and helm repo update first. If you mean a local chart, check the working directory.',
       ),
   ],
   [

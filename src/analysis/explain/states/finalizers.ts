@@ -6,13 +6,13 @@ const WAITS_FOR: Record<string, string> = {
   'kubernetes.io/pvc-protection': 'A pod still uses the claim: kubectl describe pvc names it under "Used By".',
   'kubernetes.io/pv-protection': 'A claim is still bound to the volume.',
   'service.kubernetes.io/load-balancer-cleanup':
-    "The cloud has yet to delete the load balancer: read the Service's events.",
+    "The cloud provider has not deleted the load balancer yet: read the Service's events.",
   'customresourcecleanup.apiextensions.k8s.io': "Objects of the CRD's kind are still there: look at their finalizers.",
-  foregroundDeletion: 'What the object owns, such as its pods, has to go first.',
+  foregroundDeletion: 'What the object owns, such as its pods, must be deleted first.',
 };
 
 const OF_A_CONTROLLER =
-  'Find out why its controller does not remove the finalizer. Remove it by hand only if that controller is gone for good.';
+  'Find out why its controller does not remove the finalizer. Remove it by hand only if that controller will never run again.';
 
 export function describeHeld(name: string, live: JsonObject): string {
   const finalizers = finalizersOf(live);

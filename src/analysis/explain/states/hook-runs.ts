@@ -98,7 +98,7 @@ async function readInstances(
   const resource = await cluster.discovery.resource(ref.apiVersion, ref.kind);
   if (!resource) return [];
   const reading = instancesOf(cluster, { ref, body }, ref.namespace!);
-  return optional.read(reading, `get ${resource.plural}`, 'say what became of a hook');
+  return optional.read(reading, `get ${resource.plural}`, 'say what happened to a hook');
 }
 
 async function readHookHealth(

@@ -51,7 +51,7 @@ export function adviseOnHook({ ref, live, health }: Pick<HookRun, 'ref' | 'live'
     'service-account': 'Create the service account, or correct its name.',
     quota: "Make room in the quota, or change the hook's requests and limits.",
     'pod-security': "Give the hook's pod a securityContext that the namespace allows.",
-    unschedulable: "Change the hook's requests or placement, or add room.",
+    unschedulable: "Change the hook's requests or placement, or add node capacity.",
   };
   const reason = health?.problems[0]?.reason;
   const known = reason && advice[reason];
@@ -86,7 +86,7 @@ export function clearBlockers(blockers: readonly HookBlocker[]): Required<Pick<C
     precious.length > 0 &&
       `Deleting ${names(precious)} would lose data or addresses: make it an ordinary object of the chart, or a hook of the install only.`,
     leftOver.length > precious.length &&
-      "To keep this from coming back, add before-hook-creation to the hook's helm.sh/hook-delete-policy: Helm then deletes the old object itself.",
+      "To prevent this next time, add before-hook-creation to the hook's helm.sh/hook-delete-policy: Helm then deletes the old object itself.",
   ];
   return { remedies, advice: advice.filter(Boolean).join(' ') };
 }

@@ -10,7 +10,8 @@ const MEANINGS: Record<Exclude<StateError, 'hook'>, Meaning> = {
   'name-in-use': {
     code: 'name-in-use',
     summary: 'helm install was refused, because a release had that name.',
-    cause: 'Any record holds the name: that of a deployed release, of a failed install, or of a kept history.',
+    cause:
+      'A name is in use as long as Helm has any record of it: a deployed release, a failed install, or history kept after an uninstall.',
     advice: 'Deploy with helm upgrade --install. In Terraform, import the release or set upgrade_install = true.',
   },
   'no-deployed-releases': stoppedBy(
@@ -28,7 +29,7 @@ const MEANINGS: Record<Exclude<StateError, 'hook'>, Meaning> = {
   'no-such-revision': stoppedBy(
     'release-missing',
     'the revision to roll back to does not exist',
-    'Helm keeps ten revisions unless --history-max says otherwise. Without a number, it goes back by one, which a first revision cannot.',
+    'Helm keeps ten revisions unless --history-max says otherwise. Without a number, helm rollback goes back one revision, and revision 1 has none before it.',
     'Choose a revision from history. To return to an older one, deploy its chart version and values.',
   ),
   'no-release': stoppedBy(
@@ -46,8 +47,9 @@ const MEANINGS: Record<Exclude<StateError, 'hook'>, Meaning> = {
   'uninstall-failed': {
     code: 'stuck-uninstalling',
     summary: 'That uninstall did not delete everything.',
-    cause: 'An object could not be deleted or did not go in time, or a post-delete hook failed.',
-    advice: 'Look for objects that a finalizer holds. With --debug, Helm names an object that it may not delete.',
+    cause: 'An object could not be deleted or was not deleted in time, or a post-delete hook failed.',
+    advice:
+      'Look for objects whose deletion a finalizer blocks. With --debug, Helm names an object that it may not delete.',
   },
   'unlisted-object': {
     code: 'rollback-failed',
@@ -86,7 +88,7 @@ function meaningOfHook(plain: string): Meaning {
     return {
       code: 'hook-blocked',
       summary: `That deploy failed, because an old object was in the way of its ${hook}.`,
-      cause: "An earlier run left the object, and the hook's delete policy does not remove it before the next.",
+      cause: "An earlier run left the object, and the hook's delete policy does not remove it before the next run.",
       advice:
         "If it is still there and has ended, delete it. Add before-hook-creation to the hook's helm.sh/hook-delete-policy.",
     };
@@ -114,14 +116,14 @@ function meaningOfWrapper(plain: string): Meaning | undefined {
       summary: 'Flux has stopped trying to deploy the release.',
       cause:
         "Its attempts failed as often as the HelmRelease allows. This message does not say why: the HelmRelease's Released condition does.",
-      advice: 'Fix that cause in Git. If it has passed by itself, run flux reconcile helmrelease with --reset.',
+      advice: 'Fix that cause in Git. If the cause was temporary, run flux reconcile helmrelease with --reset.',
     };
   }
   const taken = /([a-z][\w.]*) (\S+) already exists/.exec(plain);
   if (taken) {
     return {
       code: 'upgrade-failed',
-      summary: `That deploy failed, because ${taken[1]} ${taken[2]} already existed when Helm came to create it.`,
+      summary: `That deploy failed, because ${taken[1]} ${taken[2]} already existed when Helm tried to create it.`,
       cause: 'The chart renders it twice, or a hook, a controller or --create-namespace made it first.',
       advice: 'Search the output of helm template for that name. Let only one of them create it.',
     };

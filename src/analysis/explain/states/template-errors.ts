@@ -54,7 +54,7 @@ export function templateErrors(stored: Revision | undefined): ErrorReading[] {
           'template-error',
           `${file} rendered, but not to valid YAML`,
           `Most often a value needs quotes, or a block is indented wrongly. The parser says: ${truncate(problem!.replace(/^.*yaml: /, ''), MESSAGE_LENGTH)}.`,
-          `The line number counts in the rendered text, not in the template. ${SEE_IT} Look for a missing quote, toYaml or nindent.`,
+          `The line number refers to the rendered text, not to the template. ${SEE_IT} Look for a missing quote, toYaml or nindent.`,
         ),
     ],
     [
@@ -157,8 +157,8 @@ function refusedByChart({ 1: message, input }: RegExpExecArray, stored: Revision
     ...stoppedBy(
       'template-error',
       'the chart refuses these values',
-      `A required or fail in ${placeOf(input)} says: ${truncate(message!, MESSAGE_LENGTH)}`,
-      'Set or change the value that it names. Check that every values file was passed: an upgrade that is given any value forgets all the others.',
+      `A call of required or fail in ${placeOf(input)} says: ${truncate(message!, MESSAGE_LENGTH)}`,
+      'Set or change the value that it names. Check that every values file was passed: with any --set or -f, helm upgrade does not reuse the earlier values.',
     ),
     evidence:
       stored &&
@@ -170,7 +170,7 @@ function wrongType({ 2: problem, input }: RegExpExecArray): Meaning {
   const isOfType = /wrong type|expected \w|incompatible types|cant iterate|untyped nil|nil pointer|invalid type/.test(
     problem!,
   );
-  const said = `At ${expressionOf(input)}, it met: ${truncate(problem!, MESSAGE_LENGTH)}.`;
+  const said = `At ${expressionOf(input)}, the error is: ${truncate(problem!, MESSAGE_LENGTH)}.`;
   return isOfType
     ? template(
         placeOf(input),

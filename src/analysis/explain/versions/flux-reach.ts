@@ -56,6 +56,6 @@ export function describeReach({ object, delivery, direct, indirect }: Reached): 
   return [
     direct.length > 0 && object !== delivery.applier && `It supplies the chart of ${names(direct)}.`,
     indirect.length > 0 &&
-      `It reaches ${names(indirect)} through ${direct.length > 0 ? 'a parent' : `the parent ${parent}`}.`,
+      `It also affects ${names(indirect)} through ${direct.length > 0 ? 'a parent' : `the parent ${parent}`}.`,
   ].filter((line) => typeof line === 'string');
 }

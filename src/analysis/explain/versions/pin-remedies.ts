@@ -30,7 +30,7 @@ function pinVersionRemedies(cluster: string, object: JsonObject, path: Path, ver
   if (targetRefusal(object) || versionRefusal(object, path, version) || getField(object, path) === version) return [];
   const target = `${cluster}/${linkAddress(linkTo(object))}`;
   const inputs = { version, field: formatPath(path) };
-  return [{ runbook: 'pin-version', target, inputs, label: `Pin ${truncate(version, 40)}` }];
+  return [{ runbook: 'pin-version', target, inputs, label: `Pin version ${truncate(version, 40)}` }];
 }
 
 /** How to make this field ask for `wanted`, which may be a range. */

@@ -44,7 +44,9 @@ function describeOne({ name, ref, live, health, problem, cutOff }: TracedWorkloa
     return `The rollout of ${name} is stuck. Old pods still serve, with ${ready}.`;
   if (serving < wanted) return `${name} has only ${ready}.`;
   const isLoop = pods?.current.some((pod) => isPodReady(pod) && problem.pods.includes(objectName(pod)));
-  return isLoop ? `${name} is ready only between restarts.` : `The rollout of ${name} is stuck, with ${ready}.`;
+  return isLoop
+    ? `${name} keeps restarting, and is ready only in between.`
+    : `The rollout of ${name} is stuck, with ${ready}.`;
 }
 
 /** The problem as a sentence. Among several workloads, it says whose it is. */
@@ -64,7 +66,7 @@ export function workloadEvidence({ name, health, problem }: FailingWorkload): st
       // The controller's own verdict adds nothing to its reason.
       ...(other.reason === 'deadline' || other.reason === 'job-failed' ? [] : other.evidence),
     ]),
-    ...(health.pods ? [] : ['Its pods could not be listed, so this rests on its status.']),
+    ...(health.pods ? [] : ['Its pods could not be listed, so this is based only on its status.']),
   ];
 }
 
@@ -73,7 +75,8 @@ const NEXT_STEPS: Record<ProblemReason, string> = {
   'missing-config': 'Create what is missing, and the pod starts by itself. Or correct the reference, and deploy again.',
   'out-of-memory': 'Give the container more memory, or make it use less, and deploy again.',
   crash: 'Fix what makes the program exit, and deploy again.',
-  'cannot-start': 'Fix what the kubelet names. If that is the command, the user or a mount, deploy again.',
+  'cannot-start':
+    "Fix the problem in the kubelet's message. If it is the command, the user or a mount, correct it and deploy again.",
   'readiness-probe': "Check the probe's path and port, and whatever the program needs to be ready.",
   'liveness-probe': "Check the probe's path and port. If the program is only slow to start, give it a startup probe.",
   'startup-probe': "Check the probe's path and port. If the program is only slow to start, raise its failureThreshold.",
@@ -81,14 +84,15 @@ const NEXT_STEPS: Record<ProblemReason, string> = {
   volume: 'Provide the volume, or correct the claim. A claim that holds data must not be deleted.',
   evicted: 'Give the pod requests and limits that cover what it uses, or make room on the node.',
   terminating:
-    'Bring back its node, or whatever owns the finalizer. Force the deletion only if the pod has surely stopped: two with one name can corrupt data.',
+    'Bring back its node, or the controller that handles its finalizer. Force the deletion only if you are sure that the pod has stopped: two pods with one name can corrupt data.',
   quota:
     'Fit the requests, limits and replicas to the quota, or have it raised. A rollout needs room for its extra pods.',
   'limit-range': "Bring the requests and limits within the namespace's LimitRange, and deploy again.",
-  'pod-security': "Change what the message lists, and deploy again. Or have the namespace's level changed.",
+  'pod-security':
+    'Change what the message lists, and deploy again. Or ask for a lower Pod Security level on the namespace.',
   'service-account': 'Create the ServiceAccount, or name one that exists.',
-  webhook: 'Meet what the webhook asks for, or bring it back if it is down.',
-  'pod-refused': 'Fix what the message names. The controller keeps trying.',
+  webhook: 'Change the pod as the webhook requires, or repair the webhook if it is down.',
+  'pod-refused': 'Fix the problem in the message. The controller keeps trying.',
   'not-ready': 'Look at the pod and its node with kubectl describe.',
   'job-failed': "Find the reason in its pods' logs, if they were kept, and run it again once that is fixed.",
   deadline: 'Look at the newest pods with kubectl describe.',

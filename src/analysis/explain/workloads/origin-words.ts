@@ -37,7 +37,7 @@ export function describeOrigin(origin: Origin, failing: FailingWorkload, seen: A
     case 'revision': {
       const { since, before, revision, changes } = origin;
       const isCertain = revision.revision.number === before.revision.number + 1;
-      const who = `Revision ${revision.revision.number}${isCertain ? '' : ', or a pruned one before it,'}`;
+      const who = `Revision ${revision.revision.number}${isCertain ? '' : ', or an earlier one that Helm no longer stores,'}`;
       const input = describeInput(before.revision, revision.revision, suppliedPart(origin));
       return [
         `${who} ${describe(changes[0]!)} (${input}).`,
@@ -50,7 +50,7 @@ export function describeOrigin(origin: Origin, failing: FailingWorkload, seen: A
       const { number, deployedAt } = origin.revision.revision;
       const since = `revision ${number} (${formatTime(deployedAt)})`;
       const proof = origin.worked ? ', which rolled out. So look for a change outside the chart' : '';
-      return [`No deploy has changed what fails since ${since}${proof}.`];
+      return [`No deploy has changed the failing part since ${since}${proof}.`];
     }
     case 'old-pod': {
       const template = origin.revision
@@ -97,7 +97,7 @@ function withoutItemName(change: Suspect): Suspect {
 function describeFirst(parsed: ParsedRevision, failing: FailingWorkload, { history, release }: AnyObservation): string {
   const { number, values, chart } = parsed.revision;
   if (parsed === history[0] && number > 1)
-    return `No deploy has changed what fails since revision ${number}, the oldest that was read.`;
+    return `No deploy has changed the failing part since revision ${number}, the oldest that was read.`;
   const body = storedBody(parsed, failing.ref, release.namespace);
   const deciding = fieldsOf(body)
     .map((path): Suspect => ({ ref: failing.ref, path, change: 'added', after: getField(body, path) }))

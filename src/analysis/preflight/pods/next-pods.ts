@@ -51,6 +51,6 @@ export function describeStall({ hook, starts }: NextPods): string {
   if (hook)
     return `Helm waits for the hook until its timeout, and then fails${hook === 'post' ? ' with the manifest applied' : ''}.`;
   return starts === 'now'
-    ? 'Helm reports success all the same, unless it runs with --wait.'
-    : 'The deploy itself starts no such pod, so this shows only later.';
+    ? 'Helm still reports success, unless it runs with --wait.'
+    : 'The deploy itself starts no such pod, so the problem appears only later.';
 }

@@ -28,15 +28,15 @@ export function describeLacks(lacks: readonly Lack[]): Conclusion[] {
     const place = /Class$/.test(need.kind) ? 'the cluster' : `namespace ${user.ref.namespace}`;
     const [why, advice] = {
       'manifest-is-later': [
-        'The manifest brings it, but Helm writes the manifest only after this hook has ended.',
+        'It is in the manifest, but Helm writes the manifest only after this hook has ended.',
         `Run the hook after the manifest (post-install, post-upgrade), or give it a hook ${need.kind} of its own with a lower helm.sh/hook-weight.`,
       ],
       'hook-is-later': [
-        'Another hook brings it, but later: Helm runs hooks by weight, then by name, and waits for each.',
+        'Another hook creates it, but later: Helm runs hooks by weight, then by name, and waits for each.',
         `Give ${object} a lower helm.sh/hook-weight than ${user.name}.`,
       ],
       'hook-is-deleted': [
-        'A hook brings it, but its hook-succeeded policy has Helm delete it before these pods start.',
+        'A hook creates it, but its hook-succeeded policy makes Helm delete it before these pods start.',
         `Take hook-succeeded out of the helm.sh/hook-delete-policy of ${object}.`,
       ],
       never: [

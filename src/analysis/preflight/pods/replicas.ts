@@ -24,11 +24,11 @@ export function describeReset(scale: Scale): Conclusion[] {
     most < written
       ? [
           `${autoscaler} will allow at most ${most}, and applies that at once, whatever the load.`,
-          `Unless that is meant, raise its maximum to ${now} or more.`,
+          `Unless that is intended, raise its maximum to ${now} or more.`,
         ]
       : stated === undefined
         ? [
-            `spec.replicas leaves the manifest, so Helm removes it and the server falls back to 1. ${autoscaler} only scales up again afterwards.`,
+            `spec.replicas is no longer in the manifest, so Helm removes it and the server falls back to 1. ${autoscaler} only scales up again afterwards.`,
             `Deploy at a quiet time, with the autoscaler's minimum at ${now} so that the pods come back soon. To lose none, have the chart set replicas to the live count with lookup.`,
           ]
         : [

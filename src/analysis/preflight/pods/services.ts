@@ -82,7 +82,7 @@ export function describeLostBackends(service: Change, meant: readonly Change[], 
     subject: service.name,
     summary: `${service.name} will match no pod, so every request to it will fail.`,
     cause: refused
-      ? `The server refuses the change to ${refused}, and Helm writes the other objects all the same.`
+      ? `The server refuses the change to ${refused}, but Helm still writes the other objects.`
       : 'Its selector and the labels of the pods do not agree after this deploy. Helm does not check that, even with --wait.',
     evidence: [
       ...differences.slice(0, 6),
@@ -129,7 +129,7 @@ export function findLostPorts(service: Change, { templates }: Backends): Conclus
       summary: `Port ${first.id} of ${service.name} ${isCertain ? 'will' : 'may'} reach no pod: its pods will have no port ${first.target}.`,
       cause: isCertain
         ? 'A target port that is a name needs a container port of that name.'
-        : 'The target port was one that the pods declared, and no longer is. It works only if they listen on it all the same.',
+        : 'The pods used to declare the target port, and no longer do. It works only if they still listen on it.',
       evidence: [
         ...lost.map(({ id, target }) => `Port ${id} targets ${target}.`),
         `The pods will declare ${listOf(ports, 10) || 'no port'}.`,

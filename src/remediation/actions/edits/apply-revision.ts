@@ -134,7 +134,7 @@ function immutableRefusal(
   const recreate = commandLine(['kedge', 'run', 'recreate', planner.release.label, `object=${object}`]);
   const ifMeant =
     isNewest && isReplaceable(subject)
-      ? `If the change is meant, re-create it first, then finish the upgrade: ${recreate}`
+      ? `If the change is intended, re-create it first, then finish the upgrade: ${recreate}`
       : replacementAdvice(ref.kind);
   return refusal(
     `Revision ${number} changes ${describeImmutable(error.fields)} of ${object}, which the server does not allow. This runbook never deletes an object to get past that.`,

@@ -53,7 +53,7 @@ export const argoCdControls: Controls = {
     const commits = wantedCommits(object);
     if (commits.length === 0) {
       planner.warn(
-        'Argo CD cannot tell what Git asks for, so this only has it look again. With automated sync, it then deploys what it finds.',
+        'Argo CD cannot work out the desired state from Git, so this only refreshes the Application. With automated sync, it then deploys what it finds.',
       );
       return refresh(planner, 'hard');
     }
@@ -63,7 +63,7 @@ export const argoCdControls: Controls = {
     if (prunes && holder)
       throw refusal(
         `The sync would delete ${planner.name(holder)}, which Git no longer has. That can destroy data.`,
-        'If that is meant, prune it with Argo CD itself.',
+        'If that is intended, prune it with Argo CD itself.',
       );
     planner.warn(`Argo CD syncs ${describeCommits(commits)}, and runs its hooks. Kedge cannot show what that renders.`);
     if (leaving.length > 0)

@@ -37,7 +37,7 @@ export function assertHoldsNoData(planner: Planner, { ref, live, shape }: Target
   );
   if (finalizers.length > 0) {
     throw refusal(
-      `${name} has the finalizer ${listOf(finalizers.map(String))}, so deleting it may hang, or set off other work.`,
+      `${name} has the finalizer ${listOf(finalizers.map(String))}, so deleting it may hang, or start other clean-up work.`,
       'Find out what the finalizer does, then delete it by hand.',
     );
   }
@@ -59,9 +59,9 @@ export async function assertEnded(
     listAt(pod, 'status', 'initContainerStatuses').some((status) => dig(status, 'state', 'running'));
   if (!pods.some(isRunning)) return;
   const name = planner.name(ref);
-  if (evenIfRunning) return planner.warn(`${name} is still running. Its work stops wherever it has got to.`);
+  if (evenIfRunning) return planner.warn(`${name} is still running. Deleting it stops its work before it is done.`);
   throw refusal(
     `${name} is still running, and deleting it would stop its work halfway.`,
-    'Wait for it. If it never will end, or is safe to stop, add evenIfRunning=true.',
+    'Wait for it. If it will never end, or is safe to stop, add evenIfRunning=true.',
   );
 }

@@ -12,7 +12,7 @@ import type { Controls } from './controls.js';
 export const fluxControls: Controls = {
   pause({ live }, planner) {
     if (fluxCondition(live, 'Reconciling', 'True') && !failureOf(live!))
-      planner.warn('Flux is at work on the release now. A pause does not stop an upgrade that has begun.');
+      planner.warn('Flux is working on the release now. A pause does not stop an upgrade that has begun.');
     return [{ path: SUSPEND, value: true }];
   },
 
@@ -41,7 +41,7 @@ export const fluxControls: Controls = {
     await request(planner, object, 'resetAt', ...(force ? ['forceAt'] : []));
     if (!force && !failureOf(object) && !selfHeal)
       planner.warn(
-        'The HelmRelease reports no failure. Unless its chart or values have changed, Flux does nothing. force=true makes it upgrade all the same.',
+        'The HelmRelease reports no failure. Unless its chart or values have changed, Flux does nothing. To make it upgrade anyway, add force=true.',
       );
   },
 };

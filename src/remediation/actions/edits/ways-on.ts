@@ -15,5 +15,5 @@ export async function finishRemedy(planner: Planner): Promise<Remedy[]> {
 export async function rollbackRemedy(planner: Planner): Promise<Remedy[]> {
   const to = lastGood(planner.release)?.number;
   if (!to || ownsRecord(planner.deployer!) || hooksFor(await planner.revision(to), 'rollback').length > 0) return [];
-  return [{ runbook: 'rollback', inputs: { to }, label: `Roll back to ${to}` }];
+  return [{ runbook: 'rollback', inputs: { to }, label: `Roll back to revision ${to}` }];
 }

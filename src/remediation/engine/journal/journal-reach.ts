@@ -29,7 +29,7 @@ export async function assertSafeToResume({ cluster, run, plan }: Journal, everyw
     if ((place instanceof KedgeError ? undefined : place.namespace) !== namespace || isRbac(write.ref))
       beyond.add(formatObject(write.ref, namespace));
   }
-  if (run.target.storageNamespace) beyond.add(`a release whose records lie in ${run.target.storageNamespace}`);
+  if (run.target.storageNamespace) beyond.add(`a release whose records are stored in ${run.target.storageNamespace}`);
   if (plan.reconciler && plan.reconciler.namespace !== namespace)
     beyond.add(`what ${formatObject(plan.reconciler, namespace)} deploys`);
   if (beyond.size === 0 || everywhere) return;

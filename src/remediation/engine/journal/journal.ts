@@ -125,7 +125,7 @@ export class Journal {
         'limit',
         `The journal of this run would pass the ${formatBytes(limits.secretBytes)} that a Secret holds.`,
         {
-          hint: 'Kedge writes nothing that it cannot journal. Make the change with Helm.',
+          hint: 'Kedge makes no change that it cannot record in a journal first. Make the change with Helm.',
         },
       );
     }

@@ -33,7 +33,7 @@ export async function hasLaterRun(cluster: Cluster, { id, target }: Run): Promis
 export function busyRefusal(id: string, { namespace, name }: TargetName): KedgeError {
   return refusal(
     `Run ${id} on ${namespace}/${name} has not ended.`,
-    `Wait for it. If its process died, finish it with "kedge resume ${id} -n ${namespace}", or take it back with "kedge cancel ${id} -n ${namespace}".`,
+    `Wait for it. If its process died, finish it from a terminal with "kedge resume ${id} -n ${namespace}", or revert it with "kedge cancel ${id} -n ${namespace}".`,
   );
 }
 

@@ -9,7 +9,9 @@ import { isKept } from '../../../model/release/marks.js';
 import type { RecordDraft } from '../../../sources/helm/record-draft.js';
 import type { Planner } from './planner.js';
 
-const OPENING = 'After this, a bare helm rollback will';
+const OPENING = 'After this, helm rollback without a revision number will';
+/** Stored runs have this one too. */
+const FORMER_OPENING = 'After this, a bare helm rollback will';
 const EFFECTS_SHOWN = 3;
 
 /** One thing that a rollback does to the live objects, as a clause that follows "will". */
@@ -19,7 +21,7 @@ interface Effect {
 }
 
 export function isAboutBareRollback(warning: string): boolean {
-  return warning.startsWith(OPENING);
+  return warning.startsWith(OPENING) || warning.startsWith(FORMER_OPENING);
 }
 
 /** Without a number, Helm goes back by one revision, whatever its status: to the one that is newest now. */
@@ -38,7 +40,7 @@ export async function describeBareRollback(planner: Planner, draft: RecordDraft)
     .sort((a, b) => Number(b.isHarmful ?? false) - Number(a.isHarmful ?? false));
   const effect =
     effects.length === 0
-      ? 'It has the same objects, so that takes nothing back.'
+      ? 'It has the same objects, so that undoes nothing.'
       : `In the cluster, that will ${listOf(
           effects.map(({ text }) => text),
           EFFECTS_SHOWN,

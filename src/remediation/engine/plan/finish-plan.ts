@@ -38,7 +38,7 @@ export async function finishPlan(
   const inputs = isStored(request) ? heading.inputs : maskInputs(planner, heading.inputs);
   if (request.door === 'slack' && !same(inputs, heading.inputs)) {
     throw refusal(
-      'One of the inputs is a secret value, and Slack is no place for it.',
+      'One of the inputs is a secret value. Kedge does not accept secrets in Slack.',
       'Run this from a terminal, and rotate the value that you typed.',
     );
   }
@@ -139,7 +139,7 @@ function warnOfSurroundings(planner: Planner, revision: NewRevision | undefined)
   const { newest } = planner.release;
   if (deployer.kind === 'terraform')
     planner.next(
-      'Terraform deploys this release. Make the same change in its helm_release, or the next apply takes it back.',
+      'Terraform deploys this release. Make the same change in its helm_release, or the next terraform apply undoes it.',
     );
   if (ownsRecord(deployer) && !planner.reconciler)
     planner.warn(`This release is deployed by ${describeDeployer(deployer)}, which may write these objects again.`);

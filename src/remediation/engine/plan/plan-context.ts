@@ -36,7 +36,7 @@ export async function readPlanContext({ cluster, release, declared }: RunTarget)
   if (hasTakenOver(deployer))
     throw refusal(
       describeStaleRecord(release, deployer),
-      'Kedge makes no fix from it. Name that one in place of this release.',
+      'Kedge plans no fix from a stale record. Run the fix on the release that deploys the objects now.',
     );
   const masker = await maskerFor([baseline], new Masker(cluster.access));
   // A failed revision's manifest may be the very thing that cannot be parsed.

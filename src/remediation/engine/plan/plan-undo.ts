@@ -44,7 +44,7 @@ export async function planUndo(
   if (plan.writes.some(({ verb }) => verb === 'request')) {
     throw refusal(
       `Run ${run.id} had a controller deploy what Git has, which cannot be undone.`,
-      'Revert the change in Git. To hold the controller back, run pause.',
+      'Revert the change in Git. To stop the controller from deploying, run pause.',
     );
   }
   const planner = await Planner.open(target, settings, request);
@@ -71,8 +71,8 @@ export async function planUndo(
 
 function movedOn(what: string): KedgeError {
   return refusal(
-    `${what} has moved on since that run, so undoing it would overwrite a later change.`,
-    'See diff and drift, and fix forward.',
+    `${what} has changed since that run, so undoing it would overwrite a later change.`,
+    'Run diff and drift to see what changed, and make a new fix.',
   );
 }
 

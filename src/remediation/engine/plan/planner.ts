@@ -46,7 +46,7 @@ const RESERVED_FIELD =
 
 const LOST_WITH: Record<string, string> = {
   PersistentVolumeClaim: 'can destroy its data',
-  Service: 'gives up its IPs and node ports',
+  Service: 'releases its IPs and node ports',
   Namespace: 'deletes everything in it',
   CustomResourceDefinition: 'deletes every object of its kind',
 };

@@ -48,9 +48,9 @@ export function assertWithinReach(
   const fields = listOf(surprises.map(({ path }) => formatPath(path)));
   const problem = surprises.every(editAt)
     ? `would not store ${fields} as written`
-    : `would also change ${fields}, which is beyond the target`;
+    : `would also change ${fields}, which this fix is not meant to change`;
   throw refusal(
     `In a dry run on ${formatObject(ref, ref.namespace)}, the server ${problem}.`,
-    'An admission webhook or policy is the usual reason. Settle that first, or make the change in the chart.',
+    'An admission webhook or policy is the usual reason. Check those first, or make the change in the chart.',
   );
 }

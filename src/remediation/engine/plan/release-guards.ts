@@ -10,8 +10,8 @@ export function assertIdle({ label, newest }: Release): void {
     throw refusal(`${state}.`, 'Kedge never re-creates what Helm deleted. Install it again with Helm.');
   if (isPending(newest.status)) {
     throw refusal(
-      `${state}, so Helm or another run may be at work.`,
-      'Wait for it. If its writer is dead, run the unstick runbook first.',
+      `${state}, so Helm or another run may still be working on it.`,
+      'Wait for it. If the Helm process that started it has stopped, run the unstick runbook first.',
     );
   }
 }
@@ -19,7 +19,7 @@ export function assertIdle({ label, newest }: Release): void {
 export function assertRecordIsHelms({ label }: Release, deployer: Deployer): void {
   if (!ownsRecord(deployer)) return;
   throw refusal(
-    `${label} is deployed by ${describeDeployer(deployer)}, which would deploy over any edit of its record.`,
+    `${label} is deployed by ${describeDeployer(deployer)}, which would overwrite any edit of its record.`,
     deployer.kind === 'flux'
       ? 'Change the HelmRelease or its source, in Git.'
       : 'Change the resource that owns the release.',

@@ -129,7 +129,7 @@ async function showWrite(write: Write, { newest }: Plan, planner: Planner): Prom
 function showPodWait({ workloads, ofRelease, timeoutMs, ifNotReady }: PodWait, planner: Planner): ShownStep {
   const otherwise =
     ifNotReady === 'revert'
-      ? 'If the run breaks pods that were ready, Kedge takes it back.'
+      ? 'If the run breaks pods that were ready, Kedge reverts it.'
       : 'If they do not become ready, the changes so far stay, and Kedge says why.';
   return {
     ...plainStep,

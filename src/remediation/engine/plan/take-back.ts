@@ -29,7 +29,7 @@ export async function warnOfTakeBack(planner: Planner): Promise<void> {
     if (keeper && subject.live) planner.warn(describeKeeping(write, subject, keeper, name));
     else if (parent)
       planner.warn(
-        `${parent.tool} applies ${name} through ${parent.name}, which Kedge could not read. It may take this change back at any time.`,
+        `${parent.tool} applies ${name} through ${parent.name}, which Kedge could not read. It may undo this change at any time.`,
       );
   }
 }
@@ -54,12 +54,12 @@ function describeKeeping(write: Update | Deletion, subject: TargetObject, keeper
     contested.map(({ path }) => formatPath(path)),
     3,
   );
-  const what = write.verb === 'delete' ? `creates ${name} again` : `takes back ${fields} of ${name}`;
+  const what = write.verb === 'delete' ? `creates ${name} again` : `reverts ${fields} of ${name}`;
   const when = selfHeal ?? `at its next ${deploy}`;
   const isCertain = write.verb === 'delete' || contested.some((field) => isContested(field, subject, keeper));
   const proviso = isCertain ? '' : ', if Git sets that';
   if (pausedBy)
-    return `${who} is paused. Once the pause is lifted, it ${what}${selfHeal ? '' : ` ${when}`}${proviso || ', unless Git has the change by then'}.`;
+    return `${who} is paused. Once it is unpaused, it ${what}${selfHeal ? '' : ` ${when}`}${proviso || ', unless Git has the change by then'}.`;
   const mayPause = selfHeal && (keeper.object.kind === 'HelmRelease' || keeper.object.kind === 'Application');
   return `${who} ${what} ${when}${proviso}. To make it last, change it in Git${mayPause ? ', or first run pause on that release' : ''}.`;
 }

@@ -18,9 +18,7 @@ const QUOTED = 'The run that this reverses warned: ';
 export async function keepWaitsAfter(planner: Planner, { writes }: Plan, index: number): Promise<void> {
   const write = writes[index]!;
   if (write.verb === 'wait' && !isPodWait(write) && write.check !== 'rolled-out')
-    planner.warn(
-      `That run waited until ${describeCheck(planner, write)}. This does not, since it takes that change back.`,
-    );
+    planner.warn(`That run waited until ${describeCheck(planner, write)}. This does not, since it undoes that change.`);
   if (write.verb !== 'update') return;
   const isSame = (ref: ObjectRef): boolean => identityOf(ref) === identityOf(write.ref);
   const rewrittenAt = writes.findIndex((later, at) => at > index && 'ref' in later && isSame(later.ref));

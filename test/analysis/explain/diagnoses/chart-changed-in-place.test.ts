@@ -13,7 +13,7 @@ const edited = history(chart('a'), chart('b'));
 
 // prettier-ignore
 itReports(diagnose, {
-  'an edited template only as information, when nothing relies on the version': [edited, { code: 'chart-changed-in-place', severity: 'info', subject: 'chart', summary: says('app 1.0.0 is not what revision 1 deployed'), evidence: says('templates/app.yaml', 'rendered the same manifest'), remedies: [], advice: expect.stringMatching(/^Give each change.*kedge diff shop\/web 1 2$/) }],
+  'an edited template only as information, when nothing relies on the version': [edited, { code: 'chart-changed-in-place', severity: 'info', subject: 'chart', summary: says('app 1.0.0 has changed since revision 1 deployed'), evidence: says('templates/app.yaml', 'rendered the same manifest'), remedies: [], advice: expect.stringMatching(/^Give each change.*kedge diff shop\/web 1 2$/) }],
   'a warning when the config expects a version': [{ ...edited, config: expecting('1.0.0') }, { severity: 'warning' }],
   'a warning under Flux, with the source to pin': [byFlux(edited), { severity: 'warning', advice: says('Pin its source to a tag') }],
   'a warning under an operator, which has no source': [byOperator(edited), { severity: 'warning', advice: omits('Pin its source') }],

@@ -34,7 +34,7 @@ const findings = {
   'rendered-empty': [[has, { objects: [service({ loadBalancerIP: null })], values: { ip: '' } }], { cause: says('ip became empty') }],
   'new-chart': [[has, lacks({ values: { ip }, chartVersion: '2.0.0' })], { cause: says('chart changed from 1.0.0 to 2.0.0') }],
   'same-inputs': [[has, lacks({ values: { ip } })], { cause: says('rendered differently') }],
-  'two-values': [[{ ...has, values: { a: ip, b: ip } }, lacks()], { cause: says('Unproven: several supplied values') }],
+  'two-values': [[{ ...has, values: { a: ip, b: ip } }, lacks()], { cause: says('The exact cause is unknown: several supplied values') }],
   'finished-by-kedge': [[has, lacks({ description: 'Kedge finish-upgrade, run 1' })], restores('spec.loadBalancerIP')],
   flux: [[underFlux(has), underFlux(lacks())], { remedy: null, advice: says('HelmRelease/shop') }],
   'type-itself': [change(has.objects, service({ type: undefined })), restores('spec.type')],

@@ -30,7 +30,7 @@ const followsMain = gitRepository(main, 'main');
 // prettier-ignore
 itReports(diagnose, {
   'a branch, with a pin to the commit that runs': [from(followsMain), { code: 'source-unpinned', severity: 'warning', subject: 'shop/GitRepository/web', about: 'shop/web', summary: says('follows branch main'), cause: says('pushed there last'), evidence: says('branch: "main"', `main@sha1:${COMMIT}`, 'chart of shop/HelmRelease/web'), remedies: [pin(`commit=${COMMIT}`)], advice: '' }],
-  'a source without a ref': [git(undefined, 'master'), { cause: says('names no ref', 'branch master'), evidence: says('no spec.ref') }],
+  'a source without a ref': [git(undefined, 'master'), { cause: says('has no spec.ref', 'branch master'), evidence: says('no spec.ref') }],
   'a range, with a pin to the tag that runs': [git({ semver: '1.x' }, '1.2.0'), { cause: says('highest in that range'), remedies: [pin('tag=1.2.0')] }],
   'a floating OCI tag, with a pin to its digest': [oci({ tag: 'latest' }, 'latest'), { code: 'source-unpinned', remedies: [pin(`digest=${DIGEST}`, 'OCI')] }],
   'a branch that was never fetched, with nothing to pin to': [git(main), { evidence: says('not there yet'), remedies: [], advice: says('pin-source', 'tag of a release') }],
@@ -41,18 +41,18 @@ itReports(diagnose, {
   'a shared source once, on the release that has a record': [from(followsMain, { others: [[{ applier: helmRelease('', { name: 'api' }), source: followsMain }]] }), { about: 'shop/web', evidence: says('HelmRelease/api', 'HelmRelease/web') }],
   'the source of a HelmRelease that has no record yet': [from(followsMain, { running: null }), { about: { namespace: 'shop' } }],
 
-  'a branch served in place of an exact semver': [git({ semver: '1.2.0', branch: 'master' }, 'master'), { code: 'source-mismatch', severity: 'critical', summary: says('serves master', 'not the semver 1.2.0'), cause: says('Unproven'), remedies: [pin('tag=1.2.0')], advice: says('is a downgrade, unless') }],
+  'a branch served in place of an exact semver': [git({ semver: '1.2.0', branch: 'master' }, 'master'), { code: 'source-mismatch', severity: 'critical', summary: says('asks for semver 1.2.0', 'is serving master'), cause: says('does not show why'), remedies: [pin('tag=1.2.0')], advice: says('is a downgrade, unless') }],
   'a tag that Flux has yet to act on': [git(tag, '1.1.0', unseen), { severity: 'warning', cause: says('has not acted'), remedies: [], advice: says('flux reconcile source git web -n shop') }],
   'a suspended source': [git(tag, '1.1.0', { ...unseen, suspend: true }), { severity: 'critical', cause: says('suspended'), advice: says('flux resume source git web -n shop') }],
   'a fetch that failed': [oci(tag, '1.1.0', { generation: 2, status: { ...unseen.status, ...notReady('tag not found').status } }), { severity: 'critical', cause: says('fetch failed'), evidence: says('not ready: tag not found'), advice: says('flux reconcile source oci web') }],
   'another branch than the one asked for as a warning': [git(main, 'develop'), { code: 'source-mismatch', severity: 'warning', remedies: [] }],
-  'another commit than the pinned one': [git({ commit: 'c3'.repeat(20) }, ''), { severity: 'critical', summary: says('serves revision a1a1a1a from') }],
+  'another commit than the pinned one': [git({ commit: 'c3'.repeat(20) }, ''), { severity: 'critical', summary: says('is serving revision a1a1a1a.') }],
 
-  'a tag that a ref name overrides': [git({ ...tag, name: 'refs/heads/master' }, 'refs/heads/master'), { code: 'source-mismatch', severity: 'critical', summary: says('looks pinned to tag 1.2.0', 'follows ref refs/heads/master'), cause: 'spec.ref.name outranks spec.ref.tag.', remedies: [pin('tag=1.2.0')] }],
+  'a tag that a ref name overrides': [git({ ...tag, name: 'refs/heads/master' }, 'refs/heads/master'), { code: 'source-mismatch', severity: 'critical', summary: says('looks pinned to tag 1.2.0', 'follows ref refs/heads/master'), cause: 'spec.ref.name takes precedence over spec.ref.tag.', remedies: [pin('tag=1.2.0')] }],
   'a tag that holds only until the range beside it moves': [git({ ...tag, semver: '1.x' }, '1.2.0'), { severity: 'warning', summary: says('for now'), cause: says('some versions take the tag') }],
   'an OCI range that has moved past the tag': [oci({ ...tag, semver: '1.x' }, '1.3.0'), { severity: 'critical', cause: omits('some versions'), advice: says('from 1.3.0 to 1.2.0 is a downgrade') }],
   'an exact semver that overrides the tag, with a pin to the tag alone': [oci({ ...tag, semver: '1.3.0' }, '1.3.0'), { severity: 'critical', evidence: omits('not ready'), remedies: [pin('tag=1.2.0', 'OCI')] }],
-  'a commit beside a tag, with a pin to either': [git({ ...tag, commit: COMMIT }, ''), { severity: 'warning', summary: says('follows commit'), cause: says('cannot tell whether that commit is the tag'), remedies: [pin('tag=1.2.0'), pin(`commit=${COMMIT}`)] }],
+  'a commit beside a tag, with a pin to either': [git({ ...tag, commit: COMMIT }, ''), { severity: 'warning', summary: says('follows commit'), cause: says('does not show whether the tag points to that commit'), remedies: [pin('tag=1.2.0'), pin(`commit=${COMMIT}`)] }],
   'a digest whose chart is not the tag beside it': [from(ociRepository({ ...tag, digest: DIGEST }, ''), { running: '1.3.0' }), { severity: 'warning', remedies: [pin('tag=1.2.0', 'OCI'), pin(`digest=${DIGEST}`, 'OCI')] }],
   'no pin for a source that a controller would write over': [git({ ...tag, name: 'refs/heads/master' }, 'master', { ownerReferences: [{ kind: 'Stack', name: 'web', controller: true }] }), { remedies: [], advice: says('exactly one field') }],
 

@@ -20,7 +20,7 @@ const forced = failedUpgrade(errors.replaced());
 
 // prettier-ignore
 itReports(diagnose, {
-  'a Service that force could not replace': [forced, { code: 'force-replace', severity: 'warning', subject: 'force', summary: says('revision 2 failed on Service/web'), cause: says('blanks', 'spec.clusterIP'), remedies: ['finish-upgrade', 'rollback to=1'], advice: says('drop --force', 'Do not delete a Service') }],
+  'a Service that force could not replace': [forced, { code: 'force-replace', severity: 'warning', subject: 'force', summary: says('revision 2 failed on Service/web'), cause: says('clears', 'spec.clusterIP'), remedies: ['finish-upgrade', 'rollback to=1'], advice: says('drop --force', 'Do not delete a Service') }],
   'several objects in one finding': [failedUpgrade(`${errors.replaced()} && ${errors.replaced('ping')}`), { summary: says('Service/web', 'Service/ping') }],
   'a claim that the chart leaves as it is': [failedUpgrade(errors.replacedClaim, { from: [claim('fast')], to: [claim('fast')] }), { summary: says('PersistentVolumeClaim/logs') }],
   'force on a server-side release, where no object is at fault': [failedUpgrade(errors.forceWithServerSide), { summary: says('revision 2 failed.'), cause: says('server-side apply'), advice: omits('Do not delete') }],

@@ -22,8 +22,8 @@ const elsewhere = { selector: { app: 'other' } };
 itReports(diagnose, {
   'a Service that clients cannot name, with an alias': [{ services: [web] }, { code: 'generated-name', severity: 'warning', subject: 'name', summary: says(`Service/web-${suffix}`, 'Memcached/web is created again'), cause: says('UID of shop/Memcached/web'), evidence: says(uid, suffix), remedies: [alias('web')], advice: omits('name=') }],
   'that renaming is no fix': [{ services: [web] }, { advice: says('Do not rename') }],
-  'a release without such a Service only as information': [{ services: [] }, { severity: 'info', summary: says("release's name"), remedies: [], advice: says('commands take web', 'Do not rename') }],
-  'that another name is needed when the plain one is taken': [{ services: [web], others: [named('web', elsewhere)] }, { remedies: [], advice: says('name= that is free') }],
+  'a release without such a Service only as information': [{ services: [] }, { severity: 'info', summary: says("release's name"), remedies: [], advice: says('call the release web', 'Do not rename') }],
+  'that another name is needed when the plain one is taken': [{ services: [web], others: [named('web', elsewhere)] }, { remedies: [], advice: says('a name that no Service has') }],
   'no more than three aliases': [{ services: ['a', 'b', 'c', 'd'].map((name) => named(`${name}-${suffix}`)) }, { remedies: ['a', 'b', 'c'].map(alias) }],
   'no alias whose name the server would refuse': [{ services: [named(`1st-${suffix}`)] }, { remedies: [] }],
   'no alias of a Service without a selector': [{ services: [named(`web-${suffix}`, { selector: undefined })] }, { remedies: [] }],

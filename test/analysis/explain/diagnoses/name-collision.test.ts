@@ -20,10 +20,10 @@ const deployed = (name) => ({ status: { deployedRelease: { name } } });
 
 // prettier-ignore
 itReports(diagnose, {
-  'a resource that no operator has touched, as unproven': [{}, { code: 'name-collision', severity: 'warning', subject: 'shop/Redis/web', about: 'shop/web', summary: says('Redis/web may never be deployed', 'Memcached/web holds'), cause: says('unproven'), evidence: says('chart memcached', 'has no status'), remedies: [], advice: says('another name', 'Do not uninstall') }],
-  'a resource whose operator complains of the name': [duplicate, { severity: 'critical', summary: says('Redis/web cannot be deployed'), cause: omits('unproven'), evidence: says('reports: duplicate release name') }],
+  'a resource that no operator has touched, as unproven': [{}, { code: 'name-collision', severity: 'warning', subject: 'shop/Redis/web', about: 'shop/web', summary: says('Redis/web may never be deployed', 'Memcached/web already uses'), cause: says('cannot tell whether'), evidence: says('chart memcached', 'has no status'), remedies: [], advice: says('another name', 'Do not uninstall') }],
+  'a resource whose operator complains of the name': [duplicate, { severity: 'critical', summary: says('Redis/web cannot be deployed'), cause: omits('cannot tell whether'), evidence: says('reports: duplicate release name') }],
   'two resources that share the release, and warns against deleting either': [deployed('web'), { severity: 'critical', summary: says('Redis/web and Memcached/web both claim'), evidence: says('names the same release'), advice: says('Do not delete either') }],
-  'a name that a plain Helm release holds': [{ ...duplicate, release: plain }, { summary: says('another deploy holds') }],
+  'a name that a plain Helm release holds': [{ ...duplicate, release: plain }, { summary: says('another deploy already uses') }],
   'a kind that could not be listed as unchecked': [{ ...deployed('other'), problems: [forbidden] }, { unchecked: forbidden.message }],
 });
 

@@ -26,7 +26,7 @@ const later = [{ status: 'pending-upgrade' }];
 
 // prettier-ignore
 itReports(diagnose, {
-  'an object that was made by hand': [{ live: byHand }, { code: 'not-adoptable', severity: 'critical', subject: 'ConfigMap/flags', summary: says('deploy fails', 'ConfigMap/flags already exists'), cause: says('only if it bears the label'), evidence: says('must be web', 'must be shop', 'must be Helm', '2026-02-01', 'written by kubectl-create.'), remedies: ['adopt-object object=ConfigMap/flags'], advice: says('Adopt it only if', 'uninstall deletes it') }],
+  'an object that was made by hand': [{ live: byHand }, { code: 'not-adoptable', severity: 'critical', subject: 'ConfigMap/flags', summary: says('deploy fails', 'ConfigMap/flags already exists'), cause: says('only if it has the ownership label'), evidence: says('must be web', 'must be shop', 'must be Helm', '2026-02-01', 'written by kubectl-create.'), remedies: ['adopt-object object=ConfigMap/flags'], advice: says('Adopt it only if', 'uninstall deletes it') }],
   'the marks of a release that no longer lists the object': [{ live: existing(flags, ofBilling) }, { severity: 'critical', summary: says('deploy fails'), cause: says('release shop/billing'), evidence: omits('managed-by'), remedies: ['adopt-object object=ConfigMap/flags'] }],
   'no adoption of an object that another release lists': [{ live: existing(flags, ofBilling), verdict: listed }, { cause: says('shop/billing has it too'), evidence: omits('Billing lists it'), remedies: [], advice: 'Drop it from one chart.' }],
   'any other reason to refuse': [{ live: byHand, verdict: { refusal: refusal('It is being deleted.', 'Wait.') } }, { evidence: says('being deleted'), remedies: [], advice: 'Wait.' }],

@@ -25,8 +25,8 @@ const pending = (rest) => ({
 
 // prettier-ignore
 itReports(diagnose, {
-  'a pending upgrade, without claiming that Helm is dead': [pending(), { code: 'stuck-pending', severity: 'warning', subject: 'newest revision', summary: says('revision 2 is pending-upgrade'), cause: says('either still at work or was killed'), remedies: ['unstick'], advice: says('First make sure', 'Do not delete the record') }],
-  'how far it got': [pending({ applied: halfway }), { evidence: says('2026-03-01', 'Preparing upgrade', 'New, as in revision 2: ConfigMap/settings', 'Old, as in revision 1: Deployment/web') }],
+  'a pending upgrade, without claiming that Helm is dead': [pending(), { code: 'stuck-pending', severity: 'warning', subject: 'newest revision', summary: says('revision 2 is pending-upgrade'), cause: says('either still running or was killed'), remedies: ['unstick'], advice: says('Before you mark it as failed, make sure', 'Do not delete the record') }],
+  'how far it got': [pending({ applied: halfway }), { evidence: says('2026-03-01', 'Preparing upgrade', 'Updated to revision 2: ConfigMap/settings', 'Still as in revision 1: Deployment/web') }],
   'a pending install': [{ revisions: [{ objects: after, status: 'pending-install' }] }, { summary: says('revision 1 is pending-install'), evidence: says('Not applied'), remedies: ['unstick'] }],
   'a running hook, and offers no write': [pending({ hooks: ['Job/migrate'] }), { cause: says('still running: Job/migrate'), remedies: [], advice: says('Wait') }],
   'why a hook hangs': [atHook('upgrade', { hooks: ['Job/migrate'], lives: [running()], problem: noImage }), { cause: says('pre-upgrade hook Job/migrate has not finished', 'cannot pull'), remedies: [], advice: says("Correct the hook's image", 'delete Job/migrate and run unstick') }],

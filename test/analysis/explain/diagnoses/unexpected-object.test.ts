@@ -27,7 +27,7 @@ itReports(diagnose, {
   'who set the version': [{ live: gitLab('4.8.4', { managedFields }) }, { cause: says('set by kubectl-edit', '2026-03-01') }],
   'on the release that the resource drives': [{ live: wrong, release: { revisions: [{}] } }, { about: 'shop/web' }],
   'the most common chart label first': [{ live: wrong, children: labelled('redis-1.0.0', 'gitlab-4.8.4', 'gitlab-4.8.4') }, { evidence: says('have the label', 'gitlab-4.8.4', 'redis-1.0.0') }],
-  'a wrong version even if the children cannot be read': [{ live: wrong, children: forbidden }, { evidence: says('could not be read'), remedies: [pin] }],
+  'a wrong version even if the children cannot be read': [{ live: wrong, children: forbidden }, { evidence: says('could not read the objects'), remedies: [pin] }],
   'that a pin must be made in Git too': [{ live: gitLab('4.8.4', fromGit) }, { remedies: [pin], advice: says('in Git', 'spec.chart.version: 4.9.1') }],
   'no pin to a range': [{ live: wrong, expects: range }, { remedies: [], advice: says('fits 4.9.x') }],
   "a source's tag, with pin-source": [{ live: gitRepository({ tag: '1.1.0' }), expects: ['GitRepository/web', 'spec.ref.tag', '1.2.0'] }, { remedies: ['pin-source prod/shop/GitRepository.source.toolkit.fluxcd.io/web tag=1.2.0'] }],
@@ -38,7 +38,7 @@ itReports(diagnose, {
   'lagging children by the chart that a HelmRelease names': [{ live: helmRelease('2.0.0'), expects: ['HelmRelease/web', 'spec.chart.spec.version', '2.0.0'], children: labelled('app-1.0.0') }, { summary: says('still at another version') }],
   'unreadable children of the right version as unchecked': [{ live: right, children: forbidden }, { code: 'forbidden', unchecked: says('shop/GitLab/web', forbidden.message) }],
   'an unreadable object as unchecked': [{ live: forbidden }, { unchecked: forbidden.message }],
-  "a Secret's values masked, and with no pin that would show one": [{ live: secret({ key: '1.0.0' }), expects: ['Secret/login', 'stringData.key', '2.0.0'] }, { summary: 'Secret/login asks for (masked), where (masked) is expected.', cause: omits('1.0.0'), evidence: omits('2.0.0'), remedies: [], advice: says('Correct the object') }],
+  "a Secret's values masked, and with no pin that would show one": [{ live: secret({ key: '1.0.0' }), expects: ['Secret/login', 'stringData.key', '2.0.0'] }, { summary: 'Secret/login asks for (masked), but (masked) is expected.', cause: omits('1.0.0'), evidence: omits('2.0.0'), remedies: [], advice: says('Correct the object') }],
   'the expected value of a missing Secret masked': [{ live: missing, expects: ['secret/login', 'data.key', PASSWORD] }, { summary: says('expected at (masked)'), evidence: omits(PASSWORD) }],
   "a release's secret masked where it turns up in another object": [{ live: configMap({ note: PASSWORD }), expects: ['ConfigMap/settings', 'data.note', '1.0.0'], release: { revisions: [{ objects: [secret({ key: PASSWORD })] }] } }, { summary: says('asks for (masked)') }],
 });

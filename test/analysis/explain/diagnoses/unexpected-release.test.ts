@@ -17,7 +17,7 @@ itReports(diagnose, {
   'only the constraints that are not met': [{ ...behind, expected: ['1.x', '1.5.0'] }, { summary: says('not the expected 1.5.0.'), advice: says('--version 1.5.0') }],
   'the upgrade that left the version': [atVersions('2.0.0', '3.0.0', '3.0.0'), { cause: says('from 2.0.0 to 3.0.0 in revision 2', 'an upgrade') }],
   'the rollback that left the version': [atVersions('1.0.0', '2.0.0', { description: 'Rollback to 1' }), { cause: says('in revision 3', 'a rollback') }],
-  'a failed attempt at the version, to be settled before any pin': [heldBy(helmRelease('1.0.0'), atVersions('1.0.0', failed('2.0.0'))), { cause: says('Revision 2 was to deploy 2.0.0', 'failed'), remedies: [], advice: 'Settle revision 2 first.' }],
+  'a failed attempt at the version, to be settled before any pin': [heldBy(helmRelease('1.0.0'), atVersions('1.0.0', failed('2.0.0'))), { cause: says('Revision 2 tried to deploy 2.0.0', 'failed'), remedies: [], advice: 'First resolve revision 2, which did not finish.' }],
   'no blame for a failed attempt at another version': [atVersions('1.0.0', failed('3.0.0')), { cause: says('No earlier revision') }],
   'a pin on the HelmRelease': [heldBy(helmRelease('1.0.0')), { remedies: ['pin-version prod/shop/HelmRelease.helm.toolkit.fluxcd.io/web version=2.0.0 field=spec.chart.spec.version'] }],
   'no pin when the HelmRelease already asks for the version': [heldBy(helmRelease('2.0.0')), { remedies: [], advice: says('already asks for 2.0.0') }],

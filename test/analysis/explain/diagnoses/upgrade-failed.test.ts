@@ -36,7 +36,7 @@ const install = { objects: after, status: 'failed', description: `Release "web" 
 
 // prettier-ignore
 itReports(diagnose, {
-  'the object that Helm could not write': [failedUpgrade(errors.invalid), { code: 'upgrade-failed', severity: 'warning', subject: 'newest revision', summary: 'The upgrade to revision 2 failed.', cause: says('could not write Deployment/web'), evidence: says('must be greater than', 'No live object shows a change from revision 1'), remedies: ['rollback to=1'], advice: says('Fix what the error names') }],
+  'the object that Helm could not write': [failedUpgrade(errors.invalid), { code: 'upgrade-failed', severity: 'warning', subject: 'newest revision', summary: 'The upgrade to revision 2 failed.', cause: says('could not write Deployment/web'), evidence: says('must be greater than', 'No live object shows a change from revision 1'), remedies: ['rollback to=1'], advice: says('Fix the problem in the error message') }],
   'no claim that nothing changed when something did': [failedUpgrade(errors.invalid, { applied: halfway }), { evidence: `Revision 2 says: Upgrade "web" failed: ${errors.invalid}` }],
   'an error that it does not know': [failedUpgrade('quota exceeded'), { cause: says('found no cause'), evidence: says('quota exceeded') }],
   'a failure without a description': [described(''), { cause: says('found no cause'), evidence: says('records no reason') }],
@@ -56,11 +56,11 @@ itReports(diagnose, {
   'no finishing that would skip a hook': [failedUpgrade('context canceled', { failed: hook('post-upgrade') }), { remedies: ['rollback to=1'], advice: says('skipHooks=true', 'Job/migrate') }],
   'a rollback that timed out as a rollback': [failedUpgrade('', { failed: { description: `Release "web" failed: ${errors.timeout}`, info: { first_deployed: '2026-01-01T00:00:00Z' } } }), { summary: 'The rollback in revision 2 failed.' }],
   'what it left behind as its own evidence': [failedUpgrade(errors.invalid), { explains: [{ code: 'partly-applied' }] }],
-  'a revision that unstick failed as unfinished': [described('Kedge unstick, run r1, by ann; was pending-upgrade'), { summary: says('is unfinished'), cause: says('stopped midway'), remedies: ['finish-upgrade', 'rollback to=1'] }],
+  'a revision that unstick failed as unfinished': [described('Kedge unstick, run r1, by ann; was pending-upgrade'), { summary: says('is unfinished'), cause: says('stopped before it finished'), remedies: ['finish-upgrade', 'rollback to=1'] }],
   'a failed rollback as a rollback': [described('Rollback "web" failed: quota exceeded'), { summary: says('The rollback', 'failed') }],
   'a failed install, with what it created and no way back': [{ revisions: [install], applied: [after[0]] }, { summary: says('never deployed'), evidence: says('ConfigMap/settings (created)', 'Not applied: Deployment/web'), remedies: [] }],
   'a failed install that created nothing': [{ revisions: [install], applied: [] }, { evidence: omits('No live object shows') }],
-  'a conflict that has been settled since': [failedUpgrade(errors.conflict()), { cause: says('conflict', 'no longer shows'), remedies: ['finish-upgrade', 'rollback to=1'] }],
+  'a conflict that has been settled since': [failedUpgrade(errors.conflict()), { cause: says('conflict', 'no longer have that conflict'), remedies: ['finish-upgrade', 'rollback to=1'] }],
   'a settled conflict beside another error by that error': [failedUpgrade(`${errors.conflict()} && ${errors.invalid}`), { cause: says('could not write', 'Deployment/web'), remedies: ['rollback to=1'] }],
   'only the error that no other finding explains': [failedUpgrade(`${errors.replaced()} && ${errors.invalid}`), { cause: says('could not write Deployment/web.') }],
   'no remedy while an object cannot be read': [failedUpgrade(errors.timeout, { applied: after, reads: { 'Service/web': { live: undefined, problem: forbidden } } }), { remedies: [] }],

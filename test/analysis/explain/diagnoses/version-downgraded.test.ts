@@ -15,8 +15,8 @@ const pin = 'pin-version prod/shop/HelmRelease.helm.toolkit.fluxcd.io/web versio
 
 // prettier-ignore
 itReports(diagnose, {
-  'an upgrade to a lower version': [down, { code: 'version-downgraded', severity: 'warning', subject: 'chart version', summary: says('from 2.0.0 to 1.0.0 in revision 2'), cause: says('not a rollback'), evidence: omits('again'), remedies: [], advice: says('If 1.0.0 is meant', 'Otherwise go back up', '--version 2.0.0') }],
-  'no helm upgrade while a revision is pending': [atVersions('2.0.0', { status: 'deployed' }, { status: 'pending-upgrade' }), { advice: says('Settle revision 3 first') }],
+  'an upgrade to a lower version': [down, { code: 'version-downgraded', severity: 'warning', subject: 'chart version', summary: says('from 2.0.0 to 1.0.0 in revision 2'), cause: says('not a rollback'), evidence: omits('again'), remedies: [], advice: says('If 1.0.0 is intended', 'Otherwise return to the higher version', '--version 2.0.0') }],
+  'no helm upgrade while a revision is pending': [atVersions('2.0.0', { status: 'deployed' }, { status: 'pending-upgrade' }), { advice: says('First resolve revision 3') }],
   'versions compared as numbers': [atVersions('1.10.0', '1.9.0'), { summary: says('from 1.10.0 to 1.9.0') }],
   'no exact revision when the history has a gap': [atVersions('2.0.0', { number: 7 }), { summary: says('at or before revision 7') }],
   'only as information once someone has deployed it again': [atVersions('2.0.0', '1.0.0', '1.0.0'), { severity: 'info', evidence: says('Revision 3 deployed 1.0.0 again') }],

@@ -18,8 +18,8 @@ const byChartRef = resource('helm.toolkit.fluxcd.io/v2', 'HelmRelease', {
 
 // prettier-ignore
 itReports(diagnose, {
-  'a range, with a pin to the version that runs': [asking('1.x'), { code: 'version-unpinned', severity: 'warning', subject: 'shop/HelmRelease/web', about: 'shop/web', summary: says('every new chart version within 1.x'), cause: says('the range 1.x'), evidence: says('shop/HelmRepository/charts', 'at 1.2.0 now'), remedies: [pin('1.2.0')], advice: says('If the range is meant') }],
-  'a version that is left out': [asking(undefined), { summary: omits('within'), cause: says('is *', 'leaving it out'), remedies: [pin('1.2.0')] }],
+  'a range, with a pin to the version that runs': [asking('1.x'), { code: 'version-unpinned', severity: 'warning', subject: 'shop/HelmRelease/web', about: 'shop/web', summary: says('every new chart version within 1.x'), cause: says('the range 1.x'), evidence: says('shop/HelmRepository/charts', 'at 1.2.0 now'), remedies: [pin('1.2.0')], advice: says('If the range is intended') }],
+  'a version that is left out': [asking(undefined), { summary: omits('within'), cause: says('is *', 'the default'), remedies: [pin('1.2.0')] }],
   'a pin without the generation that Flux appends': [asking('1.x', { running: '1.2.0+3' }), { remedies: [pin('1.2.0')] }],
   'a pin to the version that the config expects': [asking('1.x', { config: expecting('1.1.0') }), { remedies: [pin('1.1.0')] }],
   'a pin to a running version within the expected range': [asking('*', { config: expecting('1.x') }), { remedies: [pin('1.2.0')] }],

@@ -13,7 +13,7 @@ const scale = {
 };
 
 it.each([
-  [{ written: 1 }, 'critical: spec.replicas leaves the manifest'],
+  [{ written: 1 }, 'critical: spec.replicas is no longer in the manifest'],
   [{ written: 8, stated: 8 }, 'warning: The manifest sets spec.replicas to 8'],
   [{ most: 4 }, 'critical: HPA will allow at most 4'],
   [{}, undefined],

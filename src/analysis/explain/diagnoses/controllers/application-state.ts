@@ -46,12 +46,12 @@ function errorOf(application: JsonObject, { masker }: AnyObservation): Conclusio
     code: 'application-error',
     severity: 'warning',
     subject: 'Application',
-    summary: `Changes in Git are not deployed: Argo CD ${isCompared ? 'will not sync the Application' : 'cannot tell what Git asks for'}.`,
-    cause: said[0] ? `${said[0]}.` : 'Argo CD has reported no verdict on it.',
+    summary: `Changes in Git are not deployed: Argo CD ${isCompared ? 'will not sync the Application' : 'cannot work out the desired state from Git'}.`,
+    cause: said[0] ? `${said[0]}.` : 'Argo CD has reported no sync status for it.',
     evidence: [...said.slice(1, 4), ...describeLastSyncs(application)],
     advice: said[0]
-      ? 'Fix what the error names. Argo CD looks again within minutes, or at once if you run reconcile.'
-      : "If it stays so, check that Argo CD's application controller runs, and watches this namespace.",
+      ? 'Fix the problem in the error message. Argo CD looks again within minutes, or at once if you run reconcile.'
+      : "If this does not change, check that Argo CD's application controller runs, and watches this namespace.",
   };
 }
 
@@ -86,7 +86,7 @@ function outOfSync(application: JsonObject, seen: AnyObservation): Conclusion | 
     remedies: onlyPruning || !entries[0] ? [] : driftRemedies(entries[0], seen.deployer, seen.release.newest.status),
     advice:
       onlyPruning && !isOverdue
-        ? 'If they are meant to go, run reconcile with prune=true.'
+        ? 'If they should be deleted, run reconcile with prune=true.'
         : `To see the fields: argocd app diff ${seen.release.name}`,
     follows: isOverdue ? ['workload-failing'] : [],
   };
@@ -102,9 +102,9 @@ function degraded(application: JsonObject, { masker, release }: AnyObservation):
     summary: 'Argo CD reports the Application as Degraded.',
     cause: health('message')
       ? quoteController(health('message')!, masker)
-      : 'The cluster does not show which object it means.',
+      : 'The cluster does not show which object is degraded.',
     evidence: [],
-    advice: `Argo CD also judges custom resources, which Kedge does not. See which: argocd app get ${release.name}`,
+    advice: `Argo CD also checks the health of custom resources, and Kedge does not. To find the object: argocd app get ${release.name}`,
     follows: ['workload-failing'],
   };
 }

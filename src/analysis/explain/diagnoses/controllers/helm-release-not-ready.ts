@@ -89,7 +89,7 @@ function notStarted(helmRelease: JsonObject): Pick<Conclusion, 'summary' | 'caus
     summary,
     cause: 'Flux has reported neither success nor failure for it.',
     evidence: [`It was created at ${formatTime(textAt(helmRelease, 'metadata', 'creationTimestamp'))}.`],
-    advice: 'If it stays so, check that helm-controller runs, and watches this namespace.',
+    advice: 'If this does not change, check that helm-controller runs, and watches this namespace.',
   };
 }
 
@@ -104,11 +104,15 @@ function beforeHelm(
     const evidence = [reports ? `${reports.name} says: ${quoteController(reports.message, masker)}` : own];
     return { cause, evidence, advice, follows: obstacle.kind === 'source' ? ['source-mismatch'] : [] };
   }
-  const what = { source: 'get the chart', values: 'read the values', dependency: 'count on a dependency' }[
+  const what = { source: 'get the chart', values: 'read the values', dependency: 'confirm that a dependency is ready' }[
     OBSTACLES[failed.reason]!
   ];
   return obstacle === null
-    ? { cause: `Flux could not ${what}.`, evidence: [own], advice: 'Fix what it names. Flux keeps trying.' }
+    ? {
+        cause: `Flux could not ${what}.`,
+        evidence: [own],
+        advice: 'Fix the error that Flux reports. Flux keeps trying.',
+      }
     : {
         cause: `When Flux last tried, it could not ${what}. What the HelmRelease refers to exists now, and reports no failure.`,
         evidence: [own],
@@ -145,8 +149,8 @@ function inHelm(helmRelease: JsonObject, failed: FluxCondition, seen: AnyObserva
     remedies: stalled && !isRendering ? [RETRY] : [],
     advice:
       stalled && !isRendering
-        ? 'Trying again helps only if the cause lay outside Git, and is gone. Otherwise fix the chart or its values in Git.'
-        : 'Fix what the error names, in Git.',
+        ? 'Trying again helps only if the cause was outside Git and has been fixed. Otherwise fix the chart or its values in Git.'
+        : 'Fix the problem in the error message, in Git.',
     explains: isOfHelm ? ['rolled-back', 'upgrade-failed', 'partly-applied'].map((code) => ({ code })) : [],
     follows: isOfHelm && /^(failed|pending-)/.test(seen.release.newest.status) ? CAUSES_OF_FAILURE : [],
   };

@@ -19,8 +19,11 @@ export const controllerPaused = perAnyRelease({
         summary: `Changes in Git do not reach this release: ${reconciler.tool} is paused for it.`,
         cause: describePause(pause),
         evidence: describeResumption(seen),
-        remedies: [{ runbook: 'unpause', inputs: {}, label: 'Lift the pause' }],
-        advice: seen.drift.length > 0 ? 'Before you lift it, put in Git whatever must stay.' : undefined,
+        remedies: [{ runbook: 'unpause', inputs: {}, label: 'Resume deploys from Git' }],
+        advice:
+          seen.drift.length > 0
+            ? 'Before you resume, commit to Git every live change that you want to keep.'
+            : undefined,
         rulesOut: isByDesign ? [] : [{ runbook: 'reconcile' }],
       },
     ];

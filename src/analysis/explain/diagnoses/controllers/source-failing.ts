@@ -27,7 +27,7 @@ export const sourceFailing = perScope({
         severity: 'warning',
         subject: formatLink(link),
         summary: `New changes do not reach Flux: it still serves ${artifactOf(live)!.revision} from ${formatLink(link)}.`,
-        cause: isSuspended(live) ? `${cause} That is suspended too.` : cause,
+        cause: isSuspended(live) ? `${cause} The source is also suspended.` : cause,
         evidence: [`It says: ${quoteController(reports!.message, new Masker(reader))}`, ...describeReach(reached)],
         advice,
         follows: ['source-mismatch'],

@@ -38,11 +38,11 @@ function conclude(seen: ReleaseSummary, scope: ScopeSummary): PlacedConclusion {
     cause: `Its objects are now deployed by ${describeDeployer(deployer)}, which does not write this record.`,
     evidence: [
       `The record ends at revision ${newest.number}${baseline ? `, chart ${baseline.chart.name} ${baseline.chart.version}` : ''}, written at ${formatTime(newest.modifiedAt)}.`,
-      'Kedge compares nothing with it, and makes no fix from it.',
+      'Kedge does not use this record to find drift or to plan a fix.',
       isCovered
         ? `The objects and their pods are checked as release ${successor}.`
         : `This answer does not cover the objects or their pods. For those, explain ${successor}.`,
     ],
-    advice: `If Helm is never to deploy it again, delete only the record: ${commandLine(['kubectl', ...records])}`,
+    advice: `If you will not deploy it with Helm again, delete only the record: ${commandLine(['kubectl', ...records])}`,
   };
 }

@@ -72,7 +72,9 @@ export const syncFailed = perAnyRelease({
       ]),
       remedies: mayPass ? [RETRY] : [],
       advice:
-        stands === false ? 'The cause no longer shows.' : `${advice} To go back, revert the commit in Git.`.trim(),
+        stands === false
+          ? 'Kedge no longer sees that cause in the cluster.'
+          : `${advice} To go back, revert the commit in Git.`.trim(),
       rulesOut: mayPass ? [] : [{ runbook: 'reconcile' }],
       explains: index > 0 ? [] : effectsOf(operation, seen),
       follows:
@@ -118,7 +120,7 @@ async function trace(
     const found = await optional.read(
       cluster.get(ref).then((live) => ({ live })),
       `get ${ref.kind.toLowerCase()}s`,
-      'say what became of a hook',
+      'say what happened to a hook',
     );
     const options = { masker, now, optional, logs: scope.single };
     const health = found?.live
@@ -172,7 +174,7 @@ function read({ ref, message, hookType, hook, obstacle }: TracedFailure, seen: A
     problem: `: its ${hookType} hook ${name} failed`,
     cause: `${name} ${describeFate(hook)}.`,
     evidence: [...problemEvidence(hook), says],
-    advice: `${adviseOnHook({ ref, ...hook })} Once its cause is gone, run reconcile, which runs the hook again.`,
+    advice: `${adviseOnHook({ ref, ...hook })} Once the cause is fixed, run reconcile, which runs the hook again.`,
   };
 }
 
@@ -181,8 +183,8 @@ function unexplained(message: string, { masker }: AnyObservation): Reading {
     code: 'sync-failed',
     subject: 'last sync',
     problem: '',
-    cause: "Kedge found no cause. Argo CD's own words are below.",
+    cause: "Kedge found no cause. Argo CD's error message is below.",
     evidence: [`Argo CD says: ${quoteController(message, masker)}`],
-    advice: 'Fix what the error names, and sync again.',
+    advice: 'Fix the problem in the error message, and sync again.',
   };
 }

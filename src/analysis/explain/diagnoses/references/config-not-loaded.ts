@@ -87,7 +87,7 @@ function conclude({ workload, inputs, pods }: CheckedWorkload, seen: AnyObservat
         'This workload does not replace all of its pods by itself, so delete them one at a time to restart them.',
       latest.change.revision
         ? "To have later upgrades restart them, put a checksum of the object in the pod template's annotations."
-        : 'Restart them only if the new value is meant to be used. Any new pod gets it.',
+        : 'Restart them only if the new value is meant to be used. Every new pod gets the new value anyway.',
     ]
       .filter(Boolean)
       .join(' '),

@@ -83,7 +83,7 @@ function judgeSelector(service: CheckedService): Impact | undefined {
     if (selected.some(isPodReady) || ready.length === 0) return undefined;
     const lacking = listOf(unmatchedLabels(selector, ready[0]!));
     return outage(`${name} matches no ready pods`, [
-      `${selects}. ${listOf(workloads.map(nameOf))} has ${count(ready.length, 'ready pod')}, all of an older template that does not match on ${lacking}.`,
+      `${selects}. ${listOf(workloads.map(nameOf))} has ${count(ready.length, 'ready pod')}, all from an older pod template, which does not match the selector on ${lacking}.`,
     ]);
   }
   const differences = workloads.map((workload) => {

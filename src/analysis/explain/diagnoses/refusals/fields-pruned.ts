@@ -63,7 +63,7 @@ function conclude({ objects, trace }: Pruned, seen: Observation): Conclusion {
     code: 'crd-outdated',
     severity: remedies.length > 0 || cameWithUpgrade ? 'warning' : 'info',
     subject: subject ?? objects[0].ref.kind,
-    summary: `A setting of ${names} has no effect: the server dropped it, because ${problem}.`,
+    summary: `A setting of ${names} has no effect: the API server dropped it, because ${problem}.`,
     cause,
     evidence: [
       ...evidence,

@@ -69,7 +69,7 @@ function describe(obstacle: Refused, failure: Attempt): Conclusion {
   );
   const summary =
     stands === false
-      ? `${isMissing ? `${subject} is missing. ` : ''}The last deploy is unfinished, but its cause is gone: revision ${failed}`
+      ? `${isMissing ? `${subject} is missing. ` : ''}The last deploy did not finish, but what blocked it is gone: revision ${failed}`
       : `${stands ? 'Deploys are blocked: revision' : 'Revision'} ${failed}`;
   return {
     code,

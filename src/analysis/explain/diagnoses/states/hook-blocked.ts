@@ -37,7 +37,7 @@ export const hookBlocked = perRelease({
         remedies: undoneBy ? [] : remedies,
         advice: [
           advice ||
-            `${isCleared ? 'Deploy again' : `Delete ${names} once it has ended`}. To keep this from coming back, add before-hook-creation to the hook's helm.sh/hook-delete-policy.`,
+            `${isCleared ? 'Deploy again' : `Delete ${names} once it has ended`}. To prevent this next time, add before-hook-creation to the hook's helm.sh/hook-delete-policy.`,
           ...howToRetry(failure),
           ...(ownsRecord(deployer) ? recoveryOptions(failure).caveats : []),
         ].join(' '),
@@ -50,10 +50,10 @@ export const hookBlocked = perRelease({
 
 function describeCause({ revision }: HookFailure, { obstacle, hook }: HookRun): string {
   if (obstacle === 'deleting')
-    return 'Helm deletes the old object before it runs the hook, but a finalizer keeps it from going.';
+    return 'Helm deletes the old object before it runs the hook, but a finalizer blocks the deletion.';
   const effect =
     revision.applyMethod === 'ssa'
       ? `Helm applies the hook over the old ${hook.kind}, which cannot change and does not run again`
       : 'Helm cannot create an object whose name is taken';
-  return `An earlier run left the object, and the hook's delete policy does not remove it before the next. ${effect}.`;
+  return `An earlier run left the object, and the hook's delete policy does not remove it before the next run. ${effect}.`;
 }

@@ -77,7 +77,7 @@ function describeRun({ hook }: HookRun): string {
 
 function whyGone({ body, name, isUnreadable, health, hook }: HookRun): string[] {
   if (isUnreadable || !['Job', 'Pod'].includes(hook.kind)) return [];
-  const left = health ? 'Only its events are left.' : 'No event of it is left either.';
+  const left = health ? 'Only its events are left.' : 'Its events are gone too.';
   if (deletePoliciesOf(body).includes('hook-failed'))
     return [`The delete policy hook-failed has removed ${name}, and its logs with it. ${left}`];
   const ttl = dig(body, 'spec', 'ttlSecondsAfterFinished');
@@ -88,7 +88,7 @@ function whyGone({ body, name, isUnreadable, health, hook }: HookRun): string[] 
 
 function advise({ revision, objects }: HookFailure, run: HookRun): string {
   const { live, health, event, body } = run;
-  if (couldNotCreateHook(revision.description)) return 'Fix what the error names, and deploy again.';
+  if (couldNotCreateHook(revision.description)) return 'Fix the problem in the error message, and deploy again.';
   const [problem] = health?.problems ?? [];
   if (live && !problem && !hasHookFailed(run)) {
     return hasEnded(live)

@@ -22,10 +22,10 @@ export const nameInUse = perRelease({
         severity: 'warning',
         subject: 'name',
         summary: hasOnlyFailed
-          ? 'helm install is refused, because an earlier install failed and its record still holds the name.'
+          ? 'helm install is refused, because an earlier install failed and its record still uses the name.'
           : `helm install is refused, because release ${label} already exists.`,
         cause: hasOnlyFailed
-          ? 'Helm keeps the record of a failed install. A tool that took no note of it, such as Terraform, tries to install again.'
+          ? 'Helm keeps the record of a failed install. A tool that does not know of that record, such as Terraform, tries to install again.'
           : 'helm install only creates a release. Whatever ran it does not know of this one, as when a Terraform state was lost.',
         evidence: [
           `Revision ${newest.number} is ${newest.status}${last ? `: chart ${last.chart.name} ${last.chart.version}, of ${formatTime(last.deployedAt)}` : ''}.`,
@@ -36,7 +36,7 @@ export const nameInUse = perRelease({
             : [],
         advice: hasOnlyFailed
           ? deploy
-          : `${deploy} If a second release is meant, give it another name. Do not uninstall this one: that deletes its objects.`,
+          : `${deploy} If you want a second release, give it another name. Do not uninstall this one: that deletes its objects.`,
         explains: hasOnlyFailed ? [{ code: 'upgrade-failed' }] : [],
         answers,
       },

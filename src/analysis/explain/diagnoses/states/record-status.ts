@@ -66,7 +66,7 @@ function severalDeployed({ release }: Observation): Conclusion[] {
       code: 'several-deployed',
       severity: 'info',
       subject: 'history',
-      summary: `Revisions ${listOf(deployed)} are all marked deployed. Helm and Kedge go by ${deployed.at(-1)}.`,
+      summary: `Revisions ${listOf(deployed)} are all marked deployed. Helm and Kedge use revision ${deployed.at(-1)}.`,
       cause: 'Two deploys overlapped, or Helm could not update the older record.',
       evidence: [],
       advice: 'Upgrades still work. The next helm rollback marks the older ones superseded.',

@@ -29,7 +29,7 @@ export const recordTooLarge = perRelease({
         evidence: [
           describeSize(revision),
           share < TELLING
-            ? 'So nearly all of the size is new in this deploy, which Helm could not store. Look for a large file in the chart folder or the values.'
+            ? 'So this deploy added nearly all of the size. Look for a large file in the chart folder or the values.'
             : describeLargestParts(revision),
         ],
         answers,

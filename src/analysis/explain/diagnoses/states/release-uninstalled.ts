@@ -26,7 +26,7 @@ export const releaseUninstalled = perRelease({
         cause:
           'helm uninstall --keep-history keeps the records. A plain helm upgrade then finds no deployed revision, and a plain helm install finds the name in use. helm list may not show it.',
         evidence: [`Revision ${newest.number} is uninstalled${deletedAt ? `, since ${formatTime(deletedAt)}` : ''}.`],
-        advice: `To deploy it again, use helm upgrade --install, or helm install --replace. To bring back what it last had, run ${helm('rollback', name, newest.number)}. To free the name, drop the history with ${helm('uninstall', name)}.`,
+        advice: `To deploy it again, use helm upgrade --install, or helm install --replace. To restore its last revision, run ${helm('rollback', name, newest.number)}. To free the name, drop the history with ${helm('uninstall', name)}.`,
         answers,
       },
     ];

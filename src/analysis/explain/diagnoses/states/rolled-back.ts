@@ -52,7 +52,7 @@ export const rolledBack = perRelease({
         code: 'rolled-back',
         severity: isAskedAbout ? 'warning' : 'info',
         subject: 'last deploy',
-        summary: `The last deploy is not live: revision ${failed.revision.number} failed, and was rolled back in revision ${rollback.revision.number}.`,
+        summary: `The last deploy did not take effect: revision ${failed.revision.number} failed, and was rolled back in revision ${rollback.revision.number}.`,
         cause: describeCause(hasWaited, warnings, hook),
         evidence: [
           ...(hook ? problemEvidence(hook) : []),
@@ -79,7 +79,7 @@ function describeCause(
   hook: HookRun | undefined,
 ): string {
   if (hasWaited) return `Its objects did not become ready while Helm waited. ${describeTraces(warnings)}`;
-  return hook ? `Its ${hook.event} hook ${hook.name} ${describeFate(hook)}.` : "Helm's own words are below.";
+  return hook ? `Its ${hook.event} hook ${hook.name} ${describeFate(hook)}.` : "Helm's error message is below.";
 }
 
 /** Those that began between the upgrade and the rollback, on the failed revision's objects or their pods. */
@@ -96,7 +96,7 @@ function describeTraces(warnings: readonly ClusterEvent[] | undefined): string {
   if (!warnings) return 'The rollback has removed its pods, and their events were not read.';
   return warnings.length > 0
     ? 'The rollback has removed its pods, but their events say why.'
-    : 'The rollback has removed its pods, and no warning event of theirs is left.';
+    : 'The rollback has removed its pods, and no warning events about them are left.';
 }
 
 /** What the failed revision asked of its workloads, which is where to look. */

@@ -57,7 +57,7 @@ export const stuckUninstalling = perRelease({
         remedies:
           ownsRecord(deployer) || held.length > 0
             ? []
-            : [{ runbook: 'cancel-uninstall', inputs: {}, label: 'Keep the release' }],
+            : [{ runbook: 'cancel-uninstall', inputs: {}, label: 'Cancel the uninstall' }],
         advice: advise(seen, deployer, held),
         explains: [{ code: 'live-drift' }],
         answers: answeredAs(
@@ -79,8 +79,8 @@ function nameOf({ ref }: LiveObject, { release }: Observation): string {
 
 function describeCause(hook: HookRun | undefined, held: readonly string[]): string {
   if (held.length > 0) return `Helm has asked to delete ${listOf(held)}, but that has not finished.`;
-  if (hook) return `It got as far as the ${hook.event} hook ${hook.name}, which ${describeFate(hook)}.`;
-  return 'Helm is still at work, was killed, or was refused the deletion of an object. The record does not say which.';
+  if (hook) return `The uninstall reached the ${hook.event} hook ${hook.name}, which ${describeFate(hook)}.`;
+  return 'Helm is still running, was killed, or was not allowed to delete an object. The record does not say which.';
 }
 
 function describeObjects(objects: readonly LiveObject[], seen: Observation): string[] {
@@ -105,11 +105,11 @@ function advise({ release }: Observation, deployer: Deployer, held: readonly Liv
   const finish = commandLine(['helm', 'uninstall', release.name, '-n', release.storageNamespace, '--no-hooks']);
   return [
     'First make sure that the uninstall is not still running.',
-    held.length > 0 && 'A deletion cannot be taken back.',
+    held.length > 0 && 'A deletion cannot be undone.',
     adviseOnHeld(held.map(({ live }) => live!)),
     ownsRecord(deployer) &&
       `The release is deployed by ${describeDeployer(deployer)}, so Kedge does not edit its record.`,
-    `To be rid of the release, finish with "${finish}", which skips the hooks' work. Then it can be installed afresh.`,
+    `To remove the release, run "${finish}", which skips the hooks. You can then install it again.`,
   ]
     .filter(Boolean)
     .join(' ');

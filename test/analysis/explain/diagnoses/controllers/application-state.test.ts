@@ -16,7 +16,7 @@ itReports(diagnose, {
   ],
   'an Application that no controller has touched': [
     ['argocd-synced', { Application: { status: undefined } }],
-    { cause: 'Argo CD has reported no verdict on it.' },
+    { cause: 'Argo CD has reported no sync status for it.' },
   ],
   'a sync under way, as information': [
     ['argocd-not-synced', { Application: running('2026-03-02T07:59:00Z') }],

@@ -50,7 +50,7 @@ itReports(diagnose, {
   ],
   'dependencies that wait for each other': [
     ['flux-dependency', {}, [dependent('db', 'web')]],
-    { cause: says('These wait for each other') },
+    { cause: says('These HelmReleases wait for each other') },
   ],
   'a failure while Flux is trying again': [
     ['flux-render-failed', { HelmRelease: { 'status.conditions[type=Ready].status': 'Unknown' } }],

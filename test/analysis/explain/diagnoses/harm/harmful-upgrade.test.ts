@@ -122,7 +122,7 @@ describe('replicas', () => {
   itReports(explained, {
     'a lost count': [[shop({ replicas: 4 }), shop({ tag })], { code: 'replicas-fell', cause: "The supplied value replicas went missing, and the chart's default is 1.", remedies: [says('restore-field'), 'rollback to=1'] }],
     'a lost autoscaler': [[shop(autoscaled(3)), shop({ tag })], { code: 'replicas-fell', summary: says('from at least 3 replicas to 1') }],
-    'a count that left for an autoscaler': [{ revisions: toAutoscaler(10, 2), edits: scaled(2), daysLater: 0 }, { code: 'replicas-fell', cause: says('left the manifest'), advice: says('kubectl scale') }],
+    'a count that left for an autoscaler': [{ revisions: toAutoscaler(10, 2), edits: scaled(2), daysLater: 0 }, { code: 'replicas-fell', cause: says('was removed from the manifest'), advice: says('kubectl scale') }],
     'a new chart that leaves no spare pod': [[{ ...shop({ replicas: 3 }), values: {} }, shop({}, { chartVersion: '2.0.0' })], { code: 'replicas-fell', cause: says('chart changed') }],
     'a hand edit only as a note': [{ revisions: [shop({ replicas: 4 }), shop({ tag })], edits: scaled(4) }, { severity: 'info', rulesOut: [{ runbook: 'reapply' }] }],
   });

@@ -14,7 +14,7 @@ const holding = (bytes) => ({
 // prettier-ignore
 itReports(diagnose, {
   'what fills the record': [{ ...holding(300_000), pastedError }, { code: 'record-too-large', severity: 'warning', evidence: says('51% of the limit', 'template templates/boards.yaml'), advice: says('.helmignore'), answers: [says('Too long')] }],
-  'that a small record is not to blame': [{ ...holding(10), pastedError }, { evidence: says('is new in this deploy') }],
+  'that a small record is not to blame': [{ ...holding(10), pastedError }, { evidence: says('this deploy added nearly all') }],
   'a nearly full record as information': [holding(560_000), { severity: 'info', summary: says('close to') }],
 });
 

@@ -113,8 +113,8 @@ itReports(diagnose, {
   'the deploy, not the edit that tried to repair it': [upgrade({ 1: [ready()], live: [pullFails] }, deployed(2000), { edits: [imageEdit] }), { cause: says('Revision 2'), remedies: ['rollback to=1'] }],
   'a Secret that was deleted by hand': [{ revisions: [revision([web('1.0', needsLogin), secret({ key: PASSWORD })])], applied: [web('1.0', needsLogin)], pods: { live: [noSecret] } }, { cause: says('removed Secret/login, outside any deploy'), remedies: ['reapply object=Secret/login'] }],
 
-  'no rollback for an image that went after it had rolled out': [upgrade({ live: [pullFails] }, {}, { status: rolledOut }), { cause: says('No deploy has changed what fails since revision 2'), remedies: [] }],
-  'no rollback for a missing Secret that both revisions need': [change(needsLogin, { ...needsLogin, image: 'web:2.0' }, {}, { 1: [ready()], live: [noSecret] }), { cause: says('No deploy has changed what fails'), remedies: [] }],
+  'no rollback for an image that went after it had rolled out': [upgrade({ live: [pullFails] }, {}, { status: rolledOut }), { cause: says('No deploy has changed the failing part since revision 2'), remedies: [] }],
+  'no rollback for a missing Secret that both revisions need': [change(needsLogin, { ...needsLogin, image: 'web:2.0' }, {}, { 1: [ready()], live: [noSecret] }), { cause: says('No deploy has changed the failing part'), remedies: [] }],
   'no rollback when the crashes began long after the deploy': [upgrade({ live: [{ ...crashing(), startTime: ago(600) }] }, deployed(600)), { cause: says('No deploy'), remedies: [] }],
   'no rollback when other pods of the template have worked for hours': [upgrade({ live: [{ ...ready(600), age: 600 }, crashing()] }, deployed(600)), { cause: says('No deploy'), remedies: [] }],
   'no blame on an image that the old pods run too': [{ revisions: [tagged('1.0'), tagged('2.0'), tagged('2.0')], edits: [{ object: 'Deployment/web', field: 'spec.template.metadata.annotations.restartedAt', value: 'now' }], pods: { 3: [ready()], live: [crashing()] } }, { cause: says('No deploy'), remedies: [] }],
