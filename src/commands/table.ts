@@ -121,8 +121,8 @@ export const commands: readonly Command[] = [
   {
     name: 'approve',
     args: 'ID',
-    summary: 'Show a waiting plan with its buttons',
-    details: 'It works in Slack, and approves nothing by itself.',
+    summary: 'In Slack, show a waiting plan with its buttons',
+    details: 'It approves nothing by itself.',
     flags: [],
     examples: ['approve r7k2mq9xd4'],
     load: async () => (await import('./approve.js')).approve,
@@ -130,8 +130,8 @@ export const commands: readonly Command[] = [
   {
     name: 'reject',
     args: 'ID',
-    summary: 'Reject a waiting plan',
-    details: 'It works in Slack. The requester is told, with the reason.',
+    summary: 'In Slack, reject a waiting plan',
+    details: 'The requester is told, with the reason.',
     flags: ['reason'],
     examples: ['reject r7k2mq9xd4 --reason "roll back instead"'],
     load: async () => (await import('./approve.js')).reject,

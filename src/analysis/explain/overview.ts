@@ -2,10 +2,9 @@ import { groupBy, unique } from '../../base/collections.js';
 import { count, truncate } from '../../base/words.js';
 import { type Finding, placeOf } from '../../model/finding/finding.js';
 import { countFindings } from '../../model/finding/findings-view.js';
-import { type Block, heading, list, note, row } from '../../model/view/view.js';
+import { type Block, heading, row } from '../../model/view/view.js';
 
-/** With these and what follows them, a message stays within Slack's size. */
-const MOST = { rows: 18, summary: 120 };
+const SUMMARY_CHARACTERS = 200;
 
 /** Findings in several places: how many, and where. */
 export function totalView(findings: readonly Finding[], releases: number): Block {
@@ -23,19 +22,13 @@ export function overviewView(findings: readonly Finding[]): Block[] {
     const name = placeOf(isOneCluster && finding.namespace ? { ...finding, cluster: '' } : finding);
     return finding.release ? name : `${name}, outside any release`;
   };
-  const rows = places.slice(0, MOST.rows).map(([worst, ...others]) => {
+  return places.map(([worst, ...others]) => {
+    // A summary's first sentence is its impact.
+    const [impact = ''] = worst.summary.split(/(?<=\.) (?=[A-Z\d])/);
     const more = others.length > 0 ? ` (and ${count(others.length, 'more finding')})` : '';
-    const text = `${nameOf(worst)}\n${truncate(worst.summary, MOST.summary)}${more}`;
+    const text = `${nameOf(worst)}\n${truncate(impact, SUMMARY_CHARACTERS)}${more}`;
     return row(text, { label: 'Explain', command: commandFor(worst) }, worst.severity);
   });
-  const rest = places.slice(MOST.rows);
-  if (rest.length === 0) return rows;
-  return [
-    ...rows,
-    heading(`${count(rest.length, 'more release')}, with ${countFindings(rest.flat())}`),
-    note('For one of them: /kedge explain RELEASE'),
-    list(rest.map(([worst]) => [{ strong: nameOf(worst) }, ` ${worst.severity}: ${worst.code}`])),
-  ];
 }
 
 function commandFor(finding: Finding): string[] {

@@ -1,6 +1,5 @@
 import { attempt, KedgeError, messageOf } from '../../base/errors.js';
 import type { Tasks } from '../../base/tasks.js';
-import type { Block } from '../../model/view/view.js';
 import { slackRefusal } from '../../platform/slack-api/refusals.js';
 import { dialog, showDialog } from './dialog.js';
 import { errorView } from './error-view.js';
@@ -19,7 +18,7 @@ export function handle(
   request: SlackRequest,
   delivery: string | undefined,
   work: () => Promise<unknown>,
-  refuse: (error: KedgeError) => Promise<unknown> = (error) => tell(parts, request, errorView(error)),
+  refuse: (error: KedgeError) => Promise<unknown> = (error) => tell(parts, request, error),
 ): Promise<void> {
   const { config, store, log } = parts;
   const { user } = request;
@@ -55,7 +54,8 @@ export function handle(
 }
 
 /** Answers this person alone, where they are looking: in their dialog, their channel or their Home tab. */
-function tell(parts: SlackParts, request: SlackRequest, view: Block[]): Promise<void> {
+function tell(parts: SlackParts, request: SlackRequest, error: KedgeError): Promise<void> {
+  const view = errorView(error);
   if (request.dialog) return showDialog(parts, request, dialog('Kedge', view));
-  return request.channel ? parts.messenger.postEphemeral(request, view) : publishHome(parts, request.user, view);
+  return request.channel ? parts.messenger.postEphemeral(request, view) : publishHome(parts, request.user, error);
 }

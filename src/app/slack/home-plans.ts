@@ -1,9 +1,9 @@
 import { attempt } from '../../base/errors.js';
 import { count, firstLines, formatTime, truncate } from '../../base/words.js';
-import { summariseSteps } from '../../model/run/plan-view.js';
+import { summariseSteps, warningsOf } from '../../model/run/plan-view.js';
 import { addressOf, titleOf } from '../../model/run/run.js';
 import type { StoredRun } from '../../model/run/stored-run.js';
-import { type Block, buttons, heading, list, note, paragraph, type Span } from '../../model/view/view.js';
+import { type Block, buttons, heading, labelled, list, note, paragraph, type Span } from '../../model/view/view.js';
 import type { Fleet } from '../../platform/clusters/fleet.js';
 import { visibilityIn } from '../../workflows/access/slack-caller.js';
 import { hasExpired } from '../../workflows/runs/run-change.js';
@@ -47,11 +47,11 @@ export async function plansSection(parts: SlackParts, user: string, fleet: Fleet
 
 function planEntry(run: StoredRun): Block[] {
   const { plan, reason } = run;
-  const warnings = firstLines(plan.warnings, MOST_WARNINGS).map((warning) => truncate(warning, 300));
+  const warnings = firstLines(warningsOf(plan), MOST_WARNINGS).map((warning) => truncate(warning, 300));
   return [
     paragraph(...describe(run)),
     paragraph(summariseSteps(plan), reason ? ` Reason: ${truncate(reason, 300)}` : ''),
-    list(warnings),
+    ...(warnings.length > 0 ? [labelled('Warnings'), list(warnings)] : []),
     buttons(reviewButton(run)),
   ];
 }

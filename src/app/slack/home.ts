@@ -1,4 +1,4 @@
-import { attempt, KedgeError } from '../../base/errors.js';
+import { attempt, hasCode, KedgeError } from '../../base/errors.js';
 import { formatTime } from '../../base/words.js';
 import { renderBlockKit } from '../../model/view/block-kit.js';
 import { fitView } from '../../model/view/fit.js';
@@ -12,9 +12,10 @@ import type { SlackParts } from './request.js';
 const ROOM = { characters: 30_000, blocks: 90 };
 
 /** A refusal is published too, since Slack would go on showing what the person could read before. */
-export async function publishHome(parts: SlackParts, user: string, notice: Block[] = []): Promise<void> {
-  const view = await attempt(homeView(parts, user, new Date()));
-  const shown = [...notice, ...(view instanceof KedgeError ? errorView(view) : view)];
+export async function publishHome(parts: SlackParts, user: string, problem?: KedgeError): Promise<void> {
+  // These two would only be met again, or be got round, by drawing the rest.
+  const view = hasCode(problem, 'limit', 'internal') ? [] : await attempt(homeView(parts, user, new Date()));
+  const shown = [problem ?? [], view].flatMap((part) => (part instanceof KedgeError ? errorView(part) : part));
   const { blocks } = renderBlockKit(fitView(shown, ROOM.characters, ROOM.blocks).shown);
   await parts.messenger.client.views.publish({ user_id: user, view: { type: 'home', blocks } });
 }

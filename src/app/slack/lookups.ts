@@ -1,10 +1,13 @@
 import type { types } from '@slack/bolt';
 import { attempt } from '../../base/errors.js';
 import { ExpiringCache } from '../../base/expiring-cache.js';
+import { formatTime } from '../../base/words.js';
 import { formatObject } from '../../model/manifest/object-ref.js';
 import type { Fleet, FleetCluster } from '../../platform/clusters/fleet.js';
 import { membersIn } from '../../platform/clusters/where.js';
 import { trackedResources } from '../../sources/argocd/application.js';
+import { loadRevisions } from '../../sources/helm/revision-store.js';
+import { describeChart, summariseRevision } from '../../sources/helm/revision-summary.js';
 import { findRelease } from '../../sources/releases/find-release.js';
 import { releasesIn, scopeOf } from '../../sources/releases/scope.js';
 import { type MenuSource, MOST_OPTIONS, type Option, OPTION_VALUE_CHARACTERS, slackOption } from './form.js';
@@ -14,6 +17,8 @@ import type { RunFormState } from './run-form.js';
 /** Slack asks at each key, and waits 3 s. */
 const ANSWER_MS = 2400;
 const LISTING_MS = 30_000;
+/** Only the record holds a revision's time and chart. */
+const REVISIONS_DESCRIBED = 10;
 
 type Source = (fleet: Fleet, state: RunFormState) => Promise<Option[]>;
 
@@ -42,11 +47,20 @@ const sources: Record<MenuSource, Source> = {
     return refs.map((ref) => ({ value: formatObject(ref, outline.namespace, refs) }));
   },
   async revision(fleet, { target, where }) {
-    const { history } = (await findRelease(fleet, target, where)).outline;
-    return history.toReversed().map(({ number, status }, index) => ({
-      value: String(number),
-      label: `${number} · ${status}${index === 0 ? ' · the newest' : ''}`,
-    }));
+    const { cluster, outline, recorded } = await findRelease(fleet, target, where);
+    const recent = recorded?.history.slice(-REVISIONS_DESCRIBED) ?? [];
+    const loaded = await within(ANSWER_MS / 2, loadRevisions(cluster, recent));
+    const described = new Map(
+      [...(loaded ?? [])].map(([ref, revision]) => [ref.number, summariseRevision(ref, revision)]),
+    );
+    return outline.history.toReversed().map(({ number, status }, index) => {
+      const summary = described.get(number);
+      return {
+        value: String(number),
+        label: `${number} · ${status}${index === 0 ? ' · the newest' : ''}`,
+        description: summary && `${formatTime(summary.updated)} · ${describeChart(summary)}`,
+      };
+    });
   },
 };
 

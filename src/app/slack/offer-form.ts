@@ -45,9 +45,8 @@ export const offerForm: FormType<OfferState> = {
       });
     }
     const subject = [
-      paragraph({ strong: `${label}: ` }, { code: addressIn(command) }),
-      paragraph(about ?? ''),
-      note(commandLine(['/kedge', ...command])),
+      paragraph({ strong: addressIn(command) }),
+      about ? paragraph(about) : note(commandLine(['/kedge', ...command])),
     ];
     return { title: label, subject, fields, submit: choose ? 'Make the plan' : 'Submit' };
   },

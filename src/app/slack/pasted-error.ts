@@ -2,7 +2,7 @@ import { isCommand } from '../../commands/parse.js';
 
 const FLAG = String.raw`\s+(?:--?|[—–])(?:(?:n|namespace|cluster|o|output)(?:\s+|=)[\w.-]+|A|all-namespaces)(?=\s|$)`;
 /** A first word is the release only if what follows it plainly starts something else. */
-const RELEASE = String.raw`\s+[a-z\d][a-z\d./-]*(?=[ \t]*\n|\s+(?:[^a-z\s]|error\b))`;
+const RELEASE = String.raw`\s+(?!(?:this|that|it|why|please|error)\s)[a-z\d][a-z\d./-]*(?=[ \t]*\n|\s+(?:[^a-z\s]|error\b))`;
 const AFTER_EXPLAIN = new RegExp(
   String.raw`^[Ee]xplain((?:${FLAG})*(?:${RELEASE})?(?:${FLAG})*)(?:\s+|(?=\x60))([^]+)$`,
 );
@@ -12,11 +12,14 @@ const SIGNS_OF_ERROR =
   /\w:\s|(?<![\w./=-])(error|fail(ed|s|ure)?|cannot|unable|invalid|forbidden|immutable|timed out|exceeded|in progress|not found|already exists|no deployed)(?![\w/=-])/i;
 /** Such as `rollback web`, or a command with a typing error: a word, a name, and then only inputs and flags. */
 const LIKE_A_COMMAND = /^[A-Za-z][\w.@-]*\s+[\w./-]+\s+(?:\w+=|--?\w|[—–]\w)/;
+/** Whatever stands before it, unless that makes it the value of a flag or an input. */
+const PLAINLY_AN_ERROR = /^(?:(?!\s(?:-|[—–])\S)[^="'])*?\b(?:Error: |(?:UPGRADE|INSTALLATION) FAILED)/;
 
 /** An error that was pasted by itself or after `explain`, and the words around it that say where to look. */
 export function findPastedError(text: string): { error: string; around: string } | undefined {
   const [first = ''] = text.split(/[\s`]/, 1);
-  const isBare = !isCommand(first.toLowerCase()) && !LIKE_A_COMMAND.test(text);
+  const name = first.toLowerCase();
+  const isBare = isCommand(name) ? name !== 'explain' && PLAINLY_AN_ERROR.test(text) : !LIKE_A_COMMAND.test(text);
   const [, before = '', rest] = isBare ? ['', '', text] : (AFTER_EXPLAIN.exec(text) ?? []);
   if (!rest || /^(--?|[—–])[a-z]/i.test(rest)) return undefined;
   const after = LAST_FLAGS.exec(rest)?.[0] ?? '';

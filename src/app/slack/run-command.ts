@@ -49,7 +49,7 @@ export async function runCommand(
   if (view.length === 0) return;
   const asked = note(`${person.name} ran /kedge ${command.name}`);
   try {
-    await messenger.post(
+    await messenger.postAnswer(
       { channel, thread },
       [asked, ...view],
       data === undefined ? name : { name: `${name}.${output}`, content: data },

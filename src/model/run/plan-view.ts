@@ -55,9 +55,14 @@ export function doneView(plan: ShownPlan): Block[] {
   return [...warningsView('The plan warned', plan), ...done.flatMap(stepView)];
 }
 
-function warningsView(label: string, { warnings, next = [] }: ShownPlan): Block[] {
-  const shown = warnings.filter((warning) => !next.some(({ text }) => text === warning));
-  return shown.length > 0 ? [labelled(label), list(shown)] : [];
+/** Without those that only repeat what is still to do. */
+export function warningsOf({ warnings, next = [] }: ShownPlan): string[] {
+  return warnings.filter((warning) => !next.some(({ text }) => text === warning));
+}
+
+function warningsView(label: string, plan: ShownPlan): Block[] {
+  const warnings = warningsOf(plan);
+  return warnings.length > 0 ? [labelled(label), list(warnings)] : [];
 }
 
 export function flagsOf({ restartsPods, irreversible }: Pick<ShownStep, 'restartsPods' | 'irreversible'>): string[] {

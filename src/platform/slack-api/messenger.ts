@@ -1,7 +1,7 @@
 import { attempt, KedgeError } from '../../base/errors.js';
 import { count, truncate } from '../../base/words.js';
 import { renderBlockKit, type SlackContent } from '../../model/view/block-kit.js';
-import { fitText, fitView, MESSAGE_CHARACTERS, smallerThan } from '../../model/view/fit.js';
+import { fitPages, fitText, fitView, FRAME_CHARACTERS, MESSAGE_CHARACTERS, smallerThan } from '../../model/view/fit.js';
 import { renderTerminal } from '../../model/view/terminal.js';
 import {
   type Block,
@@ -43,6 +43,8 @@ export function fileOf(view: readonly Block[], name: string): TextFile {
 
 /** More of an answer than this would bury its thread. */
 const MOST_PIECES = 10;
+/** They leave room for the note that follows a page. */
+const [PAGE_CHARACTERS, PAGE_BLOCKS] = [MESSAGE_CHARACTERS - FRAME_CHARACTERS - 200, 42];
 
 /** Puts views into Slack, within its limits. */
 export class Messenger {
@@ -57,6 +59,17 @@ export class Messenger {
     const thread = { channel: place.channel, thread: place.thread ?? ts };
     if (cut) await this.attach(thread, typeof file === 'string' ? fileOf(view, file) : file);
     return ts;
+  }
+
+  /** As `post`, but lines with buttons go on as replies, since a file would lose the buttons. */
+  async postAnswer(place: Destination, view: readonly Block[], file: TextFile | string): Promise<void> {
+    const [first = [], ...rest] = view.some(({ kind }) => kind === 'row')
+      ? fitPages(view, PAGE_CHARACTERS, PAGE_BLOCKS)
+      : [view];
+    const ts = await this.post(place, rest.length > 0 ? [...first, note('The rest is in the thread.')] : first, file);
+    const replies = [...rest.slice(0, MOST_PIECES - 1), rest.slice(MOST_PIECES - 1).flat()];
+    for (const page of replies.filter(({ length }) => length > 0))
+      await this.post({ channel: place.channel, thread: place.thread ?? ts }, page, file);
   }
 
   /** One message, with as much of the view as Slack takes. */

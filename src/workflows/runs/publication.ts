@@ -162,14 +162,14 @@ export class Publication {
     await this.remember({ logged: run.log.length, ...(isNews && { announced: run.state }) });
   }
 
-  /** Once. A reason that is given later goes into the same reply. */
+  /** Once. What is learnt later, such as the reason, goes into the same reply. */
   private async tellRequester(): Promise<void> {
     const { run } = this;
     const { messenger } = this.parts;
     const { channel, ts, announced, notice } = run.message;
-    if (!needsNotice(run)) return;
+    if (!needsNotice(run) && !notice) return;
     const content = renderBlockKit(fitView(noticeView(run), run.message.characters).shown);
-    if (announced === run.state) {
+    if (notice || announced === run.state) {
       if (notice) await this.unlessRefused(() => messenger.client.chat.update({ channel, ts: notice, ...content }));
       return;
     }

@@ -41,7 +41,7 @@ export function directAlertView(run: StoredRun): Block[] {
 
 const UNSTARTED: Partial<Record<RunState, string>> = {
   rejected: 'was rejected',
-  stale: 'was not run, since it no longer holds',
+  stale: 'no longer holds',
   expired: 'has expired',
 };
 
@@ -52,6 +52,8 @@ export function needsNotice({ state }: StoredRun): boolean {
 
 /** For the plan's thread. The mention notifies the requester, which the edit of the plan does not. */
 export function noticeView(run: StoredRun): Block[] {
+  // Its journal has since shown that it did run.
+  if (!needsNotice(run)) return [runHeading(run), ...resultView(run)];
   return [
     paragraph(mention(run.requester.id), ` Your plan for ${addressOf(run.target)} ${UNSTARTED[run.state]}.`),
     ...resultView(run),

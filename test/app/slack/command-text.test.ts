@@ -65,6 +65,8 @@ it.each([
   'release web failed, and has been rolled back',
   '│ Error: cannot re-use a name that is still in use',
   'context deadline exceeded',
+  'run 412 ended with Error: timed out',
+  'this\nError: timed out',
 ])('takes all of %j for an error, with or without explain', (error) => {
   for (const text of [error, `explain ${error}`]) expect(splitCommand(text)).toEqual(['explain', `--error=${error}`]);
 });
@@ -74,6 +76,8 @@ it.each([
   'explain web api',
   'explian error-pages',
   'cancel r1 --reason "it failed: again"',
+  'cancel r1 --reason "Error: timed out"',
+  'run pause web reason="Error: timed out"',
   'cancle r1 --reason "it failed: again"',
   'pause web reason="login failure: 500"',
   'rollback error-pages 3',

@@ -1,8 +1,9 @@
+import { randomUUID } from 'node:crypto';
 import pino from 'pino';
 import { afterEach, beforeEach, expect, it, onTestFinished } from 'vitest';
-import { ids, startSlack, textOf } from '../../../lab/slack/index.js';
+import { buttonsOf, ids, startSlack, textOf } from '../../../lab/slack/index.js';
 import { startConnectProxy } from '../../../lab/tcp-proxies.js';
-import { codeBlock, paragraph } from '../../../src/model/view/view.js';
+import { codeBlock, paragraph, row } from '../../../src/model/view/view.js';
 import { createClient } from '../../../src/platform/slack-api/api.js';
 import { Directory } from '../../../src/platform/slack-api/directory.js';
 import { Messenger } from '../../../src/platform/slack-api/messenger.js';
@@ -23,6 +24,16 @@ it('sends a message again at half the size when Slack finds it too long', async 
   await post(lines(300));
   expect(slack.rejections).toMatchObject([{ error: 'msg_blocks_too_long' }, { error: 'msg_blocks_too_long' }]);
   expect(slack.messages[1].files[0].content).toContain('line 299');
+});
+
+it('goes on in the thread with lines that have buttons', async () => {
+  const rows = Array.from({ length: 70 }, (_, index) =>
+    row(`release ${index} ${'x'.repeat(100)}`, { label: `${index}`, command: ['explain'] }),
+  );
+  await new Messenger(clientWith(), { keep: async () => randomUUID() }).postAnswer({ channel: ids.ops }, rows, 'kedge');
+  expect(textOf(slack.messages[0])).toContain('The rest is in the thread');
+  expect(slack.messages.flatMap((message) => buttonsOf(message))).toEqual(rows.map(({ offer }) => offer.label));
+  expect(thread()).toHaveLength(slack.messages.length - 1);
 });
 
 it('posts the text of a file that Slack will not take, and says what it leaves out of a huge one', async () => {
