@@ -1,7 +1,7 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync } from 'node:fs';
-import { afterAll, beforeAll, expect, it } from 'vitest';
+import { afterAll, afterEach, beforeAll, beforeEach, describe, expect, it } from 'vitest';
 import { launchBrowser } from '../../lab/browser.js';
 import { waitFor } from '../../lab/processes.js';
 import { projectRoot } from '../../lab/tools.js';
@@ -76,6 +76,51 @@ it.each([
   await button(new RegExp(title)).click();
   await page.keyboard.press('Enter');
   await expect.poll(() => page.locator('#channel').innerText()).toContain(finding);
+});
+
+describe('on a phone', () => {
+  const dialog = () => page.getByRole('dialog');
+  const become = async (name) => {
+    await button(name).click();
+    await page.getByRole('button', { name, exact: true, pressed: true }).waitFor();
+  };
+  beforeAll(() => page.setViewportSize({ width: 390, height: 844 }));
+  beforeEach(() => become('requester'));
+  afterEach(async () => {
+    const overflow = await page
+      .locator('#channel, #home, dialog')
+      .evaluateAll((all) => all.map((each) => each.scrollWidth - each.clientWidth));
+    expect(Math.max(...overflow)).toBe(0);
+  });
+
+  it('goes from a pipeline’s message to a fix that is approved in the App Home', async () => {
+    await button(/Explain with Kedge/).click();
+    await page.locator('.reply', { hasText: 'stuck-pending' }).locator('.primary').click();
+    await button('Approve').waitFor();
+    await become('approver');
+    await page.getByRole('tab', { name: 'App Home' }).click();
+    await button('Review the plan').click();
+    await dialog().getByRole('button', { name: 'Approve' }).click();
+    await dialog().getByText('Follow it in').waitFor();
+    await button('Close').click();
+    await page.getByRole('tab', { name: '# ops' }).click();
+    await page.getByText('lab/payments/payments still has').waitFor();
+  });
+
+  it('starts a runbook from its form, which keeps what was typed', async () => {
+    await page.getByLabel('Command').fill('/kedge rollback orders');
+    await page.keyboard.press('Enter');
+    await dialog().locator('[name=to]').fill('9');
+    await dialog().getByLabel('Reason').fill('The pods crash');
+    await button('Make the plan').click();
+    await dialog().getByText('no revision 9').waitFor();
+    await dialog().locator('[name=to]').fill('');
+    await dialog()
+      .getByRole('option', { name: /superseded/ })
+      .click();
+    await button('Make the plan').click();
+    await page.locator('#channel').getByText('Reason: The pods crash').waitFor();
+  });
 });
 
 it('leaves nothing behind after Ctrl-C', async () => {

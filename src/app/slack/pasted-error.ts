@@ -2,7 +2,7 @@ import { isCommand } from '../../commands/parse.js';
 
 const FLAG = String.raw`\s+(?:--?|[—–])(?:(?:n|namespace|cluster|o|output)(?:\s+|=)[\w.-]+|A|all-namespaces)(?=\s|$)`;
 /** A first word is the release only if what follows it plainly starts something else. */
-const RELEASE = String.raw`\s+(?!(?:this|that|it|why|please|error)\s)[a-z\d][a-z\d./-]*(?=[ \t]*\n|\s+(?:[^a-z\s]|error\b))`;
+const RELEASE = String.raw`\s+(?!(?:this|that|it|why|please|error)\s)[a-z\d][a-z\d./-]*(?=[ \t]*\n|\s+(?:[^a-z\d\s]|error\b))`;
 const AFTER_EXPLAIN = new RegExp(
   String.raw`^[Ee]xplain((?:${FLAG})*(?:${RELEASE})?(?:${FLAG})*)(?:\s+|(?=\x60))([^]+)$`,
 );
