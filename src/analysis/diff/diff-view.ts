@@ -14,7 +14,7 @@ import { describeFieldChange, type FieldEntry, type ObjectEntry } from './entrie
 import type { ReleaseDiff, RevisionSide } from './release-diff.js';
 
 /** An object's unified diff shows the rest. */
-const FIELDS_LISTED = 10;
+export const FIELDS_LISTED = 10;
 
 export function diffView(result: ReleaseDiff): Block[] {
   const { cluster, namespace, name, from, to, chart, values, objects } = result;
@@ -37,7 +37,7 @@ export function diffView(result: ReleaseDiff): Block[] {
   ];
 }
 
-function describeSide({ revision, status }: RevisionSide): string {
+export function describeSide({ revision, status }: RevisionSide): string {
   return `revision ${revision}${['deployed', 'superseded'].includes(status) ? '' : ` (${status})`}`;
 }
 

@@ -59,12 +59,7 @@ export async function diffRevisions(
   const masker = await maskerFor([before, after], new Masker(options.reader));
   const [old, fresh] = [await contentsOf(before), await contentsOf(after)];
   const objects = await diffContents(release, old, fresh, masker, options);
-  const chart = diffFields(before.chart, after.chart).map((field) => toFieldEntry(field, masker, undefined));
-  const values: FieldEntry[] = [];
-  for (const field of diffFields(before.values, after.values)) {
-    await yieldToEventLoop();
-    values.push(toFieldEntry(field, masker, (field.after === undefined ? before : after).values));
-  }
+  const { chart, values } = await diffInputs(before, after, masker);
   return {
     ...placeOfRelease(release),
     from: sideOf(before),
@@ -75,6 +70,21 @@ export async function diffRevisions(
     objects,
     notes: masker.hidesFreeText && objects.length + values.length > 0 ? [HIDDEN_NOTE] : [],
   };
+}
+
+/** What two revisions were rendered from. */
+export async function diffInputs(
+  before: Revision,
+  after: Revision,
+  masker: Masker,
+): Promise<Record<'chart' | 'values', FieldEntry[]>> {
+  const chart = diffFields(before.chart, after.chart).map((field) => toFieldEntry(field, masker, undefined));
+  const values: FieldEntry[] = [];
+  for (const field of diffFields(before.values, after.values)) {
+    await yieldToEventLoop();
+    values.push(toFieldEntry(field, masker, (field.after === undefined ? before : after).values));
+  }
+  return { chart, values };
 }
 
 export async function diffAgainst(
@@ -135,15 +145,15 @@ async function diffContents(
   return entries;
 }
 
-function comparedHooks({ hooks }: Contents, options: DiffOptions): readonly ManifestObject[] {
+export function comparedHooks({ hooks }: Contents, options: DiffOptions): readonly ManifestObject[] {
   if (options.hooks !== 'without-tests') return options.hooks === 'all' ? hooks : [];
   return hooks.filter(({ body }) => !hookEvents(body).every((event) => /^test(-success|-failure)?$/.test(event)));
 }
 
-async function contentsOf(revision: Revision): Promise<Contents> {
+export async function contentsOf(revision: Revision): Promise<Contents> {
   return { objects: await revision.objects(), hooks: revision.hookObjects() };
 }
 
-function sideOf({ number, status, chart }: Revision): RevisionSide {
+export function sideOf({ number, status, chart }: Revision): RevisionSide {
   return { revision: number, status, chart: chart.name, chartVersion: chart.version, appVersion: chart.appVersion };
 }
