@@ -1,4 +1,5 @@
 import { type DriftResult, driftView, toDriftResult } from '../analysis/drift/drift-view.js';
+import { noteLackOfJournals } from '../analysis/drift/run-writers.js';
 import type { ScanOptions } from '../analysis/drift/scan.js';
 import { scanScope } from '../analysis/drift/scan-scope.js';
 import { count, listOf } from '../base/words.js';
@@ -27,11 +28,13 @@ export const drift: Handler = async (input, context) => {
   );
   const results = (await Promise.all(scanning)).flat();
   const skipped = scopes.flatMap(({ declared }) => declared.filter(isSkipped)).map(({ label }) => label);
+  const optional = optionalReadsOf(scopes);
+  if (results.some(({ lacksJournals }) => lacksJournals)) noteLackOfJournals(optional);
   const notes = [
     ...(skipped.length > 0
       ? [`Not compared, since Flux has installed nothing yet: ${listOf(skipped)}. Run explain to see why.`]
       : []),
-    ...optionalReadsOf(scopes).notes(),
+    ...optional.notes(),
   ];
   const releases = results.map(({ report }) => report);
   const has = (state: string): boolean => releases.some((report) => report.state === state);

@@ -3,7 +3,7 @@ import { count, listOf } from '../../base/words.js';
 import type { Remedy } from '../../model/finding/finding.js';
 import { type DriftFix, driftFixes, fingerprintOf, pauseToKeep, whyNot } from './drift-remedies.js';
 import { nameDrift } from './drift-report.js';
-import { describeWriters } from './drift-words.js';
+import { describeWriters, nameWriter } from './drift-words.js';
 import type { DriftedField, WholeRelease } from './drifted-field.js';
 
 /** Several drifts of one release as one matter. What they share is said once. */
@@ -51,10 +51,10 @@ function summarise(fields: readonly DriftedField[]): string {
 }
 
 function sectionsOf(fields: readonly DriftedField[]): DriftGroup['sections'] {
-  const hasOneWriter = unique(fields.flatMap(({ by }) => by ?? [])).length < 2;
+  const hasOneWriter = unique(fields.flatMap((field) => nameWriter(field) ?? [])).length < 2;
   const line = (field: DriftedField, ...more: string[]): { field: DriftedField; text: string } => ({
     field,
-    text: [`${field.difference}${hasOneWriter || !field.by ? '' : ` (by ${field.by})`}.`, ...more].join(' '),
+    text: [`${field.difference}${hasOneWriter || !field.by ? '' : ` (by ${nameWriter(field)})`}.`, ...more].join(' '),
   });
   const alike = [...groupBy(fields, ({ outlook }) => outlook.several).values()];
   const lone = alike.filter(({ length }) => length === 1).map(([field]) => line(field, field.outlook.one));

@@ -5,7 +5,7 @@ import { formatObject, type ObjectRef } from '../../model/manifest/object-ref.js
 import { placeOfRelease } from '../../model/release/outline.js';
 import { describeDeployer, hasTakenOver } from '../../sources/helm/deployer.js';
 import { isRecorded } from '../../sources/helm/release-state.js';
-import type { Drift } from './judge.js';
+import type { Drift, RunPart } from './judge.js';
 import { type Outlook, outlookFor } from './outlook.js';
 import type { AnyScan } from './scan.js';
 import type { UpgradeEffect } from './upgrade-effect.js';
@@ -23,6 +23,10 @@ export interface DriftEntry {
   live: Json;
   by: string | null;
   at: string | null;
+  /** The Kedge run that wrote it, or that gave it to Helm after `by` wrote it. */
+  run?: RunPart;
+  /** `by` is Helm's field manager, under which a Kedge run may have written it. */
+  isWriterInDoubt?: true;
   nextUpgrade: UpgradeEffect;
   /** Why the next upgrade fails, if it does. */
   obstacle?: string;
@@ -94,7 +98,7 @@ export function nameDrift({ object, path }: Pick<DriftEntry, 'object' | 'path'>)
 }
 
 export function toDriftEntry(drift: Drift, scan: AnyScan): DriftEntry {
-  const { object, path, change, by, at, nextUpgrade, obstacle, oneWay, ignored, verdict } = drift;
+  const { object, path, change, by, at, run, isWriterInDoubt, nextUpgrade, obstacle, oneWay, ignored, verdict } = drift;
   const controller = outlookFor(drift, scan);
   const { kind, name, namespace = null } = object.ref;
   const [recorded = null, live = null] = path
@@ -108,6 +112,8 @@ export function toDriftEntry(drift: Drift, scan: AnyScan): DriftEntry {
     live,
     by,
     at,
+    ...(run && { run }),
+    ...(isWriterInDoubt && { isWriterInDoubt }),
     nextUpgrade,
     ...(obstacle && { obstacle }),
     ...(oneWay && { oneWay }),

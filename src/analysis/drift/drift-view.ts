@@ -14,11 +14,12 @@ import type { AnyScan } from './scan.js';
 export interface DriftResult {
   report: DriftReport;
   view: Block[];
+  lacksJournals: boolean;
 }
 
 export function toDriftResult(scan: AnyScan, showIgnored: boolean = false): DriftResult {
   const report = toDriftReport(scan, showIgnored);
-  return detached({ report, view: releaseView(scan, report) });
+  return detached({ report, view: releaseView(scan, report), lacksJournals: !!scan.lacksJournals });
 }
 
 export function driftView(results: readonly DriftResult[]): Block[] {

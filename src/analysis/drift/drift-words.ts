@@ -3,9 +3,11 @@ import { formatTime, listOf } from '../../base/words.js';
 import { type Json, same } from '../../model/manifest/json.js';
 import { formatValue } from '../../model/manifest/show.js';
 import type { DriftEntry } from './drift-report.js';
+import type { RunPart } from './judge.js';
 import { leavesAlone, undoing, willFail } from './outlook.js';
 
 const SHOWN = 60;
+const SHARED_MANAGER = 'Both use that field manager, and Kedge found no run that wrote this.';
 
 export function describeChange({ path, change, recorded, live, verdict, controller }: DriftEntry): string {
   if (verdict) return verdict;
@@ -43,32 +45,50 @@ function some(items: Json[]): string {
   return formatValue(items.length === 1 ? items[0] : items);
 }
 
-export type DriftWrite = Pick<DriftEntry, 'by' | 'at' | 'change'>;
+export type DriftWrite = Pick<DriftEntry, 'by' | 'at' | 'change' | 'run' | 'isWriterInDoubt'>;
 
-export function describeWriter({ by, at, change }: DriftWrite): string {
+export function describeWriter(write: DriftWrite): string {
+  const { by, at, change, run } = write;
   if (change === 'out-of-sync') return by ? `${by} wrote to it after Argo CD did, at ${formatTime(at)}.` : '';
-  if (by) return `Written by ${by}${at ? `, which last wrote to the object at ${formatTime(at)}` : ''}.`;
-  return `The cluster does not record who ${deedOf(change)} it.`;
+  if (!by) return `The cluster does not record who ${deedOf(change)} it.`;
+  if (run?.role === 'wrote') return `Written by ${describeRun(run)}.`;
+  if (write.isWriterInDoubt) return `Written by ${nameWriter(write)}. ${SHARED_MANAGER}`;
+  const written = `Written by ${by}${at ? `, which last wrote to the object at ${formatTime(at)}` : ''}.`;
+  return run ? `${written} Later, ${describeRun(run)} gave the field to Helm.` : written;
 }
 
 /** Each writer once, with its latest write. */
 export function describeWriters(all: readonly DriftWrite[]): string {
   const unknown = all.filter(({ by }) => !by);
-  const writers = [...groupBy(all, ({ by }) => by)].flatMap(([by, own]) => {
+  const writers = [...groupBy(all, nameWriter)].flatMap(([name, own]) => {
+    const [{ run, isWriterInDoubt }] = own;
+    if (run?.role === 'wrote') return describeRun(run);
     const latest = own
       .flatMap(({ at }) => at ?? [])
       .toSorted()
       .at(-1);
-    return by ? [`${by}${latest ? ` (last write ${formatTime(latest)})` : ''}`] : [];
+    return name ? `${name}${latest && !isWriterInDoubt ? ` (last write ${formatTime(latest)})` : ''}` : [];
   });
+  const handedOver = all.flatMap(({ run }) => (run?.role === 'handed-over' ? describeRun(run) : []));
+  const share = ({ length }: readonly unknown[]): string => (length < all.length ? `${length} of them` : 'them');
   const deeds = unique(unknown.map(({ change }) => deedOf(change))).join(' or ');
-  const which = unknown.length < all.length ? `${unknown.length} of them` : 'them';
   return [
     writers.length > 0 && `Written by ${listOf(writers, Infinity)}.`,
-    unknown.length > 0 && `The cluster does not record who ${deeds} ${which}.`,
+    all.some(({ by, isWriterInDoubt }) => by && isWriterInDoubt) && SHARED_MANAGER,
+    handedOver.length > 0 && `Later, ${listOf(unique(handedOver), Infinity)} gave ${share(handedOver)} to Helm.`,
+    unknown.length > 0 && `The cluster does not record who ${deeds} ${share(unknown)}.`,
   ]
     .filter(Boolean)
     .join(' ');
+}
+
+export function nameWriter({ by, run, isWriterInDoubt }: DriftWrite): string | null {
+  if (run?.role === 'wrote') return `Kedge run ${run.id}`;
+  return by && isWriterInDoubt ? `${by} or Kedge` : by;
+}
+
+function describeRun({ id, runbook, requester, finishedAt }: RunPart): string {
+  return `Kedge run ${id} (${runbook}, asked by ${requester}, ${formatTime(finishedAt)})`;
 }
 
 function deedOf(change: DriftEntry['change']): string {

@@ -24,9 +24,9 @@ export interface DriftedField extends DriftWrite, Pick<DriftEntry, 'object' | 'p
 export type WholeRelease = Partial<Record<DriftFix, string>>;
 
 export function toDriftedField(entry: DriftEntry, drift: Drift, scan: AnyScan): DriftedField {
-  const { object, path, change, by, at, oneWay, nextUpgrade, controller } = entry;
+  const { object, path, change, by, at, run, isWriterInDoubt, oneWay, nextUpgrade, controller } = entry;
   return {
-    ...{ object, path, change, by, at, oneWay, nextUpgrade },
+    ...{ object, path, change, by, at, run, isWriterInDoubt, oneWay, nextUpgrade },
     difference: describeChange(entry),
     outlook: {
       one: describeNextUpgrade(entry),

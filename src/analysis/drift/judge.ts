@@ -9,10 +9,17 @@ import { withStoredData } from '../../model/manifest/secret-data.js';
 import { markAt, type ReleaseName } from '../../model/release/marks.js';
 import { compareObject, type Difference } from '../../model/schema/compare.js';
 import type { LiveObject } from '../../sources/helm/live-objects.js';
+import type { RunName } from '../../sources/journals/past-writes.js';
 import { stampReason } from './controllers.js';
 import { type DriftContext, type Evidence, gatherEvidence } from './evidence.js';
 import { reasonToSetAside } from './set-aside.js';
 import { isOneWay, predictUpgrade, type UpgradeEffect } from './upgrade-effect.js';
+
+/** A run's part in a drift. */
+export interface RunPart extends RunName {
+  /** `handed-over`: someone else wrote the value, and the run gave the field to Helm. */
+  role: 'wrote' | 'handed-over';
+}
 
 /** A difference with its verdict. Its values are not masked. */
 export interface Drift {
@@ -32,6 +39,11 @@ export interface Drift {
   by: string | null;
   /** That tool's latest write to the object. */
   at: string | null;
+  /** Only Helm's field manager owns it. Kedge writes under that name too. */
+  isHelms?: boolean;
+  run?: RunPart;
+  /** It is Helm's, and neither a journal nor a failed revision tells who wrote it. */
+  isWriterInDoubt?: true;
   nextUpgrade: UpgradeEffect;
   /** Why the next upgrade fails, if it does. */
   obstacle?: string;
@@ -73,6 +85,7 @@ export async function judgeObject(object: LiveObject, context: DriftContext): Pr
       oneWay: !evident && isOneWay(evidence),
       by: writer?.manager ?? null,
       at: writer?.time ?? null,
+      isHelms: evidence.owners.length > 0 && evidence.others.length === 0,
       ...(evident ? { nextUpgrade: 'keep' } : predictUpgrade(evidence, context)),
       ...(reason instanceof KedgeError ? { undecided: reason } : { ignored: reason }),
     });

@@ -16,6 +16,7 @@ import { Autoscalers } from './autoscalers.js';
 import { inBatches } from './batches.js';
 import { failedWritesOf } from './failed-writes.js';
 import { readIfRedeployed } from './redeployed.js';
+import { RunWriters } from './run-writers.js';
 import { type AnyScan, judgeDeclared, judgeRelease, noBaseline, type ReleaseScan, type ScanOptions } from './scan.js';
 
 export interface ScannedRelease {
@@ -48,6 +49,7 @@ export async function* scanRecorded(
   cluster.discovery.preload(cluster.signal);
   const reader = new LiveReader(cluster, { clusterWide });
   const autoscalers = new Autoscalers(cluster, clusterWide);
+  const writers = new RunWriters(cluster);
 
   const loading = withBaselines(scanRevisions(cluster, releases, { recordsOf, clusterWide }), reader);
   for await (const batch of inBatches(loading, ({ revisions }) => memoryOf(revisions))) {
@@ -65,7 +67,7 @@ export async function* scanRecorded(
       if (Array.isArray(current)) {
         const again = { ...scope, releases: current, listedAt: undefined };
         for await (const rescanned of scanRecorded(again, options, recordsOf)) scanned.push(...rescanned);
-      } else scanned.push({ scan, revisions });
+      } else scanned.push({ scan: await writers.nameIn(scan, reads.failedWrites), revisions });
     }
     yield scanned;
   }
@@ -79,17 +81,16 @@ export async function* scanDeclared(
   const clusterWide = namespace === undefined;
   const reader = new LiveReader(cluster, { clusterWide, byHelm: false });
   const autoscalers = new Autoscalers(cluster, clusterWide);
+  const writers = new RunWriters(cluster);
   const all = declared.map((release) => ({ release, ...manifestOfApplication(applicationOf(release) ?? {}) }));
   for await (const batch of inBatches(all, ({ objects }) => objects.length * BYTES_PER_OBJECT)) {
     const lives = await reader.read(batch, batch.length < all.length);
     const scans: AnyScan[] = [];
-    for (const [index, { release }] of batch.entries())
-      scans.push(
-        await judgeDeclared(release, lives[index]!.map(withSyncedBody), autoscalers, {
-          ...options,
-          reader: cluster.access,
-        }),
-      );
+    for (const [index, { release }] of batch.entries()) {
+      const objects = lives[index]!.map(withSyncedBody);
+      const scan = await judgeDeclared(release, objects, autoscalers, { ...options, reader: cluster.access });
+      scans.push(await writers.nameIn(scan, async () => []));
+    }
     yield scans;
   }
 }

@@ -28,6 +28,8 @@ export interface ReleaseScan<State extends ReleaseOutline = ReleaseState> {
   /** Without `includeHarmless`, only what a rule or its writer excuses. */
   ignored: Drift[];
   unreadable: { object: ObjectRef | undefined; problem: KedgeError }[];
+  /** The account may not list the journals that would tell who wrote a drift. */
+  lacksJournals?: boolean;
   masker: Masker;
 }
 

@@ -77,9 +77,7 @@ async function explain(scope: Scope, request: ExplainRequest, using: readonly Di
   const failed = results.filter((result) => result instanceof KedgeError).map(describeError);
   const conclusions = results.filter((result): result is PlacedConclusion => !(result instanceof KedgeError));
   const byPlace = groupBy(conclusions, ({ about }) => ('release' in about ? about : about.namespace));
-  const consolidated = [...byPlace.values()].flatMap((group) =>
-    using.reduce((merged, { merge }) => merge?.(merged) ?? merged, consolidate(group)),
-  );
+  const consolidated = [...byPlace.values()].flatMap((group) => mergeWithin(consolidate(group), using));
   const order = new Map(
     using.flatMap(({ codes }, index) => Object.keys(codes).map((code) => [code, index] as const)).reverse(),
   );
@@ -103,6 +101,17 @@ async function explain(scope: Scope, request: ExplainRequest, using: readonly Di
     matches: all('matches'),
     only: all('only')[0],
   };
+}
+
+/** What a diagnosis makes of several conclusions is new text, and is masked like the rest. */
+function mergeWithin(
+  ofRelease: Consolidated<PlacedConclusion>[],
+  using: readonly Diagnosis[],
+): Consolidated<PlacedConclusion>[] {
+  const masked = new Set(ofRelease);
+  return using
+    .reduce((merged, { merge }) => merge?.(merged) ?? merged, ofRelease)
+    .map((each) => (masked.has(each) || each.partOf ? each : maskConclusion(each)));
 }
 
 /** The conclusion must be masked. */

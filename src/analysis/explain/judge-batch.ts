@@ -1,6 +1,7 @@
 import { detached } from '../../base/collections.js';
 import { describeError, KedgeError } from '../../base/errors.js';
 import type { ReleaseOutline } from '../../model/release/outline.js';
+import { noteLackOfJournals } from '../drift/run-writers.js';
 import { type ErrorMatches, matchErrors } from './error-matches.js';
 import { failedReads, type Gap, gapsOfRelease } from './gaps.js';
 import { maskConclusion } from './mask-conclusion.js';
@@ -45,6 +46,7 @@ export async function judgeBatch(observer: Observer, using: readonly Diagnosis[]
     return some.map((seen) => summaries.get(seen) as ReleaseSummary<State>);
   };
   const observations = allObservations<AnyObservation>(scope);
+  if (observations.some(({ lacksJournals }) => lacksJournals)) noteLackOfJournals(observer.optional);
   const quoted = scope.pastedError === undefined ? [] : scope.observations;
   return {
     observations: await summariseAll(scope.observations),

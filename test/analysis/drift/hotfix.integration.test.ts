@@ -1,8 +1,12 @@
 import { afterAll, beforeAll, expect, it } from 'vitest';
 import { buttonsOf, textOf } from '../../../lab/slack/index.js';
-import { startChat } from '../../support/chat.js';
+import { refOf } from '../../../src/model/manifest/object-ref.js';
+import { runIdOf, startChat } from '../../support/chat.js';
+import { runbookText } from '../../support/files.js';
 import { lab } from '../../support/lab.js';
-import { chartOf, configMap, deployArgs, deployment, driftOf, edit, newNamespace, placesOf } from './support.js';
+import { terminalUser } from '../../support/terminal-user.js';
+import { writeRecords } from '../../support/written-records.js';
+import { admin, chartOf, configMap, deployArgs, deployment, driftOf, edit, newNamespace, placesOf } from './support.js';
 
 // The order of these two matters.
 const env = [
@@ -67,4 +71,59 @@ it('reverts the chosen fields, and then the rest from the view of drift, with a 
   expect(buttonsOf(found)).toEqual(['Revert all 3', 'Keep 2 of 3', 'Choose what to revert', 'Choose what to keep']);
   await carryOut(await chat.press(found, 'Revert all 3'));
   expect(await driftedIn(namespace)).toEqual([]);
+});
+
+it("names the run behind a value that Helm's field manager owns, and no other", async () => {
+  const namespace = await hotfixed(4);
+  const release = `${namespace}/app`;
+  const patching = (name, rest, object) =>
+    runbookText(name, `${rest}steps: [{action: patch, with: {${object}field: data.${name}, value: patched}}]\n`);
+  const folder = await lab.folder({
+    'mode.yaml': patching('mode', '', 'object: ConfigMap/settings, '),
+    'added.yaml': patching('added', 'target: object\n', ''),
+  });
+  const user = terminalUser({ runbookFolders: [folder] });
+  const reclaim = await chat.say(`run reclaim-fields ${release} object=Deployment/web`);
+  await carryOut(reclaim);
+  const patch = await user.run('mode', release);
+  const onObject = await user.run('added', `${namespace}/ConfigMap/settings`);
+  const writers = async () =>
+    Object.fromEntries((await driftOf(namespace)).drift.map(({ path, by, run }) => [path, [by, run?.id, run?.role]]));
+  expect(await writers()).toMatchObject({
+    'spec.replicas': ['kubectl-edit', runIdOf(reclaim), 'handed-over'],
+    'data.mode': ['kedge', patch.id, 'wrote'],
+    'data.added': ['kedge', onObject.id, 'wrote'],
+    'data.extra': ['kubectl-edit', undefined, undefined],
+  });
+  const told = textOf(await chat.say(`explain ${release}`));
+  expect(told).toContain(`Kedge run ${patch.id} (mode, asked by `);
+  expect(told).toMatch(new RegExp(`Later, Kedge run ${runIdOf(reclaim)} \\(reclaim-fields, .* gave 2 of them to Helm`));
+
+  await admin.patch({ ...refOf(settings), namespace }, 'merge', { data: { mode: 'other' } }, { manager: 'helm' });
+  expect((await writers())['data.mode']).toEqual(['helm', undefined, undefined]);
+  await edit(namespace, settings, { data: { mode: 'safe' } });
+  await lab.helm(4, deployArgs(namespace, chart));
+  expect(await driftedIn(namespace)).toEqual(['ConfigMap/settings data.extra']);
+});
+
+it('compares two releases by their deployed revisions, and offers the one that failed', async () => {
+  const [working, broken] = await Promise.all([newNamespace('staging'), newNamespace('prod')]);
+  const revision = (name, image, rest) => ({
+    objects: [deployment(`${name}-web`, {}, { image })],
+    values: { image },
+    ...rest,
+  });
+  await writeRecords(working, { trial: [revision('trial', 'web:2')] });
+  await writeRecords(broken, {
+    shop: [revision('shop', 'web:2', { status: 'deployed' }), revision('shop', 'web:3', { status: 'failed' })],
+  });
+  const same = await chat.say(`diff ${broken}/shop lab/${working}/trial`);
+  console.log(textOf(same));
+  expect(textOf(same)).toMatch(/No differences between the records.*is 2 \(failed\), and is not compared/s);
+  const failed = await chat.press(same, `Compare revision 2 of lab/${broken}/shop`);
+  console.log(textOf(failed));
+  expect(textOf(failed)).toContain(`containers[name=web].image is web:3 in ${broken}, and web:2 in ${working}`);
+  const refusal = textOf(await chat.say(`diff ${broken}/shop rendered.yaml`));
+  expect(refusal).toContain('is not a revision number or a release');
+  expect(refusal).not.toContain('--against');
 });
