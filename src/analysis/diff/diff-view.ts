@@ -54,7 +54,7 @@ function objectView({ object, change, renamedFrom, template, hook, suppressed, f
   const facts = [
     template,
     hook && `${hook.join(', ')} hook`,
-    renamedFrom && !hook && 'to Helm, a rename is a deletion and a new object',
+    renamedFrom && !hook && 'Helm deletes the old object and creates a new one',
     suppressed && 'contents suppressed',
   ].filter(Boolean);
   const loses = change === 'removed' || change === 'renamed' || fields.some(({ impact }) => impact);

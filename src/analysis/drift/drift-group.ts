@@ -90,8 +90,8 @@ function takeSome(fix: DriftFix, fields: readonly DriftedField[]): Remedy[] {
 }
 
 function pauseFor(fields: readonly DriftedField[]): Remedy[] {
-  const objects = offering('pause', fields).map(({ object }) => object);
-  return objects.length > 0 ? [pauseToKeep(objects, fields[0]!.tool)] : [];
+  const edited = fields.filter(({ path }) => path !== null).map(({ object }) => object);
+  return offering('pause', fields).length > 0 ? [pauseToKeep(edited, fields[0]!.tool)] : [];
 }
 
 function describeExceptions(fix: DriftFix, fields: readonly DriftedField[]): string[] {

@@ -38,7 +38,11 @@ export function driftView(results: readonly DriftResult[]): Block[] {
     heading(`${count(reports.length, 'release')}: ${listOf(tally)}`, details.length === 0 ? 'good' : undefined),
     ...details,
     ...(byVerdict > 0
-      ? [note(`For objects of ${count(byVerdict, 'Application')} in sync, that is only Argo CD's own verdict.`)]
+      ? [
+          note(
+            `For some objects of ${count(byVerdict, 'Application')} in sync, Kedge could only repeat Argo CD's sync status.`,
+          ),
+        ]
       : []),
   ];
 }
@@ -71,7 +75,7 @@ function releaseView(scan: AnyScan, report: DriftReport): Block[] {
     ...fieldsView(scan, report),
     ...(ignored.length > 0
       ? [
-          paragraph({ strong: 'Set aside:' }),
+          paragraph({ strong: 'Not counted as drift:' }),
           list(rarestFirst(ignored).map((entry) => [...spansOf(entry), `: ${entry.reason}`])),
         ]
       : []),
@@ -110,7 +114,7 @@ function verdictView({ verdictOnly }: DriftReport): Block[] {
   if (!verdictOnly) return [];
   return [
     note(
-      `The cluster does not hold what was synced to ${listOf(verdictOnly, 3)}. So this is Argo CD's own verdict, without fields.`,
+      `The cluster does not hold what was synced to ${listOf(verdictOnly, 3)}. So Kedge shows only Argo CD's sync status, and no fields.`,
     ),
   ];
 }

@@ -46,14 +46,14 @@ export function syncJudgeFor(application: JsonObject): SyncJudge {
     if (object.unknownBody)
       return [
         {
-          ...verdict(`is OutOfSync, says Argo CD. Kedge cannot name the fields: ${object.unknownBody}`),
+          ...verdict(`is OutOfSync in Argo CD. Kedge cannot name the fields: ${object.unknownBody}`),
           ...lastEditor(object.live),
         },
       ];
     const isExplained = !isUnfinished && compared.some(isSeenByArgoCd);
     const words = isBehind
       ? 'differs from what Git has now'
-      : 'is OutOfSync, says Argo CD, though no edit since its last sync accounts for that';
+      : 'is OutOfSync in Argo CD, but Kedge sees no edit since the last sync that explains it';
     return isExplained ? drifts : [...drifts, verdict(words)];
   };
 }

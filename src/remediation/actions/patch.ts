@@ -9,7 +9,8 @@ import { defineAction } from './action.js';
 
 export const patch = defineAction({
   name: 'patch',
-  summary: "Sets or removes one field of a live object. On a release's object that is drift until the chart follows.",
+  summary:
+    "Sets or removes one field of a live object. On a release's object that is drift until the chart has the same value.",
   parameters: z
     .strictObject({
       object: objectParameter.optional().describe("Default: the runbook's target, if that is an object."),

@@ -27,7 +27,7 @@ import { finishRemedy } from './edits/ways-on.js';
 export const reclaimFields = defineAction({
   name: 'reclaim-fields',
   summary:
-    "Hands other managers' claims on an object's chart fields to Helm, so that a server-side upgrade meets no conflict. No value changes. A controller's claim stays, unless `field` names it.",
+    "Makes Helm the only owner of an object's chart fields, so that a server-side upgrade meets no conflict. No value changes. A field that a controller owns stays with it, unless `field` names it.",
   parameters: z.strictObject({ object: objectParameter, field: fieldParameter.optional() }),
   whenUndone:
     'This brings the incident back: a server-side upgrade that changes these fields fails on a conflict again.',
@@ -82,7 +82,7 @@ async function findSubject(text: string, planner: Planner): Promise<TargetObject
     const subject = await planner.read(await resolveObject(planner.cluster, planner.release.namespace, text));
     if (!subject.live) throw error;
     if (lackingMarks(subject.live, planner.release).length === 0) return subject;
-    throw refusal(`${planner.name(subject.ref)} is no part of ${planner.release.label}.`, 'Run adopt-object for it.');
+    throw refusal(`${planner.name(subject.ref)} is not part of ${planner.release.label}.`, 'Run adopt-object for it.');
   }
 }
 
@@ -96,7 +96,7 @@ async function chartsOf({ ref, recorded }: TargetObject, planner: Planner): Prom
 
 function nothingToReclaim(name: string, field: Path | undefined, contested: ContestedField[]): KedgeError {
   if (!field && contested.length > 0) {
-    const instead = 'Take the field out of the chart. To hand it over all the same, name it with field=.';
+    const instead = 'Take the field out of the chart. To give it to Helm anyway, name it with field=.';
     return refusal(describeRoutine(contested), instead);
   }
   return refusal(
@@ -107,7 +107,7 @@ function nothingToReclaim(name: string, field: Path | undefined, contested: Cont
 
 function describeRoutine(fields: ContestedField[]): string {
   const managers = listOf(unique(fields.flatMap((field) => field.managers)));
-  return `A controller, ${managers}, owns ${listOf(fields.map(({ path }) => formatPath(path)))}, and would claim it again.`;
+  return `A controller, ${managers}, owns ${listOf(fields.map(({ path }) => formatPath(path)))}, and would take it back.`;
 }
 
 function warnOfLoss(planner: Planner, { ref, live }: TargetObject, field: ContestedField, charts: JsonObject[]): void {
@@ -119,7 +119,9 @@ function warnOfLoss(planner: Planner, { ref, live }: TargetObject, field: Contes
     .pair(ref.kind, path, field.live, next, live)
     .map((value: Value) => formatValue(value));
   const fate =
-    next === undefined ? 'removes it, unless the chart sets it' : `replaces it with the chart's, last ${coming}`;
+    next === undefined
+      ? 'removes it, unless the chart sets it'
+      : `replaces it with the chart's value, which was last ${coming}`;
   planner.warn(
     `${formatPath(path)} stays ${held}, as ${listOf(field.managers)} set it, until the next upgrade ${fate}. To keep it, put it in the chart's values first.`,
   );

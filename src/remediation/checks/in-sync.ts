@@ -19,14 +19,16 @@ export const inSync = defineCheck({
       allAfter: z
         .enum(driftFixes)
         .optional()
-        .describe('Without `object` and `field`, check the whole release, but for drift that this action cannot end.'),
+        .describe(
+          'Without `object` and `field`, check the whole release, except for drift that this action cannot fix.',
+        ),
     })
     .transform(({ allAfter, ...typed }, context) => ({
       choice: readDriftChoice(typed, !!allAfter, context),
       allAfter,
     })),
   describe({ choice, allAfter }) {
-    if (choice.scope === 'release') return `no drift is left that ${allAfter} can end`;
+    if (choice.scope === 'release') return `the release has no drift left that ${allAfter} can fix`;
     const places = choice.scope === 'listed' ? choice.places : [{ object: choice.object, path: choice.field ?? null }];
     return places.length > 1
       ? `the ${count(places.length, 'chosen field')} match the record`

@@ -62,7 +62,7 @@ async function awaitFlux(
   const failed = fluxCondition(object, 'Ready', 'False');
   const working = fluxCondition(object, 'Reconciling', 'True');
   if (!hasHandled(object, requestedAt))
-    return working && !failed ? `Flux is at work (${working.message})` : 'Flux has not finished with the request';
+    return working && !failed ? `Flux is still reconciling (${working.message})` : 'Flux has not finished with the request';
   const stuck = firstFailing(await readSuppliersIfAllowed(cluster, object));
   if (stuck) {
     const reported = fluxCondition(stuck.live, 'Ready', 'False');
@@ -73,7 +73,7 @@ async function awaitFlux(
   }
   if (fluxCondition(object, 'Ready', 'True') && !working) return undefined;
   if (!failed || /^(SourceNotReady|ArtifactFailed)$/.test(failed.reason))
-    return `Flux is at work (${(failed ?? working)?.message ?? 'not Ready yet'})`;
+    return `Flux is still reconciling (${(failed ?? working)?.message ?? 'not Ready yet'})`;
   const released = /^(Rollback|Uninstall)/.test(failed.reason) ? fluxCondition(object, 'Released', 'False') : undefined;
   throw failure(`Flux says: ${(released ?? failed).message}`);
 }
@@ -92,7 +92,7 @@ async function awaitArgoCd(
   const ownSync = Date.parse(operation?.startedAt ?? '') + 1000 > Date.parse(requestedAt ?? '') ? operation : undefined;
   const failed = failedSyncOf(object) ?? (ownSync?.phase === 'Succeeded' ? undefined : ownSync);
   if (failed) throw failure(`The sync failed: ${failed.message}`);
-  if (syncVerdictOf(object) === 'Unknown') return 'Argo CD has no verdict on the Application';
+  if (syncVerdictOf(object) === 'Unknown') return "the Application's sync status is Unknown";
 
   const unsynced = trackedResources(object).filter(({ verdict }) => verdict === 'OutOfSync');
   const differing = unsynced.filter(({ awaitsPruning }) => !awaitsPruning);

@@ -88,7 +88,7 @@ export function selectRunbook({ runbooks, problems }: Catalogue, text: string): 
   );
   if (broken.length > 0 && (version === undefined || !match)) {
     throw new KedgeError('invalid-file', broken.map(formatProblem).join('\n'), {
-      hint: 'Mend that file, or name another version as name@version.',
+      hint: 'Fix that file, or name another version as name@version.',
     });
   }
   if (match) return match;

@@ -51,7 +51,7 @@ export async function planRunbook(
 
 /** In the words of the first step that has any. Later steps only carry its work through. */
 export async function whatUndoBringsBack({ id, runbook, undoes }: Run, config: Config): Promise<string> {
-  if (undoes) return `Run ${id} was itself an undo, so this does again what run ${undoes} did.`;
+  if (undoes) return `Run ${id} was itself an undo, so this repeats what run ${undoes} did.`;
   const { runbooks } = await loadCatalogue(config);
   const steps = runbooks.find(({ digest }) => digest === runbook.digest)?.steps ?? [];
   const [said] = steps.flatMap((step) => actions.find(({ name }) => name === step.action)?.whenUndone ?? []);

@@ -148,6 +148,8 @@ export const cases = {
     const diff = await kedge('diff', name);
     expect(diff).toMatchObject({ code: 1, text: containing('Kedge cannot answer this from the cluster') });
     for (const { commits } of revisions) expect(diff.text).toContain(commits[0]);
+    const withAnother = await kedge('diff', name, `${namespace}/${name}`);
+    expect(withAnother).toMatchObject({ code: 1, text: containing('Argo CD keeps no Helm record in the cluster') });
     expect((await user.run('rollback', 'to=1')).text).toContain('Argo CD keeps none');
   },
 
@@ -170,7 +172,7 @@ export const cases = {
     const { code, json, text } = await user.kedge('drift', user.name);
     expect(code).toBe(2);
     expect(json.releases[0].drift).toMatchObject([{ object: 'Deployment/web', path: null, change: 'out-of-sync' }]);
-    expect(text).toContain("this is Argo CD's own verdict, without fields");
+    expect(text).toContain("shows only Argo CD's sync status, and no fields");
     await onlyFinding(user, { code: 'out-of-sync' });
   },
 

@@ -119,11 +119,7 @@ describe.concurrent('an ownership conflict', () => {
       code: 0,
       json: { findings: [{ code: CODE, severity: 'info', remedy: null }] },
     });
-    await expectRefusal(
-      refusalOf(app, { object: 'Deployment/web' }),
-      'would claim it again',
-      'out of the chart',
-    );
+    await expectRefusal(refusalOf(app, { object: 'Deployment/web' }), 'would take it back', 'out of the chart');
     expect(await app.upgrade([deployment('web', { replicas: 5 })])).toMatchObject({ code: 0 });
     expect(await conflictOf(app)).toBeUndefined();
   });

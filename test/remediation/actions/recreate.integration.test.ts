@@ -183,7 +183,7 @@ describe.concurrent('recreate', () => {
     const run = await user.command('run', 'recreate', app.address, 'object=Secret/login', '--yes');
     expect(run).toMatchObject({
       state: 'reverted',
-      result: { details: [expect.stringContaining('created anew as it had been')] },
+      result: { details: [expect.stringContaining('created again as it was before')] },
     });
     expect(await app.get('secret/login')).toMatchObject({ type: 'Opaque', data: { username: btoa('shop') } });
   });

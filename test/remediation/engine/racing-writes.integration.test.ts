@@ -139,7 +139,10 @@ describe.concurrent('a Helm 3 rollback that wants back what is being deleted', (
     'gets a copy of a $kind, and the result says so',
     async (extra) => {
       const { state, result, namespace, before, after } = await raceDeletionOf(extra);
-      expect([state, result.details]).toEqual(['reverted', [expect.stringContaining('created anew as it had been')]]);
+      expect([state, result.details]).toEqual([
+        'reverted',
+        [expect.stringContaining('created again as it was before')],
+      ]);
       const essence = ({ spec, data, metadata }) => [spec, data, metadata.annotations, metadata.managedFields];
       expect(essence(after)).toEqual(essence(before));
       expect(after.metadata.uid).not.toBe(before.metadata.uid);

@@ -2,7 +2,7 @@ import { remember } from '../../../base/collections.js';
 import { sha256 } from '../../../base/hash.js';
 import { truncate } from '../../../base/words.js';
 import { findContested, ownersBesidesHelm } from '../../../model/field-ownership/contested-fields.js';
-import type { Conclusion, Remedy } from '../../../model/finding/finding.js';
+import type { Conclusion } from '../../../model/finding/finding.js';
 import { covers } from '../../../model/manifest/fields.js';
 import { dig, same } from '../../../model/manifest/json.js';
 import { isKind } from '../../../model/manifest/object-ref.js';
@@ -41,7 +41,7 @@ export const liveDrift = perAnyRelease({
       const subject = nameDrift(entry);
       const { remedies, ...field } = toDriftedField(entry, drift, seen);
       const impact = impactOnPods(entry, drift.object);
-      const advice = adviseOnKeeping(entry, remedies, seen.deployer);
+      const advice = adviseOnKeeping(entry, seen.deployer);
       const isWholeConflict = remember(conflicts, drift.object, () => coversContested(drifts, drift.object, seen));
       return {
         code: 'live-drift',
@@ -61,9 +61,7 @@ export const liveDrift = perAnyRelease({
   merge: mergeDrift,
 });
 
-function adviseOnKeeping(entry: DriftEntry, remedies: readonly Remedy[], deployer: Deployer): string | undefined {
-  if (remedies.some(({ runbook }) => runbook === 'keep-live'))
-    return "To keep a live value for good, also put it in the chart's values.";
+function adviseOnKeeping(entry: DriftEntry, deployer: Deployer): string | undefined {
   return entry.controller && entry.path && entry.nextUpgrade === 'revert'
     ? `To keep a live value for good, put it in ${sourceOfTruth(deployer)}.`
     : undefined;

@@ -78,7 +78,7 @@ async function helmReleaseOf(
     'not-found',
     link
       ? `Its objects name ${formatLink(link)}, which does not exist on this cluster.`
-      : 'Flux wrote its record, but no HelmRelease in scope claims it.',
+      : 'Flux wrote its record, but Kedge found no HelmRelease for it.',
   );
 }
 

@@ -110,7 +110,7 @@ async function conclude(
   await revertPlan(execution);
   const { revertReason, leftovers, keptForHelm, notes = [] } = journal.progress;
   if (untouched) return [wasMoved ? 'stale' : 'reverted', resultOf(`${revertReason} Nothing was changed.`)];
-  const except = keptForHelm ? ', except where the deployed revision has the same' : '';
+  const except = keptForHelm ? ', except where the deployed revision has the same values' : '';
   if (leftovers.length === 0)
     return [
       'reverted',
@@ -158,5 +158,5 @@ function endNotReady(execution: Execution, { report, index }: PodsNotReady): [Ru
 /** Looking only after its own journal exists, a run cannot miss another that starts at the same moment. */
 async function assertAlone({ cluster, run }: Journal): Promise<void> {
   const other = (await retryWrite(() => unfinishedRuns(cluster, run.target))).find((id) => id !== run.id);
-  if (other) throw new ClusterChanged(`Run ${other} is at work on the same target.`);
+  if (other) throw new ClusterChanged(`Run ${other} is still running on the same target.`);
 }

@@ -119,7 +119,7 @@ export class Execution {
       this.transaction?.look(),
       plan.reconciler && cluster.get(plan.reconciler),
     ]);
-    if (now && !now.release) throw new KedgeError('refused', 'The run was overtaken: the release was uninstalled.');
+    if (now && !now.release) throw new KedgeError('refused', 'The release was uninstalled during the run.');
     if (!now && !object) throw new KedgeError('refused', "The release's HelmRelease or Application has been deleted.");
     if (!object) return { cluster, name, release: now!.release };
     const declared = declaredBy(cluster.name, object);

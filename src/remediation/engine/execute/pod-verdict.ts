@@ -64,7 +64,7 @@ function judgeSettled(live: JsonObject, { progress, wanted, pods }: WorkloadHeal
   return outdated > 0
     ? {
         state: 'unchecked',
-        text: `${count(outdated, 'pod')} of ${wanted} still on the old template, by its own settings`,
+        text: `${count(outdated, 'pod')} of ${wanted} still on the old template, because its update strategy says so`,
       }
     : { state: 'ready', text: progress, isFresh: wanted > 0 };
 }

@@ -46,8 +46,11 @@ export async function revertRecreation(cluster: Cluster, write: Recreation, look
   }
   // A copy of a Job would run again.
   if (!live && !isKind(ref, 'Job', 'batch') && (await createCopy(cluster, ref, previous)))
-    return { outcome: 'replaced', left: [], note: `${name} was deleted, and then created anew as it had been.` };
-  return { outcome: 'stands', left: [`${name} was deleted, and is not there anew. The next deploy creates it.`] };
+    return { outcome: 'replaced', left: [], note: `${name} was deleted, and then created again as it was before.` };
+  return {
+    outcome: 'stands',
+    left: [`${name} was deleted, and has not been created again. The next deploy creates it.`],
+  };
 }
 
 /** The garbage collector first deletes or orphans what the object owns. */

@@ -133,7 +133,7 @@ function freeStuckPods({ ref, name, problem, stuckPods }: WorkloadVerdict, { run
     return [commandLine(['kedge', 'run', 'replace-stuck-pods', `${namespace}/${release}`, `object=${name}`])];
   }
   const command = commandLine(['kubectl', '-n', ref.namespace!, 'delete', 'pod', ...stuckPods.slice(0, LINES_SHOWN)]);
-  return [`${command}  # its ${ref.kind} then creates it anew`];
+  return [`${command}  # its ${ref.kind} then creates it again`];
 }
 
 function watchCommand({ ref, state }: WorkloadVerdict): string {

@@ -20,7 +20,8 @@ export async function revertPlan(execution: Execution): Promise<void> {
       'ref' in write ? left.map((text) => ({ text, command: nextStep(journal.run, write.ref, missing) })) : [];
     if (outcome === 'taken-back' && left.length === 0)
       await execution.report(`Taken back: ${execution.titleOf(index)}`);
-    if (outcome === 'kept') await execution.report(`Kept, as Helm deployed the same: ${execution.titleOf(index)}`);
+    if (outcome === 'kept')
+      await execution.report(`Not taken back, because Helm deployed the same change: ${execution.titleOf(index)}`);
     if (note) await execution.report(note);
     await journal.save({
       started: outcome === 'stands' ? 0 : index,
@@ -40,7 +41,7 @@ function nextStep({ target }: Run, ref: ObjectRef, missing: boolean | undefined)
   const { apiVersion, kind, name, namespace } = ref;
   if (missing) {
     const object = `object=${formatObject(ref, target.namespace)}`;
-    return `${commandLine(['kedge', 'run', 'reapply', `${target.namespace}/${target.name}`, object])}  # creates it anew from the record`;
+    return `${commandLine(['kedge', 'run', 'reapply', `${target.namespace}/${target.name}`, object])}  # creates it again from the record`;
   }
   const resource = [kind.toLowerCase(), groupOf(apiVersion)].filter(Boolean).join('.');
   const get = ['get', `${resource}/${name}`, '-o', 'yaml', '--show-managed-fields', '--ignore-not-found'];

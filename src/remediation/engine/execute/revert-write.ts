@@ -75,7 +75,8 @@ export function revertUpdate(
     const left = overtaken
       ? []
       : theirs.map(
-          ({ path }) => `${formatObject(ref)} ${formatPath(path)} now holds someone else's value, and was left.`,
+          ({ path }) =>
+            `${formatObject(ref)} ${formatPath(path)} now holds someone else's value, so Kedge left it as it is.`,
         );
     if (kept) return { outcome: 'kept', left };
     return { outcome: wrote ? 'taken-back' : 'nothing', left };
@@ -103,7 +104,9 @@ export async function revertCreation(
     ? { outcome: 'kept', left: [] }
     : {
         outcome: 'nothing',
-        left: [`${formatObject(ref)} was created by this run and then changed by someone else, and was left.`],
+        left: [
+          `${formatObject(ref)} was created by this run and then changed by someone else, so Kedge did not delete it.`,
+        ],
       };
 }
 
@@ -119,7 +122,7 @@ export async function revertDeletion(
   if (overtaken ? stays || !recorded : stays && uidOf(live) === uid) return { outcome: 'nothing', left: [] };
   // Helm found the object in place while the deletion was in flight, and counts on it.
   if (overtaken && !live && deleted && (await replaceDeleted(cluster, ref, deleted))) {
-    const note = `${formatObject(ref)} was deleted, and then created anew as it had been, because the deployed revision has it.`;
+    const note = `${formatObject(ref)} was deleted, and then created again as it was before, because the deployed revision has it.`;
     return { outcome: 'replaced', left: [], note };
   }
   return {

@@ -207,5 +207,5 @@ function hasCommitted({ release, ours }: Pick<ReleaseNow, 'release' | 'ours'>): 
 }
 
 function overtakenError(what: string): ClusterChanged {
-  return new ClusterChanged(`The run was overtaken: ${what}.`);
+  return new ClusterChanged(`The release changed during the run: ${what}.`);
 }

@@ -32,13 +32,13 @@ async function describeRevision({ journal, transaction }: Execution): Promise<st
   const standing = await attempt(transaction!.look());
   if (standing instanceof KedgeError) return [`Revision ${number} may be pending, which blocks helm upgrade.`];
   const { ours, release } = standing;
-  if (!ours) return [`Revision ${number} is not there as this run's.`];
+  if (!ours) return [`Revision ${number} does not exist, or was not written by this run.`];
   const stale = release!.history.find((ref) => ref.status === 'deployed' && ref.number < number);
   const consequence =
     ours.status === 'pending-upgrade'
       ? ', which blocks helm upgrade'
       : ours.status === 'deployed' && stale
-        ? `, and revision ${stale.number} is yet to be superseded`
+        ? `, and revision ${stale.number} is not marked superseded yet`
         : '';
   return [`Revision ${number} is ${ours.status}${consequence}.`];
 }
@@ -51,10 +51,10 @@ async function describeWrite(execution: Execution, write: Write, index: number):
   if (index >= progress.started) return [line(false)];
   const live = write.verb === 'status' ? undefined : await attempt(cluster.get(write.ref));
   if (write.verb === 'status' || live instanceof KedgeError)
-    return [index < progress.started - 1 ? line(true) : `In effect or not, unknown: ${title}`];
+    return [index < progress.started - 1 ? line(true) : `Unknown whether this is in effect: ${title}`];
   if (write.verb === 'delete') return [line(uidOf(live) !== write.uid || isTerminating(live!))];
   if (write.verb === 'recreate' && (!live || uidOf(live) === write.uid))
-    return [live && !isTerminating(live) ? line(false) : `Deleted, and not yet created anew: ${title}`];
+    return [live && !isTerminating(live) ? line(false) : `Deleted, and not yet created again: ${title}`];
   if (!live) return [line(false)];
   const inEffect = write.verb !== 'update' || write.fields.every(({ path, after }) => holds(live, path, after));
   const claim = ` (${INTERIM_MANAGER} still manages its fields, so Helm 4 needs --force-conflicts to change them)`;

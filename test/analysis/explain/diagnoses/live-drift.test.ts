@@ -34,7 +34,7 @@ const ip = '192.0.2.1';
 
 // prettier-ignore
 itReports(diagnose, {
-  'a hand edit, with both ways to end it': [edited, { code: 'live-drift', severity: 'warning', subject: 'ConfigMap/settings data.mode', state: 'hotfix', summary: says('hotfix', 'live', 'old', 'in the record'), cause: says('kubectl-edit'), evidence: says('revision 1', 'will revert it'), remedies: [reapply, keepLive], advice: says("chart's values") }],
+  'a hand edit, with both ways to end it': [edited, { code: 'live-drift', severity: 'warning', subject: 'ConfigMap/settings data.mode', state: 'hotfix', summary: says('hotfix', 'live', 'old', 'in the record'), cause: says('kubectl-edit'), evidence: says('revision 1', 'will revert it'), remedies: [reapply, keepLive], advice: '' }],
   'a missing object as critical': [{ ...healthy, applied: before.slice(1) }, { severity: 'critical', subject: 'ConfigMap/settings', state: 'absent', summary: says('not in the cluster'), remedies: ['reapply object=ConfigMap/settings'], advice: '' }],
   'a removed field, without guessing who removed it': [{ ...healthy, edits: [{ ...hotfix, value: undefined }] }, { severity: 'warning', summary: says('absent live'), cause: says('does not record who removed') }],
   'replicas that no autoscaler accounts for': [scaled, { subject: 'Deployment/web spec.replicas' }],
