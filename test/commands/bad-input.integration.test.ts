@@ -15,7 +15,7 @@ const fine = { objects: [service()] };
 const fails = (words) =>
   runCommand([...words, '-n', namespace]).then(
     ({ text }) => expect.unreachable(text),
-    (error) => `${error.code}: ${error.message} ${error.hint}`,
+    (error) => `${error.code}: ${error.message} ${error.hint} ${error.terminalHint ?? ''}`,
   );
 
 beforeAll(async () => {

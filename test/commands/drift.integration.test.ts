@@ -50,12 +50,10 @@ describe('kedge drift', () => {
     const text = stdout.replace(/\s+/g, ' ');
     expect(code).toBe(2);
     expect(text).toContain('has drifted from revision 1 in 4 places');
-    expect(text).toContain(`${IMAGE} is web:hotfix live, web:1 in the record. Written by kubectl-set`);
+    expect(text).toContain(`${IMAGE} is web:hotfix live, web:1 in the record (by kubectl-set).`);
     expect(text).toContain('The next helm upgrade will fail: it conflicts with kubectl-set.');
     expect(text).toContain('differs from line 2, which is "level = debug" live, "level = info" in the record');
-    expect(text).toMatch(
-      new RegExp(`kedge run reapply lab/${home}/app object=${away}/ConfigMap/settings field=data.extra`),
-    );
+    expect(text).toContain(`Revert all 4: kedge run reapply lab/${home}/app expect=`);
   });
 
   it('exits 0 in sync, and lists what it set aside only when asked', async () => {

@@ -24,10 +24,13 @@ export function releasesDiffView(result: ReleasesDiff, wholeObjects: boolean = f
     ...(namesOnly.length > 0
       ? [`Left out: ${count(namesOnly.length, 'place')} where only the release's name or namespace differs.`]
       : []),
-    ...result.notes,
   ].map((text) => note(text));
-  if (!result.differs)
-    return [heading(`No differences between the records of ${first} and ${second}`, 'good'), ...notes];
+  // A failed or stale revision can be the very reason why one of them does not work.
+  const caveats = result.notes.map((text) => paragraph(text));
+  if (!result.differs) {
+    const sides = `${describeSide(from)} of ${first} and ${describeSide(to)} of ${second}`;
+    return [heading(`No differences between ${sides}`, caveats.length > 0 ? 'info' : 'good'), ...caveats, ...notes];
+  }
 
   const section = (title: string, lines: Text[]): Block[] => (lines.length > 0 ? [heading(title), list(lines)] : []);
   const only = (change: string): Text[] =>
@@ -35,6 +38,7 @@ export function releasesDiffView(result: ReleasesDiff, wholeObjects: boolean = f
   return [
     heading(`Differences between ${first} and ${second}`),
     paragraph(summarise(result, labels)),
+    ...caveats,
     ...notes,
     ...section(
       'Chart',

@@ -62,7 +62,9 @@ async function awaitFlux(
   const failed = fluxCondition(object, 'Ready', 'False');
   const working = fluxCondition(object, 'Reconciling', 'True');
   if (!hasHandled(object, requestedAt))
-    return working && !failed ? `Flux is still reconciling (${working.message})` : 'Flux has not finished with the request';
+    return working && !failed
+      ? `Flux is still reconciling (${working.message})`
+      : 'Flux has not finished with the request';
   const stuck = firstFailing(await readSuppliersIfAllowed(cluster, object));
   if (stuck) {
     const reported = fluxCondition(stuck.live, 'Ready', 'False');

@@ -118,10 +118,8 @@ it('compares two releases by their deployed revisions, and offers the one that f
     shop: [revision('shop', 'web:2', { status: 'deployed' }), revision('shop', 'web:3', { status: 'failed' })],
   });
   const same = await chat.say(`diff ${broken}/shop lab/${working}/trial`);
-  console.log(textOf(same));
-  expect(textOf(same)).toMatch(/No differences between the records.*is 2 \(failed\), and is not compared/s);
+  expect(textOf(same)).toMatch(/No differences between revision 1 of .*is 2 \(failed\), and is not compared/s);
   const failed = await chat.press(same, `Compare revision 2 of lab/${broken}/shop`);
-  console.log(textOf(failed));
   expect(textOf(failed)).toContain(`containers[name=web].image is web:3 in ${broken}, and web:2 in ${working}`);
   const refusal = textOf(await chat.say(`diff ${broken}/shop rendered.yaml`));
   expect(refusal).toContain('is not a revision number or a release');

@@ -79,7 +79,7 @@ export const cases = {
       expect.objectContaining({ path: 'spec.replicas', reason: containing('/spec/replicas') }),
     );
     expect(ignored).toContainEqual(expect.objectContaining({ path: 'data.currency', reason: containing('disabled') }));
-    expect((await user.findings()).map(offersOf)).toEqual([['reapply'], ['reapply', 'pause']]);
+    expect((await user.findings()).map(offersOf)).toEqual([['reapply', 'pause', 'reapply']]);
   },
 
   'flux-source-failed': (user) => notInstalled(user, 'cannot fetch its source', 'refs/tags/9.9.9'),
