@@ -9,6 +9,9 @@ environments:
     approvals: 1
     expires: 30m
     # channels: [C0123ABCD]
+    # Who may add reports from Slack, and how often those may run.
+    # reporters: [S0123ABCD]
+    # minReportInterval: 1h
     # namespaces: [shop, "team-*"]
     # Slack then sees where file contents, args and env values changed, and never the text.
     # hideFreeText: true

@@ -1,60 +1,47 @@
-import { KedgeError } from '../base/errors.js';
-import { DAY_MS, formatTime, parseSpan, truncate } from '../base/words.js';
+import { unique } from '../base/collections.js';
+import { KedgeError, suggest } from '../base/errors.js';
+import { parseIsoTime } from '../base/iso-time.js';
+import { DAY_MS, formatTime, listOf, parseSpan, truncate } from '../base/words.js';
 import { matchesAddress } from '../model/release/address.js';
-import { addressOf } from '../model/run/run.js';
-import { note, paragraph, table } from '../model/view/view.js';
+import { addressOf, type TargetName } from '../model/run/run.js';
+import { type Block, heading, note, paragraph, table } from '../model/view/view.js';
 import { uncheckedView } from '../sources/releases/scope-view.js';
 import type { AuditEntry } from '../workflows/audit/audit-entry.js';
+import { describePerson, entriesBy, peopleIn } from '../workflows/audit/by-person.js';
 import { findAuditEntries } from '../workflows/runs/find-runs.js';
 import { exitCodeOf, type Handler, whereOf } from './command.js';
 
 const ROWS = 50;
 
 export const audit: Handler = async (input, context) => {
-  const { release = input.args[0], person, since, until } = input.flags;
+  const [named] = input.args;
+  const { release, person, since, until } = input.flags;
   const [from, to] = [
     since ? parseTime('--since', since, 0) : -Infinity,
     until ? parseTime('--until', until, DAY_MS) : Infinity,
   ];
   const where = whereOf(input, context);
   const visible = await context.caller.visibility(where);
-  const who = person?.replace(/^@/, '').toLowerCase();
+  // A release's name can look like a run's ID, so the argument is tried as both.
+  const isNamed = ({ run }: AuditEntry, target: TargetName): boolean =>
+    named === undefined || run === named.toLowerCase() || isAbout(named, target);
   const matches = (entry: AuditEntry): boolean =>
     entry.target !== undefined &&
     visible(entry.target) &&
-    (release === undefined ||
-      matchesAddress(release, entry.target) ||
-      addressOf(entry.target).endsWith(`/${release}`)) &&
-    (who === undefined ||
-      [entry.person ?? entry.requester].some(
-        (each) => each?.id.toLowerCase() === who || each?.name.toLowerCase() === who,
-      )) &&
+    isNamed(entry, entry.target) &&
+    (release === undefined || isAbout(release, entry.target)) &&
     Date.parse(entry.at) >= from &&
     Date.parse(entry.at) < to;
 
   const store = await context.store();
-  const { entries, unchecked } = await findAuditEntries(context, store?.audit, where, matches);
-  const rows = entries
-    .slice(-ROWS)
-    .map(({ at, event, person: by, target, run, runbook, detail }) => [
-      formatTime(at),
-      event,
-      by?.name ?? '',
-      run ?? '',
-      addressOf(target!),
-      truncate(
-        [event === 'requested' && `${runbook?.name}@${runbook?.version}`, detail].filter(Boolean).join(', '),
-        120,
-      ),
-    ]);
+  const { entries: all, unchecked } = await findAuditEntries(context, store?.audit, where, matches);
+  const { entries, similar } = person === undefined ? { entries: all, similar: [] } : entriesBy(person, all);
   return {
     json: { entries, unchecked },
     jsonLines: () => entries.map((entry) => `${JSON.stringify(entry)}\n`).join(''),
     view: () => [
-      rows.length > 0
-        ? table(['TIME', 'EVENT', 'WHO', 'RUN', 'TARGET', 'DETAIL'], rows)
-        : paragraph('No audit entries match.'),
-      ...(entries.length > ROWS ? [note(`These are the last ${ROWS} of ${entries.length}. All are in -o jsonl.`)] : []),
+      ...(entries.length > 0 ? entriesView(entries) : [paragraph(describeNone(person, all))]),
+      ...(similar.length > 0 ? [note(`Not shown: the entries of ${listOf(similar)}, with a similar name.`)] : []),
       ...(store ? [] : [note('REDIS_URL is not set, so this shows only runs that have a journal.')]),
       ...uncheckedView(unchecked),
     ],
@@ -62,16 +49,38 @@ export const audit: Handler = async (input, context) => {
   };
 };
 
-/** A date alone is its start in UTC, plus `dayOffsetMs`. A time without a zone is UTC, as all that Kedge prints is. */
+function isAbout(release: string, target: TargetName): boolean {
+  return matchesAddress(release, target) || addressOf(target).endsWith(`/${release}`);
+}
+
+function describeNone(person: string | undefined, others: readonly AuditEntry[]): string {
+  const hint = person && suggest(person, peopleIn(others));
+  return hint ? `No audit entries match the person ${person}. ${hint}` : 'No audit entries match.';
+}
+
+/** What all entries of one run share is said once. */
+function entriesView(entries: readonly AuditEntry[]): Block[] {
+  const [onlyRun, ...otherRuns] = unique(entries.map(({ run }) => run));
+  const isOneRun = onlyRun !== undefined && otherRuns.length === 0;
+  const rows = entries.slice(-ROWS).map(({ at, event, person, target, run = '', runbook, detail }) => {
+    const what = [event === 'requested' && `${runbook?.name}@${runbook?.version}`, detail].filter(Boolean).join(', ');
+    const who = person ? describePerson(person) : '';
+    return [formatTime(at), event, who, ...(isOneRun ? [] : [run, addressOf(target!)]), truncate(what, 120)];
+  });
+  return [
+    ...(isOneRun ? [heading(`Run ${onlyRun} on ${addressOf(entries[0]!.target!)}`)] : []),
+    table(['TIME', 'EVENT', 'WHO', ...(isOneRun ? [] : ['RUN', 'TARGET']), 'DETAIL'], rows),
+    ...(entries.length > ROWS
+      ? [note(`These are the last ${ROWS} of ${entries.length} entries. To get them all, add -o jsonl.`)]
+      : []),
+  ];
+}
+
 function parseTime(flag: string, text: string, dayOffsetMs: number): number {
   const span = parseSpan(text);
-  if (span !== undefined) return Date.now() - span;
-  const [, date, time, zone = 'Z'] =
-    /^(\d{4}-\d\d-\d\d)(?:[T ]([\d:.]+) ?(?:UTC|(Z|[-+]\d\d:\d\d))?)?$/.exec(text) ?? [];
-  const parsed = Date.parse(`${date}T${time ?? '00:00'}${zone}`) + (time ? 0 : dayOffsetMs);
-  // `Date` reads 31 February as a day in March.
-  if (!Number.isNaN(parsed) && new Date(date!).toISOString().startsWith(date!)) return parsed;
+  const time = span === undefined ? parseIsoTime(text, dayOffsetMs) : Date.now() - span;
+  if (time !== undefined) return time;
   throw new KedgeError('usage', `${flag} is not a time.`, {
-    hint: 'Write 2027-01-31, 2027-01-31T09:00Z, or a span back such as 12h.',
+    hint: 'Give a date (2027-01-31), a time (2027-01-31T09:00Z), or how long ago (12h).',
   });
 }

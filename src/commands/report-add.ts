@@ -1,14 +1,17 @@
 import { attempt, KedgeError } from '../base/errors.js';
 import { FORMAT } from '../base/stored-format.js';
-import { listOf } from '../base/words.js';
+import { count, listOf } from '../base/words.js';
 import { clustersIn } from '../model/finding/report-scope.js';
-import { heading, paragraph } from '../model/view/view.js';
+import { heading, list, suggestions } from '../model/view/view.js';
 import { reportSchema } from '../platform/config/schema.js';
 import { noSuchCluster } from '../workflows/reports/admit-report.js';
+import { frequencyWarnings } from '../workflows/reports/frequency.js';
 import { type Schedule, scheduleView } from '../workflows/reports/schedule.js';
 import { scheduleEntries, syncSchedulers } from '../workflows/reports/schedulers.js';
 import type { Context, Handler, Input } from './command.js';
 import { readOptions, reportStore } from './report-input.js';
+
+const NO_BOT = 'No running bot answered, so Kedge has not checked the namespace, or that it may post in that channel.';
 
 export const addReport: Handler = async (input, context) => {
   const { caller } = context;
@@ -24,18 +27,22 @@ export const addReport: Handler = async (input, context) => {
   if ((await store.reports.schedule(name)) ?? context.config.reports.some((report) => report.name === name))
     throw taken;
 
-  const isChecked = await host.admit(schedule);
+  const admitted = await host.admit(schedule);
   if (!(await store.reports.add(schedule, scheduleEntries('added', schedule, clusters, caller.person)))) throw taken;
   // The bot would do it within seconds.
   await attempt(store.database.call(() => syncSchedulers(store)));
+  const warnings = [...(admitted ?? [NO_BOT]), ...frequencyWarnings(schedule)];
   return {
-    json: { report: schedule, channelChecked: isChecked },
+    json: { report: schedule, channelChecked: admitted !== undefined, warnings },
     view: () => [
-      heading('Report added', 'good'),
+      ...(warnings.length > 0
+        ? [heading(`Report added, with ${count(warnings.length, 'warning')}`, 'warning'), list(warnings)]
+        : [heading('Report added', 'good')]),
       ...scheduleView(schedule),
-      ...(isChecked
-        ? []
-        : [paragraph('No running bot answered, so nothing has checked that Kedge may post in that channel.')]),
+      suggestions(
+        { label: 'Run it now', command: ['report', 'now', name] },
+        ...(warnings.length > 0 ? [{ label: 'Remove it', command: ['report', 'remove', name] }] : []),
+      ),
     ],
   };
 };
@@ -46,12 +53,12 @@ function readSchedule(input: Input, { caller, defaults }: Context, clusters: rea
   const { cron, timezone, channel = defaults.channel, scope = clusters.length === 1 ? clusters[0] : undefined } = given;
   const usage = (problem: string, hint: string = 'See: help report add'): KedgeError =>
     new KedgeError('usage', problem, { hint });
-  if (cron === undefined) throw usage('report add needs --cron.', 'For nine on weekdays: --cron "0 9 * * 1-5".');
+  if (cron === undefined) throw usage('report add needs --cron.', 'For 9:00 on weekdays, add: --cron "0 9 * * 1-5".');
   if (channel === undefined) throw usage('report add needs --channel in a terminal.', "Give the channel's ID (C…).");
   if (scope === undefined)
     throw usage(
       'report add needs --scope, since there is more than one cluster.',
-      'Write cluster[/namespace[/glob]], or * for all.',
+      'Give a cluster (prod), a namespace in it (prod/shop), or * for everything.',
     );
   if (!/^(true|false)$/i.test(given.quiet ?? 'false')) throw usage('quiet must be true or false.');
   const quiet = given.quiet?.toLowerCase() === 'true';

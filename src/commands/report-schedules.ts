@@ -5,21 +5,27 @@ import { nextTick } from '../platform/config/cron.js';
 import { reportQueues } from '../workflows/reports/queues.js';
 import { type Schedule, scheduleView } from '../workflows/reports/schedule.js';
 import { scheduleEntries, syncSchedulers } from '../workflows/reports/schedulers.js';
+import { snoozeView, withStatus } from '../workflows/reports/snooze-status.js';
 import type { Store } from '../workflows/store.js';
 import type { Context, Handler } from './command.js';
 import { reportStore } from './report-input.js';
-import { snoozesInForce, snoozesView } from './report-snooze.js';
+import { snoozesInForce } from './report-snooze.js';
 
 const ADD_ONE = 'Add one with: report add NAME --cron "0 9 * * 1-5"';
 
 export const listReports: Handler = async (_input, context) => {
   const store = await reportStore(context);
-  const snoozes = await snoozesInForce(context, store);
+  const snoozes = withStatus(await snoozesInForce(context, store), await store.reports.latest(), new Date());
   const reports = await Promise.all(
     (await context.caller.visibleReports(await store.reports.schedules())).map(async (schedule) => {
-      const last = (await store.reports.seen(schedule.name))?.last;
-      const next = nextTick(schedule.cron, schedule.timezone).toISOString();
-      return { ...schedule, next, last: last ? { at: last.at, outcome: last.outcome } : null };
+      const { last, notBefore } = (await store.reports.seen(schedule.name)) ?? {};
+      const earliest = new Date(Math.max(Date.now(), notBefore ? Date.parse(notBefore) : 0));
+      return {
+        ...schedule,
+        next: nextTick(schedule.cron, schedule.timezone, earliest).toISOString(),
+        last: last ? { at: last.at, outcome: last.outcome } : null,
+        ...(notBefore && { limited: true }),
+      };
     }),
   );
   const { length: skipped } = await store.reports.skipped();
@@ -27,10 +33,12 @@ export const listReports: Handler = async (_input, context) => {
     json: { reports, snoozes, skipped },
     view: () => [
       ...(reports.length === 0 ? [paragraph(`No reports are scheduled. ${ADD_ONE}`)] : []),
-      ...reports.flatMap((report) =>
-        scheduleView(report, report.last ? `Last: ${formatTime(report.last.at)}, ${report.last.outcome}` : undefined),
-      ),
-      ...(snoozes.length > 0 ? [heading('Snoozed'), ...snoozesView(snoozes)] : []),
+      ...reports.flatMap(({ next, last, limited, ...schedule }) => [
+        ...scheduleView(schedule, new Date(next)),
+        ...(last ? [note(`Last run: ${formatTime(last.at)}, ${last.outcome}`)] : []),
+        ...(limited ? [note("It skips runs, because minReportInterval in Kedge's config allows fewer.")] : []),
+      ]),
+      ...(snoozes.length > 0 ? [heading('Snoozes'), ...snoozes.flatMap(snoozeView)] : []),
       ...(skipped > 0
         ? [
             note(

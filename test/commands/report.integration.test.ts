@@ -7,9 +7,10 @@ import { waitFor } from '../../lab/processes.js';
 import { ids, textOf } from '../../lab/slack/index.js';
 import { reportQueues } from '../../src/workflows/reports/queues.js';
 import { Store } from '../../src/workflows/store.js';
-import { startChat } from '../support/chat.js';
+import { runIdOf, startChat } from '../support/chat.js';
 import { kedge } from '../support/kedge.js';
 import { lab } from '../support/lab.js';
+import { installShop } from '../support/shop.js';
 import { stageDrift } from '../workflows/reports/support.js';
 
 let chat, store, silent;
@@ -30,9 +31,14 @@ beforeAll(async () => {
     clusters: {
       ...labConfig.clusters,
       'lab-slow': { kubeconfig: join(await lab.folder({ kubeconfig }), 'kubeconfig'), scanTimeout: '1s' },
+      strict: { context: 'lab', environment: 'strict' },
       vault: { context: 'lab', environment: 'secret' },
     },
-    environments: { ...labConfig.environments, secret: { readers: [ids.oncall], channels: [ids.ops] } },
+    environments: {
+      ...labConfig.environments,
+      secret: { readers: [ids.oncall], channels: [ids.ops] },
+      strict: { reporters: [ids.approver, ids.approver2], minReportInterval: '1h' },
+    },
   };
   chat = await startChat({ config });
   store = await Store.open(chat.valkey.url);
@@ -49,11 +55,11 @@ const add = (name, scope, options) =>
 const threadOf = ({ ts }) => chat.slack.messages.filter(({ threadTs }) => threadTs === ts);
 
 /** Runs a report to its end, and gives what it posted. */
-async function now(name, sabotage = () => {}) {
+async function now(name, sabotage = () => {}, asked = true) {
   const after = chat.slack.messages.length;
   const { reports } = reportQueues(store.database);
   sabotage();
-  const { id } = await reports.add('now', { report: name, asked: true }, { attempts: 3 });
+  const { id } = await reports.add('now', { report: name, asked }, { attempts: 3 });
   await waitFor('the report to end', async () => !(await reports.getJob(id)));
   const [main, ...repeats] = chat.slack.messages.slice(after).filter(({ threadTs }) => !threadTs);
   expect(repeats).toEqual([]);
@@ -72,8 +78,9 @@ it.each([
   [`x cron=@daily scope=lab channel=${ids.noBot}`, `Kedge is not in channel ${ids.noBot}`],
   ['x cron=@daily scope=vault', 'author, requester, may not read vault'],
   [`x cron=@daily scope=vault channel=${ids.other}`, 'channel may not read vault'],
+  ['x cron=@daily scope=strict', /may not add reports on strict[^]*@approver or @approver2/],
 ])('refuses report add %s', async (words, problem) => {
-  expect(await say(`report add ${words}`)).toContain(problem);
+  expect(await say(`report add ${words}`)).toMatch(problem);
   expect(await store.reports.schedules()).toEqual([]);
 });
 
@@ -105,7 +112,7 @@ it('names a slow cluster and an unreadable release as unchecked, and resolves no
   const { text } = await now('fleet');
   expect(text).toContain('1 resolved; lab-slow not checked; lab checked in part');
   expect(text).toMatch(/Resolved\n.*\/web .*\nNot checked/);
-  expect(text).toContain('1 earlier finding there may still stand');
+  expect(text).toContain('cannot tell whether 1 earlier finding there is resolved');
 });
 
 it('snoozes from the button, for those who may ask for fixes, and brings the finding back when lifted', async () => {
@@ -117,9 +124,10 @@ it('snoozes from the button, for those who may ask for fixes, and brings the fin
   const snoozeAs = async (user) => {
     await chat.slack.click(details, 'Snooze', { user });
     const form = await waitFor('the form', () => chat.slack.views.modals.find((modal) => modal.user === user));
+    expect(textOf(form)).toContain('data.mode is fast');
     return chat.answerTo(() => chat.slack.submit(form, { reason: 'load test <!channel>', until: tomorrow }));
   };
-  expect(textOf(await snoozeAs(ids.bystander))).toContain('Only those who may ask for fixes');
+  expect(textOf(await chat.press(details, 'Snooze', { user: ids.bystander }))).toContain('You may not ask for changes');
   const snoozed = await snoozeAs(ids.requester);
   expect(textOf(snoozed)).toContain(`Until ${tomorrow} 23:59:59 UTC, by requester: load test <!channel>`);
   expect(chat.slack.activeMarkup(snoozed)).toEqual([]);
@@ -128,13 +136,93 @@ it('snoozes from the button, for those who may ask for fixes, and brings the fin
   const listed = await chat.say('report list');
   expect(textOf(await chat.press(listed, 'Lift snooze', { user: ids.bystander }))).toContain('Only those');
   expect(textOf(await chat.press(listed, 'Lift snooze'))).toContain('Lifted 1 snooze');
-  expect((await now('shop')).text).toMatch(/1 new[^]*\(snooze ended\)/);
+  expect((await now('shop')).text).toMatch(/1 new[^]*\(its snooze has ended\)/);
   expect(await say(`report snooze ${namespace}/wob reason=x until=1d`)).toContain('There is no finding');
   expect(await say('report remove shop', { user: ids.bystander })).toContain('You may not remove');
   await say('report remove shop');
   expect(await say(`audit --cluster lab -n ${namespace}`)).toMatch(
     /added shop[^]*snoozed until[^]*lifted the snooze[^]*removed shop/,
   );
+});
+
+/** A tick of the schedule, in which a quiet report may stay silent. */
+const tick = (name) => now(name, undefined, false);
+
+it('warns at once of a namespace that does not exist and of a schedule that floods', async () => {
+  const added = await chat.ask('report add typo cron="* * * 29 2 *" scope=lab/kube-sytem', 'Report added');
+  expect(textOf(added)).toMatch(
+    /with 2 warnings[^]*no namespace kube-sytem in lab.*Did you mean kube-system\?[^]*as often as every second/,
+  );
+  expect(textOf(await chat.press(added, 'Remove it'))).toContain('Removed report typo');
+});
+
+it("holds added reports to the config's shortest interval, those from before it too", async () => {
+  expect(await say('report add x cron="0,30 9 * * *" scope=strict', { user: ids.approver })).toContain(
+    "it would run every 30 minutes, and Kedge's config allows one run every hour at most",
+  );
+  const author = { id: ids.requester, name: 'requester' };
+  const schedule = { name: 'older', cron: '* 0 29 2 *', timezone: 'UTC', channel: ids.ops, scope: 'strict/none' };
+  await store.reports.add({ format: 1, ...schedule, author }, []);
+  expect((await tick('older')).text).toContain('Report older');
+  expect((await tick('older')).text).toBeUndefined();
+  expect(await say('report list')).toContain('It skips runs');
+  await say('report remove older');
+});
+
+it('follows one hotfix through other values, a snooze and a failed Helm 4 upgrade, until it is gone', async () => {
+  const shop = await installShop();
+  const hotfix = (tag) => shop.kubectl('set', 'image', 'deployment/web', `web=web:${tag}`);
+  await hotfix('fix-a');
+  await shop.paint('red');
+  expect(textOf(await add('hotfix', `lab/${shop.namespace} --quiet`))).not.toContain('warning');
+  const first = await tick('hotfix');
+  expect(first.text).toContain('Report hotfix: 1 new');
+  expect((await tick('hotfix')).text).toBeUndefined();
+
+  await hotfix('fix-b');
+  expect((await tick('hotfix')).text).toMatch(/Report hotfix: 1 changed[^]*web:fix-b/);
+  await chat.slack.click(first.thread[0], 'Snooze', { user: ids.approver });
+  const form = await waitFor('the form', () => chat.slack.views.modals.find(({ user }) => user === ids.approver));
+  const until = new Date(Date.now() + 86_400_000).toISOString();
+  await chat.slack.submit(form, { reason: 'known', until: until.slice(0, 10) });
+  await waitFor('the refusal', () =>
+    chat.slack.views.modals.some((modal) => /Nothing was snoozed.*has changed/.test(textOf(modal))),
+  );
+  expect(await say(`report snooze ${shop.release} --reason known --until ${until}`)).toContain('Snoozed 1 finding');
+  expect((await tick('hotfix')).text).toBeUndefined();
+
+  await hotfix('fix-c');
+  expect((await tick('hotfix')).text).toMatch(/Report hotfix: 1 changed[^]*web:fix-c/);
+  expect(await say('report list')).toMatch(
+    /has changed since it was snoozed[^]*web:fix-c[^]*When snoozed: .*web:fix-b/,
+  );
+
+  expect((await shop.upgrade('image=web:2')).stderr).toContain('conflict');
+  const { text } = await tick('hotfix');
+  expect(text).toContain('Upgrades fail on Deployment/web');
+  expect(text).not.toMatch(/resolved/i);
+
+  await hotfix('1');
+  expect((await tick('hotfix')).text).toMatch(/1 resolved[^]*Resolved\n.*Was: .*web:fix-c/);
+  await say('report remove hotfix');
+});
+
+it('finds the audit entries of a run and of a person, from Slack and from a terminal', async () => {
+  const { namespace } = await stageDrift(['web', 'cart']);
+  const reapply = (name) => `run reapply ${namespace}/${name} object=ConfigMap/${name}`;
+  const plan = await chat.say(`${reapply('web')} --cluster lab`);
+  const { id, requester } = (await kedge([...reapply('cart').split(' '), '--yes', '-o', 'json'])).json;
+  expect(requester.clusterUser).toBe(
+    JSON.parse(await lab.kubectl(['auth', 'whoami', '-o', 'json'])).status.userInfo.username,
+  );
+  const runsIn = async (words) => [
+    ...new Set((await say(`audit --cluster lab -n ${namespace} ${words}`)).match(/\br\w{9}(?= on )/g)),
+  ];
+  for (const words of [runIdOf(plan), '--person @Requester', `--person <@${ids.requester}|requester>`])
+    expect(await runsIn(words), words).toEqual([runIdOf(plan)]);
+  for (const words of [id.toUpperCase(), `--person ${requester.name}`, `--person ${requester.clusterUser}`])
+    expect(await runsIn(words), words).toEqual([id]);
+  expect(await say(`audit --cluster lab -n ${namespace} --person requestr`)).toContain('Did you mean requester?');
 });
 
 it('marks nothing as seen that Slack did not confirm, and sends again only what it turned away', async () => {

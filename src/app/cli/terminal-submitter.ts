@@ -5,6 +5,7 @@ import type { Flags } from '../../commands/flags.js';
 import { isReversible, type Run, type TargetName } from '../../model/run/run.js';
 import { cancelView, nextView, resultView, runHeading, runView } from '../../model/run/run-view.js';
 import { heading, note, suggestions } from '../../model/view/view.js';
+import { whoAmI } from '../../platform/kube/who-am-i.js';
 import type { Planned } from '../../remediation/engine/plan/finish-plan.js';
 import {
   admitDirectRun,
@@ -35,7 +36,10 @@ export class TerminalSubmitter implements RunSubmitter {
   }
 
   async submit({ plan, run: planned }: Planned): Promise<Outcome> {
-    const run = { ...planned, breakGlass: this.flags['break-glass'] };
+    const cluster = await (await this.context.fleet()).member(planned.target.cluster).open();
+    const clusterUser = await whoAmI(cluster);
+    const requester = { ...planned.requester, ...(clusterUser && { clusterUser }) };
+    const run = { ...planned, requester, breakGlass: this.flags['break-glass'] };
     if (!(await this.confirm(run, 'Execute this plan?'))) return outcomeOf(declineDirectRun(run));
     return outcomeOf(
       await startDirectRun(await this.planning(), { plan, run }, !this.flags.yes, this.supervisorOf(run)),
@@ -55,7 +59,7 @@ export class TerminalSubmitter implements RunSubmitter {
   /** Goes on with an interrupted run, or with a `revertReason`, takes it back. */
   async resume(found: FoundRun, revertReason?: string): Promise<Outcome> {
     const journal = await interruptedJournal(found, this.flags['all-namespaces'] === true);
-    const question = `${revertReason ? 'Take this run back' : 'Finish this run'}? Any process that is still at it will stop.`;
+    const question = `${revertReason ? 'Take this run back' : 'Finish this run'}? Any other process that is still working on it will stop.`;
     if (!(await this.confirm(journal.run, question))) return { ...outcomeOf(found.run), exitCode: 1 };
     const ended = await resumeDirectRun(this.context.config, journal, revertReason, this.supervisorOf(found.run));
     return { ...outcomeOf(ended), exitCode: ended.state === (revertReason ? 'reverted' : 'succeeded') ? 0 : 1 };

@@ -22,6 +22,8 @@ export interface Person {
   /** A Slack user ID, or `terminal:NAME`. */
   id: string;
   name: string;
+  /** In a terminal, who the API server took them for, if it said. */
+  clusterUser?: string;
 }
 
 /** A release, or for runbooks that need none, one object. */

@@ -41,6 +41,10 @@ const environment = z.strictObject({
   approvers: people.default([]).describe('Users and user groups who may approve.'),
   requesters: people.optional().describe('Who may ask for a fix. Default: the approvers.'),
   readers: people.optional().describe('Who may read, besides requesters and approvers. Default: every full member.'),
+  reporters: people.optional().describe('Who may add a report from Slack. Default: everyone who may read.'),
+  minReportInterval: span
+    .optional()
+    .describe('The shortest time between two runs of a report that was added by command. Default: no limit.'),
   channels: z.array(channel).optional().describe('Where Kedge answers about this environment. Default: anywhere.'),
   namespaces: z
     .array(name)

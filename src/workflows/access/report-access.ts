@@ -2,7 +2,7 @@ import { attempt } from '../../base/errors.js';
 import { clustersIn } from '../../model/finding/report-scope.js';
 import type { Person, TargetName } from '../../model/run/run.js';
 import type { Policy } from './policy.js';
-import { denial } from './rules.js';
+import { askOneOf, Denial, denial } from './rules.js';
 
 /** As much of a report as decides who may see and change it. */
 export interface GuardedReport {
@@ -30,7 +30,21 @@ export async function assertMayReport(policy: Policy, report: GuardedReport, clu
     );
   };
   await check("The report's channel");
-  if (author && !author.id.startsWith('terminal:')) await check(`The report's author, ${author.name},`, author.id);
+  if (author && !isFromTerminal(author)) await check(`The report's author, ${author.name},`, author.id);
+}
+
+/** `reporters` holds only in Slack. In a terminal, the password of Redis decides. */
+export async function assertMayAddReport(policy: Policy, { author }: GuardedReport, cluster: string): Promise<void> {
+  const { reporters } = policy.environmentOf(cluster);
+  if (!reporters || !author || isFromTerminal(author) || (await policy.directory.isIn(author.id, reporters))) return;
+  throw denial(
+    `You may not add reports on ${cluster}.`,
+    reporters.length > 0 ? askOneOf(reporters, ' to add it') : "Ask an admin to add the report to Kedge's config.",
+  );
+}
+
+function isFromTerminal({ id }: Person): boolean {
+  return id.startsWith('terminal:');
 }
 
 /** Removing another's report silences it, so it takes the rights that a snooze does, wherever anyone has those. */
@@ -46,7 +60,7 @@ export async function assertMayRemoveReport(
     if (people.length > 0 && !(await policy.directory.isIn(user, people)))
       throw denial(
         `You may not remove report ${name}.`,
-        `Ask ${author?.name}, who added it, or someone who may fix ${cluster}.`,
+        askOneOf([...(author && !isFromTerminal(author) ? [author.id] : []), ...people], ' to remove it'),
       );
   }
 }
@@ -57,7 +71,7 @@ export async function assertMaySnooze(policy: Policy, user: string, target: Targ
   if (problem?.code === 'forbidden') {
     throw denial(
       `Only those who may ask for fixes on ${target.cluster} can set or lift a snooze there.`,
-      "They are listed in Kedge's config.",
+      problem instanceof Denial ? problem.instead : problem.message,
     );
   }
   if (problem) throw problem;

@@ -1,49 +1,71 @@
 import { unique } from '../../base/collections.js';
-import { type Finding, withoutConsequences, worstFirst } from '../../model/finding/finding.js';
-import { byKey, isWorse, findingKey } from './finding-summary.js';
-import { scanCovers, type Scan } from './scan.js';
+import { type Finding, worstFirst } from '../../model/finding/finding.js';
+import { type Absences, judgeAbsences } from './absences.js';
+import {
+  byKey,
+  changesSince,
+  findingKey,
+  type FindingSummary,
+  isWorse,
+  trackedIn,
+  withFingerprint,
+  withParts,
+} from './finding-summary.js';
+import type { Scan } from './scan.js';
 import type { Seen, SeenFinding } from './seen.js';
-import { isInForce, silences, type Snooze } from './snooze.js';
+import { covering, indexSnoozes, isInForce, type Snooze, type SnoozeIndex, snoozesHiding } from './snooze.js';
+
+/** What a finding or one of its parts says now, and what it said before, if it was there. */
+export interface FindingChange {
+  now: string;
+  before?: string;
+}
 
 export interface Reported extends Finding, SeenFinding {
-  /** Why a finding that was told before leads again. */
-  again?: 'worse' | 'snooze ended';
+  /** Why a finding that was told or snoozed before leads again. */
+  again?: 'worse' | 'changed' | 'snooze ended';
+  changes: FindingChange[];
 }
 
 /** The scans of one tick, held against what the channel has been told. */
-export interface Comparison {
+export interface Comparison extends Pick<Absences, 'resolved' | 'unknown'> {
   scans: readonly Scan[];
+  /** New, or with a reason to lead `again`. */
   fresh: Reported[];
   persisting: Reported[];
-  resolved: SeenFinding[];
+  /** One for each finding that is left out, in that finding's words. */
   snoozed: Snooze[];
-  /** Told before, and now where no scan could look. */
-  unknown: SeenFinding[];
   /** Clusters and releases. Reasons are left out, since their wording varies while nothing changes. */
   unchecked: string[];
   /** The clusters that were not checked in full the last time, and are now. */
   recovered: string[];
   changed: boolean;
+  /** To store, whether or not the report is posted. */
+  upkeep: { seen: SeenFinding[]; snoozes: Snooze[] };
 }
 
 export function compare(seen: Seen, scans: readonly Scan[], snoozes: readonly Snooze[], now: Date): Comparison {
-  const [told, snoozeOf, found] = [byKey(seen.findings), byKey(snoozes), byKey(scans.flatMap((scan) => scan.findings))];
-  const at = now.toISOString();
+  const all = [...byKey(scans.flatMap((scan) => scan.findings)).values()];
+  const shown = worstFirst(withParts(all));
+  const found = byKey([...all, ...shown]);
+  const upToDate = <Stored extends FindingSummary>(stored: Stored): Stored =>
+    withFingerprint(stored, found.get(findingKey(stored)));
+  const [told, current] = [byKey(seen.findings.map(upToDate)), snoozes.map(upToDate)];
+  const index = indexSnoozes(current);
+
   const [fresh, persisting, snoozed]: [Reported[], Reported[], Snooze[]] = [[], [], []];
-  for (const finding of worstFirst(withoutConsequences([...found.values()]))) {
-    const [before, snooze] = [told.get(findingKey(finding)), snoozeOf.get(findingKey(finding))];
-    const announced = { ...finding, since: before?.since ?? at, announcedAt: at };
-    if (snooze && silences(snooze, finding, now)) snoozed.push(snooze);
-    else if (!before) fresh.push(announced);
-    else if (isWorse(finding, before)) fresh.push({ ...announced, again: 'worse' });
-    else if (snooze && !isInForce(snooze, now) && snooze.until > before.announcedAt)
-      fresh.push({ ...announced, again: 'snooze ended' });
-    else persisting.push({ ...announced, announcedAt: before.announcedAt });
+  for (const finding of shown) {
+    const [snooze] = snoozesHiding(index, finding, now).sort((a, b) => a.until.localeCompare(b.until));
+    if (snooze) snoozed.push({ ...snooze, summary: finding.summary });
+    else {
+      const { leads, ...reported } = judge(finding, told, index, now);
+      (leads ? fresh : persisting).push(reported);
+    }
   }
 
   // One that has become the evidence of another is not told again, and is not resolved either.
-  const absent = seen.findings.filter((finding) => !found.has(findingKey(finding)));
-  const resolved = new Set(absent.filter((finding) => scans.some((scan) => scanCovers(scan, finding))));
+  const { resolved, unknown, dropped } = judgeAbsences([...told.values()], found, scans);
+  for (const finding of dropped) told.delete(findingKey(finding));
   const partial = scans.filter((scan) => scan.unchecked.length > 0);
   const unchecked = unique(
     partial.flatMap(({ cluster, gaps, releases }) =>
@@ -57,13 +79,48 @@ export function compare(seen: Seen, scans: readonly Scan[], snoozes: readonly Sn
     scans,
     fresh,
     persisting,
-    resolved: [...resolved],
+    resolved,
     snoozed,
-    unknown: absent.filter(
-      (finding) => !resolved.has(finding) && partial.some(({ cluster }) => cluster === finding.cluster),
-    ),
+    unknown,
     unchecked,
     recovered,
-    changed: fresh.length + resolved.size > 0 || unchecked.join() !== seen.unchecked.join(),
+    changed: fresh.length + resolved.length > 0 || unchecked.join() !== seen.unchecked.join(),
+    upkeep: { seen: [...told.values()], snoozes: current.filter((snooze, at) => snooze !== snoozes[at]) },
   };
+}
+
+/** Holds a finding that no snooze hides against what the channel was told of it, or else what was snoozed. */
+function judge(
+  finding: Finding & FindingSummary,
+  told: ReadonlyMap<string, SeenFinding>,
+  snoozes: SnoozeIndex,
+  now: Date,
+): Reported & { leads: boolean } {
+  const at = now.toISOString();
+  const histories = trackedIn(finding).map((tracked) => {
+    const [seen, snoozed = []] = [told.get(findingKey(tracked)), snoozes.get(findingKey(tracked))];
+    const [cover] = covering(snoozes, tracked, now);
+    const before = cover ?? seen ?? snoozed.find(({ snooze }) => isInForce(snooze, now));
+    const hasWoken =
+      !cover && snoozed.some(({ snooze }) => !isInForce(snooze, now) && seen && snooze.until > seen.announcedAt);
+    return { tracked, seen, before, hasWoken };
+  });
+  const seen = histories.flatMap((each) => each.seen ?? []);
+  const earlier = histories.flatMap(({ seen, before }) => [seen, before].filter((each) => each !== undefined));
+  const since = seen.map((each) => each.since).sort()[0] ?? at;
+  const leading = { ...finding, since, announcedAt: at, changes: [], leads: true };
+  if (earlier.length === 0) return leading;
+
+  const changes = histories.flatMap(({ tracked, before }): FindingChange[] => {
+    if (!before) return [{ now: tracked.summary }];
+    return changesSince(before, tracked).map((changed) => ({
+      now: changed.summary,
+      ...(changed === tracked && { before: before.summary }),
+    }));
+  });
+  if (earlier.every((before) => isWorse(finding, before))) return { ...leading, changes, again: 'worse' };
+  if (changes.length > 0) return { ...leading, changes, again: 'changed' };
+  if (histories.some(({ hasWoken }) => hasWoken)) return { ...leading, again: 'snooze ended' };
+  const announcedAt = seen.map((each) => each.announcedAt).sort();
+  return { ...leading, announcedAt: announcedAt.at(-1) ?? at, leads: false };
 }

@@ -1,7 +1,6 @@
 import { FORMAT } from '../../base/stored-format.js';
-import { withoutConsequences } from '../../model/finding/finding.js';
 import { isInScope } from '../../model/finding/report-scope.js';
-import { byKey, type FindingSummary, summaryOf } from './finding-summary.js';
+import { byKey, type FindingSummary, summaryOf, withParts } from './finding-summary.js';
 import { type Coverage, type Scan, scanCovers } from './scan.js';
 
 export interface CurrentFinding extends FindingSummary {
@@ -19,9 +18,10 @@ export interface LatestScan extends Coverage {
 
 export function toLatest(scan: Scan, before: LatestScan | undefined): LatestScan {
   const kept = before?.findings.filter((finding) => isInScope(scan.scope, finding) && !scanCovers(scan, finding)) ?? [];
-  const found = withoutConsequences(scan.findings).map((finding) => ({ ...summaryOf(finding), foundAt: scan.at }));
+  const found = withParts(scan.findings).map((finding) => ({ ...summaryOf(finding), foundAt: scan.at }));
+  const { leftovers, ...coverage } = scan;
   return {
-    ...scan,
+    ...coverage,
     format: FORMAT,
     reachedAt: scan.releases === null ? before?.reachedAt : scan.at,
     findings: [...byKey([...kept, ...found]).values()],

@@ -4,6 +4,7 @@ import { remember } from '../../base/collections.js';
 import { KedgeError } from '../../base/errors.js';
 import type { Database } from '../../platform/redis/database.js';
 import { openQueue } from '../../platform/redis/queues.js';
+import type { KnownDrift } from './scan.js';
 import type { Schedule } from './schedule.js';
 
 export type ReportJob =
@@ -15,6 +16,7 @@ export type ReportJob =
 export interface ScanJob {
   cluster: string;
   scope: string;
+  known?: KnownDrift;
 }
 
 export interface ReportQueues {

@@ -11,8 +11,8 @@ export interface ReportHost {
   /** The clusters that it can scan. Undefined if no bot has ever said. */
   clusters: string[] | undefined;
   isRunning: boolean;
-  /** Refuses a report that it may not scan or cannot post. False if it did not answer. */
-  admit(schedule: Schedule): Promise<boolean>;
+  /** Refuses a report that it may not scan or cannot post, and gives its warnings. Undefined if it did not answer. */
+  admit(schedule: Schedule): Promise<string[] | undefined>;
 }
 
 /** The bot is this process. */
@@ -20,7 +20,7 @@ export function localReportHost(parts: AdmissionParts): ReportHost {
   return {
     clusters: parts.policy.clusterNames,
     isRunning: true,
-    admit: (schedule) => admitReport(parts, schedule).then(() => true),
+    admit: (schedule) => admitReport(parts, schedule),
   };
 }
 
@@ -28,12 +28,12 @@ export function localReportHost(parts: AdmissionParts): ReportHost {
 export async function remoteReportHost({ database, reports }: ReportStorage): Promise<ReportHost> {
   const config = await reports.botConfig();
   const isRunning = (config?.heldUntil ?? 0) > Date.now();
-  const ask = async (admit: Schedule): Promise<boolean> => {
+  const ask = async (admit: Schedule): Promise<string[] | undefined> => {
     const answer = await database.call(() =>
       delegate<Admission>(reportQueues(database).reports, { admit }, BOT_ANSWER_MS),
     );
     if (answer?.problem) throw new KedgeError(answer.problem.code, answer.problem.message, answer.problem);
-    return answer !== undefined;
+    return answer && (answer.warnings ?? []);
   };
-  return { clusters: config?.clusters, isRunning, admit: async (schedule) => isRunning && ask(schedule) };
+  return { clusters: config?.clusters, isRunning, admit: async (schedule) => (isRunning ? ask(schedule) : undefined) };
 }

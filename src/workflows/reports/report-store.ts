@@ -37,6 +37,11 @@ if changed == 0 and command ~= 'hset' then return 0 end
 for index = 4, #ARGV do redis.call('xadd', KEYS[2], '*', 'entry', ARGV[index]) end
 return 1`;
 
+// Someone may have lifted or renewed the snooze since it was read.
+const AMEND_SNOOZE = `
+local stored = redis.call('hget', KEYS[1], ARGV[1])
+if stored and cjson.decode(stored)['until'] == ARGV[2] then redis.call('hset', KEYS[1], ARGV[1], ARGV[3]) end`;
+
 interface LatestScans {
   format: typeof FORMAT;
   scans: LatestScan[];
@@ -126,6 +131,14 @@ export class ReportStore {
     if (old.length > 0) await this.database.call((redis) => redis.hdel(reportKeys.snoozes, ...old.map(findingKey)));
     for (const { snooze, audit } of changes)
       await this.audited('hset', reportKeys.snoozes, findingKey(snooze), snooze, [audit]);
+  }
+
+  /** Stores the fingerprint that each has been given. It is the same snooze, so nothing is audited. */
+  async amendSnoozes(snoozes: readonly Snooze[]): Promise<void> {
+    for (const snooze of snoozes)
+      await this.database.call((redis) =>
+        redis.eval(AMEND_SNOOZE, 1, reportKeys.snoozes, findingKey(snooze), snooze.until, JSON.stringify(snooze)),
+      );
   }
 
   /** What the lists above leave out, because this Kedge cannot read it. */

@@ -27,8 +27,9 @@ export function startReportWorkers(parts: ReportWorkerParts): () => Promise<unkn
   const sender = new ReportSender(messenger, reports, log);
   const work = async (job: Job<ReportJob>, token?: string): Promise<Admission | void> => {
     if ('admit' in job.data) {
-      const problem = await attempt(admitReport(parts, job.data.admit));
-      return { problem: problem ? { code: problem.code, message: problem.message, hint: problem.hint } : undefined };
+      const answer = await attempt(admitReport(parts, job.data.admit));
+      if (Array.isArray(answer)) return { warnings: answer };
+      return { problem: { code: answer.code, message: answer.message, hint: answer.hint } };
     }
     const { report, asked = false, failures = 0 } = job.data;
     const dueAt = job.opts.prevMillis ?? job.timestamp;

@@ -8,10 +8,16 @@ import { placeOfRelease, type ReleaseIdentity } from '../../model/release/outlin
 import type { Config } from '../../platform/config/config.js';
 import type { Cluster } from '../../platform/kube/cluster.js';
 import { releasesIn, scopeOf } from '../../sources/releases/scope.js';
-import { failedScan, type Scan } from './scan.js';
+import { leftoversOfDeploys, leftoversOfDrift } from './leftovers.js';
+import { failedScan, type KnownDrift, type Scan } from './scan.js';
 
 /** The findings of `explain` within a report's scope, and exactly what could not be checked. */
-export async function scanCluster(cluster: Cluster, scope: string, config: Config): Promise<Scan> {
+export async function scanCluster(
+  cluster: Cluster,
+  scope: string,
+  config: Config,
+  known: KnownDrift = {},
+): Promise<Scan> {
   const now = new Date();
   const { namespace } = parseScope(scope);
   const listed = await scopeOf(cluster, { namespace: namespace.includes('*') ? undefined : namespace });
@@ -40,5 +46,6 @@ export async function scanCluster(cluster: Cluster, scope: string, config: Confi
     notes,
     releases: explained.scope.observations.length + meant.declared.length,
     findings: findings.filter((finding) => isInScope(scope, finding)),
+    leftovers: [...leftoversOfDeploys(explained), ...(await leftoversOfDrift(meant, known, explained, config))],
   };
 }

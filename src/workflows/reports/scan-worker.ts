@@ -39,7 +39,11 @@ export async function requestScan(
   const patience = QUEUE_MS + parseSpan(scanTimeout(config, job.cluster))!;
   const scan = await attempt(delegate<Scan>(reportQueues(database).scans, job, patience, signal));
   if (scan instanceof KedgeError)
-    return failedScan(job.cluster, job.scope, 'Kedge failed on this scan. Its log says why.');
+    return failedScan(
+      job.cluster,
+      job.scope,
+      "The scan failed because of a fault in Kedge. The bot's log has the details.",
+    );
   return scan ?? failedScan(job.cluster, job.scope, 'No worker was free to scan it. Run more workers.');
 }
 
@@ -47,11 +51,16 @@ export function startScanWorker(parts: ScanWorkerParts, stopping: AbortSignal): 
   const { config, policy, database, timeScan, leaseMs, log } = parts;
   // A connection has a few slots, and a fix must not wait behind a scan for one.
   const connections = new Map<string, Connection>();
-  const scan = async ({ cluster: name, scope }: ScanJob, signal: AbortSignal): Promise<Scan> => {
+  const scan = async ({ cluster: name, scope, known }: ScanJob, signal: AbortSignal): Promise<Scan> => {
     const { context, access } = await policy.limitedFleet().member(name).open();
     const callMs = parseSpan(config.clusters[name]?.timeout ?? '');
     const connection = remember(connections, name, () => new Connection(context, callMs));
-    return scanCluster(new Cluster(name, connection, { access, readOnly: true }).with({ signal }), scope, config);
+    return scanCluster(
+      new Cluster(name, connection, { access, readOnly: true }).with({ signal }),
+      scope,
+      config,
+      known,
+    );
   };
 
   return startWorker<ScanJob>(
@@ -75,7 +84,14 @@ export function startScanWorker(parts: ScanWorkerParts, stopping: AbortSignal): 
       if (stopping.aborted) return putOff(job, token, 0);
       stopClock();
       if (result instanceof KedgeError) return failedScan(cluster, scope, describeError(result));
-      return result ?? failedScan(cluster, scope, `The scan did not finish within ${timeout}, its scanTimeout.`);
+      return (
+        result ??
+        failedScan(
+          cluster,
+          scope,
+          `The scan did not finish within ${timeout}. To allow more time, raise scanTimeout in Kedge's config.`,
+        )
+      );
     },
     { url: database.url, concurrency: CLUSTERS_AT_ONCE, leaseMs, log },
   );

@@ -24,8 +24,23 @@ export interface Coverage {
   releases: number | null;
 }
 
+/** A problem that has no finding of its own, and is not gone either. */
+export interface Leftover {
+  /** `namespace/name`. */
+  release: string;
+  codes: string[];
+  /** Absent means any. */
+  subjects?: string[];
+  /** An ignore rule or an autoscaler accounts for it. */
+  isIgnored?: true;
+}
+
+/** The subjects of the `live-drift` findings that a report has told, by `namespace/name`. */
+export type KnownDrift = Record<string, string[]>;
+
 export interface Scan extends Coverage {
   findings: Finding[];
+  leftovers?: Leftover[];
 }
 
 export function failedScan(cluster: string, scope: string, reason: string): Scan {

@@ -28,7 +28,7 @@ export function describeSchedule({ name, scope, cron, timezone, channel, quiet }
 
 export function scheduleView(
   { name, scope, cron, timezone, channel, quiet, author }: Schedule,
-  remark?: string,
+  next: Date = nextTick(cron, timezone),
 ): Block[] {
   return [
     paragraph(
@@ -37,11 +37,11 @@ export function scheduleView(
       { code: scope },
       ' in ',
       { channel },
-      ' at ',
+      ', on the schedule ',
       { code: cron },
       ` (${timezone})${quiet ? ', only when something changed' : ''}. `,
       author ? `Added by ${author.name}.` : 'From the config.',
     ),
-    note(`Next: ${formatTime(nextTick(cron, timezone).getTime())}${remark ? ` · ${remark}` : ''}`),
+    note(`Next run: ${formatTime(next.getTime())}`),
   ];
 }

@@ -1,9 +1,10 @@
 import { FORMAT } from '../../base/stored-format.js';
 import { isInScope } from '../../model/finding/report-scope.js';
-import { byKey, type FindingSummary } from './finding-summary.js';
+import { byKey, type TrackedFinding } from './finding-summary.js';
+import type { KnownDrift } from './scan.js';
 import type { Schedule } from './schedule.js';
 
-export interface SeenFinding extends FindingSummary {
+export interface SeenFinding extends TrackedFinding {
   /** When a report first told of it. */
   since: string;
   /** When a report last led with it. */
@@ -19,6 +20,8 @@ export interface Seen {
   unchecked: string[];
   /** The latest tick to have begun, and what came of it. */
   last?: { tick: string; at: string; outcome: string };
+  /** Set while the config's `minReportInterval` makes it skip ticks. */
+  notBefore?: string;
 }
 
 /** What one message tells the channel. */
@@ -33,6 +36,14 @@ export interface Told {
 export function seenBy({ channel, scope }: Schedule, stored: Seen | undefined): Seen {
   if (stored?.channel !== channel) return { format: FORMAT, channel, findings: [], unchecked: [] };
   return { ...stored, findings: stored.findings.filter((finding) => isInScope(scope, finding)) };
+}
+
+export function driftKnownIn({ findings }: Seen, cluster: string): KnownDrift {
+  const known: KnownDrift = {};
+  for (const finding of findings)
+    if (finding.cluster === cluster && finding.code === 'live-drift')
+      (known[`${finding.namespace}/${finding.release}`] ??= []).push(finding.subject);
+  return known;
 }
 
 export function afterTelling(seen: Seen, { findings, resolved, unchecked = seen.unchecked }: Told): Seen {

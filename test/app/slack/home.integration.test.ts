@@ -43,7 +43,7 @@ it('shows only what the person may read, within the limits of a view', async () 
   await store.reports.saveLatest('yearly', [toLatest(scan([hidden, ...many], { at }), undefined)]);
   store.close();
   const text = await home(ids.approver);
-  expect(text).toMatch(/501 warning[^]*seen 3 hours ago[^]*in 489 more releases[^]*As of/);
+  expect(text).toMatch(/501 warning[^]*seen 3 hours ago[^]*in 489 releases[^]*As of/);
   expect(text).not.toContain('ledger');
   expect(await home(ids.requester)).not.toContain('prod');
   expect(chat.slack.rejections).toEqual([]);

@@ -1,32 +1,25 @@
 import { expect, it } from 'vitest';
 import { fitView } from '../../../src/model/view/fit.js';
-import { renderTerminal } from '../../../src/model/view/terminal.js';
 import { nextTick } from '../../../src/platform/config/cron.js';
-import { compare } from '../../../src/workflows/reports/compare.js';
-import { composeReport } from '../../../src/workflows/reports/compose.js';
 import { currentFindings, toLatest } from '../../../src/workflows/reports/latest.js';
+import { leftoversOfDeploys } from '../../../src/workflows/reports/leftovers.js';
 import { failedScan } from '../../../src/workflows/reports/scan.js';
 import { afterTelling, seenBy } from '../../../src/workflows/reports/seen.js';
 import { parseEnd } from '../../../src/workflows/reports/snooze.js';
 import { finding, scan } from '../../support/scans.js';
+import { day, nothing, report, schedule } from './ticks.js';
 
-const schedule = { name: 'morning', scope: '*', channel: 'C0OPS' };
-const day = (number) => new Date(Date.UTC(2026, 2, number, 8));
-const nothing = seenBy(schedule, undefined);
-
-function report(seen, scans, number, snoozes = []) {
-  const comparison = compare(seen, scans, snoozes, day(number));
-  const parts = composeReport(schedule, day(number).getTime(), comparison);
-  const told = parts.map((part) => part.told).reduce(afterTelling, seen);
-  return { ...comparison, parts, seen: told, text: renderTerminal(parts[0].view) };
-}
 const { seen } = report(nothing, [scan([finding('web')])], 2);
 
-it('leads with what is new, then what persists and since when, then what was resolved', () => {
-  const before = report(nothing, [scan([finding('web'), finding('cart')])], 2).seen;
-  const { text } = report(before, [scan([finding('web', { summary: 'Now it is 6.' }), finding('pay')])], 3);
+it('leads with what is new, then what changed, then what persists and since when, then what was resolved', () => {
+  const before = report(nothing, [scan([finding('web'), finding('cart'), finding('api')])], 2).seen;
+  const { text } = report(
+    before,
+    [scan([finding('web', { summary: 'Now it is 6.' }), finding('pay'), finding('api')])],
+    3,
+  );
   expect(text).toMatch(
-    /^Report morning: 1 new, 1 persisting, 1 resolved\n[^]*New\n.*shop\/pay [^]*Persisting\n.*shop\/web Now it is 6. \(since 2026-03-02 08:00:00 UTC\)[^]*Resolved\n.*shop\/cart /,
+    /^Report morning: 1 new, 1 changed, 1 persisting, 1 resolved\n[^]*New\n.*shop\/pay [^]*Changed\n.*shop\/web Now it is 6.\n[^]*Persisting\n.*shop\/api .* \(since 2026-03-02 08:00:00 UTC\)[^]*Resolved\n.*shop\/cart /,
   );
 });
 
@@ -61,7 +54,11 @@ it('counts going down and coming back as changes, and staying down as none', () 
 it('brings a finding back once when its snooze ends, even between two ticks, or when it grows worse', () => {
   const snoozes = [{ ...finding('web'), until: day(5).toISOString() }];
   const scans = [scan([finding('web')])];
-  expect(report(seen, scans, 4, snoozes)).toMatchObject({ changed: false, persisting: [], snoozed: snoozes });
+  expect(report(seen, scans, 4, snoozes)).toMatchObject({
+    changed: false,
+    persisting: [],
+    snoozed: [{ until: snoozes[0].until }],
+  });
   const back = report(seen, scans, 6, snoozes);
   expect(back.fresh).toMatchObject([{ again: 'snooze ended', since: day(2).toISOString() }]);
   expect(report(back.seen, scans, 7, snoozes).changed).toBe(false);
@@ -113,11 +110,20 @@ it('fits the longest names and texts into a bounded number of messages, with all
 it.each([
   ['2026-03-02', '2026-03-02T23:59:59.000Z'],
   ['7d', '2026-03-09T08:00:00.000Z'],
+  ['2026-03-03T09:30Z', '2026-03-03T09:30:00.000Z'],
+  ['2026-03-03T09:30:15.250Z', '2026-03-03T09:30:15.250Z'],
+  ['2026-03-03T09:30', '2026-03-03T09:30:00.000Z'],
+  ['2026-03-03T09:30:00+02:00', '2026-03-03T07:30:00.000Z'],
+  ['2026-03-03T09:30-0530', '2026-03-03T15:00:00.000Z'],
+  ['2026-03-03 09:30:00 UTC', '2026-03-03T09:30:00.000Z'],
 ])('ends a snooze until %s at %s', (text, end) => expect(parseEnd(text, day(2)).toISOString()).toBe(end));
 
 it.each([
   ['2026-03-01', 'already'],
+  ['2026-03-02T07:59Z', 'already'],
   ['2026-04-31', 'not a date'],
+  ['2026-03-03T25:00Z', 'not a date'],
+  ['2028-01-01T00:00Z', 'a year at most'],
   ['99999999999999d', 'a year at most'],
 ])('refuses a snooze until %s', (text, problem) => expect(() => parseEnd(text, day(2))).toThrow(problem));
 
@@ -152,6 +158,61 @@ it("neither repeats nor resolves a finding that has become another's evidence", 
 
 it('is not green while pods are not known to be ready', () => {
   const { text, parts } = report(nothing, [scan([], { unconfirmed: ['shop/web'], notes: ['List pods for more.'] })], 2);
-  expect(text).toMatch(/Not all pods are known to be ready in prod\/shop\/web\.\s+List pods for more/);
+  expect(text).toMatch(/could not confirm that all pods are ready in prod\/shop\/web\.\s+List pods for more/);
   expect(parts[0].view[0].tone).toBe('info');
+});
+
+const manyOf = (amount, make) => Array.from({ length: amount }, (_, index) => make(`app-${index}`));
+
+it('gives each critical finding a line, new or persisting, and several in one release too', () => {
+  const twins = ['a', 'b'].map((name) => critical('web', { subject: name, summary: `Service/${name} is missing.` }));
+  const scans = [scan([...manyOf(30, finding), ...manyOf(12, (name) => critical(`hot-${name}`)), ...twins])];
+  const first = report(nothing, scans, 2);
+  for (const { text } of [first, report(first.seen, scans, 3)]) {
+    expect(text.match(/\(critical/g)).toHaveLength(14);
+    expect(text).toMatch(/Service\/a is missing[^]*Service\/b is missing[^]*30 findings that are not critical/);
+  }
+});
+
+it('counts apart the critical findings that no message could hold, and gives the buttons to critical ones', () => {
+  const old = manyOf(300, critical);
+  const { seen: before } = report(nothing, [scan(old)], 2);
+  const { text, parts } = report(before, [scan([...old, ...manyOf(30, (name) => finding(`new-${name}`))])], 3);
+  const [, more] = /(\d+) more critical findings in prod\/shop\/app-/.exec(text);
+  expect(text.match(/\(critical/g).length + Number(more)).toBe(300);
+  expect(fitView(parts[0].view).cut).toBe(false);
+  expect(parts.slice(2).flatMap(({ told }) => told.findings.map(({ severity }) => severity))).not.toContain('warning');
+});
+
+it('names a critical finding that could not be checked again', () => {
+  const { seen: before } = report(nothing, [scan([critical('web')])], 2);
+  expect(report(before, [failedScan('prod', '*', 'Down.')], 3).text).toContain('when last checked: prod/shop/web.');
+});
+
+const leftover = { release: 'shop/web', codes: ['live-drift'], subjects: [finding('web').subject] };
+it.each([
+  ['still differs', leftover, 0, 1],
+  ['could not be compared', { ...leftover, subjects: undefined }, 0, 1],
+  ['is now ignored', { ...leftover, isIgnored: true }, 0, 0],
+  ['is back, while another differs', { ...leftover, subjects: ['Service/web'] }, 1, 0],
+])('when a field without a finding %s', (_, each, resolved, remembered) => {
+  const after = report(seen, [scan([], { leftovers: [each] })], 3);
+  expect([after.resolved.length, after.seen.findings.length]).toEqual([resolved, remembered]);
+});
+
+it.each([
+  ['failed', 'upgrade-failed', 'newest revision', 0],
+  ['pending-upgrade', 'hook-failed', 'Job/migrate', 0],
+  ['pending-upgrade', 'partly-applied', 'objects', 0],
+  ['failed', 'stuck-pending', 'newest revision', 1],
+  ['deployed', 'upgrade-failed', 'newest revision', 1],
+  ['deployed', 'workload-failing', 'Deployment/failing', 0],
+  ['deployed', 'workload-failing', 'Deployment/ready', 1],
+])('with the newest revision %s, %s on %s that is no longer listed resolves %i', (status, code, subject, resolved) => {
+  const { seen: before } = report(nothing, [scan([finding('web', { code, subject })])], 2);
+  const leftovers = leftoversOfDeploys({
+    scope: { observations: [{ release: { label: 'shop/web', newest: { status } } }] },
+    workloads: ['failing', 'ready'].map((state) => ({ release: 'shop/web', object: `Deployment/${state}`, state })),
+  });
+  expect(report(before, [scan([], { leftovers })], 3).resolved).toHaveLength(resolved);
 });

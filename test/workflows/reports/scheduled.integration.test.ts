@@ -32,6 +32,22 @@ const threadOf = ({ ts }) => chat.slack.messages.filter(({ threadTs }) => thread
 const ticksOf = (name) =>
   chat.bots.flatMap((bot) => bot.log().match(new RegExp(`"tick":"repeat:${name}:.*`, 'g')) ?? []);
 
+it('serves health, and the same findings from either replica', async () => {
+  await chat.slack.waitForMessage('Report watch:');
+  const get = async (port, path) => (await fetch(`http://127.0.0.1:${port}/${path}`)).text();
+  expect([await get(ports[0], 'healthz'), await get(ports[0], 'readyz')]).toEqual(['ok\n', 'ok\n']);
+  const pages = await Promise.all(ports.map((port) => get(port, 'metrics')));
+  for (const page of pages) {
+    expect(page.match(/^kedge_findings.*/gm)).toEqual([
+      'kedge_findings{cluster="lab",code="live-drift",severity="critical"} 1',
+    ]);
+    expect(page).toMatch(/^kedge_last_scan_timestamp_seconds\{cluster="lab"\} [1-9]/m);
+    for (const queue of ['runs', 'reports', 'scans'])
+      expect(page).toContain(`kedge_queue_depth{queue="${queue}",state="waiting"}`);
+  }
+  expect(pages.join('')).toMatch(/^kedge_scan_duration_seconds_count\{cluster="lab"\} [1-9]/m);
+});
+
 it('posts each tick once with two replicas, and its button leads to an approved fix', async () => {
   await chat.ask(`report add often cron="*/2 * * * * *" scope=lab/${namespace}/none-*`, 'Report added');
   await waitFor('three ticks', () => posted('often').length >= 3);
@@ -45,7 +61,7 @@ it('posts each tick once with two replicas, and its button leads to an approved 
   const [report, ...repeats] = posted('watch');
   expect(repeats).toEqual([]);
   expect(report.channel).toBe(ids.other);
-  expect(textOf(report)).toContain('Report watch: 4 new');
+  expect(textOf(report)).toContain('Report watch: 1 new');
   const details = await waitFor('the thread', () => threadOf(report)[0]);
   expect(buttonsOf(details)).toEqual(expect.arrayContaining(['Explain', 'Snooze']));
 
@@ -54,24 +70,9 @@ it('posts each tick once with two replicas, and its button leads to an approved 
   await chat.approve(plan);
   expect(await chat.ending(plan)).toContain('Succeeded');
   expect((await lab.get(namespace, staged.deletedObject)).data).toEqual({ currency: 'EUR' });
-  const next = await chat.slack.waitForMessage('Report watch: 3 persisting, 1 resolved');
+  const next = await chat.slack.waitForMessage('Report watch: 1 resolved');
   expect(textOf(next)).toMatch(/Resolved\n.*storefront-settings/);
   expect(chat.slack.rejections).toEqual([]);
-});
-
-it('serves health, and the same findings from either replica', async () => {
-  const get = async (port, path) => (await fetch(`http://127.0.0.1:${port}/${path}`)).text();
-  expect([await get(ports[0], 'healthz'), await get(ports[0], 'readyz')]).toEqual(['ok\n', 'ok\n']);
-  const pages = await Promise.all(ports.map((port) => get(port, 'metrics')));
-  for (const page of pages) {
-    expect(page.match(/^kedge_findings.*/gm)).toEqual([
-      'kedge_findings{cluster="lab",code="live-drift",severity="warning"} 3',
-    ]);
-    expect(page).toMatch(/^kedge_last_scan_timestamp_seconds\{cluster="lab"\} [1-9]/m);
-    for (const queue of ['runs', 'reports', 'scans'])
-      expect(page).toContain(`kedge_queue_depth{queue="${queue}",state="waiting"}`);
-  }
-  expect(pages.join('')).toMatch(/^kedge_scan_duration_seconds_count\{cluster="lab"\} [1-9]/m);
 });
 
 it("refuses to remove the config's report", async () => {

@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import { afterAll, beforeAll, beforeEach, expect, it } from 'vitest';
 import { startValkey } from '../../../lab/valkey.js';
 import { compare } from '../../../src/workflows/reports/compare.js';
+import { findingKey } from '../../../src/workflows/reports/finding-summary.js';
 import { currentFindings } from '../../../src/workflows/reports/latest.js';
 import { reportQueues } from '../../../src/workflows/reports/queues.js';
 import { reportKeys } from '../../../src/workflows/reports/report-store.js';
@@ -92,4 +93,18 @@ it('lets the config take over the name of an added report, and audits that', asy
   expect((await store.audit.search(() => true)).values).toMatchObject([
     { detail: expect.stringContaining('the config replaced morning') },
   ]);
+});
+
+it('gives a snooze of format 1 its fingerprint, unless someone has lifted it meanwhile', async () => {
+  const snooze = JSON.parse(sample('snooze'));
+  const save = (stored) => store.database.redis.hset(reportKeys.snoozes, findingKey(stored), JSON.stringify(stored));
+  const { upkeep } = compare(JSON.parse(sample('seen')), [scan([finding('web')])], [snooze], new Date('2026-03-05'));
+  await save(snooze);
+  await store.reports.amendSnoozes(upkeep.snoozes);
+  expect(await store.reports.snoozes()).toEqual([{ ...snooze, fingerprint: expect.any(String) }]);
+
+  const lifted = { ...snooze, until: '2026-03-05T00:00:00.000Z' };
+  await save(lifted);
+  await store.reports.amendSnoozes(upkeep.snoozes);
+  expect(await store.reports.snoozes()).toEqual([lifted]);
 });

@@ -29,6 +29,7 @@ export const chartChangedInPlace = perRelease({
         code: 'chart-changed-in-place',
         severity: isReliedOn ? 'warning' : 'info',
         subject: 'chart',
+        state: `${version} in revision ${since.number}`,
         summary: `Chart ${name} ${version} has changed since revision ${first.number} deployed it, but its version is the same. So the version does not tell you what is running.`,
         cause: `Its content changed in revision ${since.number}, of ${formatTime(since.deployedAt)}. Either its source follows a branch or a tag that moves, or the same version was published again.`,
         evidence: [

@@ -27,7 +27,7 @@ import { describeReach, distinctDeliveries, type Reached } from '../versions/flu
 import { pinSourceRemedies } from '../versions/pin-remedies.js';
 
 /** What is wrong with a source, and the pins that would end it, the best first. */
-interface Fault extends Pick<Conclusion, 'code' | 'severity' | 'summary' | 'cause'> {
+interface Fault extends Pick<Conclusion, 'code' | 'severity' | 'state' | 'summary' | 'cause'> {
   pins: (Pin | undefined)[];
   /** For when no pin would change anything. */
   otherwise: string;
@@ -126,6 +126,7 @@ function moving(
   return {
     code: 'source-unpinned',
     severity: holdsNoChart ? 'info' : 'warning',
+    state: describeRef(ref),
     summary: `${formatLink(linkTo(source))} follows ${describeRef(ref)}, so what Flux deploys from it can change at any time.`,
     cause: ref.implied
       ? `It has no spec.ref, so Flux uses ${describeRef(ref)}.`
@@ -151,6 +152,7 @@ function astray(source: JsonObject, ref: Ref, artifact: Artifact): Fault {
   return {
     code: 'source-mismatch',
     severity: isPending || !isPin(ref) ? 'warning' : 'critical',
+    state: `${artifact.ref ?? artifact.hash}, not ${describeRef(ref)}`,
     summary: `${formatLink(link)} asks for ${describeRef(ref)}, but Flux is serving ${artifact.ref ?? `revision ${artifact.hash.slice(0, 7)}`}.`,
     cause: whyAstray(source),
     pins: [toPin(ref)],
@@ -175,6 +177,7 @@ function overridden(source: JsonObject, pin: Ref, by: Ref): Fault {
   return {
     code: 'source-mismatch',
     severity: holdsForNow || isHash ? 'warning' : 'critical',
+    state: `${describeRef(by)} over ${describeRef(pin)}`,
     summary: holdsForNow
       ? `${name} serves ${describeRef(pin)} for now, but the ${describeRef(by)} in the same spec.ref can override it.`
       : `${name} looks pinned to ${describeRef(pin)}, but Flux follows ${describeRef(by)}.`,

@@ -168,6 +168,7 @@ function examine(
   return [
     {
       ...conclusion,
+      state: `revision ${failure.revision.number}, ${conclusion.state}`,
       evidence: [`Revision ${failure.revision.number} failed on this conflict.`, ...conclusion.evidence],
       remedies: [...conclusion.remedies!, ...(isMixed ? recoveryOptions(failure).remedies : [])],
       explains: [{ code: 'partly-applied' }, ...outagesOf(failure)],

@@ -142,6 +142,7 @@ function judge(
     const when = writer?.time ? `, which last wrote the object at ${formatTime(writer.time)}` : '';
     return {
       severity: value === undefined ? 'warning' : 'critical',
+      state: `${shown}, not ${equals}`,
       summary: `${name} ${value === undefined ? 'names no version' : `asks for ${shown}`}, but ${equals} is expected.`,
       cause:
         value === undefined

@@ -37,6 +37,7 @@ export const upgradeFailed = perRelease({
         code: 'upgrade-failed',
         severity: 'warning',
         subject: 'newest revision',
+        state: `revision ${failure.revision.number}`,
         summary: describeImpact(failure),
         cause,
         evidence: [

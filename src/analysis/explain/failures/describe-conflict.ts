@@ -47,6 +47,7 @@ export function describeConflict(conflict: Conflict): Conclusion {
     code: 'ownership-conflict',
     severity: 'critical',
     subject: name,
+    state: fields.map((field) => stateOf(field, conflict)).join(', '),
     summary:
       blocking.length > 0
         ? `Upgrades fail on ${name}: ${owns} ${paths}, and the chart sets a different value.`
@@ -57,6 +58,11 @@ export function describeConflict(conflict: Conflict): Conclusion {
     remedies: conflict.repairable ? remedies : [],
     advice: advise(conflict, blocking),
   };
+}
+
+/** A controller's own writes, such as an autoscaler's, are no change. */
+function stateOf({ path, managers, isRoutine }: ContestedField, { masker, live }: Conflict): string {
+  return [formatPath(path), ...managers, ...(isRoutine ? [] : [formatValue(masker.field(live, path))])].join(' ');
 }
 
 function describeField(field: ContestedField, { masker, live, source }: Conflict): string {

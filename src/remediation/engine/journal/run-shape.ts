@@ -1,7 +1,7 @@
 import { z } from 'zod';
 
 const text = z.string();
-const person = z.object({ id: text, name: text });
+const person = z.object({ id: text, name: text, clusterUser: text.optional() });
 const step = z.object({ title: text, changes: z.array(z.object({})), notes: z.array(text) });
 const remedy = z.object({ runbook: text, label: text, target: text.optional(), inputs: z.object({}) });
 

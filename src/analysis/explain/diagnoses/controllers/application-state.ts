@@ -46,6 +46,10 @@ function errorOf(application: JsonObject, { masker }: AnyObservation): Conclusio
     code: 'application-error',
     severity: 'warning',
     subject: 'Application',
+    state: errors
+      .map(({ type }) => type)
+      .sort()
+      .join(),
     summary: `Changes in Git are not deployed: Argo CD ${isCompared ? 'will not sync the Application' : 'cannot work out the desired state from Git'}.`,
     cause: said[0] ? `${said[0]}.` : 'Argo CD has reported no sync status for it.',
     evidence: [...said.slice(1, 4), ...describeLastSyncs(application)],
@@ -70,6 +74,7 @@ function outOfSync(application: JsonObject, seen: AnyObservation): Conclusion | 
     code: 'out-of-sync',
     severity: isSyncing(application) && !isOverdue ? 'info' : 'warning',
     subject: 'Application',
+    state: entries.map(({ object }) => object).join(', '),
     summary: isBehind
       ? `Git has changes that are not deployed: the last sync was not of ${wanted}.`
       : entries.length > 0

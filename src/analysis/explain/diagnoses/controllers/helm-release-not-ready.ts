@@ -67,6 +67,7 @@ export const helmReleaseNotReady = perAnyRelease({
       {
         ...finding,
         ...reading,
+        state: `${OBSTACLES[failed.reason] ?? 'helm'} ${textAt(helmRelease, 'status', 'lastAttemptedRevision')}`,
         summary: isInstalled
           ? `Changes in Git are not deployed: Flux ${verb} upgrade the release.`
           : `The release is not installed: Flux ${verb} install it.`,

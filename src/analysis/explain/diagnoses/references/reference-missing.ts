@@ -55,6 +55,7 @@ export const referenceMissing = perAnyRelease({
         code: 'reference-missing',
         severity: 'info',
         subject,
+        state: `${users} ${group[0].found ? keys : 'absent'}`,
         summary: `The next pod of ${users} cannot start: ${subject} ${group[0].found ? `has no key ${keys}` : 'does not exist'}.`,
         cause: 'It is not part of the release, so no deploy brings it back. Running pods keep what they have read.',
         evidence: firstLines(unique(places), 6),

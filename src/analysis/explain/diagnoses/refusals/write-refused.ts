@@ -75,6 +75,7 @@ function describe(obstacle: Refused, failure: Attempt): Conclusion {
     code,
     severity: 'warning',
     subject,
+    state: `revision ${failure.revision.number}${stands === false ? ', cleared' : ''}`,
     summary,
     cause,
     evidence: [...evidence, quoteDescription(failure, failure.seen)],

@@ -26,6 +26,7 @@ export const hookBlocked = perRelease({
         code: 'hook-blocked',
         severity: 'warning',
         subject: `${first.hook.kind}/${first.hook.name}`,
+        state: `revision ${revision.number}${isCleared ? ', cleared' : ''}`,
         summary: isCleared
           ? `Revision ${revision.number} failed, because an old ${names} was in the way of its ${first.event} hook. That object is gone now.`
           : `Deploys are blocked: the ${first.event} hook cannot run while the old ${names} is there.`,

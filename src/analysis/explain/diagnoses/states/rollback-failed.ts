@@ -34,6 +34,7 @@ export const rollbackFailed = perRelease({
         code: 'rollback-failed',
         severity: 'warning',
         subject: spelt,
+        state: `revision ${revision.number}`,
         summary: `The rollback failed on ${spelt}, which Helm reports as not found${object.live ? ', although it is there' : ''}.`,
         cause: `Helm compares a rollback with the newest record, and revision ${from.revision.number} does not list ${spelt}. ${whyThere}, and Helm will not change a live object that it does not expect.`,
         evidence: [],

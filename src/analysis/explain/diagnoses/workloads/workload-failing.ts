@@ -14,6 +14,7 @@ import { findingsOfEdits } from '../../observation/hand-edits.js';
 import type { AnyObservation } from '../../observation/observation.js';
 import { type ObservedWorkload, observeWorkloads } from '../../observation/workloads.js';
 import { groupByCause } from '../../workloads/causes.js';
+import { failureState } from '../../workloads/failure-state.js';
 import {
   describeProblem,
   describeWorkloadImpact,
@@ -99,6 +100,7 @@ function conclude(group: TracedWorkload[], all: TracedWorkload[], facts: Release
     severity: outage ? 'critical' : 'warning',
     ...(outage && { outage }),
     subject: group[0]!.name,
+    state: failureState(group),
     summary: describeWorkloadImpact(group),
     cause: [...problems, origin].join(' ').trim(),
     evidence: unique([
