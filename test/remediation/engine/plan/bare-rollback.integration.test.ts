@@ -8,7 +8,8 @@ import { writeRecords } from '../../../support/written-records.js';
 
 const user = terminalUser();
 const bareRollback = (major, namespace) => lab.tryHelm(major, ['rollback', 'app', '-n', namespace]);
-const predictionOf = ({ plan }) => plan.warnings.filter((text) => text.includes('bare helm rollback')).join('\n');
+const predictionOf = ({ plan }) =>
+  plan.warnings.filter((text) => text.includes('without a revision number')).join('\n');
 
 describe.concurrent.each(helmMajors)('what a plan says of a bare rollback on Helm %i', (major) => {
   it('after restore-field: the live IP goes, as it does in an undo', async ({ expect }) => {
