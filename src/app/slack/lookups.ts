@@ -1,6 +1,7 @@
 import type { types } from '@slack/bolt';
 import { attempt } from '../../base/errors.js';
 import { ExpiringCache } from '../../base/expiring-cache.js';
+import { within } from '../../base/within.js';
 import { formatTime } from '../../base/words.js';
 import { formatObject } from '../../model/manifest/object-ref.js';
 import type { Fleet, FleetCluster } from '../../platform/clusters/fleet.js';
@@ -11,7 +12,7 @@ import { describeChart, summariseRevision } from '../../sources/helm/revision-su
 import { findRelease } from '../../sources/releases/find-release.js';
 import { releasesIn, scopeOf } from '../../sources/releases/scope.js';
 import { type MenuSource, MOST_OPTIONS, type Option, OPTION_VALUE_CHARACTERS, slackOption } from './form.js';
-import { personOf, type SlackParts, type SlackRequest, within } from './request.js';
+import { personOf, type SlackParts, type SlackRequest } from './request.js';
 import type { RunFormState } from './run-form.js';
 
 /** Slack asks at each key, and waits 3 s. */

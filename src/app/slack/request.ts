@@ -1,4 +1,3 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { Logger } from 'pino';
 import type { Person } from '../../model/run/run.js';
 import type { Config } from '../../platform/config/config.js';
@@ -28,9 +27,4 @@ export interface SlackRequest extends Interaction {
 
 export function personOf({ policy }: SlackParts, { user, team }: SlackRequest): Promise<Person> {
   return policy.directory.person(user, team, 'recent');
-}
-
-/** What `work` gives in this time, or else undefined. Slack does not wait for a slow cluster. */
-export function within<T>(ms: number, work: Promise<T>): Promise<T | undefined> {
-  return Promise.race([work, sleep(ms, undefined, { ref: false })]);
 }

@@ -1,6 +1,7 @@
 import type { types } from '@slack/bolt';
 import { groupBy } from '../../base/collections.js';
 import { messageOf } from '../../base/errors.js';
+import { within } from '../../base/within.js';
 import { asSentence } from '../../base/words.js';
 import { parseUnfinished } from '../../commands/parse.js';
 import { addressOf, type Person } from '../../model/run/run.js';
@@ -12,7 +13,7 @@ import { isRevisionInput, missingInputs, namedInputs } from '../../remediation/r
 import { parseInputs } from '../../remediation/runbooks/inputs.js';
 import { type DialogState, showDialog } from './dialog.js';
 import { type Field, formDialog, type FormType, InvalidAnswers, REASON_CHARACTERS } from './form.js';
-import { personOf, type SlackParts, type SlackRequest, within } from './request.js';
+import { personOf, type SlackParts, type SlackRequest } from './request.js';
 import { runCommand } from './run-command.js';
 
 /** Leaves time to open the form within Slack's 3 s. */

@@ -1,8 +1,8 @@
 import { DelayedError, type Job, type Queue } from 'bullmq';
 import { startWorker } from '../../platform/redis/queues.js';
 import { backOff } from '../../platform/slack-api/retry.js';
-import { followUp } from './follow-up.js';
 import { watchForLateUninstall } from './late-uninstall.js';
+import { storeUndo } from './undone.js';
 import { type Next, type RunWorkerParts, workOnRun } from './work-on-run.js';
 
 /** A job is only a nudge. Its id is the run's, and all else is read from the store. */
@@ -48,9 +48,9 @@ export function startRunWorker(parts: RunWorkerParts): () => Promise<void> {
 async function pauseBefore(next: Next, job: Job<RunJob>, parts: RunWorkerParts): Promise<number | undefined> {
   const { failures, slackFailures = 0 } = job.data;
   if (next === 'done') {
-    const pauseMs = await watchForLateUninstall(parts, job.id!);
-    await followUp(parts, job.id!);
-    return pauseMs;
+    // As part of the job, so that it survives a restart.
+    await storeUndo(parts.runs, job.id!);
+    return watchForLateUninstall(parts, job.id!);
   }
   if (next === 'wait') return WAIT_MS;
   if (next === 'retry') {

@@ -1,15 +1,7 @@
 import { type KedgeError, refusal } from '../../base/errors.js';
 import { formatTime } from '../../base/words.js';
 import { recoveryCommands, unblockCommands } from '../../model/run/recovery-commands.js';
-import {
-  type Afterwards,
-  isApplied,
-  isFinished,
-  type Person,
-  resultOf,
-  type Run,
-  type RunResult,
-} from '../../model/run/run.js';
+import { isApplied, isFinished, type Person, resultOf, type Run, type RunResult } from '../../model/run/run.js';
 import type { StoredRun } from '../../model/run/stored-run.js';
 import { entryFor } from '../audit/audit-entry.js';
 import type { JournalEvidence } from './journal-evidence.js';
@@ -118,7 +110,8 @@ export function recordProgress(run: StoredRun, log: Run['log'], ended?: Run): Ru
     run.cancelRequest && isApplied(ended)
       ? [`${run.cancelRequest.person.name} cancelled the run after its last write, so nothing was taken back.`]
       : [];
-  return combine(addLog(run, log), ending(run, ended.state, { ...result, details: [...late, ...result.details] }));
+  const end = ending(run, ended.state, { ...result, details: [...late, ...result.details] });
+  return combine(addLog(run, log), end, { run: { afterwards: ended.afterwards } });
 }
 
 /** It is shown in the run's message, and neither logged nor audited. */
@@ -158,10 +151,6 @@ export function addAfterword(run: StoredRun, text: string): RunChange | undefine
     },
     audit: [entryFor(run, 'step', { detail: text })],
   };
-}
-
-export function recordAfterwards(run: StoredRun, afterwards: Afterwards): RunChange | undefined {
-  return run.afterwards ? undefined : { run: { afterwards } };
 }
 
 /** Without `undoneBy`, the undo has itself been undone. */

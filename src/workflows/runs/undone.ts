@@ -16,8 +16,14 @@ export function withUndos(runs: readonly Run[]): Run[] {
   }));
 }
 
-/** Stores what an applied undo means for the run that it reversed, and for those that that one had reversed. */
-export async function storeUndo(runs: RunStore, undo: Run): Promise<void> {
+/** If run `id` is an undo that is in effect, stores what that means for the runs before it. It is safe to repeat. */
+export async function storeUndo(runs: RunStore, id: string): Promise<void> {
+  const undo = await runs.get(id);
+  if (undo && !undo.undoneBy) await storeUndoOf(runs, undo);
+}
+
+export async function storeUndoOf(runs: RunStore, undo: Run): Promise<void> {
+  if (!isApplied(undo)) return;
   const chain = [undo];
   for (let run: Run | undefined = undo; run?.undoes && (run = await runs.get(run.undoes));) chain.push(run);
   for (const { id, undoneBy } of withUndos(chain).slice(1)) await runs.change(id, (run) => markUndone(run, undoneBy));

@@ -13,6 +13,7 @@ import { type ExecuteOptions, StoppedForShutdown } from '../../remediation/engin
 import { Journal, JournalLost } from '../../remediation/engine/journal/journal.js';
 import { unfinishedRuns } from '../../sources/journals/unfinished-runs.js';
 import type { Policy } from '../access/policy.js';
+import { withAfterwards } from './afterwards.js';
 import { consultJournal, withoutJournal } from './journal-evidence.js';
 import { adoptJournal } from './journal-transitions.js';
 import { replan } from './plan-run.js';
@@ -146,7 +147,7 @@ async function begin(run: StoredRun, cluster: Cluster, context: LockedContext): 
 
 async function execute(
   { id }: StoredRun,
-  { config, runs, log, shutdown, lockLost, isLastTry }: LockedContext,
+  { config, runs, policy, log, shutdown, lockLost, isLastTry }: LockedContext,
   drive: (options: ExecuteOptions) => Promise<RunEnding>,
 ): Promise<Next> {
   lockLost.throwIfAborted();
@@ -167,7 +168,8 @@ async function execute(
   }).finally(() => watch.stop());
   if (resumable) lockLost.throwIfAborted();
   if (resumable && !isLastTry) return 'retry';
-  await watch.change((current) => recordProgress(current, run.log, run));
+  const ended = await withAfterwards({ fleet: policy.limitedFleet(), config }, run);
+  await watch.change((current) => recordProgress(current, run.log, ended));
   return 'done';
 }
 

@@ -77,9 +77,7 @@ describe('the App Home', () => {
     await waitFor('the Home to follow', () =>
       textOf(slack.views.homes.get(ids.approver)).includes('No plan is waiting'),
     );
-    await waitFor('the check', () =>
-      /Checked afterwards: No findings for prod\/\S+\. Checked Helm's records/.test(textOf(plan)),
-    );
+    expect(textOf(plan)).toMatch(/Checked afterwards: No findings for prod\/\S+\. Checked Helm's records/);
     expect(buttonsOf(plan)).toEqual([]);
   });
 

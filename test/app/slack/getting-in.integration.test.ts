@@ -1,7 +1,6 @@
 import { afterAll, afterEach, beforeAll, describe, expect, it } from 'vitest';
 import { labConfig } from '../../../lab/bot.js';
 import { stageStuckPending } from '../../../lab/incidents/stuck-pending.js';
-import { waitFor } from '../../../lab/processes.js';
 import { buttonsOf, ids, textOf } from '../../../lab/slack/index.js';
 import { startChat } from '../../support/chat.js';
 import { lab } from '../../support/lab.js';
@@ -174,7 +173,6 @@ it('gets from a pasted error to an approved fix in three interactions, and says 
   const plan = await chat.press(answer, buttonsOf(answer)[0]);
   await chat.approve(plan);
   expect(await chat.ending(plan)).toContain('Succeeded');
-  await waitFor('the check afterwards', () => textOf(plan).includes('Checked afterwards'));
   expect(textOf(plan)).toMatch(/payments still has \d findings? /);
   expect(textOf(await chat.press(plan, 'Explain the release'))).not.toContain('stuck-pending');
 });

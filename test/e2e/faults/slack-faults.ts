@@ -36,7 +36,7 @@ export function slackFaults(rig) {
     await rig.expectExecutedOnce(site, plan);
     const since = rig.slack.messages.slice(rig.slack.messages.indexOf(plan));
     expect(since.filter((message) => textOf(message).includes('reapply@') && !message.threadTs)).toEqual([plan]);
-    expect([plan, question].flatMap(buttonsOf)).toEqual([]);
+    expect([plan, question].flatMap(buttonsOf).filter((label) => !label.startsWith('Explain'))).toEqual([]);
     tally('Slack takes a plan and answers 500', 'posted once, executed once');
   });
 
