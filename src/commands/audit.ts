@@ -3,11 +3,11 @@ import { KedgeError, suggest } from '../base/errors.js';
 import { parseIsoTime } from '../base/iso-time.js';
 import { DAY_MS, formatTime, listOf, parseSpan, truncate } from '../base/words.js';
 import { matchesAddress } from '../model/release/address.js';
-import { addressOf, type TargetName } from '../model/run/run.js';
+import { addressOf, describePerson, type TargetName } from '../model/run/run.js';
 import { type Block, heading, note, paragraph, table } from '../model/view/view.js';
 import { uncheckedView } from '../sources/releases/scope-view.js';
 import type { AuditEntry } from '../workflows/audit/audit-entry.js';
-import { describePerson, entriesBy, peopleIn } from '../workflows/audit/by-person.js';
+import { entriesBy, peopleIn } from '../workflows/audit/by-person.js';
 import { findAuditEntries } from '../workflows/runs/find-runs.js';
 import { exitCodeOf, type Handler, whereOf } from './command.js';
 

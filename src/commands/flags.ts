@@ -39,7 +39,10 @@ export const flags = {
     help: 'Post one of each kind of message in the channel with this ID, and report what Slack refuses',
   },
   release: { value: 'RELEASE', help: 'Only this release; * is a wildcard' },
-  person: { value: 'WHO', help: 'Only what this person did, by ID or name' },
+  person: {
+    value: 'WHO',
+    help: 'Only what this person did, by mention, ID or name. For a terminal, its user on the machine or in the cluster',
+  },
   since: { value: 'TIME', help: 'A date, a time in ISO 8601, or a span back such as 12h' },
   until: { value: 'TIME', help: 'A date, a time in ISO 8601, or a span such as 7d' },
   cron: { value: 'CRON', help: 'When; five fields, or six with seconds first' },

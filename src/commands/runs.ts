@@ -1,5 +1,5 @@
 import { formatTime } from '../base/words.js';
-import { addressOf, isApplied, type Run, titleOf } from '../model/run/run.js';
+import { addressOf, describePerson, isApplied, type Run, titleOf } from '../model/run/run.js';
 import { runView } from '../model/run/run-view.js';
 import { labelled, list, note, paragraph, table } from '../model/view/view.js';
 import type { Where } from '../platform/clusters/where.js';
@@ -23,7 +23,7 @@ export const runs: Handler = async (input, context) => {
       run.undoneBy ? 'undone' : run.state,
       titleOf(run),
       addressOf(run.target),
-      run.requester.name,
+      describePerson(run.requester),
     ]);
   return {
     json: { runs: all, unchecked },

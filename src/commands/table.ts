@@ -53,12 +53,17 @@ export const commands: readonly Command[] = [
   },
   {
     name: 'diff',
-    args: 'RELEASE [FROM [TO]]',
-    summary: 'Compare two revisions, or the record with a rendered manifest',
+    args: 'RELEASE [FROM|OTHER [TO]]',
+    summary: 'Compare two revisions, or two releases',
     details:
-      'TO defaults to the newest revision and FROM to the one before. Against a file, FROM defaults to the deployed one. Secrets are masked.',
+      'TO defaults to the newest revision and FROM to the one before. OTHER is a second release, in any cluster; a number is always a revision. A terminal can also compare with a rendered manifest, and then FROM defaults to the deployed revision. Secrets are masked.',
     flags: [...one, 'against', 'context', 'suppress', 'detailed-exitcode', 'include-tests', 'no-hooks'],
-    examples: ['diff gitlab', 'diff gitlab 1541 1542', 'diff gitlab --against rendered.yaml --detailed-exitcode'],
+    examples: [
+      'diff gitlab',
+      'diff gitlab 1541 1542',
+      'diff staging/shop/web prod/shop/web',
+      'diff gitlab --against rendered.yaml --detailed-exitcode',
+    ],
     load: async () => (await import('./diff.js')).diff,
   },
   {
@@ -166,11 +171,16 @@ export const commands: readonly Command[] = [
   },
   {
     name: 'audit',
-    args: '[RELEASE]',
+    args: '[RELEASE|ID]',
     summary: 'Search who asked, approved and wrote what',
     details: '-o jsonl exports JSON Lines. Without REDIS_URL, a terminal reads only the journals.',
     flags: [...many, 'release', 'person', 'since', 'until'],
-    examples: ['audit --since 12h', 'audit --release prod/gitlab/gitlab --person U0123', 'audit -o jsonl'],
+    examples: [
+      'audit --since 12h',
+      'audit r7k2mq9xd4',
+      'audit --release prod/gitlab/gitlab --person U0123',
+      'audit -o jsonl',
+    ],
     load: async () => (await import('./audit.js')).audit,
   },
   {
@@ -214,7 +224,7 @@ export const commands: readonly Command[] = [
     args: 'RELEASE [CODE [SUBJECT]] [key=value…]',
     summary: "Leave a release's current findings out of reports for a while",
     details:
-      'It needs --reason and --until. A date is the last day, in UTC. A finding that grows worse comes back at once.',
+      'It needs --reason and --until. A date is the last day, in UTC. A finding that changes or gets worse comes back at once.',
     flags: ['reason', 'until'],
     examples: ['report snooze prod/shop/web live-drift --reason "load test" --until 7d'],
     load: async () => (await import('./report-snooze.js')).snooze,

@@ -1,8 +1,11 @@
 import { readFileSync } from 'node:fs';
+import { parseArgs } from 'node:util';
 import { KedgeError, messageOf } from '../../base/errors.js';
 import { helpView } from '../../commands/help.js';
 import { parseInvocation } from '../../commands/parse.js';
+import { withRunbookAsCommand } from '../../commands/runbook-command.js';
 import { paragraph } from '../../model/view/view.js';
+import type { Config } from '../../platform/config/config.js';
 import { ignoreClosedPipes, show, write } from './output.js';
 
 /** Runs one command line, and gives its exit status. */
@@ -32,7 +35,7 @@ async function dispatch(words: readonly string[], env: NodeJS.ProcessEnv): Promi
     write(process.stdout, `${version}\n`);
     return 0;
   }
-  const invocation = parseInvocation(words, 'terminal');
+  const invocation = parseInvocation(await withRunbookAsCommand(words, () => configFor(words, env)), 'terminal');
   if ('topic' in invocation) {
     show(process.stdout, helpView(invocation.topic, 'terminal'));
     return 0;
@@ -50,4 +53,11 @@ async function dispatch(words: readonly string[], env: NodeJS.ProcessEnv): Promi
     );
   } else show(process.stdout, outcome.view(), input.flags);
   return outcome.exitCode ?? 0;
+}
+
+async function configFor(words: readonly string[], env: NodeJS.ProcessEnv): Promise<Config> {
+  const { config } = parseArgs({ args: [...words], options: { config: { type: 'string' } }, strict: false }).values;
+  return (await import('../../platform/config/config.js')).loadConfig(
+    typeof config === 'string' ? config : env.KEDGE_CONFIG,
+  );
 }

@@ -1,5 +1,5 @@
 import { createInterface } from 'node:readline/promises';
-import { refusal } from '../../base/errors.js';
+import { attempt, refusal } from '../../base/errors.js';
 import type { Context, Outcome, RunSubmitter } from '../../commands/command.js';
 import type { Flags } from '../../commands/flags.js';
 import { isReversible, type Run, type TargetName } from '../../model/run/run.js';
@@ -7,6 +7,7 @@ import { cancelView, nextView, resultView, runHeading, runView } from '../../mod
 import { heading, note, suggestions } from '../../model/view/view.js';
 import { whoAmI } from '../../platform/kube/who-am-i.js';
 import type { Planned } from '../../remediation/engine/plan/finish-plan.js';
+import { withAfterwards } from '../../workflows/runs/afterwards.js';
 import {
   admitDirectRun,
   declineDirectRun,
@@ -19,6 +20,7 @@ import type { FoundRun } from '../../workflows/runs/find-runs.js';
 import { consultJournal } from '../../workflows/runs/journal-evidence.js';
 import type { Planning } from '../../workflows/runs/plan-run.js';
 import { cancelRun } from '../../workflows/runs/transitions.js';
+import { storeUndoOf } from '../../workflows/runs/undone.js';
 import { show } from './output.js';
 
 const PROGRESS_MS = 1000;
@@ -41,9 +43,12 @@ export class TerminalSubmitter implements RunSubmitter {
     const requester = { ...planned.requester, ...(clusterUser && { clusterUser }) };
     const run = { ...planned, requester, breakGlass: this.flags['break-glass'] };
     if (!(await this.confirm(run, 'Execute this plan?'))) return outcomeOf(declineDirectRun(run));
-    return outcomeOf(
-      await startDirectRun(await this.planning(), { plan, run }, !this.flags.yes, this.supervisorOf(run)),
-    );
+    const planning = await this.planning();
+    const ended = await startDirectRun(planning, { plan, run }, !this.flags.yes, this.supervisorOf(run));
+    // The run that was undone may have a message in Slack. Without Redis, `runs` still tells from the journals.
+    if (ended.undoes) await attempt(this.context.store().then((store) => store && storeUndoOf(store.runs, ended)));
+    // A pipeline that wants this runs explain itself.
+    return outcomeOf(this.flags.output === 'json' ? ended : await withAfterwards(planning, ended));
   }
 
   async cancel(found: FoundRun, reason: string | undefined): Promise<Outcome> {

@@ -13,7 +13,7 @@ import {
   type Tone,
 } from '../view/view.js';
 import { doneView, planView } from './plan-view.js';
-import { addressOf, isApplied, type Person, type Run, type RunState, titleOf } from './run.js';
+import { addressOf, describePerson, isApplied, type Person, type Run, type RunState, titleOf } from './run.js';
 
 const STATES: Record<RunState, [string, Tone | undefined]> = {
   planned: ['Plan', undefined],
@@ -79,7 +79,8 @@ export function peopleView(
   { requester, approvers, reason, breakGlass, createdAt }: Run,
   mentions: boolean = false,
 ): Block {
-  const personSpan = ({ id, name }: Person): Span => (mentions ? { user: id, name } : name);
+  const personSpan = (person: Person): Span =>
+    mentions ? { user: person.id, name: person.name } : describePerson(person);
   const approved = approvers.flatMap((person, index) => [index === 0 ? ' Approved by ' : ' and ', personSpan(person)]);
   return paragraph(
     'Asked by ',

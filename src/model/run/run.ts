@@ -134,6 +134,10 @@ export function newRunId(): string {
   return `r${Array.from({ length: 9 }, () => ID_ALPHABET[randomInt(ID_ALPHABET.length)]).join('')}`;
 }
 
+export function describePerson({ name, clusterUser }: Person): string {
+  return clusterUser && clusterUser !== name ? `${name} (as ${clusterUser})` : name;
+}
+
 export function addressOf({ cluster, namespace, storageNamespace = namespace, name }: TargetName): string {
   return `${cluster}/${storageNamespace}/${name}`;
 }

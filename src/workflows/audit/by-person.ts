@@ -13,10 +13,6 @@ export function actorOf({ person, requester }: AuditEntry): Person | undefined {
   return person ?? requester;
 }
 
-export function describePerson({ name, clusterUser }: Person): string {
-  return clusterUser && clusterUser !== name ? `${name} (as ${clusterUser})` : name;
-}
-
 /**
  * `typed` is an ID, a mention, a Slack name, or a terminal's user on the machine or in the cluster. Case and
  * punctuation do not count, so "Sam Lee" is sam.lee. Where nobody has the whole name, some of its words will do.

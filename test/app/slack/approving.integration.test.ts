@@ -226,4 +226,16 @@ it('says of an undone run that it is, in its message and wherever it is listed',
     new RegExp(`${runIdOf(plan)}\\n.* undone `),
   );
   expect((await kedge(['runs', runIdOf(plan), '-n', namespace])).stdout).toMatch(/^Undone: reapply/);
+
+  const redone = await kedge(['undo', runIdOf(undo), '--yes', '--break-glass', 'Slack is down'], { env: chat.env });
+  expect(redone.stdout).toContain('Checked afterwards: No findings');
+  await waitFor(
+    'both messages',
+    () => /^Undone: undo/.test(textOf(undo)) && textOf(plan).includes('Succeeded: reapply'),
+  );
+});
+
+it('takes a runbook’s name as a command in a terminal too', async () => {
+  const { json } = await kedge(['reapply', `${namespace}/app`, '--dry-run', '-o', 'json']);
+  expect(json).toMatchObject({ state: 'planned', runbook: { name: 'reapply' } });
 });
