@@ -1,14 +1,15 @@
 import { randomUUID } from 'node:crypto';
 import { promisify } from 'node:util';
-import { brotliCompress, brotliDecompressSync, constants } from 'node:zlib';
+import { brotliCompress, constants } from 'node:zlib';
 import { hasCode, KedgeError } from '../../../base/errors.js';
 import { formatBytes, limits } from '../../../base/limits.js';
-import { FORMAT, parseStored } from '../../../base/stored-format.js';
+import { FORMAT } from '../../../base/stored-format.js';
 import { type JsonObject, textAt } from '../../../model/manifest/json.js';
 import type { ObjectRef } from '../../../model/manifest/object-ref.js';
 import { isFinished, type Run } from '../../../model/run/run.js';
 import type { Cluster } from '../../../platform/kube/cluster.js';
 import { retryWrite, unlessGone } from '../../../platform/kube/retry-write.js';
+import { corruptJournal, unpackJournal } from '../../../sources/journals/journal-codec.js';
 import { targetLabel } from '../../../sources/journals/unfinished-runs.js';
 import { digestOf, type Plan } from '../plan.js';
 import { runShape } from './run-shape.js';
@@ -91,12 +92,12 @@ export class Journal {
   ) {}
 
   static fromSecret(cluster: Cluster, secret: JsonObject): Journal {
-    const content = unpack<Content>(secret, 'run');
-    if (!runShape.safeParse(content.run).success) throw corrupt(secret, 'it does not describe a run');
+    const content = unpackJournal<Content>(secret, 'run');
+    if (!runShape.safeParse(content.run).success) throw corruptJournal(secret, 'it does not describe a run');
     // Whoever can write a Secret can forge one: a journal speaks only for the place where it lies.
     const { namespace, name } = journalRef(content.run.target.namespace, content.run.id);
     if (textAt(secret, 'metadata', 'namespace') !== namespace || textAt(secret, 'metadata', 'name') !== name) {
-      throw corrupt(secret, 'it describes another run');
+      throw corruptJournal(secret, 'it describes another run');
     }
     return new Journal(cluster, secret, content);
   }
@@ -164,7 +165,7 @@ export class Journal {
 
   get plan(): Plan {
     if (this.decoded) return this.decoded;
-    const { plan } = unpack<{ format: number; plan: Plan }>(this.secret, 'plan');
+    const { plan } = unpackJournal<{ format: number; plan: Plan }>(this.secret, 'plan');
     const { target, plan: shown } = this.content.run;
     // Records that do not lie beside the journal are only ever read.
     const writesRecords = plan.revision || plan.writes.some(({ verb }) => verb === 'status');
@@ -173,7 +174,8 @@ export class Journal {
       plan.target.namespace === target.namespace &&
       plan.target.name === target.name &&
       (!plan.newest || (plan.newest.namespace === storage && plan.newest.release === target.name));
-    if (!inPlace || digestOf(plan) !== shown.digest) throw corrupt(this.secret, 'its plan does not match its digest');
+    if (!inPlace || digestOf(plan) !== shown.digest)
+      throw corruptJournal(this.secret, 'its plan does not match its digest');
     return (this.decoded = plan);
   }
 
@@ -243,26 +245,4 @@ export class Journal {
 async function pack(content: object): Promise<string> {
   const params = { [constants.BROTLI_PARAM_QUALITY]: 5, [constants.BROTLI_PARAM_LGWIN]: 24 };
   return (await promisify(brotliCompress)(JSON.stringify(content), { params })).toString('base64');
-}
-
-function unpack<T extends { format: number }>(secret: JsonObject, key: string): T {
-  let text: string;
-  try {
-    text = brotliDecompressSync(Buffer.from(textAt(secret, 'data', key) ?? '', 'base64'), {
-      maxOutputLength: 3 * limits.recordBytes,
-    }).toString();
-  } catch {
-    throw corrupt(secret, 'it does not decompress');
-  }
-  return parseStored<T>(text, describe(secret));
-}
-
-function describe(secret: JsonObject): string {
-  return `The journal ${textAt(secret, 'metadata', 'namespace')}/${textAt(secret, 'metadata', 'name')}`;
-}
-
-function corrupt(secret: JsonObject, problem: string): KedgeError {
-  return new KedgeError('corrupt-record', `${describe(secret)} is corrupt: ${problem}.`, {
-    hint: 'Find out who changed that Secret.',
-  });
 }
