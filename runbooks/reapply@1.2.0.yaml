@@ -31,6 +31,7 @@ inputs:
   expect:
     type: string
     optional: true
+    hidden: true
     pattern: '[0-9a-f]{8}'
     description: Leave it empty. A finding's button sets it, so that "all" means only what that finding listed.
   timeout:

@@ -39,7 +39,7 @@ export const roundTrips: Part<never> = {
         { what: '`explain RELEASE`, in sequence', value: await count(2, 'explain', 'shop/web'), unit, atMost: 6 },
         {
           what: '`run reapply`, from plan to verdict, in sequence',
-          value: await count(0, 'run', 'reapply', 'shop/web', 'object=Service/web', '--yes'),
+          value: await count(0, 'run', 'reapply', 'shop/web', 'object=Service/web', '--yes', '-o', 'json'),
           unit,
           atMost: 20,
         },

@@ -53,10 +53,10 @@ export const commands: readonly Command[] = [
   },
   {
     name: 'diff',
-    args: 'RELEASE [FROM|OTHER [TO]]',
+    args: 'RELEASE [FROM] [OTHER_RELEASE] [TO]',
     summary: 'Compare two revisions, or two releases',
     details:
-      'TO defaults to the newest revision and FROM to the one before. OTHER is a second release, in any cluster; a number is always a revision. A terminal can also compare with a rendered manifest, and then FROM defaults to the deployed revision. Secrets are masked.',
+      'TO defaults to the newest revision and FROM to the one before. With OTHER_RELEASE, in any cluster, both default to the deployed revision. A number is always a revision. A terminal can also compare with a rendered manifest, and then FROM defaults to the deployed revision. Secrets are masked.',
     flags: [...one, 'against', 'context', 'suppress', 'detailed-exitcode', 'include-tests', 'no-hooks'],
     examples: [
       'diff gitlab',

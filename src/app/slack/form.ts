@@ -85,7 +85,12 @@ export function answersTo(fields: readonly Field[], { state }: Pick<ViewOutput, 
     const text = given?.value ?? given?.selected_date ?? picked[0] ?? '';
     return (field.type === 'lines' ? text.split('\n') : [text]).map((each) => each.trim()).filter(Boolean);
   };
-  return Object.fromEntries(fields.map((field) => [field.id, read(field)]));
+  const answers = Object.fromEntries(fields.map((field) => [field.id, read(field)]));
+  // Slack takes spaces for an answer. And to a command, no choice of fields would mean all of them.
+  const empty = fields.filter(({ id, optional }) => !optional && answers[id]!.length === 0);
+  if (empty.length > 0)
+    throw new InvalidAnswers(Object.fromEntries(empty.map(({ id, label }) => [id, `"${label}" needs an answer.`])));
+  return answers;
 }
 
 export function slackOption(option: Option, index: number): types.PlainTextOption {

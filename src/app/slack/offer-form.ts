@@ -57,7 +57,7 @@ export const offerForm: FormType<OfferState> = {
     ]);
     await runCommand(parts, request, person, [
       ...command,
-      ...asks.map(({ flag }) => `--${flag}=${answers[flag]![0] ?? ''}`),
+      ...asks.map(({ flag }) => `--${flag}=${answers[flag]![0]}`),
       ...(choose ? answers[choose.input]!.map((value) => `${choose.input}=${value}`) : []),
     ]);
   },

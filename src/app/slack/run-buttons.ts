@@ -4,7 +4,7 @@ import { fitView } from '../../model/view/fit.js';
 import { paragraph } from '../../model/view/view.js';
 import { waitingView } from '../../workflows/runs/run-message.js';
 import { dialog, type DialogState, showDialog } from './dialog.js';
-import { formDialog, type FormType, InvalidAnswers, REASON_CHARACTERS } from './form.js';
+import { formDialog, type FormType, REASON_CHARACTERS } from './form.js';
 import { publishHome } from './home.js';
 import type { SlackParts, SlackRequest } from './request.js';
 import { runClicked } from './run-command.js';
@@ -57,8 +57,7 @@ export const reasonForm: FormType<ReasonState> = {
     };
   },
   async submit({ approvals }, request, { id }, { reason }) {
-    if (!reason![0]) throw new InvalidAnswers({ reason: 'Give a reason, or press Cancel. The plan stays rejected.' });
-    await approvals.addReason(id, request, reason![0]);
+    await approvals.addReason(id, request, reason![0]!);
   },
 };
 

@@ -98,7 +98,9 @@ export const inputsForm: FormType<RunFormState> = {
   name: 'inputs',
   async draw({ config }, { runbook: name, target }) {
     const runbook = selectRunbook(await loadCatalogue(config), name);
-    const fields = Object.keys(runbook.inputs).map((id) => fieldFor(runbook, id));
+    const fields = Object.entries(runbook.inputs).flatMap(([id, { hidden, optional }]) =>
+      hidden && optional ? [] : fieldFor(runbook, id),
+    );
     const reason: Field = {
       id: 'reason',
       label: 'Reason',
@@ -121,7 +123,7 @@ export const inputsForm: FormType<RunFormState> = {
   },
   async submit(parts, request, { runbook: name, target, where }, answers) {
     const runbook = selectRunbook(await loadCatalogue(parts.config), name);
-    const pairs = Object.keys(runbook.inputs).flatMap((id) => answers[id]!.map((value) => `${id}=${value}`));
+    const pairs = Object.keys(runbook.inputs).flatMap((id) => (answers[id] ?? []).map((value) => `${id}=${value}`));
     const problems = Object.entries(runbook.inputs).flatMap(([id, definition]): [string, string][] => {
       try {
         parseInputs(
@@ -134,7 +136,7 @@ export const inputsForm: FormType<RunFormState> = {
       }
     });
     if (problems.length > 0) throw new InvalidAnswers(Object.fromEntries(problems));
-    const flags = Object.entries({ ...where, reason: answers.reason![0] }).flatMap(([flag, value]) =>
+    const flags = Object.entries({ ...where, reason: answers.reason?.[0] }).flatMap(([flag, value]) =>
       value ? `--${flag}=${value}` : [],
     );
     // After the dashes, nothing that was typed is read as a flag.

@@ -18,6 +18,7 @@ export const inputSchema = z.strictObject({
     .boolean()
     .optional()
     .describe('It may be given several times, and is then a list. Each such `field` may start with its object.'),
+  hidden: z.boolean().optional().describe("Slack's form leaves it out, if it is optional."),
   default: writtenText.optional().describe('As it would be typed. It makes the input optional.'),
   choices: z.array(writtenText).min(1).optional(),
   pattern: z

@@ -177,7 +177,8 @@ describe('the requester', () => {
     await slack.click(plan, 'Reject', approver);
     const notice = await noticeUnder(plan);
     expect(activeMarkup(notice)).toEqual([`<@${ids.requester}>`]);
-    await slack.submit(await chat.dialog(`on prod/${namespace}/app`, ids.approver), { Reason: 'ask first' });
+    await slack.submit(await chat.dialog(`on prod/${namespace}/app`, ids.approver), { Reason: ' ' });
+    await slack.submit(await chat.dialog('needs an answer', ids.approver), { Reason: 'ask first' });
     await waitFor('the reason', () => textOf(notice).includes('ask first'));
     expect(slack.messages.filter(({ threadTs }) => threadTs === plan.ts)).toEqual([notice]);
     asked.push(await chat.press(notice, 'Plan again'));

@@ -131,6 +131,18 @@ describe('a runbook’s form', () => {
     await cancel(plan);
   });
 
+  it('takes several values of one input, and leaves out an input that is hidden', async () => {
+    await shop.paint('red');
+    await slack.command('run reapply');
+    await slack.submit(await chat.dialog('Start a fix'), { Release: `lab/${shop.release}` });
+    const form = await chat.dialog(/reapply on /);
+    expect(form.blocks.flatMap(({ label }) => label?.text ?? [])).toEqual(['object', 'field', 'timeout', 'Reason']);
+    const plan = await chat.answerTo(() => slack.submit(form, { field: 'ConfigMap/settings data.colour\n\n' }));
+    expect(textOf(plan)).toContain('+ data.colour: green');
+    await cancel(plan);
+    await shop.paint('green');
+  });
+
   it('says which input has the wrong type', async () => {
     await slack.command(`rollback ${shop.release}`);
     await slack.submit(await chat.dialog(/rollback on /), { to: 'last' });
