@@ -72,14 +72,14 @@ function readRevisionNumber(text: string): number | undefined {
 function readTwoReleases([first, ...rest]: readonly string[]): [TypedSide, TypedSide] | undefined {
   const numbers = rest.map(readRevisionNumber);
   const at = numbers.indexOf(undefined);
-  if (at < 0) return undefined;
+  if (at < 0 && rest.length <= 2) return undefined;
   const [before, after] = [numbers.slice(0, at), numbers.slice(at + 1)];
-  if (/\.(ya?ml|json)$|^-$/.test(rest[at]!))
+  if (/\.(ya?ml|json)$|^-$/.test(rest[at] ?? ''))
     throw new KedgeError('usage', `"${rest[at]}" is not a revision number or a release.`, {
       hint: 'To list the revisions, run history.',
       terminalHint: 'To compare with a file, use --against FILE.',
     });
-  if (before.length > 1 || after.length > 1 || after.includes(undefined))
+  if (at < 0 || before.length > 1 || after.length > 1 || after.includes(undefined))
     throw new KedgeError('usage', 'diff compares two revisions of one release, or two releases.', {
       hint: 'Write diff RELEASE FROM TO, or diff RELEASE OTHER_RELEASE.',
     });

@@ -35,7 +35,7 @@ it.each([
   ['diff web --include-tests=maybe', 'takes no value'],
   ['diff web -o yaml', 'no output format "yaml"'],
   ['blame web', 'blame needs OBJECT'],
-  ['diff web 1 2 3', 'more arguments'],
+  ['diff web 1 api 2 3', 'more arguments'],
 ])('refuses %s', (line, message) => expect(complaint(line)).toContain(message));
 
 it.each(['--against a', '--kubeconfig=a', '--kube-context a', '--config a'])('refuses %s in Slack', (flag) => {
