@@ -71,6 +71,7 @@ it.each([
   ['diff not-yaml', /^corrupt-record: (?!.*hunter2).*its manifest, line \d: invalid YAML/],
   ['diff bomb', /^limit: .*expands past the limit of 64 MiB/],
   ['diff deep', /^corrupt-record: .*nests past 200 levels/],
+  ['diff shop 4 5 6', /two revisions of one release, or two releases/],
   ['diff single', /only revision 1/],
   ['diff shop rendered.yaml', /not a revision number.*--against/],
   ['diff shop --context lots', /--context takes a number/],

@@ -20,6 +20,7 @@ import { compare } from '../../src/workflows/reports/compare.js';
 import { composeReport } from '../../src/workflows/reports/compose.js';
 import { failedScan } from '../../src/workflows/reports/scan.js';
 import { runMessage } from '../../src/workflows/runs/run-message.js';
+import { noticeView } from '../../src/workflows/runs/run-notices.js';
 import { giveUp, markStale } from '../../src/workflows/runs/transitions.js';
 import { configMap, deployment, secret, service } from '../support/objects.js';
 import { approver, storedRun } from '../support/runs.js';
@@ -122,6 +123,11 @@ const runs = {
     ...approved,
     state: 'succeeded',
     result: resultOf('Applied and verified as revision 3.'),
+    afterwards: {
+      summary: 'prod/shop/gitlab still has 1 finding (warning).',
+      details: [findings[1].summary],
+      isClear: false,
+    },
   }),
   'run-stale': storedRun({
     ...approved,
@@ -142,6 +148,7 @@ function withButtons(view) {
 it.each([
   ...Object.entries(views).map(([name, view]) => [name, view, withButtons(view)]),
   ...Object.entries(runs).map(([name, run]) => [name, runView(run), runMessage(run)]),
+  ['run-stale-notice', noticeView(runs['run-stale']), withButtons(noticeView(runs['run-stale']))],
   ['help', helpView('', 'terminal'), withButtons(helpView('', 'slack'))],
 ])('words %s as before', async (name, view, message) => {
   expect(messageBlocks.safeParse(message.blocks).error).toBeUndefined();

@@ -4,21 +4,27 @@ import { formatValue } from '../manifest/show.js';
 import { unifiedDiff } from '../manifest/unified-diff.js';
 import { toYaml } from '../manifest/yaml.js';
 import { type Block, codeBlock, labelled, list, note, paragraph } from '../view/view.js';
-import type { ShownChange, ShownPlan, ShownStep } from './run.js';
+import { isApplied, isFinished, type Run, type ShownChange, type ShownPlan, type ShownStep } from './run.js';
 import { inPastTense } from './step-title.js';
 
 const CONTEXT_LINES = 2;
 const OBJECTS_NAMED = 3;
 
+export function stepsView(run: Pick<Run, 'state' | 'result' | 'plan'>): Block[] {
+  return isApplied(run) ? doneView(run.plan) : planView(run.plan, isFinished(run.state) ? 'The plan was' : 'Summary');
+}
+
 /** What an approver must know comes first: the summary, the warnings, and what is left to do. Then each change. */
-export function planView(plan: ShownPlan): Block[] {
+function planView(plan: ShownPlan, label: string): Block[] {
   const { steps, checks, next = [] } = plan;
   return [
-    labelled('Summary', summariseSteps(plan)),
+    labelled(label, summariseSteps(plan)),
     ...warningsView('Warnings', plan),
     ...(next.length > 0 ? [labelled('Still to do afterwards'), list(next.map(({ text }) => text))] : []),
     ...steps.flatMap(stepView),
-    ...(checks.length > 0 ? [labelled('Then check', `that ${checks.join(', and that ')}. If not, revert.`)] : []),
+    ...(checks.length > 0
+      ? [paragraph(`Kedge then checks that ${checks.join(', and that ')}. If not, it takes the changes back.`)]
+      : []),
   ];
 }
 
@@ -30,25 +36,25 @@ export function summariseSteps({ steps, newRevision, revision }: ShownPlan): str
     return [`${words} ${names.length > OBJECTS_NAMED ? count(names.length, 'object') : listOf(names)}`];
   };
   const effects = [
-    ...objects('delete', 'deletes'),
-    ...objects('recreate', 'deletes and re-creates'),
-    ...objects('update', 'updates'),
-    ...objects('create', 'creates'),
-    ...objects('request', 'has the controller reconcile'),
+    ...objects('delete', 'Delete'),
+    ...objects('recreate', 'Delete and re-create'),
+    ...objects('update', 'Update'),
+    ...objects('create', 'Create'),
+    ...objects('request', 'Have the controller reconcile'),
     ...steps.flatMap(({ verb, changes }) =>
-      verb === 'status' ? `marks revision ${revision} as ${formatValue(changes[0]?.after)}` : [],
+      verb === 'status' ? `Mark revision ${revision} as ${formatValue(changes[0]?.after)}` : [],
     ),
-    ...(newRevision ? [`writes revision ${newRevision}`] : []),
+    ...(newRevision ? [`Write revision ${newRevision}`] : []),
   ];
   return [
-    ...(effects.length > 0 ? effects : ['only waits']).map((effect) => `It ${effect}.`),
-    ...(steps.some(({ restartsPods }) => restartsPods) ? ['Pods restart.'] : []),
-    ...(steps.some(({ irreversible, verb }) => irreversible || verb === 'status') ? ['It cannot be undone.'] : []),
+    ...(effects.length > 0 ? effects : ['Only wait']).map((effect) => `${effect}.`),
+    ...(steps.some(({ restartsPods }) => restartsPods) ? ['This restarts pods.'] : []),
+    ...(steps.some(({ irreversible, verb }) => irreversible || verb === 'status') ? ['This cannot be undone.'] : []),
   ].join(' ');
 }
 
 /** The plan of a run that was applied. Its waits and checks are left to the result, which says what they found. */
-export function doneView(plan: ShownPlan): Block[] {
+function doneView(plan: ShownPlan): Block[] {
   const done = plan.steps
     .filter(({ verb }) => verb !== 'wait')
     .map((step) => ({ ...step, title: inPastTense(step.title), restartsPods: false }));

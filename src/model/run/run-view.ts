@@ -12,7 +12,7 @@ import {
   suggestions,
   type Tone,
 } from '../view/view.js';
-import { doneView, planView } from './plan-view.js';
+import { stepsView } from './plan-view.js';
 import { addressOf, describePerson, isApplied, type Person, type Run, type RunState, titleOf } from './run.js';
 
 const STATES: Record<RunState, [string, Tone | undefined]> = {
@@ -103,7 +103,7 @@ export function runView(run: Run): Block[] {
     ...resultView(run),
     ...nextView(run),
     ...(run.state === 'planned' ? [] : [peopleView(run)]),
-    ...(isApplied(run) ? doneView(run.plan) : planView(run.plan)),
+    ...stepsView(run),
     footerView(run),
   ];
 }

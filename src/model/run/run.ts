@@ -151,7 +151,7 @@ export function isFinished(state: RunState): boolean {
 }
 
 /** Whether it has ended with all its writes in effect. */
-export function isApplied({ state, result }: Run): boolean {
+export function isApplied({ state, result }: Pick<Run, 'state' | 'result'>): boolean {
   return state === 'succeeded' || result?.applied === true;
 }
 

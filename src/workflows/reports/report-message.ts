@@ -158,6 +158,10 @@ export function opening({ name, scope }: Schedule, dueAt: number, comparison: Co
   const tone = (['critical', 'warning', 'info'] as const).find((each) => severities.has(each)) ?? 'good';
   return [
     heading(`Report ${name}: ${facts.filter(Boolean).join('; ')}`, tone),
-    note([truncate(scope, 200), count(releases, 'release'), formatTime(dueAt)].join(' · ')),
+    note(
+      [scope === '*' ? 'Every cluster' : truncate(scope, 200), count(releases, 'release'), formatTime(dueAt)].join(
+        ' · ',
+      ),
+    ),
   ];
 }

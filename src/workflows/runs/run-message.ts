@@ -1,6 +1,6 @@
 import { unique } from '../../base/collections.js';
 import { count, formatTime } from '../../base/words.js';
-import { doneView, flagsOf, planView } from '../../model/run/plan-view.js';
+import { flagsOf, stepsView } from '../../model/run/plan-view.js';
 import { isApplied, isFinished, isReversible } from '../../model/run/run.js';
 import { footerView, nextView, peopleView, resultView, runHeading } from '../../model/run/run-view.js';
 import type { StoredRun } from '../../model/run/stored-run.js';
@@ -46,7 +46,7 @@ export function runMessage(
 
 /** The heading and the result come first, and the plan gets the room that is left. */
 function layOut(run: StoredRun, next: Block[]): { view: Block[]; cut: boolean } {
-  const { id, state, plan, message } = run;
+  const { id, state, message } = run;
   const tail = [
     ...(state === 'awaiting-approval' ? [waitingView(run)] : []),
     ...(isReversible(run) ? [note(`To take it back: /kedge undo ${id}`)] : []),
@@ -60,7 +60,7 @@ function layOut(run: StoredRun, next: Block[]): { view: Block[]; cut: boolean } 
     MOST_HEAD_BLOCKS,
   );
   const shown = head.shown.length > 0 ? head.shown : [heading];
-  const steps = fitView(isApplied(run) ? doneView(plan) : planView(plan), room - jsonSizeOf(shown), MOST_PLAN_BLOCKS);
+  const steps = fitView(stepsView(run), room - jsonSizeOf(shown), MOST_PLAN_BLOCKS);
   const cut = head.cut || steps.cut;
   return { view: [...shown, ...steps.shown, ...(cut ? [cutView(run)] : []), ...tail], cut };
 }

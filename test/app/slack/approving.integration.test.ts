@@ -67,7 +67,7 @@ describe('the App Home', () => {
     expect(textOf(await chat.home(ids.requester))).toMatch(/No plan is waiting for you[^]*Your requests/);
     expect(textOf(await chat.home(ids.bystander))).toMatch(/No plan is waiting for you[^]*Waiting for others/);
     const home = await chat.home(ids.approver);
-    expect(textOf(home)).toMatch(/^Waiting for you\n.*\nIt updates ConfigMap\/settings\. Reason: the test is over/);
+    expect(textOf(home)).toMatch(/^Waiting for you\n.*\nUpdate ConfigMap\/settings\. Reason: the test is over/);
     await slack.click(home, 'Review the plan');
     const dialog = await chat.dialog('- data.colour: red', ids.approver);
     expect(buttonsOf(dialog)).toEqual(['Approve', 'Reject']);
@@ -134,7 +134,7 @@ it('opens a plan with its summary, and shows only the lines of a file that chang
   });
   await kubectl('patch', 'configmap/file', '-p', edited);
   const text = textOf(await ask(command('prod', 'file')));
-  expect(text).toMatch(/Asked by .*\nSummary: It updates ConfigMap\/file\./);
+  expect(text).toMatch(/Asked by .*\nSummary: Update ConfigMap\/file\./);
   expect(text.match(/^. +setting\d+/gm).map((line) => line.replace(/ +/, ' '))).toEqual([
     ' setting898',
     ' setting899',

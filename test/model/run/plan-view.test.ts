@@ -1,6 +1,6 @@
 import { expect, it } from 'vitest';
 import { whatMoved } from '../../../src/model/run/plan-changes.js';
-import { planView, summariseSteps } from '../../../src/model/run/plan-view.js';
+import { stepsView, summariseSteps } from '../../../src/model/run/plan-view.js';
 import { renderTerminal } from '../../../src/model/view/terminal.js';
 import { storedRun } from '../../support/runs.js';
 
@@ -12,12 +12,12 @@ const edit = (before, after) =>
 it.each([
   [
     planOf(step('update', 'Deployment/web', { restartsPods: true }), step('delete', 'Job/a', { irreversible: true })),
-    'It deletes Job/a. It updates Deployment/web. Pods restart. It cannot be undone.',
+    'Delete Job/a. Update Deployment/web. This restarts pods. This cannot be undone.',
   ],
-  [planOf(...[...'abcd'].map((name) => step('create', `Secret/${name}`))), 'It creates 4 objects.'],
+  [planOf(...[...'abcd'].map((name) => step('create', `Secret/${name}`))), 'Create 4 objects.'],
   [
     planOf(step('status', null, { changes: [{ after: 'failed' }] })),
-    'It marks revision 2 as failed. It cannot be undone.',
+    'Mark revision 2 as failed. This cannot be undone.',
   ],
 ])('summarises a plan, with what it destroys first', (plan, summary) => {
   expect(summariseSteps(plan)).toBe(summary);
@@ -34,7 +34,7 @@ it.each([
   ['only the last line break', 'a\nb\n', 'a\nb', ['- |', '+ |-', 'a', 'b']],
   ['a line that looks like a header', 'a\n|\nb\n', 'a\n|\nc\n', ['a', '|', '- b', '+ c']],
 ])('shows a change of %s in a file', (_what, before, after, lines) => {
-  const printed = renderTerminal(planView(edit(before, after)))
+  const printed = renderTerminal(stepsView({ state: 'planned', plan: edit(before, after) }))
     .split('\n')
     .slice(3, -1);
   expect(printed.map((line) => line.trim().replace(/ +/, ' '))).toEqual(lines);

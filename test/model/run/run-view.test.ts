@@ -22,5 +22,5 @@ it('offers it once the run has succeeded', () => {
 
 it('tells of a run that succeeded in the past tense', () => {
   expect(shown('succeeded')).toMatch(/1\. Wrote revision 3.*2\. Updated Service\/gl-shell/s);
-  expect(shown('succeeded')).not.toMatch(/Then check|If not, revert/);
+  expect(shown('succeeded')).not.toMatch(/then checks|takes the changes back/);
 });
