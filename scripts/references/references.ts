@@ -65,6 +65,7 @@ function commandSection({
   args,
   summary,
   details,
+  terminalDetails,
   terminalOnly,
   examples,
   flags: own,
@@ -75,7 +76,7 @@ function commandSection({
     scoping.length > 0 && `Takes ${scoping.map((flag) => code(spellFlag(flag).split(/[, ]/)[0]!)).join(', ')}.`;
   return [
     `### ${`${name} ${args}`.trim()}`,
-    [`${summary}.`, details, scope, terminalOnly && 'Terminal only.'].filter(Boolean).join(' '),
+    [`${summary}.`, details, terminalDetails, scope, terminalOnly && 'Terminal only.'].filter(Boolean).join(' '),
     ['```sh', ...examples.map((example) => `kedge ${example}`), '```'].join('\n'),
     ...(others.length > 0 ? [flagTable(others)] : []),
   ].join('\n\n');

@@ -21,6 +21,8 @@ interface CommandHelp {
   args: string;
   summary: string;
   details?: string;
+  /** More of them, about flags that Slack refuses. */
+  terminalDetails?: string;
   flags: FlagName[];
   examples: string[];
 }

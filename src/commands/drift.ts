@@ -8,8 +8,8 @@ import { note, paragraph } from '../model/view/view.js';
 import { applicationOf } from '../sources/releases/reconcilers.js';
 import { optionalReadsOf, releasesIn, resolveScopes, type Scope } from '../sources/releases/scope.js';
 import { describeNoReleases, uncheckedView } from '../sources/releases/scope-view.js';
-import { exitCodeOf, type Handler, whereOf } from './command.js';
 import { shareScan } from '../sources/releases/shared-scans.js';
+import { exitCodeOf, type Handler, whereOf } from './command.js';
 
 export const drift: Handler = async (input, context) => {
   const showIgnored = input.flags['show-ignored'];
@@ -18,7 +18,7 @@ export const drift: Handler = async (input, context) => {
   context.progress(`Comparing ${count(scopes.flatMap(releasesIn).length, 'release')} with the live objects`);
   const options = { ignore: context.config.ignore, includeHarmless: showIgnored };
   // In a wider scope, a HelmRelease that has installed nothing has nothing that could drift.
-  const isSkipped = (release: ReleaseOutline): boolean => input.args[0] === undefined && !applicationOf(release);
+  const isSkipped = (release: ReleaseOutline): boolean => !scopes[0]?.single && !applicationOf(release);
   const scanning = scopes.map((scope) =>
     shareScan(
       { ...scope, declared: scope.declared.filter((release) => !isSkipped(release)) },

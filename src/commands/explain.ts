@@ -32,6 +32,8 @@ export const explain: Handler = async (input, context) => {
   const resolved: ErrorScopes = errors
     ? await resolveErrorScopes(fleet, release, where, errors)
     : await resolveScopes(fleet, release, where);
+  if (candidate && !resolved.scopes.every(({ single }) => single))
+    throw new KedgeError('usage', 'A manifest can be compared with one release only.', { hint: 'Name that release.' });
   context.progress(`Examining ${count(resolved.scopes.flatMap(releasesIn).length, 'release')}`);
   const request = { config: context.config, pastedError, candidate, now: new Date() };
   const explanations = await Promise.all(resolved.scopes.map((scope) => explainScope(scope, request)));

@@ -6,7 +6,7 @@ import { startButton } from './start-button.js';
 import { commands } from './table.js';
 
 const notation: string[] = [
-  'RELEASE is [[cluster/]namespace/]name. OBJECT is [namespace/]Kind[.group]/name.',
+  'RELEASE is [[cluster/]namespace/]name. A namespace or a cluster works too. OBJECT is [namespace/]Kind[.group]/name.',
   'FIELD is a path such as spec.template.spec.containers[name=web].image.',
 ];
 
@@ -19,6 +19,10 @@ const waysIn: Block[] = [
 export function spellFlag(name: FlagName): string {
   const { short, value }: Flag = flags[name];
   return `${short ? `-${short}, ` : ''}--${name}${value ? ` ${value}` : ''}`;
+}
+
+function describeCommand({ summary, details, terminalDetails }: Command, entryPoint: EntryPoint): string {
+  return [`${summary}.`, details, entryPoint === 'terminal' && terminalDetails].filter(Boolean).join(' ');
 }
 
 export function helpView(topic: string, entryPoint: EntryPoint): Block[] {
@@ -45,7 +49,7 @@ export function helpView(topic: string, entryPoint: EntryPoint): Block[] {
   const examples = command.examples.filter((example) => !refused.some((name) => example.includes(`--${name}`)));
   return [
     heading(`${program} ${command.name} ${command.args}`.trim()),
-    paragraph(`${command.summary}.${command.details ? ` ${command.details}` : ''}`),
+    paragraph(describeCommand(command, entryPoint)),
     heading('Examples'),
     codeBlock(examples.map((example) => `${program} ${example}`).join('\n')),
     heading('Flags'),

@@ -26,7 +26,8 @@ export const commands: readonly Command[] = [
     args: 'RELEASE',
     summary: 'Say what the next upgrade will fail on or break',
     details:
-      'It sends server dry runs, which need write permission and change nothing. Without --against it judges an upgrade to the manifest in the record. A first install needs -n and --against.',
+      'It sends server dry runs, which need write permission and change nothing. By default it judges an upgrade to the manifest in the record.',
+    terminalDetails: '--against gives it a new manifest. A first install needs that, and -n.',
     flags: [...one, 'against', 'force-replace'],
     examples: [
       'preflight gitlab',
@@ -56,7 +57,8 @@ export const commands: readonly Command[] = [
     args: 'RELEASE [FROM] [OTHER_RELEASE] [TO]',
     summary: 'Compare two revisions, or two releases',
     details:
-      'TO defaults to the newest revision and FROM to the one before. With OTHER_RELEASE, in any cluster, both default to the deployed revision. A number is always a revision. A terminal can also compare with a rendered manifest, and then FROM defaults to the deployed revision. Secrets are masked.',
+      'TO defaults to the newest revision and FROM to the one before. With OTHER_RELEASE, in any cluster, both default to the deployed revision. A number is always a revision. Secrets are masked.',
+    terminalDetails: '--against compares with a rendered manifest, and then FROM defaults to the deployed revision.',
     flags: [...one, 'against', 'context', 'suppress', 'detailed-exitcode', 'include-tests', 'no-hooks'],
     examples: [
       'diff gitlab',

@@ -1,4 +1,3 @@
-import { KedgeError } from '../../../base/errors.js';
 import { count, firstLines } from '../../../base/words.js';
 import type { Conclusion } from '../../../model/finding/finding.js';
 import type { Path } from '../../../model/manifest/field-path.js';
@@ -19,12 +18,8 @@ interface Difference {
 
 export const unreviewedChange = perRelease({
   codes: { 'unreviewed-change': 'The deployed revision differs from the reviewed manifest that --against names.' },
-  async observe({ candidate, baseline, release }, { scope }) {
+  async observe({ candidate, baseline, release }) {
     if (!candidate || !baseline) return [];
-    if (!scope.single)
-      throw new KedgeError('usage', 'A manifest can be compared with one release only.', {
-        hint: 'Name that release.',
-      });
     return diffObjects(candidate, await baseline.objects(), release.namespace);
   },
   diagnose(seen, changes): Conclusion[] {
