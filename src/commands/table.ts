@@ -63,7 +63,7 @@ export const commands: readonly Command[] = [
     examples: [
       'diff gitlab',
       'diff gitlab 1541 1542',
-      'diff staging/shop/web prod/shop/web',
+      'diff staging/web prod/web',
       'diff gitlab --against rendered.yaml --detailed-exitcode',
     ],
     load: async () => (await import('./diff.js')).diff,

@@ -99,7 +99,7 @@ export function describeNoFindings(
   };
 }
 
-function describeUnconfirmed({ object, state, progress, symptom }: WorkloadCoverage): string {
+export function describeUnconfirmed({ object, state, progress, symptom }: WorkloadCoverage): string {
   const detail = state === 'unread' ? ' Its pods could not be listed.' : symptom ? ` So far, ${symptom}.` : '';
   return `${object}: ${progress}.${detail}`;
 }

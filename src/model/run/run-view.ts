@@ -65,7 +65,7 @@ export function nextView(run: Run): Block[] {
     : { label: 'Explain the release', command: ['explain', address] };
   const remedies = next.flatMap((step) => step.remedies).map((remedy) => remedyCommand(remedy, address));
   const offers = (
-    state === 'succeeded' ? [...remedies, ...(afterwards?.isClear === false ? [explain] : [])] : [explain]
+    state === 'succeeded' ? [...remedies, ...(afterwards?.details.length ? [explain] : [])] : [explain]
   ).map((offer, index) => ({ ...offer, primary: index === 0 }));
   return [
     ...(afterwards ? [labelled('Checked afterwards', afterwards.summary), list(afterwards.details)] : []),

@@ -1,5 +1,6 @@
 import { explainScope } from '../../analysis/explain/explain-scope.js';
-import { describeNoFindings } from '../../analysis/explain/explain-view.js';
+import { describeNoFindings, describeUnconfirmed } from '../../analysis/explain/explain-view.js';
+import { isUnconfirmed } from '../../analysis/explain/observation/workloads.js';
 import { hasCode, KedgeError } from '../../base/errors.js';
 import { within } from '../../base/within.js';
 import { asSentence, firstLines, truncate } from '../../base/words.js';
@@ -22,8 +23,8 @@ export async function withAfterwards(planning: Planning, run: Run): Promise<Run>
   if (run.state !== 'succeeded') return run;
   const now = new Date();
   const unknown = (why: string): Verdict => ({
-    summary: `Kedge could not tell what is still wrong. ${why}`,
-    details: [],
+    summary: 'Kedge could not tell what is still wrong.',
+    details: [why],
     isClear: false,
   });
   const verdict = await within(DEADLINE_MS, explainTarget(planning, run.target, now)).catch((error: unknown) => {
@@ -45,13 +46,17 @@ async function explainTarget({ fleet, config }: Planning, target: TargetName, no
   const explained = await Promise.all(listed.scopes.map((scope) => explainScope(scope, { config, now })));
   const findings = withoutConsequences(explained.flatMap((each) => each.findings));
   const unchecked = [listed, ...explained].flatMap((each) => each.unchecked);
-  const lines = [...findings.map(({ summary }) => summary), ...unchecked.map(({ reason }) => `Not checked: ${reason}`)];
+  const workloads = explained.flatMap((each) => each.workloads);
+  const lines = [
+    ...findings.map(({ summary }) => summary),
+    ...unchecked.map(({ reason }) => `Not checked: ${reason}`),
+    ...workloads.filter(isUnconfirmed).map(describeUnconfirmed),
+  ];
   const details = firstLines(lines, MOST_LISTED).map((line) => truncate(line, LINE_CHARACTERS));
   if (findings.length > 0) {
     const summary = `${release ?? `Namespace ${target.namespace}`} still has ${countFindings(findings)}.`;
     return { summary, details, isClear: false };
   }
-  const workloads = explained.flatMap((each) => each.workloads);
   const { verdict, covered, isClear } = describeNoFindings(listed.scopes, unchecked.length > 0, workloads);
   return { summary: [asSentence(verdict), ...(covered ? [covered] : [])].join(' '), details, isClear };
 }

@@ -59,7 +59,8 @@ describe.each(helmMajors)('the drift cases on Helm %i, under a get and list acco
     expect(release.drift).toHaveLength(drift.length);
     expect(release.state).toBe(drift.length > 0 ? 'drifted' : 'in-sync');
     const explained = findings.filter((finding) => finding.namespace === namespace && finding.code === 'live-drift');
-    expect(explained).toHaveLength(drift.length);
+    expect(explained.filter(({ subject }) => subject !== 'live changes')).toHaveLength(drift.length);
+    expect(explained.filter(({ partOf }) => !partOf)).toHaveLength(Math.min(drift.length, 1));
     for (const secret of neverPrint) expect(printed).not.toContain(secret);
   });
 });

@@ -20,7 +20,7 @@ describe.concurrent.each(helmMajors)('rollback on Helm %i', (major) => {
     await edit(namespace, configMap('taken', {}), { metadata: { annotations: { 'meta.helm.sh/release-name': 'b' } } });
 
     const { stdout } = await kedge(['run', 'rollback', release, 'to=1', '--dry-run']);
-    expect(stdout.match(/Delete \S+/g)).toEqual(['Delete ConfigMap/new']);
+    expect(stdout.match(/(?<=\d\. )Delete \S+/g)).toEqual(['Delete ConfigMap/new']);
     expect(stdout).toContain('ConfigMap/kept stays');
     expect(await liveOf(namespace, 'ConfigMap/new')).toBeDefined();
 
