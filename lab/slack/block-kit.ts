@@ -62,7 +62,12 @@ const inputElement = z.discriminatedUnion('type', [
         !initial_option || options.some((each) => isDeepStrictEqual(each, initial_option)),
       'initial_option must be one of the options',
     ),
-  z.strictObject({ type: z.literal('multi_static_select'), ...field, options: staticOptions }),
+  z.strictObject({
+    type: z.literal('multi_static_select'),
+    ...field,
+    options: staticOptions,
+    initial_options: staticOptions.optional(),
+  }),
   z.strictObject({
     type: z.literal('external_select'),
     ...field,

@@ -74,6 +74,7 @@ async function entryOf(
       return { type, value };
     }
     case 'multi_static_select':
+      if (!given && element.initial_options) return { type, selected_options: element.initial_options };
       required(first);
       return { type, selected_options: (given ?? []).map((wanted) => pick(element.options, wanted)) };
     default: {

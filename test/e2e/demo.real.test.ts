@@ -46,8 +46,6 @@ it('goes from a typed command to an approved repair', async () => {
   await button('Approve').waitFor();
   await button('approver').click();
   await page.getByRole('button', { name: 'approver', exact: true, pressed: true }).waitFor();
-  // The README's picture: SCREENSHOT=docs/demo.png scripts/test test/e2e/demo
-  if (process.env.SCREENSHOT) await page.screenshot({ path: process.env.SCREENSHOT });
   await button('Approve').click();
   await page.getByText('Applied and verified as revision 3').waitFor();
   expect(await button('Approve').count()).toBe(0);
@@ -67,7 +65,7 @@ it.each([
   ['cluster removed', 'removed-api'],
   ['made by hand', 'not-adoptable'],
   ['hotfix owns a field', 'ownership-conflict'],
-  ['Flux will overwrite', 'Keep it: pause Flux'],
+  ['Flux will overwrite', 'Keep them: pause Flux'],
   ['Flux has given up', 'helmrelease-not-ready'],
   ['sync of Argo CD', 'Argo CD cannot sync commit'],
   ['Argo CD took over', 'stale-record'],
@@ -84,7 +82,20 @@ describe('on a phone', () => {
     await button(name).click();
     await page.getByRole('button', { name, exact: true, pressed: true }).waitFor();
   };
-  beforeAll(() => page.setViewportSize({ width: 390, height: 844 }));
+  const screens = [];
+  const keepScreen = async (top) => {
+    await top.evaluate((element) => element.scrollIntoView());
+    screens.push(await page.screenshot());
+  };
+  // The README's picture: SCREENSHOT=docs/demo.png scripts/test --real test/e2e/demo
+  afterAll(async () => {
+    if (!process.env.SCREENSHOT) return;
+    const sheet = await browser.newPage({ viewport: { width: 406 * screens.length - 16, height: 960 } });
+    const images = screens.map((screen) => `<img src="data:image/png;base64,${screen.toString('base64')}">`);
+    await sheet.setContent(`<body style="margin: 0; display: flex; gap: 16px; background: #8fa6ba">${images.join('')}`);
+    await sheet.screenshot({ path: process.env.SCREENSHOT });
+  });
+  beforeAll(() => page.setViewportSize({ width: 390, height: 960 }));
   beforeEach(() => become('requester'));
   afterEach(async () => {
     const overflow = await page
@@ -95,16 +106,18 @@ describe('on a phone', () => {
 
   it('goes from a pipeline’s message to a fix that is approved in the App Home', async () => {
     await button(/Explain with Kedge/).click();
+    await keepScreen(page.locator('article:has(.shortcut):has(+ .reply)'));
     await page.locator('.reply', { hasText: 'stuck-pending' }).locator('.primary').click();
     await button('Approve').waitFor();
     await become('approver');
     await page.getByRole('tab', { name: 'App Home' }).click();
     await button('Review the plan').click();
+    await keepScreen(dialog());
     await dialog().getByRole('button', { name: 'Approve' }).click();
     await dialog().getByText('Follow it in').waitFor();
     await button('Close').click();
     await page.getByRole('tab', { name: '# ops' }).click();
-    await page.getByText('lab/payments/payments still has').waitFor();
+    await keepScreen(page.locator('article', { hasText: 'lab/payments/payments still has' }));
   });
 
   it('starts a runbook from its form, which keeps what was typed', async () => {

@@ -126,7 +126,6 @@ const runs = {
     afterwards: {
       summary: 'prod/shop/gitlab still has 1 finding (warning).',
       details: [findings[1].summary],
-      isClear: false,
     },
   }),
   'run-stale': storedRun({

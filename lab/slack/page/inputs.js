@@ -23,7 +23,17 @@ function drawField(input, shared) {
       return element('input', { ...shared, autocomplete: 'off', value: input.initial_option?.value ?? '' });
     case 'multi_static_select':
       return input.options.map(({ text, value }) =>
-        element('label.option', {}, element('input', { name, value, type: 'checkbox' }), text.text),
+        element(
+          'label.option',
+          {},
+          element('input', {
+            name,
+            value,
+            type: 'checkbox',
+            checked: input.initial_options?.some((each) => each.value === value),
+          }),
+          text.text,
+        ),
       );
     case 'static_select': {
       const options = input.options.map(({ text, value, description }) =>

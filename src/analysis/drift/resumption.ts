@@ -18,7 +18,7 @@ const EDITS_SHOWN = 20;
 /** What the controller of a paused release does once the pause is lifted. `newChart` is one that waits for Flux. */
 export function describeResumption(scan: AnyScan, newChart?: string): string[] {
   const waiting = waitingDeploy(scan, newChart);
-  const lead = 'Once the pause is lifted, ';
+  const lead = 'Once it is unpaused, ';
   return [
     ...(waiting ? [`${lead}${scan.release.reconciler!.tool} ${waiting}.`] : []),
     ...describeOverwrites(scan, waiting !== undefined, lead),

@@ -20,7 +20,7 @@ import type { FoundRun } from '../../workflows/runs/find-runs.js';
 import { consultJournal } from '../../workflows/runs/journal-evidence.js';
 import type { Planning } from '../../workflows/runs/plan-run.js';
 import { cancelRun } from '../../workflows/runs/transitions.js';
-import { storeUndoOf } from '../../workflows/runs/undone.js';
+import { storeUndos } from '../../workflows/runs/undone.js';
 import { show } from './output.js';
 
 const PROGRESS_MS = 1000;
@@ -46,7 +46,8 @@ export class TerminalSubmitter implements RunSubmitter {
     const planning = await this.planning();
     const ended = await startDirectRun(planning, { plan, run }, !this.flags.yes, this.supervisorOf(run));
     // The run that was undone may have a message in Slack. Without Redis, `runs` still tells from the journals.
-    if (ended.undoes) await attempt(this.context.store().then((store) => store && storeUndoOf(store.runs, ended)));
+    if (ended.undoes)
+      await attempt(this.context.store().then((store) => store && storeUndos(store.runs, planning.fleet, ended)));
     // A pipeline that wants this runs explain itself.
     return outcomeOf(this.flags.output === 'json' ? ended : await withAfterwards(planning, ended));
   }

@@ -3,8 +3,6 @@ import { type Block, paragraph, spansOf } from '../../model/view/view.js';
 import { Denial } from '../../workflows/access/rules.js';
 
 export function errorView(error: KedgeError): Block[] {
-  return [
-    paragraph({ strong: error.message }),
-    paragraph(...spansOf(error instanceof Denial ? error.instead : (error.hint ?? ''))),
-  ];
+  const hint = error instanceof Denial ? error.instead : error.hint;
+  return [paragraph({ strong: error.message }), ...(hint ? [paragraph(...spansOf(hint))] : [])];
 }

@@ -37,24 +37,28 @@ export class FormReply {
   }
 
   /** Shows `next`, or closes the form. Once Slack has had its answer, only the person can close it. */
-  finish(next: types.ModalView | void): Promise<void> {
-    if (next) return this.answer({ response_action: 'update', view: next }, next);
-    return this.answer(undefined, dialog(this.view.title.text, [paragraph('Done. The answer is in the channel.')]));
+  async finish(next: types.ModalView | void): Promise<void> {
+    const done = dialog(this.view.title.text, [paragraph('Done. The answer is in the channel.')]);
+    await (next ? this.answer({ response_action: 'update', view: next }, next) : this.answer(undefined, done));
   }
 
-  refuse(error: KedgeError, answers: Answers): Promise<void> {
+  /** False if it could not be shown, as when the person has closed the form meanwhile. */
+  refuse(error: KedgeError, answers: Answers): Promise<boolean> {
     const view = this.withNotice(errorView(error));
     const errors = error instanceof InvalidAnswers ? error.problems : blame(error, answers);
     return this.answer(errors ? { response_action: 'errors', errors } : { response_action: 'update', view }, view);
   }
 
-  private async answer(inTime: ViewResponseAction | undefined, late: types.ModalView): Promise<void> {
-    if (this.isAnswered) return;
+  private async answer(inTime: ViewResponseAction | undefined, late: types.ModalView): Promise<boolean> {
+    if (this.isAnswered) return false;
     this.isAnswered = true;
     clearTimeout(this.timer);
-    if (!this.acknowledged) return this.ack(inTime);
+    if (!this.acknowledged) return this.ack(inTime).then(() => true);
     await this.acknowledged;
-    await this.update(late);
+    return this.update(late).then(
+      () => true,
+      () => false,
+    );
   }
 
   private withNotice(notice: Block[]): types.ModalView {

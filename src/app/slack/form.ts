@@ -131,13 +131,21 @@ function elementOf(field: Field): types.InputBlockElement {
         type: 'plain_text_input',
         action_id,
         ...size,
-        ...(initial && { initial_value: initial.slice(0, 3000) }),
+        ...(initial && { initial_value: initial.slice(0, size.max_length ?? 3000) }),
       };
     }
     case 'date':
       return { type: 'datepicker', action_id };
-    case 'choices':
-      return { type: 'multi_static_select', action_id, options: field.options.slice(0, MOST_OPTIONS).map(slackOption) };
+    case 'choices': {
+      const options = field.options.slice(0, MOST_OPTIONS).map(slackOption);
+      const initial_options = options.filter(({ value }) => initial?.split('\n').includes(value!));
+      return {
+        type: 'multi_static_select',
+        action_id,
+        options,
+        ...(initial_options.length > 0 && { initial_options }),
+      };
+    }
     case 'choice': {
       const options = field.options.slice(0, MOST_OPTIONS).map(slackOption);
       const initial_option = options.find(({ value }) => value === initial);

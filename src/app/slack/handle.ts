@@ -1,5 +1,6 @@
 import { attempt, KedgeError, messageOf } from '../../base/errors.js';
 import type { Tasks } from '../../base/tasks.js';
+import { fitView } from '../../model/view/fit.js';
 import { slackRefusal } from '../../platform/slack-api/refusals.js';
 import { dialog, showDialog } from './dialog.js';
 import { errorView } from './error-view.js';
@@ -54,8 +55,8 @@ export function handle(
 }
 
 /** Answers this person alone, where they are looking: in their dialog, their channel or their Home tab. */
-function tell(parts: SlackParts, request: SlackRequest, error: KedgeError): Promise<void> {
+export function tell(parts: SlackParts, request: SlackRequest, error: KedgeError): Promise<void> {
   const view = errorView(error);
-  if (request.dialog) return showDialog(parts, request, dialog('Kedge', view));
+  if (request.dialog) return showDialog(parts, request, dialog('Kedge', fitView(view).shown));
   return request.channel ? parts.messenger.postEphemeral(request, view) : publishHome(parts, request.user, error);
 }

@@ -24,21 +24,27 @@ export async function plansSection(parts: SlackParts, user: string, fleet: Fleet
     )
     .sort((a, b) => a.expiresAt.localeCompare(b.expiresAt));
   const forThem: StoredRun[] = [];
+  let unknown = 0;
   for (const run of waiting) {
     const denied = await attempt(policy.assertMayApprove(user, run, 'recent'));
-    // Where Slack cannot say who is in a group, "nothing waits for you" would be a guess.
-    if (denied && denied.code !== 'forbidden') throw denied;
+    if (denied && denied.code !== 'forbidden') unknown++;
     if (!denied && !run.approvers.some(({ id }) => id === user)) forThem.push(run);
   }
   const rest = waiting.filter((run) => visible(run.target) && !forThem.includes(run));
   const [own, others] = [true, false].map((isOwn) => rest.filter(({ requester }) => (requester.id === user) === isOwn));
-  if (!fleet && forThem.length === 0) return [];
+  if (!fleet && forThem.length + unknown === 0) return [];
   const shown = await Promise.all(
     forThem.slice(0, MOST_PLANS).map((run) => (visible(run.target) ? planEntry(run) : elsewhereEntry(parts, run))),
   );
+  const none = forThem.length === 0 ? 'No plan is waiting for you.' : '';
+  const verdict =
+    unknown > 0
+      ? `Slack did not say whether you may approve ${count(unknown, 'waiting plan')}. Open this tab again.`
+      : none;
   return [
     heading('Waiting for you'),
-    ...(forThem.length > 0 ? [...shown.flat(), more(forThem)] : [paragraph('No plan is waiting for you.')]),
+    ...(forThem.length > 0 ? [...shown.flat(), more(forThem)] : []),
+    paragraph(verdict),
     ...briefly('Your requests', own!),
     ...briefly('Waiting for others', others!),
     note(open.skipped.length > 0 ? `${count(open.skipped.length, 'stored run')} could not be read: /kedge runs` : ''),
@@ -63,7 +69,7 @@ async function elsewhereEntry({ messenger }: SlackParts, { message, expiresAt }:
     paragraph(
       'A plan waits for you in ',
       ...place,
-      `, until ${formatTime(expiresAt)}. It can be read and answered only there.`,
+      `, until ${formatTime(expiresAt)}. The config does not let Kedge show it here.`,
     ),
   ];
 }

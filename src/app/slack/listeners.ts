@@ -5,7 +5,7 @@ import { dialogStateOf } from './dialog.js';
 import { explainMessage } from './explain-message.js';
 import { type Answers, answersTo } from './form.js';
 import { FormReply } from './form-reply.js';
-import { handle, type ListenerParts } from './handle.js';
+import { handle, type ListenerParts, tell } from './handle.js';
 import { publishHome } from './home.js';
 import { lookUp } from './lookups.js';
 import { buttonActions, forms } from './registry.js';
@@ -61,7 +61,13 @@ export function listen(app: App, parts: ListenerParts): void {
         answers = answersTo((await form.draw(parts, state)).fields, view);
         await reply.finish(await form.submit(parts, request, state, answers));
       };
-      await handle(parts, request, body.trigger_id, submit, (error) => reply.refuse(error, answers));
+      await handle(
+        parts,
+        request,
+        body.trigger_id,
+        submit,
+        async (error) => (await reply.refuse(error, answers)) || tell(parts, request, error),
+      );
       // A redelivery has done nothing, and needs its acknowledgement all the same.
       await reply.finish();
     });

@@ -2,7 +2,7 @@ import type { types } from '@slack/bolt';
 import { groupBy } from '../../base/collections.js';
 import { messageOf } from '../../base/errors.js';
 import { within } from '../../base/within.js';
-import { asSentence } from '../../base/words.js';
+import { asSentence, truncate } from '../../base/words.js';
 import { parseUnfinished } from '../../commands/parse.js';
 import { addressOf, type Person } from '../../model/run/run.js';
 import { note, paragraph } from '../../model/view/view.js';
@@ -26,7 +26,8 @@ export interface RunFormState extends DialogState {
   where: Where;
 }
 
-type Choosing = Pick<RunFormState, 'channel' | 'where'>;
+/** What was typed before the first step: a runbook with its version, and a reason. */
+type Choosing = Pick<RunFormState, 'channel' | 'where'> & { typed?: string; reason?: string };
 
 /** Opens the form for a `run` command that lacks something. False if it is complete, or is no such command. */
 export async function offerRunForm(
@@ -50,12 +51,17 @@ export async function offerRunForm(
       ).length === 0
     )
       return false;
-    const initial = { reason, ...Object.fromEntries(given) };
+    const values = [...groupBy(given, ([key]) => key!)].map(([key, all]) => [
+      key,
+      all.map(([, value]) => value).join('\n'),
+    ]);
+    const initial = { reason, ...(Object.fromEntries(values) as Record<string, string>) };
     await showDialog(parts, request, await inputsDialog(parts, person, { ...state, runbook: name!, target }, initial));
     return true;
   }
   await admit(parts, person, state, runbook?.name);
-  await showDialog(parts, request, await formDialog(parts, runbookForm, state, { runbook: runbook?.name }));
+  const choosing = { ...state, typed: name, reason: reason && truncate(reason, REASON_CHARACTERS) };
+  await showDialog(parts, request, await formDialog(parts, runbookForm, choosing, { runbook: runbook?.name }));
   return true;
 }
 
@@ -84,12 +90,10 @@ export const runbookForm: FormType<Choosing> = {
       submit: 'Next',
     };
   },
-  async submit(parts, request, state, { runbook, target }) {
-    return inputsDialog(parts, await personOf(parts, request), {
-      ...state,
-      runbook: runbook![0]!,
-      target: target![0]!,
-    });
+  async submit(parts, request, { typed, reason, ...state }, answers) {
+    const [chosen, target] = [answers.runbook![0]!, answers.target![0]!];
+    const runbook = typed?.startsWith(`${chosen}@`) ? typed : chosen;
+    return inputsDialog(parts, await personOf(parts, request), { ...state, runbook, target }, { reason });
   },
 };
 

@@ -15,7 +15,7 @@ export function slackSubmitter(parts: SlackParts, person: Person, channel: strin
     async submit(planned, command) {
       const requested = await unlessWaiting(parts, planned.run, () => approvals.request(planned.run, channel, command));
       if ('waiting' in requested) {
-        const view = await alreadyWaitingView(parts, requested.waiting, planned.run);
+        const view = await alreadyWaitingView(parts, channel, requested.waiting, planned.run);
         return { json: requested.waiting, view: () => view };
       }
       const { run, posting } = requested;
@@ -36,7 +36,12 @@ export function slackSubmitter(parts: SlackParts, person: Person, channel: strin
   };
 }
 
-async function alreadyWaitingView(parts: SlackParts, run: StoredRun, { reason }: Run): Promise<Block[]> {
+async function alreadyWaitingView(
+  parts: SlackParts,
+  channel: string,
+  run: StoredRun,
+  { reason }: Run,
+): Promise<Block[]> {
   const state = run.state === 'queued' ? 'approved and queued' : 'waiting for approval';
   return [
     paragraph(
@@ -46,16 +51,12 @@ async function alreadyWaitingView(parts: SlackParts, run: StoredRun, { reason }:
       '.',
     ),
     ...(reason && reason !== run.reason ? [labelled('Reason given this time', reason)] : []),
-    buttons(reviewButton(run)),
+    reviewFrom(parts, channel, run),
   ];
 }
 
-async function withButtons(
-  { store, messenger }: SlackParts,
-  channel: string,
-  shown: Run,
-  view: Block[],
-): Promise<Block[]> {
+async function withButtons(parts: SlackParts, channel: string, shown: Run, view: Block[]): Promise<Block[]> {
+  const { store, messenger } = parts;
   const undo = isReversible(shown) ? [suggestions({ label: 'Undo', command: ['undo', shown.id] })] : [];
   const run = await store.runs.get(shown.id);
   // What is shown may come from a journal that is ahead of Redis.
@@ -65,5 +66,11 @@ async function withButtons(
   // An answer that is cut loses its end, and these buttons with it.
   if (isHere && !isPlanCut(run)) return [...view, waitingView(run), buttons(...copiedButtons(run))];
   const where = paragraph('It waits for an answer in ', ...(await messenger.pointTo(run.message)), '.');
-  return view.toSpliced(1, 0, where, buttons(reviewButton(run)));
+  return view.toSpliced(1, 0, where, reviewFrom(parts, channel, run));
+}
+
+/** From another channel the dialog goes by the rules of the App Home, which an environment with `channels` rules out. */
+function reviewFrom({ policy }: SlackParts, channel: string, run: StoredRun): Block {
+  const mayOpen = run.message.channel === channel || !policy.environmentOf(run.target.cluster).channels;
+  return buttons(...(mayOpen ? [reviewButton(run)] : []));
 }

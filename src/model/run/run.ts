@@ -95,9 +95,8 @@ export interface RunResult {
 export interface Afterwards {
   at: string;
   summary: string;
+  /** What is wrong, not ready or not checked. Empty if there is nothing to look into. */
   details: string[];
-  /** Everything could be checked, and nothing was wrong. */
-  isClear: boolean;
 }
 
 /** It holds no secret value. */

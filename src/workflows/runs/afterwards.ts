@@ -25,14 +25,13 @@ export async function withAfterwards(planning: Planning, run: Run): Promise<Run>
   const unknown = (why: string): Verdict => ({
     summary: 'Kedge could not tell what is still wrong.',
     details: [why],
-    isClear: false,
   });
   const verdict = await within(DEADLINE_MS, explainTarget(planning, run.target, now)).catch((error: unknown) => {
     // Such as after a failed install has been cleared.
-    if (hasCode(error, 'not-found')) return { summary: error.message, details: [], isClear: true };
+    if (hasCode(error, 'not-found')) return { summary: error.message, details: [] };
     return unknown(error instanceof KedgeError ? error.message : 'It failed while it looked.');
   });
-  const tooSlow = unknown(`The cluster did not answer within ${DEADLINE_MS / 1000} s.`);
+  const tooSlow = unknown(`The check did not finish within ${DEADLINE_MS / 1000} s.`);
   return { ...run, afterwards: { at: now.toISOString(), ...(verdict ?? tooSlow) } };
 }
 
@@ -55,8 +54,8 @@ async function explainTarget({ fleet, config }: Planning, target: TargetName, no
   const details = firstLines(lines, MOST_LISTED).map((line) => truncate(line, LINE_CHARACTERS));
   if (findings.length > 0) {
     const summary = `${release ?? `Namespace ${target.namespace}`} still has ${countFindings(findings)}.`;
-    return { summary, details, isClear: false };
+    return { summary, details };
   }
-  const { verdict, covered, isClear } = describeNoFindings(listed.scopes, unchecked.length > 0, workloads);
-  return { summary: [asSentence(verdict), ...(covered ? [covered] : [])].join(' '), details, isClear };
+  const { verdict, covered } = describeNoFindings(listed.scopes, unchecked.length > 0, workloads);
+  return { summary: [asSentence(verdict), ...(covered ? [covered] : [])].join(' '), details };
 }

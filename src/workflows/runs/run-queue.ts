@@ -2,7 +2,7 @@ import { DelayedError, type Job, type Queue } from 'bullmq';
 import { startWorker } from '../../platform/redis/queues.js';
 import { backOff } from '../../platform/slack-api/retry.js';
 import { watchForLateUninstall } from './late-uninstall.js';
-import { storeUndo } from './undone.js';
+import { storeUndos } from './undone.js';
 import { type Next, type RunWorkerParts, workOnRun } from './work-on-run.js';
 
 /** A job is only a nudge. Its id is the run's, and all else is read from the store. */
@@ -49,7 +49,8 @@ async function pauseBefore(next: Next, job: Job<RunJob>, parts: RunWorkerParts):
   const { failures, slackFailures = 0 } = job.data;
   if (next === 'done') {
     // As part of the job, so that it survives a restart.
-    await storeUndo(parts.runs, job.id!);
+    const run = await parts.runs.get(job.id!);
+    if (run) await storeUndos(parts.runs, parts.policy.limitedFleet(), run);
     return watchForLateUninstall(parts, job.id!);
   }
   if (next === 'wait') return WAIT_MS;

@@ -1,4 +1,7 @@
+import { attempt, KedgeError } from '../../base/errors.js';
 import { isApplied, type Run } from '../../model/run/run.js';
+import type { Fleet } from '../../platform/clusters/fleet.js';
+import { listJournals } from '../../remediation/engine/journal/journals.js';
 import type { RunStore } from './run-store.js';
 import { markUndone } from './transitions.js';
 
@@ -16,15 +19,19 @@ export function withUndos(runs: readonly Run[]): Run[] {
   }));
 }
 
-/** If run `id` is an undo that is in effect, stores what that means for the runs before it. It is safe to repeat. */
-export async function storeUndo(runs: RunStore, id: string): Promise<void> {
-  const undo = await runs.get(id);
-  if (undo && !undo.undoneBy) await storeUndoOf(runs, undo);
-}
-
-export async function storeUndoOf(runs: RunStore, undo: Run): Promise<void> {
-  if (!isApplied(undo)) return;
-  const chain = [undo];
-  for (let run: Run | undefined = undo; run?.undoes && (run = await runs.get(run.undoes));) chain.push(run);
-  for (const { id, undoneBy } of withUndos(chain).slice(1)) await runs.change(id, (run) => markUndone(run, undoneBy));
+/**
+ * After an undo, brings the runs from Slack on its target up to date. Only the journals hold the undos that were made
+ * in a terminal. If they cannot be read now, `runs` will still tell. It is safe to repeat.
+ */
+export async function storeUndos(runs: RunStore, fleet: Fleet, undo: Run): Promise<void> {
+  if (!undo.undoes || !isApplied(undo)) return;
+  const store = async (): Promise<void> => {
+    const journals = await listJournals(await fleet.member(undo.target.cluster).open(), undo.target.namespace);
+    const onTarget = journals.flatMap((each) =>
+      each instanceof KedgeError || each.run.target.name !== undo.target.name ? [] : each.run,
+    );
+    for (const { id, undoneBy } of withUndos(onTarget))
+      if (await runs.get(id)) await runs.change(id, (run) => markUndone(run, undoneBy));
+  };
+  await attempt(store());
 }

@@ -38,7 +38,7 @@ beforeAll(async () => {
   const environments = {
     production,
     brief: { ...production, expires: '1s' },
-    kept: { ...production, channels: [ids.other] },
+    kept: { ...production, channels: [ids.other, ids.noBot] },
   };
   const clusters = {
     prod: { context: 'lab' },
@@ -106,6 +106,9 @@ describe('the App Home', () => {
       const after = await waitFor('the refusal', () => slack.views.homes.get(ids.approver));
       expect(textOf(after)).toMatch(/^Kedge does not answer about kept here.\nAsk in #other/);
     }
+    const copy = await chat.say(`approve ${runIdOf(plan)}`, { ...approver, channel: ids.noBot });
+    expect([textOf(copy).includes('It waits for an answer in #other'), buttonsOf(copy)]).toEqual([true, []]);
+    expect(slack.rejections.splice(0)).toMatchObject([{ error: 'not_in_channel' }]);
     expect(textOf(plan)).toContain('Awaiting approval');
   });
 
@@ -234,6 +237,12 @@ it('says of an undone run that it is, in its message and wherever it is listed',
     'both messages',
     () => /^Undone: undo/.test(textOf(undo)) && textOf(plan).includes('Succeeded: reapply'),
   );
+  // Redis has never held the run that this one reverses.
+  const last = /kedge undo (r\w{9})/.exec(redone.stdout)[1];
+  await kedge(['undo', last, '-n', namespace, '--cluster', 'prod', '--yes', '--break-glass', 'again'], {
+    env: chat.env,
+  });
+  await waitFor('both again', () => textOf(undo).includes('Succeeded: undo') && /^Undone: reapply/.test(textOf(plan)));
 });
 
 it('takes a runbook’s name as a command in a terminal too', async () => {

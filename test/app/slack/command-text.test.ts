@@ -71,6 +71,12 @@ it.each([
   for (const text of [error, `explain ${error}`]) expect(splitCommand(text)).toEqual(['explain', `--error=${error}`]);
 });
 
+it('takes a command line with its error for an error, and a release before a plain one', () => {
+  const log = 'helm upgrade --install web --set a=b\nError: UPGRADE FAILED: timed out';
+  expect(splitCommand(log)).toEqual(['explain', `--error=${log}`]);
+  expect(splitCommand('explain web timed out waiting')).toEqual(['explain', 'web', '--error=timed out waiting']);
+});
+
 it.each([
   'explain error-pages -n failed',
   'explain web api',
@@ -81,6 +87,8 @@ it.each([
   'cancle r1 --reason "it failed: again"',
   'pause web reason="login failure: 500"',
   'rollback error-pages 3',
+  'rollback checkout 3 --reason "INC-42: upgrade failed"',
+  'rollback -n shop checkout --reason "deploy failed"',
 ])('finds no error in %j', (text) => {
   expect(splitCommand(text).join(' ')).toBe(text.replaceAll('"', ''));
 });

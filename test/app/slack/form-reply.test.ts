@@ -56,3 +56,13 @@ it.each([
   await end();
   expect([acks.length, updates.map((each) => textOf(each))]).toEqual([1, [text]]);
 });
+
+it('says so when a late refusal finds the form closed', async () => {
+  const closed = new FormReply(
+    view,
+    async () => {},
+    () => Promise.reject(new Error('not_found')),
+  );
+  vi.advanceTimersByTime(2500);
+  expect([await closed.refuse(past, {}), await reply.refuse(past, {})]).toEqual([false, true]);
+});

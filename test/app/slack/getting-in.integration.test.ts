@@ -133,12 +133,12 @@ describe('a runbook’s form', () => {
 
   it('takes several values of one input, and leaves out an input that is hidden', async () => {
     await shop.paint('red');
-    await slack.command('run reapply');
+    await slack.command('reapply@1.2.0 --reason "it failed: again"');
     await slack.submit(await chat.dialog('Start a fix'), { Release: `lab/${shop.release}` });
-    const form = await chat.dialog(/reapply on /);
+    const form = await chat.dialog(/run reapply@1.2.0 lab/);
     expect(form.blocks.flatMap(({ label }) => label?.text ?? [])).toEqual(['object', 'field', 'timeout', 'Reason']);
     const plan = await chat.answerTo(() => slack.submit(form, { field: 'ConfigMap/settings data.colour\n\n' }));
-    expect(textOf(plan)).toContain('+ data.colour: green');
+    expect(textOf(plan)).toMatch(/Reason: it failed: again[^]*\+ data.colour: green/);
     await cancel(plan);
     await shop.paint('green');
   });

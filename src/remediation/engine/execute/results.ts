@@ -2,7 +2,7 @@ import { unique } from '../../../base/collections.js';
 import { commandLine, firstLines, listOf } from '../../../base/words.js';
 import { formatObject } from '../../../model/manifest/object-ref.js';
 import { resultOf, type RunResult } from '../../../model/run/run.js';
-import type { RunCoverage, Journal } from '../journal/journal.js';
+import type { Journal, RunCoverage } from '../journal/journal.js';
 import { rollsBack } from '../plan.js';
 import { workloadsChangedBy } from '../pod-changes.js';
 import type { PodReport, WorkloadVerdict } from './pod-wait.js';
@@ -39,7 +39,7 @@ export function successResult(journal: Journal, afterword: string | undefined): 
       ? `The pods of ${listOf(unseen)} were not checked.`
       : podsSeen.length > 0
         ? `Kedge checked the pods of ${listOf(unique(podsSeen))}.`
-        : 'Kedge did not look at any pods.';
+        : 'The run waited for no pods.';
   return {
     message: [applied(journal, isVerified), pods, afterword].filter(Boolean).join(' '),
     details: [...lines('Checked', passed), ...lines('Not checked', unchecked), ...notes],

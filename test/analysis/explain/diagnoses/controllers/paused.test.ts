@@ -21,7 +21,7 @@ itReports(diagnose, {
     {
       severity: 'warning',
       cause: 'ada asked for the pause at 2026-03-02 07:00:00 UTC. The reason given: login outage.',
-      evidence: says('Once the pause is lifted, Flux overwrites this: Deployment/web', '1.0.1-hotfix live'),
+      evidence: says('Once it is unpaused, Flux overwrites this: Deployment/web', '1.0.1-hotfix live'),
       remedies: ['unpause'],
     },
   ],
@@ -39,7 +39,7 @@ itReports(diagnose, {
   ],
   'a suspended HelmRelease that has installed nothing': [
     ['flux-values-missing', { HelmRelease: { 'spec.suspend': true } }],
-    { evidence: 'Once the pause is lifted, Flux tries to install the release.' },
+    { evidence: 'Once it is unpaused, Flux tries to install the release.' },
   ],
   'an Application that Git keeps on manual sync, as information': [
     ['argocd-synced', { Application: { 'spec.syncPolicy.automated.enabled': false } }],
