@@ -1,11 +1,14 @@
 import { once } from 'node:events';
+import { readFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, it } from 'vitest';
 import { labConfig } from '../../lab/bot.js';
 import { waitFor } from '../../lab/processes.js';
-import { ids, textOf } from '../../lab/slack/index.js';
+import { buttonsOf, ids, textOf } from '../../lab/slack/index.js';
+import { findingKey } from '../../src/workflows/reports/finding-summary.js';
 import { reportQueues } from '../../src/workflows/reports/queues.js';
+import { reportKeys } from '../../src/workflows/reports/report-store.js';
 import { Store } from '../../src/workflows/store.js';
 import { runIdOf, startChat } from '../support/chat.js';
 import { kedge } from '../support/kedge.js';
@@ -268,6 +271,40 @@ it('works from a terminal, where the bot checks the channel', async () => {
   });
   expect((await cli('remove typed')).stdout).toContain('Removed report typed');
   expect(await store.reports.schedule('typed')).toBeUndefined();
+});
+
+it('names every critical finding among many, in a report and in an overview', async () => {
+  const names = Array.from({ length: 45 }, (_, index) => `app-${index + 10}`);
+  const { namespace } = await stageDrift(names);
+  const broken = names.slice(-20);
+  await lab.kubectl(['-n', namespace, 'delete', 'configmap', '--wait=false', ...broken]);
+  await add('many', `lab/${namespace}`);
+  const { text } = await now('many');
+  expect(broken.filter((name) => !new RegExp(`/${name} .*\\(critical`).test(text))).toEqual([]);
+
+  const overview = await chat.say(`explain --cluster lab -n ${namespace}`);
+  expect(textOf(overview)).toContain('45 findings (20 critical, 25 warnings) in 45 of 45 releases');
+  await expect.poll(() => [overview, ...threadOf(overview)].flatMap((each) => buttonsOf(each))).toHaveLength(45);
+  expect(textOf(overview).match(/🔴 \S+\/app-/g)).toHaveLength(20);
+});
+
+it('goes on from what format 1 had seen and snoozed, and tells only what has changed', async () => {
+  const { namespace, set } = await stageDrift(['seen', 'snoozed', 'moved']);
+  await add('old', `lab/${namespace}`);
+  const sample = (name) => JSON.parse(readFileSync(`test/fixtures/format-1/report-${name}.json`, 'utf8'));
+  const about = (release) => {
+    const subject = `ConfigMap/${release} data.mode`;
+    return { cluster: 'lab', namespace, release, subject, summary: `${subject} is fast, recorded as safe.` };
+  };
+  const seen = sample('seen');
+  await store.reports.saveSeen('old', {
+    ...seen,
+    findings: ['seen', 'moved'].map((name) => ({ ...seen.findings[0], ...about(name) })),
+  });
+  const snooze = { ...sample('snooze'), ...about('snoozed'), until: '2099-01-01T00:00:00.000Z' };
+  await store.database.redis.hset(reportKeys.snoozes, findingKey(snooze), JSON.stringify(snooze));
+  await set('moved', 'faster');
+  expect((await now('old')).text).toMatch(/Report old: 1 changed, 1 persisting, 1 snoozed[^]*Changed\n.*\/moved /);
 });
 
 it("posts 500 drifted releases within Slack's size and rate limits", async () => {
