@@ -27,6 +27,7 @@ export function terminalContext(flags: Flags, env: NodeJS.ProcessEnv, config: Co
     env.REDIS_URL ? (await import('../../workflows/store.js')).Store.open(env.REDIS_URL) : undefined;
   let fleet: Promise<Fleet> | undefined;
   let store: Promise<Store | undefined> | undefined;
+  let submitter: Promise<TerminalSubmitter> | undefined;
   const context: TerminalContext = {
     caller: terminalCaller(operator()),
     config,
@@ -34,7 +35,8 @@ export function terminalContext(flags: Flags, env: NodeJS.ProcessEnv, config: Co
     env,
     fleet: () => (fleet ??= loadFleet()),
     store: () => (store ??= openStore()),
-    submitter: async () => new (await import('./terminal-submitter.js')).TerminalSubmitter(context, flags),
+    submitter: () =>
+      (submitter ??= import('./terminal-submitter.js').then((loaded) => new loaded.TerminalSubmitter(context, flags))),
     reportHost: async (opened) => (await import('../../workflows/reports/report-host.js')).remoteReportHost(opened),
     progress: showProgress,
     close: async () => (await store?.catch(() => undefined))?.close(),

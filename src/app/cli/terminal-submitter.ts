@@ -28,18 +28,22 @@ const JOURNAL_DEADLINE_MS = 10_000;
 
 /** Shows the plan, asks, and executes it in this process. */
 export class TerminalSubmitter implements RunSubmitter {
+  private clusterUser: Promise<string | undefined> | undefined;
+
   constructor(
     private readonly context: Context,
     private readonly flags: Flags,
   ) {}
 
   async admit(target: TargetName, runbook: string): Promise<void> {
-    await admitDirectRun(await this.planning(), target, runbook, this.flags['break-glass']);
+    const planning = await this.planning();
+    await admitDirectRun(planning, target, runbook, this.flags['break-glass']);
+    // It is asked beside the planning, so that it costs no time.
+    this.clusterUser = whoAmI(await planning.fleet.member(target.cluster).open());
   }
 
   async submit({ plan, run: planned }: Planned): Promise<Outcome> {
-    const cluster = await (await this.context.fleet()).member(planned.target.cluster).open();
-    const clusterUser = await whoAmI(cluster);
+    const clusterUser = await this.clusterUser;
     const requester = { ...planned.requester, ...(clusterUser && { clusterUser }) };
     const run = { ...planned, requester, breakGlass: this.flags['break-glass'] };
     if (!(await this.confirm(run, 'Execute this plan?'))) return outcomeOf(declineDirectRun(run));
