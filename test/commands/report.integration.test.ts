@@ -286,6 +286,8 @@ it('names every critical finding among many, in a report and in an overview', as
   expect(textOf(overview)).toContain('45 findings (20 critical, 25 warnings) in 45 of 45 releases');
   await expect.poll(() => [overview, ...threadOf(overview)].flatMap((each) => buttonsOf(each))).toHaveLength(45);
   expect(textOf(overview).match(/🔴 \S+\/app-/g)).toHaveLength(20);
+  // Of so many, only some are listed, and the last by name is the one that is meant.
+  expect(await say(`history lab/${namespace}/our-old-app-54`)).toMatch(/Choose from: app-54, .* and 30 more/);
 });
 
 it('goes on from what format 1 had seen and snoozed, and tells only what has changed', async () => {
