@@ -68,7 +68,7 @@ function mayBeKedges({ path, by, isHelms }: Drift, { deployer }: AnyScan): boole
  * The drift, with its true writer where a run's journal shows it. `writes` has the latest first. `helmSentAt` is given
  * if a failed revision has the live value too: Helm may have written it up to then, so no earlier run is named.
  */
-export function withWriter(drift: Drift, writes: readonly PastWrite[], helmSentAt?: number): Drift {
+function withWriter(drift: Drift, writes: readonly PastWrite[], helmSentAt?: number): Drift {
   const [live, path] = [drift.object.live!, drift.path!];
   const value = getField(live, path);
   for (const { run, uid, fields, formerOwners } of writes) {

@@ -1,6 +1,6 @@
 import { groupBy, unique } from '../../base/collections.js';
 import { count, truncate } from '../../base/words.js';
-import { type Finding, placeOf } from '../../model/finding/finding.js';
+import { explainCommand, type Finding, placeOf } from '../../model/finding/finding.js';
 import { countFindings } from '../../model/finding/findings-view.js';
 import { type Block, heading, row } from '../../model/view/view.js';
 
@@ -27,11 +27,6 @@ export function overviewView(findings: readonly Finding[]): Block[] {
     const [impact = ''] = worst.summary.split(/(?<=\.) (?=[A-Z\d])/);
     const more = others.length > 0 ? ` (and ${count(others.length, 'more finding')})` : '';
     const text = `${nameOf(worst)}\n${truncate(impact, SUMMARY_CHARACTERS)}${more}`;
-    return row(text, { label: 'Explain', command: commandFor(worst) }, worst.severity);
+    return row(text, explainCommand(worst), worst.severity);
   });
-}
-
-function commandFor(finding: Finding): string[] {
-  const { cluster, namespace, release } = finding;
-  return release ? ['explain', placeOf(finding)] : ['explain', '--cluster', cluster, '-n', namespace!];
 }

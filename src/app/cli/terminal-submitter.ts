@@ -7,7 +7,6 @@ import { cancelView, nextView, resultView, runHeading, runView } from '../../mod
 import { heading, note, suggestions } from '../../model/view/view.js';
 import { whoAmI } from '../../platform/kube/who-am-i.js';
 import type { Planned } from '../../remediation/engine/plan/finish-plan.js';
-import { withAfterwards } from '../../workflows/runs/afterwards.js';
 import {
   admitDirectRun,
   declineDirectRun,
@@ -53,7 +52,9 @@ export class TerminalSubmitter implements RunSubmitter {
     if (ended.undoes)
       await attempt(this.context.store().then((store) => store && storeUndos(store.runs, planning.fleet, ended)));
     // A pipeline that wants this runs explain itself.
-    return outcomeOf(this.flags.output === 'json' ? ended : await withAfterwards(planning, ended));
+    if (this.flags.output === 'json') return outcomeOf(ended);
+    const { withAfterwards } = await import('../../workflows/runs/afterwards.js');
+    return outcomeOf(await withAfterwards(planning, ended));
   }
 
   async cancel(found: FoundRun, reason: string | undefined): Promise<Outcome> {

@@ -1,7 +1,7 @@
 import { once } from 'node:events';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { pino } from 'pino';
 import { KedgeError } from '../../base/errors.js';
+import { within } from '../../base/within.js';
 import type { Context, Input, Outcome } from '../../commands/command.js';
 import { createClient } from '../../platform/slack-api/api.js';
 import { slackRefusal } from '../../platform/slack-api/refusals.js';
@@ -50,7 +50,7 @@ export async function serve(
     await signalled;
     log.info('Stopping');
   } finally {
-    await Promise.race([bot.stop(), sleep(SHUTDOWN_MS, undefined, { ref: false })]);
+    await within(SHUTDOWN_MS, bot.stop());
     await own?.stop();
     store.close();
     // A library's reconnect timer must not keep a stopped bot alive.

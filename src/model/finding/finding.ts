@@ -78,6 +78,13 @@ export function placeOf({ cluster, namespace, release }: Pick<Finding, 'cluster'
   return [cluster, namespace, release].filter(Boolean).join('/');
 }
 
+/** The button that explains a finding's release, or else the place where it was found. */
+export function explainCommand(finding: Pick<Finding, 'cluster' | 'namespace' | 'release'>): SuggestedCommand {
+  const { cluster, namespace, release } = finding;
+  const around = ['--cluster', cluster, ...(namespace ? ['-n', namespace] : ['-A'])];
+  return { label: 'Explain', command: ['explain', ...(release ? [placeOf(finding)] : around)] };
+}
+
 /** The `run` command behind a remedy's button. */
 export function remedyCommand({ runbook, target, inputs, label, choose }: Remedy, release: string): SuggestedCommand {
   const pairs = Object.entries(inputs).flatMap(([key, value]) => [value].flat().map((each) => `${key}=${each}`));

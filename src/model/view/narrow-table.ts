@@ -1,7 +1,7 @@
 import { type Block, type Span, type Table, tableLines } from './view.js';
 
 /** About what a phone shows of a code block before it wraps the lines. */
-export const PHONE_COLUMNS = 40;
+const PHONE_COLUMNS = 40;
 
 /** A wrapped table cannot be read, so one that is too wide for a phone becomes a list with an item for each row. */
 export function narrowTable(table: Table): Extract<Block, { kind: 'code' | 'list' }> {

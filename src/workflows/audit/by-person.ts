@@ -9,7 +9,7 @@ export interface EntriesOfPerson {
 }
 
 /** What Kedge did by itself counts for the person who asked for the run. */
-export function actorOf({ person, requester }: AuditEntry): Person | undefined {
+function actorOf({ person, requester }: AuditEntry): Person | undefined {
   return person ?? requester;
 }
 

@@ -1,11 +1,19 @@
 import { groupBy } from '../../base/collections.js';
 import { formatTime, truncate } from '../../base/words.js';
-import { placeOf, worstFirst } from '../../model/finding/finding.js';
+import { explainCommand, placeOf, worstFirst } from '../../model/finding/finding.js';
 import { findingView } from '../../model/finding/findings-view.js';
 import { targetOf } from '../../model/finding/report-scope.js';
 import { addressOf } from '../../model/run/run.js';
 import { fitView } from '../../model/view/fit.js';
-import { type Block, labelled, list, note, type SuggestedCommand, suggestions } from '../../model/view/view.js';
+import {
+  type Block,
+  labelled,
+  list,
+  note,
+  offersIn,
+  type SuggestedCommand,
+  suggestions,
+} from '../../model/view/view.js';
 import type { Comparison, Reported } from './compare.js';
 import { versionOf } from './finding-summary.js';
 import { opening, section, splitFresh } from './report-message.js';
@@ -32,7 +40,7 @@ export function packReplies(open: readonly Reported[]): Reported[][] {
 }
 
 export function detailView(finding: Reported): Block[] {
-  const { cluster, namespace, release, code, subject, summary, cause, advice, evidence } = finding;
+  const { code, subject, summary, cause, advice, evidence } = finding;
   const short = (text: string): string => truncate(text, MOST.characters);
   const view = findingView({
     ...finding,
@@ -44,11 +52,6 @@ export function detailView(finding: Reported): Block[] {
       ...(evidence.length > MOST.evidence ? [`Explain shows ${evidence.length - MOST.evidence} more.`] : []),
     ],
   });
-  const around = ['--cluster', cluster, ...(namespace ? ['-n', namespace] : ['-A'])];
-  const explain: SuggestedCommand = {
-    label: 'Explain',
-    command: ['explain', ...(release ? [placeOf(finding)] : around)],
-  };
   const snooze: SuggestedCommand = {
     label: 'Snooze',
     command: ['report', 'snooze', addressOf(targetOf(finding)), code, subject, `seen=${versionOf(finding)}`],
@@ -58,9 +61,12 @@ export function detailView(finding: Reported): Block[] {
       { flag: 'until', label: 'Last day of the snooze (UTC)', type: 'date' },
     ],
   };
-  const fixes = view.flatMap((block) => (block.kind === 'offers' ? block.offers : []));
   const changes = changesView({ ...finding, changes: finding.changes.slice(0, MOST.changes) }, short);
-  return [...view.filter(({ kind }) => kind !== 'offers'), ...changes, suggestions(...fixes, explain, snooze)];
+  return [
+    ...view.filter(({ kind }) => kind !== 'offers'),
+    ...changes,
+    suggestions(...offersIn(view), explainCommand(finding), snooze),
+  ];
 }
 
 function changesView({ summary, changes }: Reported, short: (text: string) => string = (text) => text): Block[] {
