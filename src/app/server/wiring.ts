@@ -21,6 +21,7 @@ import { Approvals } from '../../workflows/runs/approvals.js';
 import { Publisher } from '../../workflows/runs/publisher.js';
 import { enqueueRun, RUN_QUEUE, type RunJob, startRunWorker } from '../../workflows/runs/run-queue.js';
 import { RunSweeper } from '../../workflows/runs/run-sweeper.js';
+import { startWatches } from '../../workflows/watches/start-watches.js';
 import type { Store } from '../../workflows/store.js';
 import { openSlackEntryPoint } from '../slack/entry-point.js';
 import { startHttpServer } from './http-server.js';
@@ -71,6 +72,7 @@ export function wireBot({ config, env, settings, fleet, store, log }: BotSetup):
     stops.push(
       startReportWorkers({ config, policy, database, reports, messenger, timeScan, leaseMs, log }),
       startRunWorker({ config, policy, database, runs, leaseMs, log }),
+      startWatches({ config, policy, database, messenger, registry: metrics.registry, leaseMs, log }),
     );
     for (const member of policy.limitedFleet().members) {
       tasks.repeat(`expire journals on ${member.name}`, JOURNAL_SWEEP_MS, async () => {

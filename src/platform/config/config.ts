@@ -15,6 +15,8 @@ export const noConfig: Config = {
   expect: [],
   ignore: [],
   reports: [],
+  alerts: [],
+  watches: [],
   runbookFolders: [],
   requestsPerMinute: 120,
 };

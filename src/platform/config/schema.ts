@@ -109,19 +109,32 @@ const ignoreRule = z
     'would ignore everything: say what it matches',
   );
 
+const entryName = z.string().regex(/^[a-z\d][a-z\d-]{0,62}$/i, 'must be letters, digits and dashes');
+const postedIn = channel.describe('The bot must be a member.');
+const scope = z
+  .string()
+  .regex(/^[^/]+(\/[^/]+){0,2}$/, 'must be cluster[/namespace[/glob]]')
+  .describe('`cluster[/namespace[/glob]]`; `*` is a wildcard in each part.');
+
+const alertRoute = z.strictObject({
+  match: z.record(name, writtenText).default({}).describe('Labels that the alert must have. Default: every alert.'),
+  cluster: name.describe('Where its release is looked for.'),
+  channel: postedIn,
+  runbook: name.optional().describe('Also prepares this plan, which always needs an approver.'),
+});
+
+const watch = z.strictObject({ name: entryName, scope, channel: postedIn });
+
 export const reportSchema = z.strictObject({
-  name: z.string().regex(/^[a-z\d][a-z\d-]{0,62}$/i, 'must be letters, digits and dashes'),
+  name: entryName,
   cron: z.string().check(parsedBy(nextTick)).describe('Five fields, or six with seconds first.'),
   timezone: z
     .string()
     .check(parsedBy((timeZone) => new Intl.DateTimeFormat('en', { timeZone })))
     .default('UTC')
     .describe('An IANA name.'),
-  channel: channel.describe('The bot must be a member.'),
-  scope: z
-    .string()
-    .regex(/^[^/]+(\/[^/]+){0,2}$/, 'must be cluster[/namespace[/glob]]')
-    .describe('`cluster[/namespace[/glob]]`; `*` is a wildcard in each part.'),
+  channel: postedIn,
+  scope,
   quiet: z.boolean().default(false).describe('Posts nothing when nothing changed.'),
 });
 
@@ -139,6 +152,8 @@ export const configSchema = z
       .default([])
       .describe('Drift to set aside. `*` is a wildcard in every key that matches.'),
     reports: z.array(reportSchema).default([]).describe('Scheduled reports.'),
+    alerts: z.array(alertRoute).default([]).describe("Where Alertmanager's alerts go. The first match wins."),
+    watches: z.array(watch).default([]).describe('Scopes whose failed deploys are explained in a channel, unasked.'),
     runbookFolders: z.array(name).default([]).describe("The team's own runbooks, relative to the config file."),
     requestsPerMinute: z.int().min(1).default(120).describe('Commands and clicks that one person may send.'),
   })
@@ -165,10 +180,12 @@ export const configSchema = z
           `names none of the clusters: ${clusters.join(', ')}`,
         );
     });
-    config.reports.forEach((report, index) => {
-      if (config.reports.findIndex((other) => other.name === report.name) < index)
-        complain(['reports', index, 'name'], 'is used twice');
-    });
+    for (const key of ['reports', 'watches'] as const) {
+      const names = config[key].map(({ name }) => name);
+      names.forEach((name, index) => {
+        if (names.indexOf(name) < index) complain([key, index, 'name'], 'is used twice');
+      });
+    }
   });
 
 export type ConfigFile = z.output<typeof configSchema>;
@@ -177,3 +194,5 @@ export type Environment = z.output<typeof environment>;
 export type Expectation = z.output<typeof expectation>;
 export type IgnoreRule = z.output<typeof ignoreRule>;
 export type ReportSettings = z.output<typeof reportSchema>;
+export type AlertRoute = z.output<typeof alertRoute>;
+export type WatchSettings = z.output<typeof watch>;
