@@ -1,5 +1,6 @@
 import { connectRedis, Database } from '../platform/redis/database.js';
 import { ButtonStore } from '../platform/slack-api/button-store.js';
+import { AlertStore } from './alerts/alert-store.js';
 import { AuditTrail } from './audit/audit-trail.js';
 import { ReportStore } from './reports/report-store.js';
 import { RunStore } from './runs/run-store.js';
@@ -10,12 +11,14 @@ export class Store {
   readonly audit: AuditTrail;
   readonly buttons: ButtonStore;
   readonly reports: ReportStore;
+  readonly alerts: AlertStore;
 
   private constructor(readonly database: Database) {
     this.runs = new RunStore(database);
     this.audit = new AuditTrail(database);
     this.buttons = new ButtonStore(database);
     this.reports = new ReportStore(database);
+    this.alerts = new AlertStore(database);
   }
 
   /** Fails if Redis does not answer now. Later it reconnects by itself. */

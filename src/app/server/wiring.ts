@@ -14,6 +14,7 @@ import { expireJournals } from '../../remediation/engine/journal/journals.js';
 import { loadCatalogue } from '../../remediation/runbooks/catalogue.js';
 import { Policy } from '../../workflows/access/policy.js';
 import { RunAccess } from '../../workflows/access/run-access.js';
+import { Announcer } from '../../workflows/announcements/announcer.js';
 import { reportQueues } from '../../workflows/reports/queues.js';
 import { startReportWorkers } from '../../workflows/reports/report-worker.js';
 import { offerConfig, syncSchedulers } from '../../workflows/reports/schedulers.js';
@@ -21,8 +22,8 @@ import { Approvals } from '../../workflows/runs/approvals.js';
 import { Publisher } from '../../workflows/runs/publisher.js';
 import { enqueueRun, RUN_QUEUE, type RunJob, startRunWorker } from '../../workflows/runs/run-queue.js';
 import { RunSweeper } from '../../workflows/runs/run-sweeper.js';
-import { startWatches } from '../../workflows/watches/start-watches.js';
 import type { Store } from '../../workflows/store.js';
+import { startWatches } from '../../workflows/watches/start-watches.js';
 import { openSlackEntryPoint } from '../slack/entry-point.js';
 import { startHttpServer } from './http-server.js';
 import { Metrics } from './metrics.js';
@@ -54,6 +55,7 @@ export function wireBot({ config, env, settings, fleet, store, log }: BotSetup):
   const approvals = new Approvals({ runs, policy, access: new RunAccess(policy, audit, log), publisher, log });
   const runQueue = openQueue<RunJob>(RUN_QUEUE, database);
   const metrics = new Metrics([runQueue, ...Object.values(reportQueues(database))], () => reports.latest(), database);
+  const announcer = new Announcer({ database, messenger, leaseMs, log });
   const sweeper = new RunSweeper({ runs, runQueue, policy, leaseMs, log });
   const tasks = new Tasks(log);
   const stops: (() => Promise<unknown> | void)[] = [];
@@ -74,6 +76,7 @@ export function wireBot({ config, env, settings, fleet, store, log }: BotSetup):
       startRunWorker({ config, policy, database, runs, leaseMs, log }),
       startWatches({ config, policy, database, messenger, registry: metrics.registry, leaseMs, log }),
     );
+    announcer.keepDelivering(tasks);
     for (const member of policy.limitedFleet().members) {
       tasks.repeat(`expire journals on ${member.name}`, JOURNAL_SWEEP_MS, async () => {
         const problem = await attempt(

@@ -1,6 +1,6 @@
+import { type ChainableCommander, Redis, type RedisOptions } from 'ioredis';
 import { randomUUID } from 'node:crypto';
 import { isIP } from 'node:net';
-import { Redis, type RedisOptions } from 'ioredis';
 import { attempt, KedgeError, messageOf } from '../../base/errors.js';
 
 export const COMMAND_DEADLINE_MS = 5000;
@@ -76,6 +76,18 @@ export class Database {
         cause,
       });
     }
+  }
+
+  /** Makes all the writes that `queue` adds, or none. It gives their replies. */
+  transact(queue: (writes: ChainableCommander) => void): Promise<unknown[]> {
+    return this.call(async (redis) => {
+      const writes = redis.multi();
+      queue(writes);
+      return ((await writes.exec()) ?? []).map(([error, reply]) => {
+        if (error) throw error;
+        return reply;
+      });
+    });
   }
 
   /** A replica answers a ping, so only a write shows that Redis can be used. */

@@ -74,10 +74,22 @@ export class Messenger {
 
   /** One message, with as much of the view as Slack takes. */
   postStart(place: Destination, view: readonly Block[]): Promise<{ ts: string; cut: boolean }> {
+    return this.sendStart(view, (content) => this.send(place, content));
+  }
+
+  /** As `postStart`, in place of what a message says now. */
+  replaceStart(channel: string, ts: string, view: readonly Block[]): Promise<{ ts: string; cut: boolean }> {
+    return this.sendStart(view, (content) => this.client.chat.update({ channel, ts, ...content }).then(() => ts));
+  }
+
+  private sendStart(
+    view: readonly Block[],
+    send: (content: SlackContent) => Promise<string>,
+  ): Promise<{ ts: string; cut: boolean }> {
     return shrinking(async (characters) => {
       const { shown, cut } = fitView(view, characters);
       const rest = note('This is the start. All of it is in the file in the thread.');
-      return { ts: await this.send(place, await this.render(cut ? [...shown, rest] : shown)), cut };
+      return { ts: await send(await this.render(cut ? [...shown, rest] : shown)), cut };
     });
   }
 

@@ -15,8 +15,8 @@ export type SlackFailure =
   /** A timeout, a 500 or a lost connection: Slack may have done it. */
   | 'unanswered';
 
-/** How many tries a piece of work gets. With the pauses, that is about a second, half an hour and a day. */
-export const TRIES = { call: 3, report: 38, runMessage: 1450 } as const;
+/** How many tries a piece of work gets. With the pauses, that is about a second, half an hour, and a day each. */
+export const TRIES = { call: 3, report: 38, runMessage: 1450, announcement: 1450 } as const;
 
 export function kindOfFailure(failure: unknown): SlackFailure {
   const error = slackErrorOf(failure);

@@ -1,0 +1,38 @@
+import { explainScope, type Explanation } from '../../analysis/explain/explain-scope.js';
+import type { Address } from '../../model/release/address.js';
+import type { Block } from '../../model/view/view.js';
+import type { Config } from '../../platform/config/config.js';
+import { findByName, type NamedRelease } from '../../sources/releases/find-by-name.js';
+import { scopeOfNamed } from '../../sources/releases/scope.js';
+import { Policy } from '../access/policy.js';
+import { briefingView } from './briefing-view.js';
+
+/** One release as `explain` sees it, for a message that nobody asked for. */
+export interface Briefing extends Pick<Explanation, 'findings' | 'unchecked' | 'notes' | 'workloads'> {
+  /** Its cause, the fix's button and the latest changes. The caller puts its own heading first. */
+  view: Block[];
+}
+
+export interface BriefingParts {
+  config: Config;
+  policy: Pick<Policy, 'readableFleet'>;
+}
+
+/** It throws a `KedgeError` if the release is not found, or may not be shown in the channel. */
+export async function briefRelease(
+  { config, policy }: BriefingParts,
+  { cluster, namespace, name }: Required<Address>,
+  channel: string,
+): Promise<Briefing> {
+  const found = await findByName(await policy.readableFleet(channel), name, { cluster, namespace });
+  if ('error' in found) throw found.error;
+  return briefFoundRelease(found, config);
+}
+
+/** The release must have been found in `policy.readableFleet` of the channel. */
+export async function briefFoundRelease(release: NamedRelease, config: Config): Promise<Briefing> {
+  const [scope, now] = [scopeOfNamed(release), new Date()];
+  const { findings, unchecked, notes, workloads } = await explainScope(scope, { config, now });
+  const found = { findings, unchecked, notes, workloads };
+  return { ...found, view: briefingView(found, scope, [], now) };
+}
