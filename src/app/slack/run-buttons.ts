@@ -1,5 +1,6 @@
 import { messageOf } from '../../base/errors.js';
 import { resultView, runHeading } from '../../model/run/run-view.js';
+import { isAutomatic, type Run } from '../../model/run/run.js';
 import { fitView } from '../../model/view/fit.js';
 import { paragraph } from '../../model/view/view.js';
 import { waitingView } from '../../workflows/runs/run-message.js';
@@ -51,7 +52,7 @@ export const reasonForm: FormType<ReasonState> = {
     const run = await store.runs.get(id);
     return {
       title: 'Rejected. Say why',
-      subject: run ? [runHeading(run), paragraph(`${run.requester.name} asked for it, and will see your reason.`)] : [],
+      subject: run ? [runHeading(run), paragraph(whoSeesReason(run))] : [],
       fields: [{ id: 'reason', label: 'Reason', type: 'text', characters: REASON_CHARACTERS }],
       submit: 'Send',
     };
@@ -60,6 +61,12 @@ export const reasonForm: FormType<ReasonState> = {
     await approvals.addReason(id, request, reason![0]!);
   },
 };
+
+function whoSeesReason({ requester }: Run): string {
+  return isAutomatic(requester)
+    ? "Your reason goes into the run's message and the audit trail."
+    : `${requester.name} asked for it, and will see your reason.`;
+}
 
 export async function planAgain(parts: SlackParts, request: SlackRequest, id: string): Promise<void> {
   const { person, run } = await parts.approvals.authorise('plan again', id, request);

@@ -13,7 +13,16 @@ import {
   type Tone,
 } from '../view/view.js';
 import { stepsView } from './plan-view.js';
-import { addressOf, describePerson, isApplied, type Person, type Run, type RunState, titleOf } from './run.js';
+import {
+  addressOf,
+  describePerson,
+  isApplied,
+  isAutomatic,
+  type Person,
+  type Run,
+  type RunState,
+  titleOf,
+} from './run.js';
 
 const STATES: Record<RunState, [string, Tone | undefined]> = {
   planned: ['Plan', undefined],
@@ -80,10 +89,10 @@ export function peopleView(
   mentions: boolean = false,
 ): Block {
   const personSpan = (person: Person): Span =>
-    mentions ? { user: person.id, name: person.name } : describePerson(person);
+    mentions && !isAutomatic(person) ? { user: person.id, name: person.name } : describePerson(person);
   const approved = approvers.flatMap((person, index) => [index === 0 ? ' Approved by ' : ' and ', personSpan(person)]);
   return paragraph(
-    'Asked by ',
+    isAutomatic(requester) ? 'Prepared for ' : 'Asked by ',
     personSpan(requester),
     ` at ${formatTime(createdAt)}.`,
     ...approved,

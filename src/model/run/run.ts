@@ -19,7 +19,7 @@ export type RunState =
 export type EntryPoint = 'terminal' | 'slack';
 
 export interface Person {
-  /** A Slack user ID, or `terminal:NAME`. */
+  /** A Slack user ID, `terminal:NAME`, or `automatic` where no person asked. */
   id: string;
   name: string;
   /** In a terminal, who the API server took them for, if it said. */
@@ -131,6 +131,22 @@ const ID_ALPHABET = '23456789abcdefghjkmnpqrstuvwxyz';
 
 export function newRunId(): string {
   return `r${Array.from({ length: 9 }, () => ID_ALPHABET[randomInt(ID_ALPHABET.length)]).join('')}`;
+}
+
+const AUTOMATIC = 'automatic';
+
+/** Stands for the requester of a plan that Kedge prepared by itself. `name` says what for. */
+export function automaticRequester(name: string): Person {
+  return { id: AUTOMATIC, name };
+}
+
+export function isAutomatic({ id }: Person): boolean {
+  return id === AUTOMATIC;
+}
+
+/** The requester's Slack ID, or none if no person asked. */
+export function requesterIds({ requester }: Pick<Run, 'requester'>): string[] {
+  return isAutomatic(requester) ? [] : [requester.id];
 }
 
 export function describePerson({ name, clusterUser }: Person): string {

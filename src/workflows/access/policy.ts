@@ -1,6 +1,6 @@
 import { attempt, hasCode, KedgeError } from '../../base/errors.js';
 import { count } from '../../base/words.js';
-import type { Person } from '../../model/run/run.js';
+import { isAutomatic, requesterIds, type Person } from '../../model/run/run.js';
 import type { StoredRun } from '../../model/run/stored-run.js';
 import { anyOf } from '../../model/view/view.js';
 import { Fleet } from '../../platform/clusters/fleet.js';
@@ -10,7 +10,7 @@ import { assertMayRead } from '../../platform/kube/access.js';
 import type { Directory, Freshness } from '../../platform/slack-api/directory.js';
 import { isGroup } from '../../platform/slack-api/ids.js';
 import { accessIn, limitCluster } from './cluster-limits.js';
-import { askOneOf, denial, environmentFor, requestersOf, requiredApprovals, ruleFor } from './rules.js';
+import { approvalsOfRun, askOneOf, denial, environmentFor, requestersOf, ruleFor } from './rules.js';
 
 /** Who may do what from Slack. Whatever cannot be checked is refused. */
 export class Policy {
@@ -59,15 +59,21 @@ export class Policy {
         "List them in Kedge's config, or use the CLI.",
       );
     }
-    if (rule.disabled)
-      throw denial(`${runbook} is disabled on ${cluster}.`, 'Follow its steps by hand, or use the CLI.');
-    if (namespace !== undefined) assertMayRead(accessIn(environment, undefined), namespace);
+    this.assertMayRun({ cluster, namespace }, runbook);
     if (!(await this.isInAll(user, [requesters, rule.requesters]))) {
       throw denial(
         `You may not ask for ${runbook ?? 'changes'} on ${cluster}.`,
         askOneOf(await this.whoIsInAll(requesters, rule.requesters)),
       );
     }
+  }
+
+  /** The part of a request's rules that holds whoever asks. */
+  assertMayRun({ cluster, namespace }: { cluster: string; namespace?: string }, runbook: string | undefined): void {
+    const environment = this.environmentOf(cluster);
+    if (runbook !== undefined && ruleFor(environment, runbook).disabled)
+      throw denial(`${runbook} is disabled on ${cluster}.`, 'Follow its steps by hand, or use the CLI.');
+    if (namespace !== undefined) assertMayRead(accessIn(environment, undefined), namespace);
   }
 
   /** Refuses a plan that could never gather its approvals. */
@@ -78,14 +84,14 @@ export class Policy {
     plan,
   }: Pick<StoredRun, 'requester' | 'target' | 'runbook' | 'plan'>): Pick<StoredRun, 'approvalsNeeded' | 'approverIds'> {
     const environment = this.environmentOf(target.cluster);
-    const approvalsNeeded = requiredApprovals(environment, runbook.name, plan.privileged);
+    const approvalsNeeded = approvalsOfRun(environment, { requester, runbook, plan });
     const others = (ids: string[]): string[] => ids.filter((id) => id !== requester.id);
     const lists = [environment.approvers, ruleFor(environment, runbook.name).approvers]
       .filter((ids) => ids !== undefined)
       .map(others);
     if (lists.some((ids) => ids.length < approvalsNeeded && !ids.some(isGroup))) {
       throw denial(
-        `This plan needs ${count(approvalsNeeded, 'approver')} besides you, and the config lists too few for ${target.cluster}.`,
+        `This plan needs ${count(approvalsNeeded, 'approver')}${isAutomatic(requester) ? '' : ' besides you'}, and the config lists too few for ${target.cluster}.`,
         'Add approvers, or use the CLI.',
       );
     }
@@ -118,14 +124,14 @@ export class Policy {
     const { approvers } = this.environmentOf(run.target.cluster);
     if (user === run.requester.id || (await this.directory.isIn(user, approvers))) return;
     throw denial(
-      `Only ${run.requester.name} or an approver can cancel this run.`,
-      askOneOf([run.requester.id, ...approvers]),
+      `Only ${isAutomatic(run.requester) ? '' : `${run.requester.name} or `}an approver can cancel this run.`,
+      askOneOf([...requesterIds(run), ...approvers]),
     );
   }
 
   /** Just before the first write: the people and the config may have changed since the clicks. */
   async recheck(run: StoredRun): Promise<void> {
-    const { requester, approvers, target, runbook, plan, message } = run;
+    const { requester, approvers, target, runbook, message } = run;
     const stillMay = async ({ id, name }: Person, check: () => Promise<void>): Promise<void> => {
       // With Slack down, someone who is listed by ID stands on the check made at their click. Groups cannot.
       const account = await attempt(this.directory.person(id));
@@ -136,9 +142,10 @@ export class Policy {
         : problem;
     };
     await this.assertMayRead(target.cluster, message.channel, undefined);
-    await stillMay(requester, () => this.assertMayRequest(requester.id, target, runbook.name));
+    if (isAutomatic(requester)) this.assertMayRun(target, runbook.name);
+    else await stillMay(requester, () => this.assertMayRequest(requester.id, target, runbook.name));
     for (const approver of approvers) await stillMay(approver, () => this.assertIsApprover(approver.id, run));
-    const needed = requiredApprovals(this.environmentOf(target.cluster), runbook.name, plan.privileged);
+    const needed = approvalsOfRun(this.environmentOf(target.cluster), run);
     if (approvers.length < needed)
       throw new KedgeError('forbidden', `The config now requires ${count(needed, 'approval')}.`);
   }

@@ -1,5 +1,6 @@
 import { unique } from '../../base/collections.js';
 import { KedgeError } from '../../base/errors.js';
+import { isAutomatic, type Run } from '../../model/run/run.js';
 import { anyOf, mention, plainText, type Text } from '../../model/view/view.js';
 import type { FleetCluster } from '../../platform/clusters/fleet.js';
 import type { Config } from '../../platform/config/config.js';
@@ -11,9 +12,14 @@ export function ruleFor({ runbooks }: Environment, runbook: string): RunbookRule
   return Object.hasOwn(runbooks, runbook) ? runbooks[runbook]! : {};
 }
 
-/** A cluster-scoped or RBAC write always needs someone other than the requester. */
-export function requiredApprovals(environment: Environment, runbook: string, privileged: boolean = false): number {
-  return Math.max(environment.approvals, ruleFor(environment, runbook).approvals ?? 0, privileged ? 1 : 0);
+export function requiredApprovals(environment: Environment, runbook: string): number {
+  return Math.max(environment.approvals, ruleFor(environment, runbook).approvals ?? 0);
+}
+
+/** A cluster-scoped or RBAC write always needs someone other than the requester. So does a plan that no person asked for. */
+export function approvalsOfRun(environment: Environment, run: Pick<Run, 'requester' | 'runbook' | 'plan'>): number {
+  const least = run.plan.privileged || isAutomatic(run.requester) ? 1 : 0;
+  return Math.max(requiredApprovals(environment, run.runbook.name), least);
 }
 
 export function requestersOf(environment: Environment | undefined): string[] {

@@ -1,6 +1,6 @@
 import { unique } from '../../base/collections.js';
-import { addressOf, type RunState, titleOf } from '../../model/run/run.js';
 import { resultView, runHeading } from '../../model/run/run-view.js';
+import { addressOf, isAutomatic, requesterIds, type RunState, titleOf } from '../../model/run/run.js';
 import type { StoredRun } from '../../model/run/stored-run.js';
 import { renderBlockKit, type SlackContent } from '../../model/view/block-kit.js';
 import { type Block, buttons, mention, note, paragraph, type Span } from '../../model/view/view.js';
@@ -13,7 +13,7 @@ const MOST_MENTIONED = 9;
 /** The requester and those who approved. Where nobody did, those who could have. */
 export function peopleToAlert({ requester, approvers, approverIds }: StoredRun): string[] {
   const others = approvers.length > 0 ? approvers.map(({ id }) => id) : approverIds;
-  return unique([requester.id, ...others]).slice(0, MOST_MENTIONED);
+  return unique([...requesterIds({ requester }), ...others]).slice(0, MOST_MENTIONED);
 }
 
 /** For the channel, since neither an edit nor a reply in a thread is sure to notify anyone. */
@@ -46,8 +46,8 @@ const UNSTARTED: Partial<Record<RunState, string>> = {
 };
 
 /** Whether the plan ended without its requester's doing, who may still be waiting for it. */
-export function needsNotice({ state }: StoredRun): boolean {
-  return state in UNSTARTED;
+export function needsNotice({ state, requester }: StoredRun): boolean {
+  return state in UNSTARTED && !isAutomatic(requester);
 }
 
 /** For the plan's thread. The mention notifies the requester, which the edit of the plan does not. */
@@ -71,8 +71,8 @@ export function directNoticeView({ id, state, message }: StoredRun): Block[] {
 export function questionMessage(run: StoredRun): SlackContent {
   const { id, requester, target } = run;
   const text = paragraph(
-    { user: requester.id, name: requester.name },
-    ` Slack did not confirm that it posted the plan of ${titleOf(run)} on ${addressOf(target)}.`,
+    ...requesterIds(run).flatMap((user): Span[] => [{ user, name: requester.name }, ' ']),
+    `Slack did not confirm that it posted the plan of ${titleOf(run)} on ${addressOf(target)}.`,
     ' If you see it above with its buttons, use it. If not, post it again.',
   );
   return renderBlockKit([text, note(`Run ${id}`), buttons({ label: 'Post the plan again', action: 'repost', id })]);

@@ -13,7 +13,7 @@ const TURN_MS = 100;
 /** How long a process that dies in its turn holds up the next. */
 const LEASE_MS = 6000;
 
-interface SamePlanParts {
+export interface SamePlanParts {
   config: Config;
   store: { runs: RunStore; database: Database };
   policy: Pick<Policy, 'limitedFleet'>;
