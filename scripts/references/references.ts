@@ -12,6 +12,7 @@ import { configSchema } from '../../src/platform/config/schema.js';
 import { actions } from '../../src/remediation/actions/index.js';
 import { checks } from '../../src/remediation/checks/index.js';
 import type { Parameterised } from '../../src/remediation/engine/parameters.js';
+import { inspections } from '../../src/remediation/inspections/index.js';
 import { loadCatalogue } from '../../src/remediation/runbooks/catalogue.js';
 import { runbookSchema } from '../../src/remediation/runbooks/schema.js';
 import { jsonSchemaOf, markdownTable, schemaTable } from './schema-table.js';
@@ -29,6 +30,7 @@ export async function generateReferences(): Promise<Map<string, string>> {
     catalogue: await catalogueTable(),
     'runbook-keys': schemaTable(runbookSchema),
     actions: actions.map(parametersSection).join('\n\n'),
+    inspections: inspections.map(parametersSection).join('\n\n'),
     checks: checks.map(parametersSection).join('\n\n'),
     'config-keys': schemaTable(configSchema),
   };

@@ -116,7 +116,7 @@ function wasStopped({ events }: Container, ended: JsonObject | undefined, probe:
   return killed || !ended || [0, 137, 143].includes(numberAt(ended, 'exitCode'));
 }
 
-function describeExit(ended: JsonObject, quote: Circumstances['quote']): string {
+export function describeExit(ended: JsonObject, quote: Circumstances['quote']): string {
   const reason = textAt(ended, 'reason');
   return `exit code ${numberAt(ended, 'exitCode')}${reason && reason !== 'Error' ? ` (${quote(reason)})` : ''}`;
 }

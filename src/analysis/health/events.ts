@@ -20,13 +20,17 @@ export interface ClusterEvent {
 const EVENTS: Resource = { apiVersion: 'v1', kind: 'Event', plural: 'events', namespaced: true };
 
 /** The events of every object that has had this name, oldest first. */
-export async function listEvents(
+export function listEvents(cluster: Cluster, namespace: string, kind: string, name: string): Promise<ClusterEvent[]> {
+  const escaped = name.replace(/[\\,=]/g, '\\$&');
+  return listEventsIn(cluster, namespace, `involvedObject.kind=${kind},involvedObject.name=${escaped}`);
+}
+
+/** Oldest first. */
+export async function listEventsIn(
   cluster: Cluster,
   namespace: string,
-  kind: string,
-  name: string,
+  fieldSelector?: string,
 ): Promise<ClusterEvent[]> {
-  const fieldSelector = `involvedObject.kind=${kind},involvedObject.name=${name.replace(/[\\,=]/g, '\\$&')}`;
   const listed = await cluster.list(EVENTS, { namespace, fieldSelector });
   // Times are whole seconds, so the order of the writes settles a tie.
   const written = (event: JsonObject): number => numberAt(event, 'metadata', 'resourceVersion');

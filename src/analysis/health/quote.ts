@@ -14,14 +14,14 @@ export function withoutControls(text: string): string {
 }
 
 /** A message from the cluster as one bounded line. It is masked before it is cut, since half a secret is not recognised. */
-export function quoteMessage(masker: Masker, text: string): string {
+export function quoteMessage(masker: Masker, text: string, characters: number = MESSAGE_CHARACTERS): string {
   const line = masker
     .text(withoutControls(masker.known(text)))
     .replace(/\s+/g, ' ')
     .trim();
-  if (line.length <= MESSAGE_CHARACTERS) return line;
+  if (line.length <= characters) return line;
   // Wrapped errors end with their cause.
-  return `${truncate(line, MESSAGE_CHARACTERS / 2)} ${line.slice(-MESSAGE_CHARACTERS / 2).replace(/^[\udc00-\udfff]/, '')}`;
+  return `${truncate(line, characters / 2)} ${line.slice(-characters / 2).replace(/^[\udc00-\udfff]/, '')}`;
 }
 
 export function describeDuration(ms: number): string {

@@ -17,7 +17,7 @@ export const applyField = defineAction({
     'This brings the incident back: the hand-set field clashes with the chart again, so the next upgrade fails.',
   async plan({ object, field: typed }, planner) {
     const failed = await planner.followFailed();
-    const subject = await planner.object(object);
+    const subject = await planner.recordedObject(object);
     const live = planner.writable(subject);
     const name = planner.name(subject.ref);
     const [field, wanted] = [storedPath(subject.ref.kind, typed), withStoredData(subject.recorded!.body)];

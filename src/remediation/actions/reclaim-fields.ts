@@ -76,7 +76,7 @@ export const reclaimFields = defineAction({
 /** The object may have joined the release only with the upgrade that failed, or be about to. */
 async function findSubject(text: string, planner: Planner): Promise<TargetObject> {
   try {
-    return await planner.object(text);
+    return await planner.recordedObject(text);
   } catch (error) {
     if (!hasCode(error, 'not-found')) throw error;
     const subject = await planner.read(await resolveObject(planner.cluster, planner.release.namespace, text));

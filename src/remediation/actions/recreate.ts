@@ -38,7 +38,7 @@ export const recreate = defineAction({
   }),
   async plan({ object, evenIfRunning, timeout }, planner) {
     const failed = await planner.followFailed();
-    const subject = await planner.object(object);
+    const subject = await planner.recordedObject(object);
     const { ref } = subject;
     const live = planner.writable(subject);
     const name = planner.name(ref);

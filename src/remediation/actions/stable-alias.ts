@@ -31,7 +31,7 @@ export const stableAlias = defineAction({
   async plan({ name: given, object }, planner) {
     const { cluster, release, deployer } = planner;
     const reader = new ScopeReader({ cluster, namespace: release.namespace, single: true });
-    const original = object === undefined ? await onlyService(planner) : await planner.object(object);
+    const original = object === undefined ? await onlyService(planner) : await planner.recordedObject(object);
     const label = planner.name(original.ref);
     if (!isKind(original.ref, 'Service')) {
       throw refusal(

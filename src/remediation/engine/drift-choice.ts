@@ -78,7 +78,7 @@ export async function readPlaces(
 ): Promise<{ subject: TargetObject; paths: (Path | null)[] }[]> {
   const read: { subject: TargetObject; path: Path | null }[] = [];
   for (const [object, some] of groupBy(places, (place) => place.object)) {
-    const subject = await reader.object(object);
+    const subject = await reader.recordedObject(object);
     read.push(...some.map(({ path }) => ({ subject, path })));
   }
   const home = reader.target.name.namespace;

@@ -2,13 +2,23 @@ import { Autoscalers } from '../../analysis/drift/autoscalers.js';
 import { withExcuse } from '../../analysis/drift/excuses.js';
 import { failedWritesOf } from '../../analysis/drift/failed-writes.js';
 import { type Drift, judgeObject } from '../../analysis/drift/judge.js';
-import type { AnyScan } from '../../analysis/drift/scan.js';
 import { scanScope } from '../../analysis/drift/scan-scope.js';
+import type { AnyScan } from '../../analysis/drift/scan.js';
 import { writerFor } from '../../analysis/drift/writer.js';
-import { KedgeError, refusal } from '../../base/errors.js';
+import { attempt, KedgeError, refusal } from '../../base/errors.js';
 import type { ManifestObject } from '../../model/manifest/documents.js';
-import type { JsonObject } from '../../model/manifest/json.js';
-import { findObject, formatObject, identityOf, type ObjectRef, refOf } from '../../model/manifest/object-ref.js';
+import { textAt, type JsonObject } from '../../model/manifest/json.js';
+import { ofKind } from '../../model/manifest/kind-names.js';
+import {
+  findObject,
+  formatObject,
+  groupOf,
+  identityOf,
+  objectIn,
+  type ObjectRef,
+  parseObject,
+  refOf,
+} from '../../model/manifest/object-ref.js';
 import type { Reconciler } from '../../model/release/reconciler.js';
 import { addressOf } from '../../model/run/run.js';
 import type { Shape } from '../../model/schema/shape.js';
@@ -16,6 +26,8 @@ import type { Config } from '../../platform/config/config.js';
 import { type Cluster, placed } from '../../platform/kube/cluster.js';
 import { resolveObject } from '../../platform/kube/resolve-object.js';
 import type { Release } from '../../sources/helm/release.js';
+import type { Scope } from '../../sources/releases/scope.js';
+import { otherReleaseOf, OWNED_KINDS, ownerChains } from './owners.js';
 import { hasPods } from './pod-changes.js';
 import type { RunTarget } from './target.js';
 
@@ -28,6 +40,8 @@ export interface TargetObject {
   live: JsonObject | undefined;
   /** Undefined when it is no part of the release. */
   recorded: ManifestObject | undefined;
+  /** For a pod, claim or Job that is reached through the release: what owns it, up to the release's own object. */
+  owners?: JsonObject[];
 }
 
 /** A run's target, as actions and checks look at it. */
@@ -41,6 +55,8 @@ export class TargetReader {
     readonly config: Config,
     /** The release's objects as the run leaves its record. */
     readonly recordedObjects: () => Promise<ManifestObject[]>,
+    /** The objects that the run has written. One stays within reach if that write has parted it from its owner. */
+    private readonly writtenUids: readonly string[] = [],
   ) {
     this.cluster = target.cluster;
   }
@@ -77,16 +93,20 @@ export class TargetReader {
     );
   }
 
-  /** The release as `drift` sees it now. */
-  async scan(): Promise<AnyScan> {
+  /** The release, as a scan takes it. */
+  get scope(): Scope {
     const { release, declared, name } = this.target;
-    const scope = { cluster: this.cluster, namespace: name.namespace, single: true, unlisted: [] };
     const which =
       declared && !release?.reconciler
         ? { releases: [], declared: [declared] }
         : { releases: [this.release], declared: [] };
+    return { cluster: this.cluster, namespace: name.namespace, single: true, unlisted: [], ...which };
+  }
+
+  /** The release as `drift` sees it now. */
+  async scan(): Promise<AnyScan> {
     const scans: AnyScan[] = [];
-    for await (const scan of scanScope({ ...scope, ...which }, { ignore: this.config.ignore })) scans.push(scan);
+    for await (const scan of scanScope(this.scope, { ignore: this.config.ignore })) scans.push(scan);
     return scans[0]!;
   }
 
@@ -101,8 +121,47 @@ export class TargetReader {
     return formatObject(ref, this.target.name.namespace);
   }
 
-  /** One of the release's objects. A runbook that runs on an object may leave it out, or name one beside it. */
+  /** As `recordedObject`, or else a pod, a claim or a Job that one of the release's objects owns. */
   async object(text: string | undefined): Promise<TargetObject> {
+    const recorded = await attempt(this.recordedObject(text));
+    if (!(recorded instanceof KedgeError)) return recorded;
+    if (recorded.code !== 'not-found' || text === undefined || this.target.object) throw recorded;
+    const home = this.target.name.namespace;
+    const { kind, group, name, namespace = home } = parseObject(text);
+    const [type] = ofKind(kind, OWNED_KINDS, (each) => each);
+    const objects = await this.recordedObjects();
+    const isBeside = objects.some(({ ref }) => (ref.namespace ?? home) === namespace);
+    if (!type || !isBeside || (group !== undefined && group !== groupOf(type.apiVersion))) throw recorded;
+    const subject = await this.read({ ...type, namespace, name });
+    return subject.live ? this.withOwners(subject, subject.live, objects) : this.missing(subject);
+  }
+
+  /** A pod that is named and is not there. A check may be waiting for it. */
+  protected missing(subject: TargetObject): Promise<TargetObject> {
+    return Promise.resolve(subject);
+  }
+
+  private async withOwners(subject: TargetObject, live: JsonObject, objects: ManifestObject[]): Promise<TargetObject> {
+    const own = this.target.name;
+    const isRecorded = (object: JsonObject): boolean => !!objectIn(objects, refOf(object), own.namespace);
+    const chains = await ownerChains(this.cluster, live, (each) => isRecorded(each) || !!otherReleaseOf(each, own));
+    const tops = chains.map((chain) => chain.at(-1)!);
+    const name = this.name(subject.ref);
+    const other = tops.map((top) => otherReleaseOf(top, own)).find(Boolean);
+    if (other) throw refusal(`${name} belongs to release ${other}.`, 'Run this on that release.');
+    const stranger = tops.find((top) => !isRecorded(top));
+    if (!stranger) return { ...subject, owners: chains[0]!.slice(1) };
+    if (this.writtenUids.includes(textAt(live, 'metadata', 'uid')!)) return subject;
+    throw refusal(
+      stranger === live
+        ? `No workload of ${addressOf(own)} owns ${name}.`
+        : `${name} belongs to ${this.name(refOf(stranger))}, which is no part of ${addressOf(own)}.`,
+      'Matching labels are not enough. To reach it, use a runbook with `target: object`.',
+    );
+  }
+
+  /** One of the release's objects. A runbook that runs on an object may leave it out, or name one beside it. */
+  async recordedObject(text: string | undefined): Promise<TargetObject> {
     const { release, object, name } = this.target;
     if (object) return this.read(text === undefined ? object : await resolveObject(this.cluster, name.namespace, text));
     if (text === undefined)
@@ -128,6 +187,8 @@ export class TargetReader {
   /** How a release's object differs from the record. What `drift` would set aside has its reason in `ignored`. */
   async driftOf({ ref, shape, live, recorded }: TargetObject): Promise<Drift[]> {
     const { release } = this;
+    if (!recorded)
+      throw refusal(`The record of ${release.label} has no ${this.name(ref)} to compare with.`, 'Name its workload.');
     const context = {
       release,
       neighbours: [],
@@ -135,7 +196,7 @@ export class TargetReader {
       autoscalers: new Autoscalers(this.cluster, false),
       failedWrites: failedWritesOf(release, (ref) => release.revision(ref)),
     } as const;
-    const drifts = await judgeObject({ ref, shape, live, recorded: recorded! }, context);
+    const drifts = await judgeObject({ ref, shape, live, recorded }, context);
     return drifts.map((drift) => withExcuse(drift, release, this.config.ignore));
   }
 }

@@ -47,7 +47,8 @@ export async function chooseDrift(
 ): Promise<ChosenDrift[]> {
   if (expect !== undefined && choice.scope !== 'release')
     throw refusal('expect= is for a whole release.', 'Leave it out, or leave out object= and field=.');
-  if (choice.scope === 'object') return [await chooseIn(await planner.object(choice.object), choice.field, planner)];
+  if (choice.scope === 'object')
+    return [await chooseIn(await planner.recordedObject(choice.object), choice.field, planner)];
   const places = choice.scope === 'listed' ? choice.places : await placesInRelease(fix, expect, planner);
   const chosen: ChosenDrift[] = [];
   for (const { subject, paths } of await readPlaces(places, planner))

@@ -11,10 +11,10 @@ import { nameOnly } from '../../../sources/argocd/synced-objects.js';
 import { readRelease } from '../../../sources/helm/list-releases.js';
 import { applicationOf, declaredBy, underHelmRelease } from '../../../sources/releases/reconcilers.js';
 import type { Check, EngineSettings } from '../check.js';
-import type { RunCoverage, Journal } from '../journal/journal.js';
+import type { Journal, RunCoverage } from '../journal/journal.js';
 import { appliedAt } from '../plan.js';
-import { kindOfTarget, type RunTarget } from '../target.js';
 import { TargetReader } from '../target-reader.js';
+import { kindOfTarget, type RunTarget } from '../target.js';
 import { RevisionTransaction } from './revision-transaction.js';
 
 export interface ExecuteOptions extends EngineSettings {
@@ -107,7 +107,8 @@ export class Execution {
       return tracked.map(({ ref }) => nameOnly(ref));
     };
     let objects: Promise<ManifestObject[]> | undefined;
-    return new TargetReader(target, this.config, () => (objects ??= recorded()));
+    const written = plan.writes.flatMap((write) => ('uid' in write ? write.uid : []));
+    return new TargetReader(target, this.config, () => (objects ??= recorded()), written);
   }
 
   private async readTarget(): Promise<RunTarget> {

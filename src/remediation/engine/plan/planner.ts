@@ -19,9 +19,10 @@ import { rewriteRecord } from '../../../sources/helm/record-writes.js';
 import type { Release } from '../../../sources/helm/release.js';
 import { maskerFor, type Revision } from '../../../sources/helm/revision.js';
 import type { Check, EngineSettings } from '../check.js';
+import { isNamedBy, otherReleaseOf } from '../owners.js';
 import type { CheckCall, ControllerRequest, PodWait, Recreation, Update, Write } from '../plan.js';
-import type { RunTarget } from '../target.js';
 import { type TargetObject, TargetReader } from '../target-reader.js';
+import type { RunTarget } from '../target.js';
 import { dryRunCreation, dryRunDeletion, dryRunRecreation, dryRunRequest, dryRunUpdate } from './dry-run.js';
 import { type PlanContext, readPlanContext } from './plan-context.js';
 import { assertFailed, assertIdle, assertRecordIsHelms, assertRepairable } from './release-guards.js';
@@ -156,6 +157,18 @@ export class Planner extends TargetReader {
     const subject = await super.read(ref);
     this.masker.learnObjects([subject.live]);
     return { ...subject, live: this.projected.get(identityOf(subject.ref)) ?? subject.live };
+  }
+
+  /** Only a name that a StatefulSet of the release will give is known to be the release's before the object exists. */
+  protected override async missing(subject: TargetObject): Promise<TargetObject> {
+    const { ref } = subject;
+    for (const each of await this.servers()) {
+      const set = each.kind === 'StatefulSet' && each.namespace === ref.namespace && (await this.read(each)).live;
+      if (set && isNamedBy(set, ref) && !otherReleaseOf(set, this.target.name)) return { ...subject, owners: [set] };
+    }
+    throw new KedgeError('not-found', `${this.name(ref)} is not in the cluster, and not in the release's record.`, {
+      hint: `It may have been replaced. List them with: kubectl -n ${ref.namespace} get ${ref.kind.toLowerCase()}s`,
+    });
   }
 
   /** As the cluster has it. */
