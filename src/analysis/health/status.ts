@@ -151,7 +151,7 @@ export function nextRunOf(cronJob: JsonObject): number {
 }
 
 /** NaN for a schedule that only Kubernetes can read, such as `@every 1h`. */
-function runAfter(cronJob: JsonObject, time: number): number {
+export function runAfter(cronJob: JsonObject, time: number): number {
   try {
     const schedule = textAt(cronJob, 'spec', 'schedule') ?? '';
     return nextTick(schedule, textAt(cronJob, 'spec', 'timeZone'), new Date(time)).getTime();

@@ -5,6 +5,7 @@ import { bypassWebhook } from './bypass-webhook.js';
 import { cancelUninstall } from './cancel-uninstall.js';
 import { clearFailedInstall } from './clear-failed-install.js';
 import { deleteHook } from './delete-hook.js';
+import { deletePod } from './delete-pod.js';
 import { finishUpgrade } from './finish-upgrade.js';
 import { keepLive } from './keep-live.js';
 import { migrateApi } from './migrate-api.js';
@@ -20,13 +21,15 @@ import { replaceStuckPods } from './replace-stuck-pods.js';
 import { restart } from './restart.js';
 import { restoreField } from './restore-field.js';
 import { rollback } from './rollback.js';
+import { runJob } from './run-job.js';
 import { scale } from './scale.js';
 import { stableAlias } from './stable-alias.js';
+import { suspend } from './suspend.js';
 import { unpause } from './unpause.js';
 import { unstick } from './unstick.js';
 import { updateCrd } from './update-crd.js';
-import { wait } from './wait.js';
 import { waitForPods } from './wait-for-pods.js';
+import { wait } from './wait.js';
 
 export const actions: readonly Action[] = [
   restoreField,
@@ -55,6 +58,9 @@ export const actions: readonly Action[] = [
   scale,
   restart,
   replaceStuckPods,
+  deletePod,
+  suspend,
+  runJob,
   wait,
   waitForPods,
 ];

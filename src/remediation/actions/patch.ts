@@ -1,11 +1,13 @@
 import { z } from 'zod';
 import { KedgeError, refusal } from '../../base/errors.js';
-import { formatPath, isSelector } from '../../model/manifest/field-path.js';
+import { formatPath, isSelector, startsWith } from '../../model/manifest/field-path.js';
 import { assertFieldExists, getField } from '../../model/manifest/fields.js';
 import { same } from '../../model/manifest/json.js';
+import { refOf } from '../../model/manifest/object-ref.js';
 import { formatValue } from '../../model/manifest/show.js';
 import { fieldParameter, objectParameter, valueParameter } from '../engine/parameters.js';
 import { defineAction } from './action.js';
+import { AWAITS_DRIVER, CLAIM_SIZE } from './edits/claim-edits.js';
 
 export const patch = defineAction({
   name: 'patch',
@@ -22,7 +24,7 @@ export const patch = defineAction({
     .refine(({ value, remove }) => (value === undefined) === remove, 'needs either value or remove: true'),
   async plan({ object, field, value, expect }, planner) {
     const subject = await planner.object(object);
-    const { ref, live, shape, recorded } = subject;
+    const { ref, live, shape, recorded, owners } = subject;
     const name = `${planner.name(ref)} ${formatPath(field)}`;
     if (ref.kind === 'Secret' && field[0] === 'stringData')
       throw new KedgeError('usage', 'The server stores no stringData.', { hint: 'Patch data, in base64.' });
@@ -52,8 +54,17 @@ export const patch = defineAction({
       return parent.field(segment);
     }, shape);
     const changes = !same(getField(live, field), value) || !live;
-    if (!changes || !(await planner.update(subject, [{ path: field, value }], { override: true })))
+    const grows =
+      !!owners && ref.kind === 'PersistentVolumeClaim' && startsWith(CLAIM_SIZE, field) && field[1] === 'resources';
+    const options = { override: true, ...(grows && { oneWay: true as const }) };
+    if (!changes || !(await planner.update(subject, [{ path: field, value }], options)))
       return planner.warn(`${name} already has that value.`);
+    const owner = owners?.at(-1);
+    if (owner)
+      planner.warn(
+        `This changes only ${planner.name(ref)}. Any ${ref.kind} that ${planner.name(refOf(owner))} makes later follows its template.`,
+      );
+    if (grows) planner.next(AWAITS_DRIVER);
     if (recorded && !planner.reconciler)
       planner.warn(`${name} will differ from the record, and the next helm upgrade may revert it.`);
   },

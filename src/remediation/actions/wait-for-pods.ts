@@ -1,7 +1,10 @@
 import { z } from 'zod';
 import { refusal } from '../../base/errors.js';
-import { identityOf } from '../../model/manifest/object-ref.js';
+import { dig, listAt } from '../../model/manifest/json.js';
+import { identityOf, isKind, type ObjectRef } from '../../model/manifest/object-ref.js';
 import { objectParameter, timeoutParameter } from '../engine/parameters.js';
+import { startsJob } from '../engine/plan.js';
+import { Planner } from '../engine/plan/planner.js';
 import { hasPods, workloadsChangedBy } from '../engine/pod-changes.js';
 import { defineAction } from './action.js';
 
@@ -11,7 +14,11 @@ export const waitForPods = defineAction({
     'Waits until pods are ready, shows progress, and stops early on a problem that waiting will not fix. As the last step, it runs after the new revision is deployed.',
   parameters: z
     .strictObject({
-      object: objectParameter.optional().describe('Default: each workload whose pods the earlier steps change.'),
+      object: objectParameter
+        .optional()
+        .describe(
+          'Default: each workload whose pods the earlier steps change or delete, and each Job that they start.',
+        ),
       all: z
         .boolean()
         .default(false)
@@ -27,7 +34,7 @@ export const waitForPods = defineAction({
     const workloads =
       object === undefined
         ? [...workloadsChangedBy(planner.writes), ...(all ? await planner.servers() : [])]
-        : [(await planner.object(object)).ref];
+        : awaitedFor((await planner.object(object)).ref, planner);
     const unsuitable = workloads.find((ref) => !hasPods(ref));
     if (unsuitable)
       throw refusal(
@@ -40,3 +47,21 @@ export const waitForPods = defineAction({
     });
   },
 });
+
+/** A pod that the plan deletes stands for its replacement, and a CronJob for the Jobs that the plan starts from it. */
+function awaitedFor(ref: ObjectRef, planner: Planner): ObjectRef[] {
+  const awaited = planner.writes.flatMap((write) => {
+    if (startsJob(write)) {
+      const [owner] = listAt(write.body, 'metadata', 'ownerReferences');
+      const isFrom = ref.kind === 'CronJob' && ref.namespace === write.ref.namespace && dig(owner, 'name') === ref.name;
+      return isFrom ? write.ref : [];
+    }
+    if (write.verb !== 'delete' || !isKind(ref, 'Pod') || identityOf(write.ref) !== identityOf(ref)) return [];
+    if (write.replacedBy) return write.replacedBy;
+    throw refusal(
+      `This run deletes ${planner.name(ref)}, and Kedge knows of nothing that replaces it.`,
+      'Leave out the wait, or name a workload.',
+    );
+  });
+  return awaited.length > 0 ? awaited : [ref];
+}

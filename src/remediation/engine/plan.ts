@@ -28,12 +28,16 @@ export interface Creation {
   ref: ObjectRef;
   body: JsonObject;
   claims: OwnershipChange;
+  /** A Job that is made for what it does. Deleting it would take none of that back. */
+  oneWay?: true;
 }
 
 export interface Deletion {
   verb: 'delete';
   ref: ObjectRef;
   uid: string;
+  /** For a pod: the workload that is to make a new one. */
+  replacedBy?: ObjectRef;
 }
 
 /** Deletes an object and creates it anew. Once the new one exists, nothing before it is taken back. */
@@ -121,6 +125,10 @@ export interface Plan {
 
 export function isPodWait(write: Write): write is PodWait {
   return 'workloads' in write;
+}
+
+export function startsJob(write: Write): write is Creation & { oneWay: true } {
+  return write.verb === 'create' && write.oneWay === true;
 }
 
 /** How many writes come before the closing waits. Those revert nothing, so the revision is deployed ahead of them. */

@@ -22,7 +22,8 @@ export function hasPods(ref: ObjectRef): boolean {
 /** The workloads whose pods these writes start, replace or stop. */
 export function workloadsChangedBy(writes: readonly Write[]): ObjectRef[] {
   const refs = writes.flatMap((write) => {
-    if (!('ref' in write) || write.verb === 'delete' || !hasPods(write.ref)) return [];
+    if (write.verb === 'delete') return write.replacedBy ?? [];
+    if (!('ref' in write) || !hasPods(write.ref)) return [];
     const matters = write.verb !== 'update' || changedPaths(write).some((path) => DECIDES_PODS.test(formatPath(path)));
     return matters ? [write.ref] : [];
   });
@@ -44,7 +45,7 @@ export function changesSurroundings(writes: readonly Write[], workload: ObjectRe
   return writes.some(
     (write) =>
       'ref' in write &&
-      identityOf(write.ref) !== identityOf(workload) &&
+      identityOf((write.verb === 'delete' && write.replacedBy) || write.ref) !== identityOf(workload) &&
       (write.verb !== 'update' || changedPaths(write).some((path) => path[0] !== 'metadata')),
   );
 }

@@ -1,5 +1,6 @@
 import { expect } from 'vitest';
 import { installCrds } from '../../../lab/incidents/crds.js';
+import { runbookText } from '../../support/files.js';
 import { podLab } from '../../support/lab.js';
 import { terminalUser } from '../../support/terminal-user.js';
 
@@ -63,3 +64,23 @@ export function job(image, annotations) {
 
 export const uidsOf = (objects) => objects.map(({ metadata }) => metadata.uid).sort();
 export const titlesOf = ({ plan }) => plan.steps.map(({ title }) => title.replace(/web-[\w-]+/, 'web-*'));
+
+/** Its schedule is so rare that no test meets a run. */
+export function cronJob(name, image, metadata = {}, spec = {}) {
+  const jobTemplate = { metadata, spec: job(image).spec };
+  return {
+    apiVersion: 'batch/v1',
+    kind: 'CronJob',
+    metadata: { name },
+    spec: { schedule: '0 0 29 2 *', jobTemplate, ...spec },
+  };
+}
+
+/** Someone whose team has runbooks with these bodies, by name. */
+export async function teamMember(bodies) {
+  const files = Object.entries(bodies).map(([name, body]) => [`${name}.yaml`, runbookText(name, body)]);
+  return terminalUser({
+    kubeconfig: podLab.plane.kubeconfig,
+    runbookFolders: [await podLab.folder(Object.fromEntries(files))],
+  });
+}

@@ -15,7 +15,7 @@ it('ships every runbook of the catalogue, each a page that a person can follow',
   const { runbooks, problems } = await loadCatalogue(noConfig);
   expect(problems).toEqual([]);
   expect([...new Set(runbooks.map(({ name }) => name))].join(' ')).toBe(
-    'adopt-object apply-field bypass-webhook cancel-uninstall clear-failed-install delete-hook finish-upgrade keep-live migrate-api pause pin-source pin-version reapply reclaim-fields reconcile recreate replace-stuck-pods restart restore-field rollback stable-alias unpause unstick update-crd',
+    'adopt-object apply-field bypass-webhook cancel-uninstall clear-failed-install delete-hook delete-pod finish-upgrade keep-live migrate-api pause pin-source pin-version reapply reclaim-fields reconcile recreate replace-stuck-pods restart restore-field rollback run-job stable-alias suspend-cronjob unpause unstick update-crd',
   );
   expect(runbooks.filter(({ verify, undo, byHand }) => !verify || !undo || byHand.length < 2)).toEqual([]);
 });

@@ -7,7 +7,9 @@ import { refOf } from '../../../model/manifest/object-ref.js';
 import { compareQuantities } from '../../../model/schema/quantity.js';
 import type { Planner } from '../../engine/plan/planner.js';
 
-const SIZE = ['spec', 'resources', 'requests', 'storage'];
+export const CLAIM_SIZE = ['spec', 'resources', 'requests', 'storage'];
+export const AWAITS_DRIVER =
+  'Kedge asks for the larger volumes, but does not wait for the storage driver. Check their capacity with kubectl get pvc. Some drivers finish only when the pod restarts.';
 const COPY_THE_DATA = 'Keep the old claim template in the chart, or copy the data to new claims by hand.';
 
 /** Grows a StatefulSet's claims to its new templates, and refuses a change that would part its pods from their data. */
@@ -43,8 +45,8 @@ export async function planClaims(planner: Planner, live: JsonObject, wanted: Jso
     if (own.length === 0)
       planner.warn(`Each pod gets a new, empty volume from claim template ${objectName(template)}.`);
     else warnOfFixedFields(planner, own, template);
-    if (!earlier || compareQuantities(getField(template, SIZE), getField(earlier, SIZE)) !== 0)
-      for (const claim of own) await resize(planner, claim, getField(template, SIZE));
+    if (!earlier || compareQuantities(getField(template, CLAIM_SIZE), getField(earlier, CLAIM_SIZE)) !== 0)
+      for (const claim of own) await resize(planner, claim, getField(template, CLAIM_SIZE));
   }
 }
 
@@ -59,7 +61,7 @@ function retention(statefulSet: JsonObject, when: string): string | undefined {
 
 async function resize(planner: Planner, claim: JsonObject, size: Json | undefined): Promise<void> {
   const name = planner.name(refOf(claim));
-  const now = String(getField(claim, SIZE));
+  const now = String(getField(claim, CLAIM_SIZE));
   const order = compareQuantities(size, now);
   if (order === 0) return;
   if (order < 0) {
@@ -69,16 +71,14 @@ async function resize(planner: Planner, claim: JsonObject, size: Json | undefine
     );
   }
   const subject = await planner.read(refOf(claim));
-  await planner.update(subject, [{ path: SIZE, value: size }], { oneWay: true }).catch((error: unknown) => {
+  await planner.update(subject, [{ path: CLAIM_SIZE, value: size }], { oneWay: true }).catch((error: unknown) => {
     if (!hasCode(error, 'rejected', 'forbidden') || !/resiz|expan|immutable/i.test(error.message)) throw error;
     throw refusal(
       `${name} cannot grow to ${String(size)}: it must be bound, and its StorageClass must allow expansion.`,
       'Ask for allowVolumeExpansion on the StorageClass, or keep the old size in the values.',
     );
   });
-  planner.next(
-    'Kedge asks for the larger volumes, but does not wait for the storage driver. Check their capacity with kubectl get pvc. Some drivers finish only when the pod restarts.',
-  );
+  planner.next(AWAITS_DRIVER);
 }
 
 function warnOfFixedFields(planner: Planner, claims: readonly JsonObject[], template: Json): void {

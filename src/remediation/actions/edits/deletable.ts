@@ -7,6 +7,7 @@ import { groupOf, isKind } from '../../../model/manifest/object-ref.js';
 import type { Planner } from '../../engine/plan/planner.js';
 import type { TargetObject } from '../../engine/target-reader.js';
 import { selectedBy } from './old-pods.js';
+import { holdingFinalizers } from './pod-deletion.js';
 
 export const evenIfRunningParameter = z.boolean().default(false).describe('Stop a Job or Pod that is still running.');
 
@@ -31,13 +32,10 @@ export function assertHoldsNoData(planner: Planner, { ref, live, shape }: Target
   }
   if (textAt(live, 'metadata', 'deletionTimestamp'))
     throw refusal(`${name} is already being deleted.`, 'Wait until it is gone, then deploy again.');
-  // The Job controller takes its own finalizer off a pod.
-  const finalizers = listAt(live, 'metadata', 'finalizers').filter(
-    (each) => each !== 'batch.kubernetes.io/job-tracking',
-  );
+  const finalizers = holdingFinalizers(live);
   if (finalizers.length > 0) {
     throw refusal(
-      `${name} has the finalizer ${listOf(finalizers.map(String))}, so deleting it may hang, or start other clean-up work.`,
+      `${name} has the finalizer ${listOf(finalizers)}, so deleting it may hang, or start other clean-up work.`,
       'Find out what the finalizer does, then delete it by hand.',
     );
   }

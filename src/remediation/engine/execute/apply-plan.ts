@@ -1,9 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { attempt, KedgeError } from '../../../base/errors.js';
+import { dig } from '../../../model/manifest/json.js';
 import { retryWrite } from '../../../platform/kube/retry-write.js';
 import { describeCheck, findProblem } from '../check.js';
-import { JournalLost } from '../journal/journal.js';
-import { isPodWait, type PodWait, type Wait, type Write } from '../plan.js';
+import { Journal, JournalLost } from '../journal/journal.js';
+import { isPodWait, type Creation, type PodWait, type Wait, type Write } from '../plan.js';
 import { applyRequest } from './controller-request.js';
 import { applyDeletion } from './deletion.js';
 import type { Execution } from './execution.js';
@@ -73,7 +74,7 @@ function applyWrite(execution: Execution, write: Write, index: number, isResumed
     case 'update':
       return applyUpdate(cluster, write, guard);
     case 'create':
-      return applyCreation(cluster, write, known, guard);
+      return applyCreation(cluster, write, { ...known, mayHaveGone: isResumed && mayHaveGone(write, journal) }, guard);
     case 'recreate':
       return applyRecreation(cluster, write, { ...known, isResumed }, guard);
     case 'delete':
@@ -85,6 +86,11 @@ function applyWrite(execution: Execution, write: Write, index: number, isResumed
     case 'wait':
       return isPodWait(write) ? passPodWait(execution, write, index) : waitUntil(execution, write, index);
   }
+}
+
+/** Whether a Job that an interrupted run created can have ended and been cleared away since. */
+function mayHaveGone({ oneWay, body }: Creation, { createdAt }: Journal): boolean {
+  return !!oneWay && Date.now() - createdAt.getTime() >= Number(dig(body, 'spec', 'ttlSecondsAfterFinished')) * 1000;
 }
 
 /** The waits that end a run. Its revision is deployed by now, so Helm is free to work meanwhile. */

@@ -137,7 +137,7 @@ export function applyUpdate(
 export function applyCreation(
   cluster: Cluster,
   write: Creation | Recreation,
-  known: { uid: string | undefined; created(uid: string): Promise<void> },
+  known: { uid: string | undefined; created(uid: string): Promise<void>; mayHaveGone?: boolean },
   guard: () => Promise<void>,
 ): Promise<void> {
   const { ref, body, claims } = write;
@@ -147,6 +147,10 @@ export function applyCreation(
     let live = await cluster.get(ref);
     if (uid !== undefined && uidOf(live) !== uid)
       throw new ClusterChanged(`${formatObject(ref)} was deleted right after it was created.`);
+    if (uid === undefined && !live && known.mayHaveGone)
+      throw new ClusterChanged(
+        `The run was interrupted as it started ${formatObject(ref)}. That Job may have run and been cleared away since, so Kedge did not start it again.`,
+      );
     if (uid === undefined && live && !looksCreatedBy(write, live))
       throw new ClusterChanged(`Someone created ${formatObject(ref)} after it was planned.`, untouched);
     await guardUntouched(guard, untouched);

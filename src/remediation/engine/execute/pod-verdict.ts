@@ -1,4 +1,5 @@
 import { containersOf } from '../../../analysis/health/containers.js';
+import type { ClusterEvent } from '../../../analysis/health/events.js';
 import { isFailure, type Problem, type WorkloadHealth } from '../../../analysis/health/health.js';
 import { podCounts, podsHeldBack } from '../../../analysis/health/status.js';
 import { createdAt, isPodReady, objectName, runsToCompletion, timeAt } from '../../../analysis/health/workload.js';
@@ -28,7 +29,7 @@ export interface RunBearing {
   isNew: boolean;
   /** The run changed something else that its pods may need. */
   hasNewSurroundings: boolean;
-  /** A later write, such as the deletion of the old pods, counts on these pods. */
+  /** A later write, such as the deletion of the old pods, counts on these pods. Or they are what the run is for. */
   isCountedOn: boolean;
 }
 
@@ -53,6 +54,21 @@ export function judgePods(live: JsonObject, health: WorkloadHealth, bearing: Run
     return { state: 'unchecked', text: 'it is running, and Kedge does not wait for it to finish' };
   const passing = health.problems.find(({ template }) => template === 'current');
   return { state: 'waiting', text: passing ? `${progress}; ${passing.summary}` : progress, problem: passing };
+}
+
+/** A time to live or a history limit can remove a Job as soon as it ends, and then only its events tell how. */
+export function judgeClearedJob(events: readonly Pick<ClusterEvent, 'reason'>[]): PodVerdict {
+  if (events.some(({ reason }) => reason === 'Completed'))
+    return { state: 'ready', text: 'complete, and since removed' };
+  const failure = events.find(({ reason }) =>
+    /^(BackoffLimitExceeded|DeadlineExceeded|PodFailurePolicy)$/.test(reason),
+  );
+  return {
+    state: 'failed',
+    text: failure
+      ? `it failed (${failure.reason}), and has been removed`
+      : 'it has been removed, and no event says that it completed',
+  };
 }
 
 function judgeSettled(live: JsonObject, { progress, wanted, pods }: WorkloadHealth, bearing: RunBearing): PodVerdict {

@@ -1,6 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { readHealth } from '../../../analysis/health/read-health.js';
+import { SnapshotReader } from '../../../analysis/health/read-snapshot.js';
 import { judgeStatus, type StatusJudgement } from '../../../analysis/health/status.js';
+import { objectName } from '../../../analysis/health/workload.js';
 import { attempt, hasCode, KedgeError } from '../../../base/errors.js';
 import { listOf } from '../../../base/words.js';
 import type { JsonObject } from '../../../model/manifest/json.js';
@@ -9,10 +11,11 @@ import { OptionalReads } from '../../../platform/kube/optional-reads.js';
 import { retryWrite } from '../../../platform/kube/retry-write.js';
 import { holds } from '../field-writes.js';
 import { JournalLost } from '../journal/journal.js';
-import { isPodWait, type PodWait } from '../plan.js';
+import { isPodWait, startsJob, type PodWait } from '../plan.js';
 import { changesPodsOf, changesSurroundings, isInTemplate } from '../pod-changes.js';
 import type { Execution } from './execution.js';
-import { judgePods, type PodVerdict } from './pod-verdict.js';
+import { uidOf } from './live-writes.js';
+import { judgeClearedJob, judgePods, type PodVerdict } from './pod-verdict.js';
 
 const [FIRST_POLL_MS, LAST_POLL_MS] = [250, 3000];
 
@@ -115,6 +118,9 @@ async function lookAtAll(
   const look = async (ref: ObjectRef, isChanged: boolean): Promise<PodVerdict> => {
     if (typeof overtaken === 'string') return { state: 'unchecked', text: overtaken };
     const live = await cluster.get(ref);
+    const isStarted = plan.writes.some((write) => startsJob(write) && identityOf(write.ref) === identityOf(ref));
+    if (!live && isStarted)
+      return judgeClearedJob(await new SnapshotReader(cluster, optional, ref.namespace!).events('Job', ref.name));
     if (!live)
       return ref.kind === 'Job'
         ? { state: 'unchecked', text: 'it is gone' }
@@ -122,14 +128,21 @@ async function lookAtAll(
     if (!hasWrittenTemplate(execution, ref, live))
       return { state: 'failed', text: 'someone else has changed what this run wrote to its pod template' };
     const health = await readHealth(cluster, live, { masker, optional, now: new Date(), since: createdAt });
-    return judgePods(live, health, {
+    const verdict = judgePods(live, health, {
       since: createdAt.getTime(),
       waitedMs,
       isChanged,
-      isCountedOn,
+      isCountedOn: isCountedOn || isStarted,
       isNew: !!ofRelease || plan.writes.some((write) => 'body' in write && identityOf(write.ref) === identityOf(ref)),
       hasNewSurroundings: changesSurroundings(plan.writes, ref),
     });
+    // A Deployment is ready without it, and it may be the very pod that does harm.
+    const lingering = health.pods?.terminating.find((pod) =>
+      plan.writes.some((write) => write.verb === 'delete' && write.replacedBy && write.uid === uidOf(pod)),
+    );
+    return lingering
+      ? { ...verdict, text: `${verdict.text}; Pod/${objectName(lingering)} is still terminating` }
+      : verdict;
   };
   return Promise.all(
     workloads.map(async (ref) => {

@@ -1,9 +1,9 @@
 import { unique } from '../../../base/collections.js';
 import { commandLine, firstLines, listOf } from '../../../base/words.js';
-import { formatObject } from '../../../model/manifest/object-ref.js';
+import { formatObject, identityOf } from '../../../model/manifest/object-ref.js';
 import { resultOf, type RunResult } from '../../../model/run/run.js';
 import type { Journal, RunCoverage } from '../journal/journal.js';
-import { rollsBack } from '../plan.js';
+import { appliedAt, isPodWait, rollsBack, startsJob } from '../plan.js';
 import { workloadsChangedBy } from '../pod-changes.js';
 import type { PodReport, WorkloadVerdict } from './pod-wait.js';
 
@@ -27,7 +27,19 @@ export function successResult(journal: Journal, afterword: string | undefined): 
   const { checked = [], unchecked = [], podsSeen = [], podsUnseen = [], notes = [] } = progress.coverage ?? {};
   const changed = workloadsChangedBy(plan.writes).map((ref) => formatObject(ref, run.target.namespace));
   const restarted = run.plan.steps.flatMap(({ restartsPods, object }) => (restartsPods && object ? [object] : []));
-  const unseen = unique([...podsUnseen, ...[...changed, ...restarted].filter((name) => !podsSeen.includes(name))]);
+  // The checks ran before the deletions, so only a closing wait has seen what became of those pods.
+  const awaited = plan.writes
+    .slice(appliedAt(plan.writes))
+    .filter(isPodWait)
+    .flatMap(({ workloads }) => workloads.map((ref) => identityOf(ref)));
+  const unawaited = workloadsChangedBy(plan.writes.filter(({ verb }) => verb === 'delete'))
+    .filter((ref) => !awaited.includes(identityOf(ref)))
+    .map((ref) => formatObject(ref, run.target.namespace));
+  const unseen = unique([
+    ...podsUnseen,
+    ...unawaited,
+    ...[...changed, ...restarted].filter((name) => !podsSeen.includes(name)),
+  ]);
   const passed = [
     ...(plan.writes.some(({ verb }) => verb === 'update') ? ['each changed field holds its new value'] : []),
     ...run.plan.checks,
@@ -60,6 +72,7 @@ export function notReadyResult(journal: Journal, report: PodReport, skipped: rea
     servedBefore(journal, report) &&
     (!plan.revision || plan.revision.copies === plan.newest?.number) &&
     skipped.length === 0 &&
+    !plan.writes.some(startsJob) &&
     plan.writes.every(({ verb }) => verb === 'update' || verb === 'create' || verb === 'wait');
   return {
     message: [skipped.length > 0 ? 'Partly applied.' : applied(journal, false), describeNotReady(report), stays].join(
@@ -98,7 +111,12 @@ export function notReconciledResult(problem: string): RunResult {
 
 export function describeNotReady(report: PodReport): string {
   const [first] = unreadyOf(report);
-  return [first && `${first.name} is not ready: ${first.text}.`, report.gaveUp].filter(Boolean).join(' ');
+  return [
+    first && `${first.name} ${first.ref.kind === 'Job' ? 'has not completed' : 'is not ready'}: ${first.text}.`,
+    report.gaveUp,
+  ]
+    .filter(Boolean)
+    .join(' ');
 }
 
 /** Whether the run broke pods that were ready, as opposed to failing to mend them or running out of time. */

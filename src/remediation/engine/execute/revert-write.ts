@@ -1,8 +1,9 @@
+import { conditionOf } from '../../../analysis/health/workload.js';
 import { invertOwnership, managedFieldsAfter } from '../../../model/field-ownership/ownership-change.js';
 import { formatPath } from '../../../model/manifest/field-path.js';
 import { covers } from '../../../model/manifest/fields.js';
 import { type JsonObject, same, textAt } from '../../../model/manifest/json.js';
-import { formatObject } from '../../../model/manifest/object-ref.js';
+import { formatObject, type ObjectRef } from '../../../model/manifest/object-ref.js';
 import { withStoredData } from '../../../model/manifest/secret-data.js';
 import { compareObject, isHarmless } from '../../../model/schema/compare.js';
 import type { Cluster } from '../../../platform/kube/cluster.js';
@@ -91,8 +92,9 @@ export async function revertCreation(
 ): Promise<Reversal> {
   const { ref, claims } = write;
   const { live, shape, recorded, overtaken } = await retryWrite(look);
-  if (!live || (uid === undefined ? !looksCreatedBy(write, live) : uidOf(live) !== uid))
-    return { outcome: 'nothing', left: [] };
+  const isOurs = live && (uid === undefined ? looksCreatedBy(write, live) : uidOf(live) === uid);
+  if (write.oneWay && (isOurs || uid !== undefined)) return leaveJob(ref, isOurs ? live : undefined);
+  if (!isOurs) return { outcome: 'nothing', left: [] };
   const isHelms = overtaken && recorded !== undefined;
   if (!isHelms && !changedSinceCreation(write, live, shape))
     return applyDeletion(cluster, { ref, uid: uidOf(live)! }).then(() => ({ outcome: 'taken-back', left: [] }));
@@ -108,6 +110,17 @@ export async function revertCreation(
           `${formatObject(ref)} was created by this run and then changed by someone else, so Kedge did not delete it.`,
         ],
       };
+}
+
+/** While it runs, it may rely on the steps before it, such as one that stopped the application. */
+function leaveJob(ref: ObjectRef, job: JsonObject | undefined): Reversal {
+  const name = formatObject(ref);
+  return job && !conditionOf(job, 'Complete', 'True') && !conditionOf(job, 'Failed', 'True')
+    ? {
+        outcome: 'stands',
+        left: [`${name} has not ended. Kedge did not stop it, and left the steps before it in effect.`],
+      }
+    : { outcome: 'nothing', left: [`${name} has run, and what it did cannot be taken back.`] };
 }
 
 export async function revertDeletion(

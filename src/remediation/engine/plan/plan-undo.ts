@@ -1,4 +1,5 @@
 import { type KedgeError, refusal } from '../../../base/errors.js';
+import { commandLine } from '../../../base/words.js';
 import { invertOwnership } from '../../../model/field-ownership/ownership-change.js';
 import { parseManifest } from '../../../model/manifest/documents.js';
 import { diffFields } from '../../../model/manifest/field-diff.js';
@@ -11,7 +12,8 @@ import { isApplied } from '../../../model/run/run.js';
 import type { EngineSettings } from '../check.js';
 import { holds, invertFields, withFields } from '../field-writes.js';
 import type { Journal } from '../journal/journal.js';
-import { changedSinceCreation, type Creation, type NewRevision, type Update } from '../plan.js';
+import { isOwnedKind, readOtherRelease } from '../owners.js';
+import { changedSinceCreation, type Creation, type NewRevision, startsJob, type Update } from '../plan.js';
 import type { RunTarget } from '../target.js';
 import { finishPlan, type Planned } from './finish-plan.js';
 import { Planner } from './planner.js';
@@ -29,10 +31,20 @@ export async function planUndo(
   const { run, plan, progress } = journal;
   if (!isApplied(run))
     throw refusal(`Run ${run.id} is ${run.state}; only a run that succeeded can be undone.`, `See: runs ${run.id}`);
-  if (plan.writes.some(({ verb }) => verb === 'delete' || verb === 'recreate')) {
+  const deletions = plan.writes.filter((write) => write.verb === 'delete' || write.verb === 'recreate');
+  if (deletions.length > 0) {
     throw refusal(
       `Run ${run.id} deleted objects, which cannot be undone.`,
-      'Use the rollback runbook, or deploy again.',
+      deletions.every(({ ref }) => ref.kind === 'Pod')
+        ? 'Run explain to see how the pods are now.'
+        : 'Use the rollback runbook, or deploy again.',
+    );
+  }
+  const started = plan.writes.find(startsJob)?.ref;
+  if (started) {
+    throw refusal(
+      `Run ${run.id} started Job/${started.name}, and what a Job does cannot be undone.`,
+      `If it is still running, this stops it: ${commandLine(['kubectl', '-n', started.namespace!, 'delete', 'job', started.name])}`,
     );
   }
   if (plan.writes.some(({ verb }) => verb === 'status')) {
@@ -80,6 +92,11 @@ async function undoUpdate(planner: Planner, { ref, uid, fields, claims }: Update
   const subject = await planner.read(ref);
   const { live } = subject;
   if (!live || textAt(live, 'metadata', 'uid') !== uid) throw movedOn(planner.name(ref));
+  if (isOwnedKind(ref) && !subject.recorded && !planner.target.object) {
+    const other = await readOtherRelease(planner.cluster, live, planner.target.name);
+    if (other)
+      throw refusal(`${planner.name(ref)} now belongs to release ${other}.`, 'Make a new fix through that release.');
+  }
   const moved = fields.find(({ path, after }) => !holds(live, path, after));
   if (moved) throw movedOn(`${planner.name(ref)} ${formatPath(moved.path)}`);
   const wanted = withFields(live, invertFields(fields));

@@ -20,7 +20,7 @@ import type { Release } from '../../../sources/helm/release.js';
 import { maskerFor, type Revision } from '../../../sources/helm/revision.js';
 import type { Check, EngineSettings } from '../check.js';
 import { isNamedBy, otherReleaseOf } from '../owners.js';
-import type { CheckCall, ControllerRequest, PodWait, Recreation, Update, Write } from '../plan.js';
+import type { CheckCall, ControllerRequest, Deletion, PodWait, Recreation, Update, Write } from '../plan.js';
 import { type TargetObject, TargetReader } from '../target-reader.js';
 import type { RunTarget } from '../target.js';
 import { dryRunCreation, dryRunDeletion, dryRunRecreation, dryRunRequest, dryRunUpdate } from './dry-run.js';
@@ -74,6 +74,8 @@ export class Planner extends TargetReader {
   /** A plan reads each object once. */
   private readonly lives = new Map<string, Promise<JsonObject | undefined>>();
   private readonly kept: ObjectRef[] = [];
+  /** The first deletion that must keep its place among the steps. */
+  private lastStep: Deletion | undefined;
 
   private constructor(
     target: RunTarget,
@@ -219,7 +221,7 @@ export class Planner extends TargetReader {
       ownership,
     });
     if (!planned) return false;
-    this.writes.push({ ...planned.write, ...(options.oneWay && { oneWay: true }) });
+    this.add({ ...planned.write, ...(options.oneWay && { oneWay: true }) });
     this.projected.set(identityOf(ref), planned.result);
     return true;
   }
@@ -241,7 +243,13 @@ export class Planner extends TargetReader {
     const standIn = awaitsNamespace ? { namespace: this.release.namespace } : undefined;
     if (standIn)
       this.warn(`Namespace ${ref.namespace} does not exist yet, so its objects were dry-run in ${standIn.namespace}.`);
-    this.writes.push(await dryRunCreation(this.cluster, ref, whole, shape, newManager, standIn));
+    this.add(await dryRunCreation(this.cluster, ref, whole, shape, newManager, standIn));
+  }
+
+  /** Creates a Job for what it does, which is never taken back. */
+  async start(subject: TargetObject, body: JsonObject): Promise<void> {
+    await this.create(subject, body);
+    Object.assign(this.writes.at(-1)!, { oneWay: true });
   }
 
   /** Replaces a release's object with `body`. Helm gets the fields that the record has. */
@@ -256,14 +264,14 @@ export class Planner extends TargetReader {
       body: withOwnershipMarks(withStoredData(subject.recorded!.body), this.release),
     };
     this.masker.learnObjects([body]);
-    this.writes.push(await dryRunRecreation(this.cluster, { ...subject, live }, body, newManager, how));
+    this.add(await dryRunRecreation(this.cluster, { ...subject, live }, body, newManager, how));
   }
 
   /** The newest goes last, since it is what tells that Helm has overtaken the run. */
   async deleteRecords(): Promise<void> {
     this.assertMayWriteRecord();
     for (const record of this.release.history)
-      this.writes.push(await dryRunDeletion(this.cluster, recordObjectRef(record), { metadata: { uid: record.uid } }));
+      this.add(await dryRunDeletion(this.cluster, recordObjectRef(record), { metadata: { uid: record.uid } }));
   }
 
   /** Deletions run last, and cannot be taken back. */
@@ -278,8 +286,15 @@ export class Planner extends TargetReader {
     if (content) return this.warn(`${this.name(ref)} stays, because it holds ${this.name(content)}.`);
     if (ref.kind === 'Namespace' && ref.name === this.target.name.namespace)
       return this.warn(`${this.name(ref)} stays, because it holds the release's records.`);
-    this.writes.push(await dryRunDeletion(this.cluster, ref, live));
+    this.add(await dryRunDeletion(this.cluster, ref, live));
     if (LOST_WITH[ref.kind]) this.warn(`Deleting ${this.name(ref)} ${LOST_WITH[ref.kind]}.`);
+  }
+
+  /** Deletes a pod, and refuses any later step that the plan's order would move ahead of that. */
+  async deleteLast(subject: TargetObject, replacedBy: ObjectRef | undefined): Promise<void> {
+    const deletion = await dryRunDeletion(this.cluster, subject.ref, this.writable(subject));
+    this.add({ ...deletion, ...(replacedBy && { replacedBy }) });
+    this.lastStep ??= deletion;
   }
 
   /** Changes the newest revision's status in place. It is the one write that a pending revision allows. */
@@ -288,21 +303,32 @@ export class Planner extends TargetReader {
     assertRecordIsHelms(release, this.deployer!);
     const newest = await this.revision(release.newest.number);
     await rewriteRecord(this.cluster, release.newest, newest.json(), { status: to }, true);
-    this.writes.push({ verb: 'status', from: release.newest.status, to });
+    this.add({ verb: 'status', from: release.newest.status, to });
   }
 
   /** Asks a controller to act on this object of its own. */
   async ask(live: JsonObject, request: Pick<ControllerRequest, 'edits' | 'busyAt'>): Promise<void> {
-    this.writes.push(await dryRunRequest(this.cluster, live, request));
+    this.add(await dryRunRequest(this.cluster, live, request));
   }
 
   wait(call: CheckCall, timeoutMs: number, ifNotReady?: 'stop'): void {
-    this.writes.push({ verb: 'wait', ...call, timeoutMs, ...(ifNotReady && { ifNotReady }) });
+    this.add({ verb: 'wait', ...call, timeoutMs, ...(ifNotReady && { ifNotReady }) });
   }
 
   /** If a write is planned after this, it is made only once the pods are ready. */
   waitForPods(workloads: ObjectRef[], terms: Pick<PodWait, 'timeoutMs' | 'ifNotReady'>): void {
-    if (workloads.length > 0) this.writes.push({ verb: 'wait', workloads, ...terms });
+    if (workloads.length > 0) this.add({ verb: 'wait', workloads, ...terms });
+  }
+
+  private add(write: Write): void {
+    const isClosing = write.verb === 'wait' && write.ifNotReady === 'stop';
+    const joinsDeletion = write.verb === 'delete' && this.writes.at(-1)?.verb === 'delete';
+    if (this.lastStep && !isClosing && !joinsDeletion)
+      throw refusal(
+        `This runbook has more to do after it deletes ${this.name(this.lastStep.ref)}, but deletions always come last in a plan.`,
+        'Follow delete-pod only with wait-for-pods, without ifNotReady: revert. Put other steps before it, or after a manual step.',
+      );
+    this.writes.push(write);
   }
 
   /** An uninstall that this plan has cancelled no longer counts. */

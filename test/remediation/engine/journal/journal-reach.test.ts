@@ -54,3 +54,29 @@ it('accepts the steps of a journal of format 1', async () => {
   const journal = Journal.fromSecret(cluster, JSON.parse(readFileSync('test/fixtures/format-1/journal.json', 'utf8')));
   await expect(assertSafeToResume(journal, false)).resolves.toBeUndefined();
 });
+
+it.each([
+  ['web', 'resolves'],
+  ['billing', 'rejects'],
+])('looks whose pod a journal deletes: that of release %s', async (release, outcome) => {
+  const annotations = { 'meta.helm.sh/release-name': release, 'meta.helm.sh/release-namespace': 'shop' };
+  const owner = { apiVersion: 'apps/v1', kind: 'StatefulSet', name: 'db', uid: 'u1' };
+  const ref = { apiVersion: 'v1', kind: 'Pod', namespace: 'shop', name: 'db-0' };
+  const objects = {
+    Pod: { ...ref, metadata: { ...ref, ownerReferences: [owner] } },
+    StatefulSet: { ...owner, metadata: { ...owner, annotations } },
+  };
+  const steps = [{ verb: 'delete', object: 'Pod/db-0', title: 'Delete Pod/db-0', changes: [] }];
+  const journal = {
+    cluster: { ...cluster, discovery: { resource: async () => ({}) }, get: async ({ kind }) => objects[kind] },
+    run: { id: 'r1', target: { namespace: 'shop', name: 'web' }, plan: { steps } },
+    plan: { writes: [{ verb: 'delete', ref, uid: 'u2' }] },
+  };
+  const resuming = assertSafeToResume(journal, false);
+  if (outcome === 'resolves') await expect(resuming).resolves.toBeUndefined();
+  else
+    await expect(resuming).rejects.toThrow(
+      'Pod/db-0 of release shop/billing, which reaches beyond the workloads of shop/web',
+    );
+  await expect(assertSafeToResume(journal, true)).resolves.toBeUndefined();
+});
