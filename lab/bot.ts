@@ -33,7 +33,15 @@ export async function startBot(
 ): Promise<RunningBot> {
   if (!env.SLACK_API_URL) throw new Error('Without SLACK_API_URL the bot would call the real Slack');
   const file = join(lab.plane.folder, `bot-${randomUUID()}.log`);
-  const unset = { SLACK_APP_TOKEN: '', SLACK_SIGNING_SECRET: '', REDIS_URL: '', KEDGE_CONFIG: '', PORT: '', HOST: '' };
+  const unset = {
+    SLACK_APP_TOKEN: '',
+    SLACK_SIGNING_SECRET: '',
+    REDIS_URL: '',
+    KEDGE_CONFIG: '',
+    KEDGE_HOOK_TOKEN: '',
+    PORT: '',
+    HOST: '',
+  };
   const program = [join(root, 'dist/main.js'), 'serve', ...args];
   const daemon = startDaemon(process.execPath, program, file, { ...unset, ...lab.env, LOG_LEVEL: 'debug', ...env });
   const log = (): string => readFileSync(file, 'utf8');

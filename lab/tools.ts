@@ -16,6 +16,7 @@ export const tools = {
   flux: installed('base', 'flux'),
   argocd: installed('gitops', 'argocd'),
   tofu: installed('gitops', 'tofu'),
+  alertmanager: installed('alertmanager', 'alertmanager'),
 } as const;
 
 export const toolsFolder: string = installed('base', '');

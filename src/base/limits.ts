@@ -8,6 +8,8 @@ export const limits = {
   manifestFileBytes: 64 * MIB,
   runbookBytes: 256 * 1024,
   configBytes: MIB,
+  /** About a thousand alerts. */
+  hookBodyBytes: MIB,
   yamlDepth: 200,
   yamlAliases: 10_000,
   /** Values in one YAML document, once its aliases are expanded. */

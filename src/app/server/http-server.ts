@@ -4,6 +4,7 @@ import type { Registry } from 'prom-client';
 import { attempt, KedgeError, messageOf } from '../../base/errors.js';
 import type { Database } from '../../platform/redis/database.js';
 import type { SlackEntryPoint } from '../slack/entry-point.js';
+import { HOOK_PATH, type AlertHook } from './alert-hook.js';
 
 /** Slack's largest payloads repeat one message. */
 const MOST_BODY_BYTES = 1024 * 1024;
@@ -13,10 +14,12 @@ interface HttpParts {
   database: Database;
   /** Undefined in a process that is only a worker. */
   slack: SlackEntryPoint | undefined;
+  /** Undefined without KEDGE_HOOK_TOKEN. */
+  hook: AlertHook | undefined;
 }
 
 export async function startHttpServer(
-  { registry, database, slack }: HttpParts,
+  { registry, database, slack, hook }: HttpParts,
   host: string,
   port: number,
 ): Promise<Server> {
@@ -31,6 +34,7 @@ export async function startHttpServer(
         ? slack.requestListener(request, response)
         : answer(413, 'The request is too large, or has no length.\n');
     }
+    if (route === `POST ${HOOK_PATH}` && hook) return hook(request, response);
     if (route === 'GET /healthz') return answer(200, 'ok\n');
     if (route === 'GET /metrics') return answer(200, await registry.metrics(), registry.contentType);
     if (route !== 'GET /readyz') return answer(404, 'Not found.\n');

@@ -9,6 +9,8 @@ export interface ServeSettings {
   host: string;
   /** Undefined means no HTTP server. */
   port: number | undefined;
+  /** Undefined means no hook for Alertmanager. */
+  hookToken: string | undefined;
   logLevel: string;
   leaseMs: number;
 }
@@ -19,7 +21,9 @@ export function readServeSettings(role: string | undefined, env: NodeJS.ProcessE
     throw invalid(`There is no role "${role}".`, 'Use slack or worker, or leave --role out for both.');
   if (role && !env.REDIS_URL)
     throw invalid('--role needs REDIS_URL.', 'The processes find each other through one Redis.');
-  const overHttp = role !== 'worker' && !env.SLACK_APP_TOKEN && env.SLACK_SIGNING_SECRET;
+  // A Secret that was made from a file often ends in a line break, which no header can carry.
+  const hookToken = env.KEDGE_HOOK_TOKEN?.trim() || undefined;
+  const overHttp = role !== 'worker' && (hookToken ?? (!env.SLACK_APP_TOKEN && env.SLACK_SIGNING_SECRET));
   const port = env.PORT || (overHttp ? '3000' : undefined);
   if (port !== undefined && !(/^\d+$/.test(port) && Number(port) < 65_536))
     throw invalid(`PORT is "${port}", which is no port.`, 'Set a number up to 65535.');
@@ -32,6 +36,7 @@ export function readServeSettings(role: string | undefined, env: NodeJS.ProcessE
     roles: role ? [role] : ['slack', 'worker'],
     host: env.HOST || '127.0.0.1',
     port: port === undefined ? undefined : Number(port),
+    hookToken,
     logLevel,
     leaseMs,
   };

@@ -25,6 +25,8 @@ import { RunSweeper } from '../../workflows/runs/run-sweeper.js';
 import type { Store } from '../../workflows/store.js';
 import { startWatches } from '../../workflows/watches/start-watches.js';
 import { openSlackEntryPoint } from '../slack/entry-point.js';
+import { HOOK_PATH } from './alert-hook.js';
+import { alertWarnings, runbookWarnings, wireAlerts } from './alert-wiring.js';
 import { startHttpServer } from './http-server.js';
 import { Metrics } from './metrics.js';
 import type { ServeSettings } from './settings.js';
@@ -56,6 +58,8 @@ export function wireBot({ config, env, settings, fleet, store, log }: BotSetup):
   const runQueue = openQueue<RunJob>(RUN_QUEUE, database);
   const metrics = new Metrics([runQueue, ...Object.values(reportQueues(database))], () => reports.latest(), database);
   const announcer = new Announcer({ database, messenger, leaseMs, log });
+  const { registry } = metrics;
+  const alerts = wireAlerts({ config, settings, store, policy, approvals, messenger, announcer, registry, log });
   const sweeper = new RunSweeper({ runs, runQueue, policy, leaseMs, log });
   const tasks = new Tasks(log);
   const stops: (() => Promise<unknown> | void)[] = [];
@@ -74,8 +78,9 @@ export function wireBot({ config, env, settings, fleet, store, log }: BotSetup):
     stops.push(
       startReportWorkers({ config, policy, database, reports, messenger, timeScan, leaseMs, log }),
       startRunWorker({ config, policy, database, runs, leaseMs, log }),
-      startWatches({ config, policy, database, messenger, registry: metrics.registry, leaseMs, log }),
+      startWatches({ config, policy, database, messenger, registry, leaseMs, log }),
     );
+    alerts.startWorkers(tasks);
     announcer.keepDelivering(tasks);
     for (const member of policy.limitedFleet().members) {
       tasks.repeat(`expire journals on ${member.name}`, JOURNAL_SWEEP_MS, async () => {
@@ -97,9 +102,12 @@ export function wireBot({ config, env, settings, fleet, store, log }: BotSetup):
 
   return {
     async start() {
+      for (const warning of alertWarnings(config, settings, policy.clusterNames)) log.warn(warning);
       // Importing blocks the event loop, so it is done before Slack is waiting for an answer.
       await Promise.all(commands.flatMap((command) => (command.terminalOnly ? [] : command.load())));
-      for (const problem of (await loadCatalogue(config)).problems)
+      const catalogue = await loadCatalogue(config);
+      for (const warning of runbookWarnings(config, catalogue)) log.warn(warning);
+      for (const problem of catalogue.problems)
         log.warn({ problem: formatProblem(problem) }, 'A runbook is not loaded');
 
       const slack = roles.includes('slack')
@@ -107,8 +115,9 @@ export function wireBot({ config, env, settings, fleet, store, log }: BotSetup):
         : undefined;
       if (slack) stops.push(slack.stop);
       if (port !== undefined) {
-        const server = await startHttpServer({ registry: metrics.registry, database, slack }, host, port);
+        const server = await startHttpServer({ registry, database, slack, hook: alerts.hook }, host, port);
         stops.push(() => void server.close());
+        if (alerts.hook) log.info({ host, port, path: HOOK_PATH }, 'Taking alerts');
       }
       tasks.repeat('sweep runs', SWEEP_MS, () => sweeper.requeue());
       tasks.repeat('check journals', SWEEP_MS, () => sweeper.checkJournals());

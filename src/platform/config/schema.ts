@@ -116,12 +116,24 @@ const scope = z
   .regex(/^[^/]+(\/[^/]+){0,2}$/, 'must be cluster[/namespace[/glob]]')
   .describe('`cluster[/namespace[/glob]]`; `*` is a wildcard in each part.');
 
-const alertRoute = z.strictObject({
-  match: z.record(name, writtenText).default({}).describe('Labels that the alert must have. Default: every alert.'),
-  cluster: name.describe('Where its release is looked for.'),
-  channel: postedIn,
-  runbook: name.optional().describe('Also prepares this plan, which always needs an approver.'),
-});
+const alertRoute = z
+  .strictObject({
+    match: z.record(name, writtenText).default({}).describe('Labels that the alert must have. Default: every alert.'),
+    cluster: name.describe('Where its release is looked for.'),
+    channel: postedIn,
+    runbook: name.optional().describe('Also prepares this plan, which always needs an approver.'),
+    inputs: z
+      .record(
+        z.string().regex(/^[^=\s]+$/),
+        z.union([writtenText, z.array(writtenText)], 'must be text or a list of texts'),
+      )
+      .default({})
+      .describe("The runbook's inputs. They are fixed: none comes from the alert."),
+  })
+  .refine(({ runbook, inputs }) => runbook !== undefined || Object.keys(inputs).length === 0, {
+    path: ['inputs'],
+    message: 'needs a runbook',
+  });
 
 const watch = z.strictObject({ name: entryName, scope, channel: postedIn });
 
@@ -180,6 +192,31 @@ export const configSchema = z
           `names none of the clusters: ${clusters.join(', ')}`,
         );
     });
+    const unasked = [
+      ...config.alerts.map(({ cluster, channel }, index) => ({
+        at: ['alerts', index],
+        key: 'cluster',
+        channel,
+        named: clusters.filter((each) => each === cluster),
+      })),
+      ...config.watches.map(({ scope, channel }, index) => {
+        const [cluster = ''] = scope.split('/');
+        return {
+          at: ['watches', index],
+          key: 'scope',
+          channel,
+          named: clusters.filter((each) => matchesGlob(cluster, each)),
+        };
+      }),
+    ];
+    // Nobody waits for these messages, so nobody would notice that they never come.
+    for (const { at, key, channel, named } of clusters.length > 0 ? unasked : []) {
+      const mayPost = (cluster: string): boolean =>
+        config.environments[config.clusters[cluster]!.environment]?.channels?.includes(channel) ?? true;
+      if (named.length === 0) complain([...at, key], `names none of the clusters: ${clusters.join(', ')}`);
+      else if (!named.some(mayPost))
+        complain([...at, 'channel'], `is not among the channels of the environment of ${named.join(' or ')}`);
+    }
     for (const key of ['reports', 'watches'] as const) {
       const names = config[key].map(({ name }) => name);
       names.forEach((name, index) => {

@@ -71,7 +71,8 @@ async function readObjects(
   return cluster.list(await cluster.resourceOf(ref), { fieldSelector, metadataOnly: true });
 }
 
-async function holderOf(member: FleetCluster, live: JsonObject, certain: boolean): Promise<Located> {
+/** The release that a live object is marked as part of, or that it deploys. */
+export async function holderOf(member: FleetCluster, live: JsonObject, certain: boolean): Promise<Located> {
   const link = linkTo(live);
   const [marked, tracked] = [releaseOf(live), trackedBy(live)];
   // An Application deploys to a namespace other than its own.

@@ -15,6 +15,8 @@ export interface ReceivedAlert {
   texts: string[];
   /** Its other labels, as `key=value`. */
   labels: string[];
+  /** Its environment lets Slack see neither of those. */
+  isWithheld: boolean;
   subject: AlertSubject;
   startsAt: string;
   endsAt: string | null;
@@ -52,6 +54,8 @@ export interface StoredAlert {
   endsAt: string | null;
   /** When its status last changed in Kedge, in milliseconds. */
   changedAt: number;
+  /** Alerts of one topic may share a message. */
+  topic: string;
   /** The key of the message in whose thread it is. Null if it was never seen firing. */
   thread: string | null;
 }

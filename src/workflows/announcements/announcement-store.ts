@@ -13,13 +13,15 @@ export interface Announcement {
 }
 
 /** How far one announcement has got. */
-export interface Delivery {
+export interface AnnouncementProgress {
   version: number;
   replyTo: string | undefined;
   /** Once Slack has confirmed the post. */
   ts: string | undefined;
   /** A post was sent, and Slack may have taken it. */
   isInDoubt: boolean;
+  /** What did not fit is in the thread. */
+  hasFile: boolean;
   failures: number;
   retryAt: number;
 }
@@ -67,7 +69,9 @@ export class AnnouncementStore {
     return this.database.call((redis) => redis.zrange(dueKey(channel), 0, '-1'));
   }
 
-  async isDue(channel: string, key: string): Promise<boolean> {
+  /** False once it is posted or given up. */
+  async awaitsPosting(channel: string, key: string): Promise<boolean> {
+    if ((await this.delivery(key)).ts) return false;
     return (await this.database.call((redis) => redis.zscore(dueKey(channel), key))) !== null;
   }
 
@@ -78,15 +82,16 @@ export class AnnouncementStore {
   }
 
   /** Its version is 0 if the key is unknown. */
-  async delivery(key: string): Promise<Delivery> {
-    const [version, replyTo, ts, inDoubt, failures, retryAt] = await this.database.call((redis) =>
-      redis.hmget(messageKey(key), 'version', 'replyTo', 'ts', 'inDoubt', 'failures', 'retryAt'),
+  async delivery(key: string): Promise<AnnouncementProgress> {
+    const [version, replyTo, ts, inDoubt, file, failures, retryAt] = await this.database.call((redis) =>
+      redis.hmget(messageKey(key), 'version', 'replyTo', 'ts', 'inDoubt', 'file', 'failures', 'retryAt'),
     );
     return {
       version: Number(version),
       replyTo: replyTo || undefined,
       ts: ts || undefined,
       isInDoubt: !!inDoubt,
+      hasFile: !!file,
       failures: Number(failures),
       retryAt: Number(retryAt),
     };
@@ -99,7 +104,7 @@ export class AnnouncementStore {
 
   async record(
     key: string,
-    facts: { ts?: string; inDoubt?: '1' | ''; failures?: number; retryAt?: number },
+    facts: { ts?: string; inDoubt?: '1' | ''; file?: '1'; failures?: number; retryAt?: number },
   ): Promise<void> {
     await this.database.call((redis) => redis.hset(messageKey(key), facts));
   }

@@ -6,7 +6,7 @@ import { Database } from '../../platform/redis/database.js';
 import { fileOf, Messenger, type Destination } from '../../platform/slack-api/messenger.js';
 import { describeFailure, isOutsideChannel } from '../../platform/slack-api/refusals.js';
 import { kindOfFailure, pauseAfter } from '../../platform/slack-api/retry.js';
-import { AnnouncementStore, type Announcement, type Delivery } from './announcement-store.js';
+import { AnnouncementStore, type Announcement, type AnnouncementProgress } from './announcement-store.js';
 
 const SWEEP_MS = 500;
 const MAY_REPEAT = 'Slack did not confirm an earlier try, so this message may be here twice.';
@@ -68,7 +68,7 @@ export class Announcer {
   }
 
   /** False if it must be tried again. */
-  private async tryToSend(channel: string, key: string, delivery: Delivery): Promise<boolean> {
+  private async tryToSend(channel: string, key: string, delivery: AnnouncementProgress): Promise<boolean> {
     const { log } = this.parts;
     try {
       await this.send(channel, key, delivery);
@@ -90,7 +90,11 @@ export class Announcer {
     return true;
   }
 
-  private async send(channel: string, key: string, { ts, replyTo, isInDoubt }: Delivery): Promise<void> {
+  private async send(
+    channel: string,
+    key: string,
+    { ts, replyTo, isInDoubt, hasFile }: AnnouncementProgress,
+  ): Promise<void> {
     const { messenger } = this.parts;
     const stored = await this.store.view(key);
     if (!stored) return;
@@ -100,7 +104,9 @@ export class Announcer {
     const sent = ts
       ? await messenger.replaceStart(channel, ts, view)
       : await this.post({ channel, thread }, key, view, isInDoubt);
-    if (sent.cut) await messenger.attach({ channel, thread: thread ?? sent.ts }, fileOf(view, 'kedge'));
+    if (!sent.cut || hasFile) return;
+    await messenger.attach({ channel, thread: thread ?? sent.ts }, fileOf(view, 'kedge'));
+    await this.store.record(key, { file: '1' });
   }
 
   private async post(

@@ -1,6 +1,8 @@
 import { explainScope, type Explanation } from '../../analysis/explain/explain-scope.js';
+import { latestChanges, latestChangesView } from '../../analysis/timeline/latest-changes.js';
+import { attempt, KedgeError } from '../../base/errors.js';
 import type { Address } from '../../model/release/address.js';
-import type { Block } from '../../model/view/view.js';
+import { note, type Block } from '../../model/view/view.js';
 import type { Config } from '../../platform/config/config.js';
 import { findByName, type NamedRelease } from '../../sources/releases/find-by-name.js';
 import { scopeOfNamed } from '../../sources/releases/scope.js';
@@ -32,7 +34,12 @@ export async function briefRelease(
 /** The release must have been found in `policy.readableFleet` of the channel. */
 export async function briefFoundRelease(release: NamedRelease, config: Config): Promise<Briefing> {
   const [scope, now] = [scopeOfNamed(release), new Date()];
-  const { findings, unchecked, notes, workloads } = await explainScope(scope, { config, now });
+  const [{ findings, unchecked, notes, workloads }, changes] = await Promise.all([
+    explainScope(scope, { config, now }),
+    attempt(latestChanges(scope, { config, now }).then(latestChangesView)),
+  ]);
+  const changesView =
+    changes instanceof KedgeError ? [note(`Kedge could not read the latest changes. ${changes.message}`)] : changes;
   const found = { findings, unchecked, notes, workloads };
-  return { ...found, view: briefingView(found, scope, [], now) };
+  return { ...found, view: briefingView(found, scope, changesView, now) };
 }

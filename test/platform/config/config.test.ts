@@ -78,3 +78,15 @@ it('refuses a file that is missing, too large or too deep', async () => {
   await expect(load('#'.repeat(limits.configBytes + 1))).rejects.toThrow('larger than the limit of 1 MiB');
   await expect(load('['.repeat(20_000))).rejects.toThrow(/kedge\.yaml.*nesting/);
 });
+
+it.each([
+  ['alerts: [{cluster: prd, channel: C1}]', 'alerts[0].cluster: names none of the clusters: prod'],
+  ['alerts: [{cluster: "*", channel: C1}]', 'alerts[0].cluster: names none of the clusters'],
+  ['alerts: [{cluster: prod, channel: C2}]', 'alerts[0].channel: is not among the channels'],
+  ['alerts: [{cluster: prod, channel: C1, inputs: {pods: 2}}]', 'alerts[0].inputs: needs a runbook'],
+  ['watches: [{name: a, scope: stage*/shop, channel: C1}]', 'watches[0].scope: names none of the clusters'],
+  ['watches: [{name: a, scope: "*", channel: C2}]', 'watches[0].channel: is not among the channels'],
+])('refuses %s, which would never post', async (line, message) => {
+  const start = 'version: 1\nclusters: {prod: {}}\nenvironments: {production: {channels: [C1]}}\n';
+  await expect(load(start + line)).rejects.toThrow(`kedge.yaml:4: ${message}`);
+});
