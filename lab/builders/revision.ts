@@ -64,6 +64,7 @@ export function buildRevisions(release: ReleaseName, specs: readonly RevisionSpe
       uid: `record-${number}`,
       resourceVersion: '1',
       modifiedAt: WRITTEN_AT.getTime(),
+      createdAt: WRITTEN_AT.getTime(),
       managers: [spec.manager ?? 'helm'],
       ownerReferences: spec.ownerReferences ?? [],
     };

@@ -1,5 +1,5 @@
 import { managersOf } from '../../model/field-ownership/managed-fields.js';
-import { type Json, type JsonObject, listAt, textAt } from '../../model/manifest/json.js';
+import { dig, type Json, type JsonObject, listAt, textAt } from '../../model/manifest/json.js';
 import type { ObjectRef } from '../../model/manifest/object-ref.js';
 import type { RevisionRef } from '../../model/release/outline.js';
 import { configMaps, secrets } from '../../platform/kube/cluster.js';
@@ -15,6 +15,8 @@ export interface RecordRef extends RevisionRef {
   storage: Storage;
   uid: string;
   resourceVersion: string;
+  /** By the API server's clock, in milliseconds. */
+  createdAt: number;
   managers: string[];
   ownerReferences: Json[];
 }
@@ -34,7 +36,8 @@ export function toRecordRef(object: JsonObject): RecordRef | undefined {
   const label = (key: string): string => textAt(object, 'metadata', 'labels', key) ?? '';
   const [release, number] = [label('name'), Number(label('version'))];
   if (metadata('name') !== recordName(release, number)) return undefined;
-  return {
+  const createdAt = Date.parse(metadata('creationTimestamp'));
+  const ref = {
     namespace: metadata('namespace'),
     release,
     number,
@@ -42,10 +45,19 @@ export function toRecordRef(object: JsonObject): RecordRef | undefined {
     storage: object.kind === 'ConfigMap' ? 'configmap' : 'secret',
     uid: metadata('uid'),
     resourceVersion: metadata('resourceVersion'),
-    modifiedAt: Number(label('modifiedAt')) * 1000 || Date.parse(metadata('creationTimestamp')),
+    modifiedAt: Math.max(Number(label('modifiedAt')) * 1000 || 0, ...contentWriteTimes(object)) || createdAt,
     managers: managersOf(object).map(({ manager }) => manager),
     ownerReferences: listAt(object, 'metadata', 'ownerReferences'),
-  };
+  } satisfies Omit<RecordRef, 'createdAt'>;
+  // A plan copies the keys of its newest record, and a new key would change the digest of every stored plan.
+  return Object.defineProperty(ref, 'createdAt', { value: createdAt }) as RecordRef;
+}
+
+/** Helm copies the label `modifiedAt` from revision to revision, so it can hold the time of the install for years. */
+function contentWriteTimes(object: JsonObject): number[] {
+  return managersOf(object).flatMap(
+    ({ time, fieldsV1 }) => (dig(fieldsV1, 'f:data', 'f:release') && Date.parse(time ?? '')) || [],
+  );
 }
 
 export function isPending(status: string): boolean {
