@@ -20,6 +20,7 @@ export interface ProxiedRequest {
   summary: string;
   /** Counts the real writes in its namespace from 1. Reads and dry runs have none. */
   write: number | undefined;
+  isWatch: boolean;
 }
 
 /**
@@ -41,6 +42,12 @@ interface Answer {
   headers: IncomingMessage['headers'];
   body: Buffer;
 }
+
+/**
+ * `cut` closes the connection, and `silence` leaves it open and passes nothing on. `expire` closes it, and answers
+ * the next watch as a server does that has forgotten its version: with 200, and a 410 as the only event.
+ */
+export type WatchFault = 'cut' | 'silence' | 'expire';
 
 /** A fault that waits in the proxy. */
 export class Trap {
@@ -92,6 +99,8 @@ export class FaultProxy {
   private readonly agent: Agent;
   private nextRound: ((request: ProxiedRequest) => Promise<void>) | undefined;
   private downloads: Map<string, number> | undefined;
+  private readonly watches = new Map<ProxiedRequest, { from: IncomingMessage; to: ServerResponse }>();
+  private readonly expired = new Set<string>();
 
   private constructor(
     private readonly lab: Lab,
@@ -140,6 +149,16 @@ export class FaultProxy {
     return rounds;
   }
 
+  /** Hits the watches that are open in a namespace. */
+  breakWatches(namespace: string | undefined, fault: WatchFault): void {
+    for (const [request, { from, to }] of this.watches) {
+      if (request.namespace !== namespace) continue;
+      if (fault === 'expire') this.expired.add(request.path);
+      if (fault === 'silence') from.unpipe(to);
+      else to.destroy();
+    }
+  }
+
   writesIn(namespace: string | undefined): ProxiedRequest[] {
     return this.requests.filter((request) => request.namespace === namespace && request.write !== undefined);
   }
@@ -159,7 +178,7 @@ export class FaultProxy {
     const forward = (): Promise<Answer> => this.forward(incoming, body);
     const send = ({ status, headers, body: content }: Answer): void =>
       void outgoing.writeHead(status, headers).end(content);
-    if (!trap) return send(await forward());
+    if (!trap) return request.isWatch ? this.relayWatch(request, incoming, outgoing) : send(await forward());
 
     const { effect } = trap.fault;
     const misbehave = async (): Promise<void> => {
@@ -182,20 +201,38 @@ export class FaultProxy {
     const isWrite = method !== 'GET' && !searchParams.has('dryRun');
     const write = isWrite ? (this.writeCounts.get(namespace) ?? 0) + 1 : undefined;
     if (write) this.writeCounts.set(namespace, write);
-    const request = { method, path, namespace, summary: `${method} ${place}${name ? `/${name}` : ''}`, write };
+    const summary = `${method} ${place}${name ? `/${name}` : ''}`;
+    const request = { method, path, namespace, summary, write, isWatch: searchParams.has('watch') };
     this.requests.push(request);
     return request;
   }
 
-  private async forward({ method, url, headers }: IncomingMessage, body: Buffer): Promise<Answer> {
+  private async relayWatch(request: ProxiedRequest, incoming: IncomingMessage, to: ServerResponse): Promise<void> {
+    if (this.expired.delete(request.path))
+      return void to.end(`{"type":"ERROR","object":${failure(410).body.toString()}}\n`);
+    const from = await this.open(incoming, Buffer.alloc(0));
+    to.writeHead(from.statusCode!, from.headers).flushHeaders();
+    this.watches.set(request, { from, to });
+    to.on('close', () => {
+      this.watches.delete(request);
+      from.destroy();
+    });
+    from.on('error', () => to.destroy()).pipe(to);
+  }
+
+  private async open({ method, url, headers }: IncomingMessage, body: Buffer): Promise<IncomingMessage> {
     const { server, token } = this.lab.plane;
     const { host, connection, ...rest } = headers;
     // Helm and kubectl send no credentials over plain HTTP.
     const options = { method, agent: this.agent, headers: { authorization: `Bearer ${token}`, ...rest } };
     const upstream = requestOverTls(server + url, options).end(body);
-    const [response] = (await once(upstream, 'response')) as [IncomingMessage];
+    return ((await once(upstream, 'response')) as [IncomingMessage])[0];
+  }
+
+  private async forward(incoming: IncomingMessage, body: Buffer): Promise<Answer> {
+    const response = await this.open(incoming, body);
     const answer = { status: response.statusCode!, headers: response.headers, body: await buffer(response) };
-    if (this.downloads && method === 'GET')
+    if (this.downloads && incoming.method === 'GET')
       for (const record of recordsIn(answer)) this.downloads.set(record, (this.downloads.get(record) ?? 0) + 1);
     return answer;
   }

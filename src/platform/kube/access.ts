@@ -27,7 +27,7 @@ export const fullAccess: Access = {
   readsFreeText: true,
 };
 
-export function allowsNamespace({ namespaces }: Access, namespace: string): boolean {
+export function allowsNamespace({ namespaces }: Pick<Access, 'namespaces'>, namespace: string): boolean {
   return namespaces?.some((pattern) => matchesGlob(pattern, namespace)) ?? true;
 }
 

@@ -10,7 +10,7 @@ import { type Json, type JsonObject, textAt } from '../../model/manifest/json.js
 import { createAgent } from './agent.js';
 import { type Credential, Credentials } from './credentials.js';
 import type { KubeContext } from './kubeconfig.js';
-import { type Body, decodeBody, readBody } from './read-body.js';
+import { type Body, decodeBody, readBody, readLines } from './read-body.js';
 
 export interface ApiRequest {
   method?: 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';
@@ -45,6 +45,13 @@ export function isUnanswered(error: unknown): error is KedgeError {
   return hasCode(error, 'unreachable') && !(error instanceof ApiError);
 }
 
+interface Prepared {
+  url: URL;
+  options: https.RequestOptions;
+  body: Buffer | undefined;
+  credential: Credential;
+}
+
 interface Answer {
   status: number;
   retryAfterMs: number;
@@ -66,7 +73,7 @@ export class ApiClient {
   constructor(
     readonly context: KubeContext,
     /** How long the server may be silent. An answer that keeps coming may take any time. */
-    private readonly deadlineMs: number,
+    readonly deadlineMs: number,
   ) {
     this.credentials = new Credentials(context, deadlineMs);
   }
@@ -112,7 +119,36 @@ export class ApiClient {
     }
   }
 
-  private async send(request: ApiRequest): Promise<Answer> {
+  /**
+   * Opens an answer that goes on, and gives its lines as they come. It takes none of the slots, which it would hold for
+   * long. Only a 401 is retried. An answer that has not ended after `withinMs` fails: its connection is dead.
+   */
+  async lines(request: ApiRequest, withinMs: number, renewed: boolean = false): Promise<AsyncGenerator<string>> {
+    const { url, options, credential } = await this.prepare(request, 'identity');
+    const outgoing = (url.protocol === 'http:' ? http : https).request(url, options);
+    let silence: Error | undefined;
+    const fail = (error: unknown): never => {
+      outgoing.destroy();
+      throw error instanceof KedgeError ? error : this.unreachable(silence ?? error);
+    };
+    const response = await new Promise<IncomingMessage>((resolve, reject) => {
+      const timer = setTimeout(() => {
+        reject((silence = new Error(`no answer within ${withinMs / 1000} s`)));
+        outgoing.destroy();
+      }, withinMs).unref();
+      outgoing.on('close', () => clearTimeout(timer));
+      rejectProxyRefusal(outgoing, reject);
+      outgoing.on('response', resolve).on('error', reject).end();
+    }).catch(fail);
+    if (response.statusCode === 200) return readLines(response, limits.answerBytes, fail);
+
+    const body = await readBody(response, limits.answerBytes).catch(fail);
+    if (response.statusCode !== 401 || renewed) throw this.toError({ status: response.statusCode!, body });
+    this.credentials.discard(credential);
+    return this.lines(request, withinMs, true);
+  }
+
+  private async prepare(request: ApiRequest, encoding: 'gzip' | 'identity'): Promise<Prepared> {
     // A credential can expire while a request waits for its turn.
     const credential = await this.credentials.get();
     const { tls, headers } = credential;
@@ -130,10 +166,15 @@ export class ApiClient {
         ...headers,
         'user-agent': 'kedge',
         accept: request.accept ?? 'application/json',
-        'accept-encoding': 'gzip',
+        'accept-encoding': encoding,
         ...(body && { 'content-type': request.contentType ?? 'application/json', 'content-length': body.length }),
       },
     };
+    return { url, options, body, credential };
+  }
+
+  private async send(request: ApiRequest): Promise<Answer> {
+    const { url, options, body, credential } = await this.prepare(request, 'gzip');
     let silence: NodeJS.Timeout | undefined;
     return new Promise<Answer>((resolve, reject) => {
       const giveUp = (error: Error): void => {
@@ -151,10 +192,7 @@ export class ApiClient {
         response.on('data', () => silence!.refresh());
       });
       silence = setTimeout(() => giveUp(new Error(`no answer within ${this.deadlineMs / 1000} s`)), this.deadlineMs);
-      outgoing.on('proxyConnect', ({ statusCode }: { statusCode: number }) => {
-        // Passed on as an answer, a proxy's 404 would read as a missing object.
-        if (statusCode !== 200) reject(new Error(`the proxy answered ${statusCode}`));
-      });
+      rejectProxyRefusal(outgoing, reject);
       outgoing.on('error', reject).end(body);
     }).finally(() => clearTimeout(silence));
   }
@@ -186,7 +224,7 @@ export class ApiClient {
     return new KedgeError('unreachable', problem, { hint });
   }
 
-  private toError({ status, body }: Answer): ApiError {
+  private toError({ status, body }: Pick<Answer, 'status' | 'body'>): ApiError {
     const text = this.decode(body);
     const details = text.startsWith('{') ? this.parse(text) : null;
     if (status === 401) {
@@ -196,6 +234,13 @@ export class ApiClient {
     const message = textAt(details, 'message') ?? `The API server answered ${status}: ${truncate(text.trim(), 200)}`;
     return new ApiError(status, details, message.replace(/\.?$/, '.'));
   }
+}
+
+/** Passed on as an answer, a proxy's 404 would read as a missing object. */
+function rejectProxyRefusal(outgoing: http.ClientRequest, reject: (error: Error) => void): void {
+  outgoing.on('proxyConnect', ({ statusCode }: { statusCode: number }) => {
+    if (statusCode !== 200) reject(new Error(`the proxy answered ${statusCode}`));
+  });
 }
 
 /** A header reads `299 - "text"`, and a proxy may join several with commas. */

@@ -15,6 +15,7 @@ import type { KubeContext } from './kubeconfig.js';
 import { dropLogText } from './log-text.js';
 import { readPages } from './paging.js';
 import { Schemas } from './schemas.js';
+import { type WatchEvent, watchEvents } from './watch-events.js';
 
 export interface ListOptions {
   /** Absent means every namespace; items outside the caller's access are left out. */
@@ -24,6 +25,12 @@ export interface ListOptions {
   metadataOnly?: boolean;
   /** Of the first page. Later ones are fitted to the size of the items. */
   pageSize?: number;
+  /** Called with the version from which a watch misses nothing that the list does not show. */
+  onVersion?: (resourceVersion: string) => void;
+}
+
+export interface WatchOptions extends Pick<ListOptions, 'namespace' | 'labelSelector'> {
+  resourceVersion: string;
 }
 
 export interface WriteOptions {
@@ -77,6 +84,11 @@ export const secrets: Resource = { apiVersion: 'v1', kind: 'Secret', plural: 'se
 export const configMaps: Resource = { apiVersion: 'v1', kind: 'ConfigMap', plural: 'configmaps', namespaced: true };
 
 const METADATA_LIST = 'application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json';
+/** With no fallback: a watch that sent whole objects would send every Secret's data. */
+const METADATA = 'application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1';
+
+/** How late the end of a watch may come. */
+const WATCH_GRACE_MS = 5000;
 
 /** The only way to a cluster's objects. Every call is checked against the caller's access. */
 export class Cluster {
@@ -143,6 +155,7 @@ export class Cluster {
     if (namespace !== undefined || !resource.namespaced)
       assertMayRead(await this.accessTo(resource, { namespace }), namespace);
     const mostItems = metadataOnly ? 1000 : 250;
+    let isFirst = true;
     const pages = readPages({
       fetch: ({ query, mostBytes }) =>
         this.send('list', resource, namespace, {
@@ -151,7 +164,13 @@ export class Cluster {
           accept: metadataOnly ? METADATA_LIST : undefined,
           mostBytes,
         }),
-      parse: (text) => this.parse('list', resource, text),
+      parse: (text) => {
+        const page = this.parse('list', resource, text);
+        // A later page may come from a newer snapshot.
+        if (isFirst) options.onVersion?.(textAt(page, 'metadata', 'resourceVersion') ?? '');
+        isFirst = false;
+        return page;
+      },
       firstItems: options.pageSize ?? mostItems,
       mostItems,
     });
@@ -172,6 +191,30 @@ export class Cluster {
       throw error;
     }
     return pages.flat();
+  }
+
+  /**
+   * Opens one watch of the objects' metadata. The server ends it after the cluster's timeout, so that a connection
+   * which has died in silence is found out. A change outside the caller's access comes as a bookmark.
+   */
+  async watchMetadata(resource: Resource, options: WatchOptions): Promise<AsyncGenerator<WatchEvent>> {
+    const { namespace, labelSelector, resourceVersion } = options;
+    if (namespace !== undefined || !resource.namespaced)
+      assertMayRead(await this.accessTo(resource, { namespace }), namespace);
+    const { client } = this.connection;
+    const timeoutSeconds = Math.ceil(client.deadlineMs / 1000);
+    const request = {
+      path: collectionPath(resource, namespace),
+      query: { watch: 'true', allowWatchBookmarks: 'true', labelSelector, resourceVersion, timeoutSeconds },
+      accept: METADATA,
+      signal: this.view.signal,
+    };
+    const withinMs = timeoutSeconds * 1000 + Math.min(client.deadlineMs, WATCH_GRACE_MS);
+    const lines = await this.namingPermission('watch', resource, namespace, client.lines(request, withinMs));
+    return watchEvents(lines, resource, {
+      parse: (line) => client.parse(line),
+      isAllowed: async (object) => (await this.withinAccess(resource, [object])).length > 0,
+    });
   }
 
   /** Not masked. */
@@ -276,14 +319,19 @@ export class Cluster {
     return answer;
   }
 
-  private async send(
+  private send(verb: string, resource: Resource, namespace: string | undefined, request: ApiRequest): Promise<string> {
+    const answer = this.connection.client.text({ ...request, signal: this.view.signal });
+    return this.namingPermission(verb, resource, namespace, answer);
+  }
+
+  private async namingPermission<T>(
     verb: string,
     resource: Resource,
     namespace: string | undefined,
-    request: ApiRequest,
-  ): Promise<string> {
+    answer: Promise<T>,
+  ): Promise<T> {
     try {
-      return await this.connection.client.text({ ...request, signal: this.view.signal });
+      return await answer;
     } catch (error) {
       // Admission answers 403 too; only the authoriser names the user.
       if (!(error instanceof ApiError && error.status === 403 && / User "[^"]*" cannot /.test(error.message)))

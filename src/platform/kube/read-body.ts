@@ -23,6 +23,26 @@ export function readBody(response: IncomingMessage, mostBytes: number): Promise<
   });
 }
 
+/** Each whole line, as it comes. A caller that stops early closes the connection. `fail` words a failure. */
+export async function* readLines(
+  response: IncomingMessage,
+  longestLine: number,
+  fail: (error: unknown) => never,
+): AsyncGenerator<string> {
+  let rest = '';
+  try {
+    for await (const chunk of response.setEncoding('utf8')) {
+      const lines = (chunk as string).split('\n');
+      lines[0] = rest + lines[0];
+      rest = lines.pop()!;
+      if (rest.length > longestLine) throw tooLarge(longestLine);
+      yield* lines.filter(Boolean);
+    }
+  } catch (error) {
+    fail(error);
+  }
+}
+
 export function decodeBody({ chunks, isCompressed, mostBytes }: Body): string {
   const bytes = Buffer.concat(chunks);
   try {
