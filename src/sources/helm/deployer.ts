@@ -26,7 +26,7 @@ export type Deployer =
   | { kind: 'argocd'; application: ApplicationName; tookOver?: true }
   | { kind: 'operator'; owner: Owner };
 
-const FLUX_MANAGER = 'helm-controller';
+export const FLUX_MANAGER = 'helm-controller';
 
 export function detectDeployer(release: ReleaseOutline, objects: readonly LiveObject[]): Deployer {
   const declared = release.reconciler && deployerThrough(release.reconciler);
