@@ -24,6 +24,8 @@ interface CommandHelp {
   /** More of them, about flags that Slack refuses. */
   terminalDetails?: string;
   flags: FlagName[];
+  /** What `-o` takes beside text and json. */
+  formats?: ('jsonl' | 'markdown')[];
   examples: string[];
 }
 
@@ -82,6 +84,8 @@ export interface Outcome {
   view(): Block[];
   /** For `-o jsonl`. */
   jsonLines?(): string;
+  /** For `-o markdown`. */
+  markdown?(): string;
   /** 2 for drift or findings; 1, which outranks it, for anything unreadable. */
   exitCode?: 0 | 1 | 2;
 }

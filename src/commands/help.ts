@@ -2,6 +2,7 @@ import type { EntryPoint } from '../model/run/run.js';
 import { type Block, codeBlock, heading, note, paragraph, suggestions, table } from '../model/view/view.js';
 import type { Command } from './command.js';
 import { commonFlags, type Flag, type FlagName, flags } from './flags.js';
+import { describeFormats } from './parse.js';
 import { startButton } from './start-button.js';
 import { commands } from './table.js';
 
@@ -55,7 +56,9 @@ export function helpView(topic: string, entryPoint: EntryPoint): Block[] {
     heading('Flags'),
     table(
       ['', ''],
-      names.filter((name) => !refused.includes(name)).map((name) => [spellFlag(name), flags[name].help]),
+      names
+        .filter((name) => !refused.includes(name))
+        .map((name) => [spellFlag(name), name === 'output' ? describeFormats(command) : flags[name].help]),
     ),
   ];
 }

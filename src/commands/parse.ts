@@ -106,12 +106,23 @@ function checkInput(command: Command, { args, flags: { output } }: Input): void 
   if (args.length > expected.length && !command.args.includes('…')) {
     throw misuse(command, `${command.name} got more arguments than it takes. Put quotes around text with spaces.`);
   }
-  if (
-    output !== undefined &&
-    !['text', 'table', 'json', ...(command.name === 'audit' ? ['jsonl'] : [])].includes(output)
-  ) {
-    throw misuse(command, `There is no output format "${output}"; use text or json.`);
+  if (output !== undefined && !['table', ...formatsOf(command)].includes(output)) {
+    const other = commands.find((each) => formatsOf(each).includes(output));
+    const problem = other
+      ? `Only ${other.name} has the output format "${output}"`
+      : `There is no output format "${output}"`;
+    throw misuse(command, `${problem}; use ${describeFormats(command)}.`);
   }
+}
+
+function formatsOf({ formats = [] }: Command): string[] {
+  return ['text', 'json', ...formats];
+}
+
+export function describeFormats(command: Command): string {
+  return formatsOf(command)
+    .join(', ')
+    .replace(/, (?=\w+$)/, ' or ');
 }
 
 function misuse({ name, args }: Command, problem: string): KedgeError {

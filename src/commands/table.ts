@@ -53,6 +53,21 @@ export const commands: readonly Command[] = [
     load: async () => (await import('./history.js')).history,
   },
   {
+    name: 'timeline',
+    args: '[RELEASE]',
+    summary: 'Say what changed and what went wrong, oldest first',
+    details:
+      'It merges revisions, syncs, hand edits, warnings, alerts and runs, and says what is no longer known. The default is the two hours up to --until, or up to now. -o markdown is the draft of a postmortem.',
+    flags: [...many, 'since', 'until'],
+    formats: ['markdown'],
+    examples: [
+      'timeline checkout',
+      'timeline -n shop --since 30m',
+      'timeline -A --since 2027-01-31T09:00Z --until 2027-01-31T11:30Z -o markdown',
+    ],
+    load: async () => (await import('./timeline.js')).timeline,
+  },
+  {
     name: 'diff',
     args: 'RELEASE [FROM] [OTHER_RELEASE] [TO]',
     summary: 'Compare two revisions, or two releases',
@@ -177,6 +192,7 @@ export const commands: readonly Command[] = [
     summary: 'Search who asked, approved and wrote what',
     details: '-o jsonl exports JSON Lines. Without REDIS_URL, a terminal reads only the journals.',
     flags: [...many, 'release', 'person', 'since', 'until'],
+    formats: ['jsonl'],
     examples: [
       'audit --since 12h',
       'audit r7k2mq9xd4',

@@ -34,6 +34,8 @@ it.each([
   ['diff web -n -o json', '-n needs a value'],
   ['diff web --include-tests=maybe', 'takes no value'],
   ['diff web -o yaml', 'no output format "yaml"'],
+  ['history web -o markdown', 'Only timeline has the output format "markdown"; use text or json.'],
+  ['timeline -o yaml', 'use text, json or markdown.'],
   ['blame web', 'blame needs OBJECT'],
   ['diff web 1 api 2 3', 'more arguments'],
 ])('refuses %s', (line, message) => expect(complaint(line)).toContain(message));

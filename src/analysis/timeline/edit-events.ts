@@ -1,6 +1,6 @@
 import { unique } from '../../base/collections.js';
 import { pathOfFieldKey } from '../../model/field-ownership/contested-fields.js';
-import type { ManagerEntry } from '../../model/field-ownership/managed-fields.js';
+import { type ManagerEntry, managersAt } from '../../model/field-ownership/managed-fields.js';
 import { helmEntries, isController, isHelmProgram, isInteractiveTool } from '../../model/field-ownership/managers.js';
 import {
   type FieldKey,
@@ -46,6 +46,7 @@ export interface Edits {
 /** They deploy what Git holds, or keep its state. The last is the API server's name for whoever came before an apply. */
 const NO_EDITOR = /^(argocd-(application-|applicationset-)?controller|kustomize-controller|before-first-apply)$/;
 const RESTART = /^kubectl\.kubernetes\.io\/restartedAt$|^cattle\.io\/timestamp$/;
+const REPLICAS = ['spec', 'replicas'];
 const MOST_FIELDS = 20;
 
 export function isKedgeManager(manager: string | undefined): boolean {
@@ -88,7 +89,20 @@ export function editEvents(object: EditedObject, context: EditContext): Edits {
       edits.events.push({ at, type: 'edit', title, details, ...more, object: name, tool });
     }
   }
+  const deployed = object.recorded && getField(object.recorded, REPLICAS);
+  if (lacksOwnerOfReplicas(live) && getField(live, REPLICAS) === 0 && deployed !== 0) {
+    const was = typeof deployed === 'number' ? `, deployed as ${deployed}` : '';
+    edits.undated.push({
+      object: name,
+      summary: `${name} scaled with an unrecorded tool: spec.replicas is now 0${was}.`,
+    });
+  }
   return edits;
+}
+
+/** Scaling to 0 leaves no entry at all: it only takes the field from its owner. This needs only the metadata. */
+export function lacksOwnerOfReplicas(live: JsonObject): boolean {
+  return ['Deployment', 'StatefulSet'].includes(refOf(live).kind) && managersAt(live, REPLICAS).length === 0;
 }
 
 /** An edit can fall in the second of the creation too, so only tools that create count. */

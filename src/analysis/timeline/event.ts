@@ -35,6 +35,8 @@ export interface TimelineEvent extends EventPlace {
   moreDetails?: number;
   /** A revision's number or a sync's ID. Of a run, the revision that it wrote. */
   revision?: number;
+  /** The revision that `details` compare it with. */
+  comparedWith?: number;
   /** How a revision, a sync or a run ended, or whether an alert fired or resolved. */
   outcome?: string;
   object?: string;
@@ -97,9 +99,10 @@ export function overlapsWindow({ since, until }: TimeWindow, at: number, endedAt
 
 /** Events of one type in one second keep their order. */
 export function oldestFirst(events: readonly TimelineEvent[]): TimelineEvent[] {
-  return events.toSorted(
-    (a, b) => Date.parse(a.at) - Date.parse(b.at) || TYPES.indexOf(a.type) - TYPES.indexOf(b.type),
-  );
+  // A controller acts on an edit of its resource at once.
+  const rank = ({ type, object = '' }: TimelineEvent): number =>
+    type === 'edit' && /(^|\/)(HelmRelease|Application)\//.test(object) ? -1 : TYPES.indexOf(type);
+  return events.toSorted((a, b) => Date.parse(a.at) - Date.parse(b.at) || rank(a) - rank(b));
 }
 
 /** Kubernetes keeps most times no more exactly. */

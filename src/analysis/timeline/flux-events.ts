@@ -29,9 +29,9 @@ export function fluxEvents(
   const quoted = quoteMessage(masker, message);
   const isTold = ({ type, title, details = [], ...event }: EventFacts): boolean =>
     type === 'warning'
-      ? event.object === object && title.startsWith(`${reason} `)
+      ? event.object === object && title.startsWith(`Warning ${reason} `)
       : event.outcome === 'failed' && quoted.includes(details[0]?.replace(/^Error: /, '') ?? '\n');
   if (told.some(isTold)) return [];
-  const title = `${object} has not been ready since then. It reports ${quoteMessage(masker, reason)}`;
+  const title = `${object} began to fail, and now reports ${quoteMessage(masker, reason)}`;
   return [{ at, type: 'warning', title, details: [quoted], object }];
 }

@@ -95,26 +95,28 @@ async function describeRevision(
   const run = MARKED.test(description) ? undefined : revision.runId;
   const action = run ? 'change by Kedge' : `${actionOf(revision)}${deployerOf(revision.ref)}`;
   const isTold = ROUTINE.test(description) || UNFINISHED.test(description) || description === '';
+  const { changes, comparedWith } = await whatChanged(parsed, history);
   const label = outcome === 'failed' && !run ? 'Error' : 'Description';
   return {
     type: 'revision',
     title: `${capitalise(action)} ${OUTCOMES[outcome]} (revision ${number})`,
-    details: [
-      ...(isTold ? [] : [`${label}: ${quoteMessage(history.masker, errorOf(revision))}`]),
-      ...(await whatChanged(parsed, history)),
-    ],
+    details: [...(isTold ? [] : [`${label}: ${quoteMessage(history.masker, errorOf(revision))}`]), ...changes],
     revision: number,
+    comparedWith,
     outcome,
     run,
   };
 }
 
-function actionOf({ number, status, description, deployedAt, firstDeployedAt }: Revision): string {
+function actionOf(revision: Revision): string {
+  const { number, status, description, deployedAt, firstDeployedAt } = revision;
   const target = /^Rollback to (\d+)$/.exec(description)?.[1];
   if (target) return `rollback to revision ${target}`;
   if (status === 'pending-rollback' || /^Rollback "|; was pending-rollback$/.test(description)) return 'rollback';
   const isInstall = number === 1 || /^(Install complete|Initial install|Release ")/.test(description);
-  return isInstall || (deployedAt && deployedAt === firstDeployedAt) ? 'install' : 'upgrade';
+  if (isInstall || (deployedAt && deployedAt === firstDeployedAt)) return 'install';
+  // An uninstall overwrites the description, which alone tells a rollback from an upgrade.
+  return uninstalledAt(revision) === undefined ? 'upgrade' : 'deploy';
 }
 
 /** Whoever supersedes a record joins its managers, after the one that made it. */
@@ -124,23 +126,25 @@ function deployerOf({ managers }: RecordRef): string {
   return /^terraform/i.test(maker) ? ' by Terraform' : '';
 }
 
-async function whatChanged(after: ParsedRevision, { release, revisions, masker }: RecordedHistory): Promise<string[]> {
+async function whatChanged(
+  after: ParsedRevision,
+  { release, revisions, masker }: RecordedHistory,
+): Promise<{ changes: string[]; comparedWith?: number }> {
   const { revision } = after;
   const { effective, last } = predecessorsOf(release, revision.ref);
   // An upgrade starts from the last revision that took effect. A rollback takes back what the very last one wrote.
-  const ref = actionOf(revision).startsWith('rollback') || revision.runId ? last : effective;
-  const { name, version } = revision.chart;
-  const chart = masker.typed(`Chart ${name} ${version}`);
-  if (revision.number === 1) return [chart];
+  const ref = actionOf(revision) === 'upgrade' ? effective : last;
+  const chart = masker.typed(`Chart ${revision.chart.name} ${revision.chart.version}`);
+  if (revision.number === 1) return { changes: [chart] };
   const before = ref && revisions.get(ref);
-  if (!before || before instanceof KedgeError)
-    return [
-      `${chart}. What it changed is unknown, since the revision before it ${ref ? 'cannot be read' : 'is no longer stored'}`,
-    ];
-  const changes = await describeRevisionChanges(before, after, release.namespace, masker);
-  if (changes.length === 0) return [`Same chart version, values and objects as revision ${ref.number}`];
-  const [first, ...rest] = changes;
-  return ref.number === revision.number - 1 ? changes : [`Since revision ${ref.number}: ${first}`, ...rest];
+  if (!before || before instanceof KedgeError) {
+    const why = ref ? 'cannot be read' : 'is no longer stored';
+    return { changes: [chart, `What it changed is unknown, since the revision before it ${why}`] };
+  }
+  const [first, ...rest] = await describeRevisionChanges(before, after, release.namespace, masker);
+  if (!first) return { changes: [`Same chart version, values and objects as revision ${ref.number}`] };
+  const since = ref.number === revision.number - 1 ? '' : `Since revision ${ref.number}: `;
+  return { changes: [`${since}${first}`, ...rest], comparedWith: ref.number };
 }
 
 /** The revisions that may have begun in the window, and that Helm has deleted since. */

@@ -69,13 +69,14 @@ function foldWarnings(warnings: Warning[], owner: WarningOwner, home: string, ma
   const object = formatObject({ apiVersion: '', ...owner }, home);
   const made = names.length > 1 ? count(names.length, first.kind) : `${first.kind}/${first.name}`;
   const subject = first.kind === owner.kind ? object : `${made} of ${object}`;
+  const until = last - first.first >= 1000 ? ` until ${formatEnd(first.first, last)}` : '';
   const telling = warnings.filter(({ message }) => !FOLLOW_UP.test(message));
   const messages = [...groupBy(telling.length > 0 ? telling : warnings, gistOf).values()];
   return {
     at: first.first,
     endedAt: last,
     type: 'warning',
-    title: `${quoteMessage(masker, first.reason)} on ${subject}${times > 1 ? `, ${times} times until ${formatEnd(first.first, last)}` : ''}`,
+    title: `Warning ${quoteMessage(masker, first.reason)} on ${subject}${times > 1 ? `, ${times} times${until}` : ''}`,
     details: messages.slice(0, MOST_MESSAGES).map((same) => quoteMessage(masker, same.at(-1)!.message)),
     ...(messages.length > MOST_MESSAGES && { moreDetails: messages.length - MOST_MESSAGES }),
     object,

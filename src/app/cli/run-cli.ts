@@ -43,6 +43,7 @@ async function dispatch(words: readonly string[], env: NodeJS.ProcessEnv): Promi
   const { command, input } = invocation;
   const outcome = await (await import('./terminal-commands.js')).runInTerminal(command, input, env);
   if (input.flags.output === 'json') write(process.stdout, `${JSON.stringify(outcome.json, null, 2)}\n`);
+  else if (input.flags.output === 'markdown') write(process.stdout, outcome.markdown!());
   else if (input.flags.output === 'jsonl') {
     write(process.stdout, outcome.jsonLines!());
     // JSON Lines have no place for what an export lacks.

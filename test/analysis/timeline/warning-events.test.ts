@@ -56,11 +56,11 @@ it('folds a crash loop into one event, and tells a later one apart', async () =>
   );
   expect(found.events).toMatchObject([
     {
-      title: 'BackOff on 2 Pods of Deployment/web, 81 times until 14:25:00',
+      title: 'Warning BackOff on 2 Pods of Deployment/web, 81 times until 14:25:00',
       count: 81,
       endedAt: '2026-03-01T14:25:00Z',
     },
-    { title: 'BackOff on Pod/web-74cd7f9794-qq4tt of Deployment/web', at: '2026-03-01T15:30:00Z' },
+    { title: 'Warning BackOff on Pod/web-74cd7f9794-qq4tt of Deployment/web', at: '2026-03-01T15:30:00Z' },
   ]);
   expect(found.events[0].details).toHaveLength(1);
 });
