@@ -147,13 +147,10 @@ describe('in a terminal', () => {
     const proxy = await FaultProxy.start(lab);
     const count = async () => {
       const [records, before] = [proxy.countRecords(), proxy.requests.length];
-      await through(proxy.kubeconfig, ['timeline', '-n', hidden]);
+      await through(proxy.kubeconfig, ['timeline', '-n', hidden, '--until', '1d']);
       return { requests: proxy.requests.length - before, records: records.size };
     };
-    const addQuiet = async (...names) => {
-      await writeRecords(hidden, Object.fromEntries(names.map((name) => [name, [{}]])));
-      await lab.kubectl(['-n', hidden, 'label', 'secrets', '-l', 'owner=helm', 'modifiedAt=1772366400']);
-    };
+    const addQuiet = (...names) => writeRecords(hidden, Object.fromEntries(names.map((name) => [name, [{}]])));
     await addQuiet('first');
     const few = await count();
     await addQuiet(...Array.from({ length: 12 }, (_, index) => `quiet-${index}`));

@@ -14,23 +14,33 @@ export function tookEffect({ status }: RecordRef): boolean {
   return status !== 'failed' && !isPending(status);
 }
 
+/** Helm takes a revision's time from the client's clock, and before it renders the chart and stores the record. */
+const STORED_WITHIN_MS = 10 * 60_000;
+
 /**
- * Goes by labels alone. Helm rewrites `modifiedAt` when it supersedes a record, so that says only that the revision
- * began no later, and that the one which superseded it had ended by then.
+ * Goes by metadata alone. `modifiedAt` is rewritten when a record is superseded, so it says only that the revision
+ * began no later. `createdAt` is far too late on a record that was restored from a backup, so with `isThorough` it
+ * counts only where there would be too many.
  */
-export function pickRecords({ history, newest }: ReleaseState, window: TimeWindow, most: number): PickedRecords {
-  const outlasting = history.findIndex(
-    ({ status, modifiedAt }) => status === 'superseded' && modifiedAt >= window.until,
-  );
-  const successor = outlasting < 0 ? -1 : history.findIndex((ref, index) => index > outlasting && tookEffect(ref));
-  const mayBeWithin = (ref: RecordRef, index: number): boolean => {
+export function pickRecords(
+  { history, newest }: ReleaseState,
+  window: TimeWindow,
+  most: number,
+  isThorough: boolean = false,
+): PickedRecords {
+  const before = new Map(history.map((ref, index) => [ref, history[index - 1]]));
+  const followsGap = (ref: RecordRef): boolean => (before.get(ref)?.number ?? 0) !== ref.number - 1;
+  const isRecent = (ref: RecordRef): boolean => {
     if (ref === newest && isPending(ref.status)) return true;
-    const before = history[index - 1];
-    const isSupersededOnly =
-      ref.status === 'superseded' && before?.status === 'superseded' && before.number === ref.number - 1;
-    return !((isSupersededOnly ? before : ref).modifiedAt < window.since);
+    // It had ended when it superseded the one before it.
+    const isDatedByLast = ref.status === 'superseded' && before.get(ref)?.status === 'superseded' && !followsGap(ref);
+    return !((isDatedByLast ? before.get(ref)! : ref).modifiedAt < window.since);
   };
-  const all = (successor < 0 ? history : history.slice(0, successor + 1)).filter(mayBeWithin);
+  const isLate = (ref: RecordRef | undefined): boolean => !!ref && ref.createdAt >= window.until + STORED_WITHIN_MS;
+  const recent = history.filter(isRecent);
+  // The first after the window tells whether pruned revisions lay in it.
+  const timely = recent.filter((ref) => !isLate(ref) || (followsGap(ref) && !isLate(before.get(ref))));
+  const all = isThorough && recent.length <= most ? recent : timely;
   return { candidates: all.slice(-most), skipped: all.slice(0, -most) };
 }
 

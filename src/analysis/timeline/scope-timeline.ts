@@ -41,7 +41,9 @@ export async function scopeTimeline(scope: Scope, asked: Omit<TimelineQuestion, 
   const found: ReleaseTimeline[] = [];
   const owners = new Map<string, ReleaseOutline>();
   let before: string | undefined;
-  for await (const traces of readTraces({ ...scope, releases, declared }, (each) => pickRecords(each, window, most))) {
+  for await (const traces of readTraces({ ...scope, releases, declared }, (each) =>
+    pickRecords(each, window, most, single),
+  )) {
     const objects = ownersIn(traces);
     found.push(await releaseTimeline(traces, await surroundings.about(objects), question));
     for (const object of objects) owners.set(formatObject({ apiVersion: '', ...object }), traces.release);

@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { recordsToRead } from '../../../src/analysis/timeline/pick-records.js';
+import { pickRecords, recordsToRead } from '../../../src/analysis/timeline/pick-records.js';
 import { KedgeError } from '../../../src/base/errors.js';
 import { configMap, deployment, secret, service } from '../../support/objects.js';
 import { afternoon, at, buildTraces, linesOf, timelineOf } from './support.js';
@@ -112,6 +112,7 @@ describe('what Helm has pruned', () => {
   it.each([
     ['the start of the history, in the window', [{ number: 8, began: '15:00' }], /revisions 1 to 7 of prod.shop.web/],
     ['a gap', [{ number: 1 }, { number: 3, began: '15:00' }], /revision 2 of/],
+    ['all that lay in the window', [{ number: 8, began: '19:00' }], /revisions 1 to 7/],
     ['only what came before the window', [{ number: 8 }, { number: 9, began: '15:00' }], /^$/],
   ])('%s', async (_, revisions, said) => {
     expect((await tell(...revisions)).forgotten.join()).toMatch(said);
@@ -127,11 +128,17 @@ describe('the records that are read', () => {
     began,
   }));
   it.each([
-    ['the window, its neighbours and the deployed one', afternoon, [3, 4, 5, 6, 9]],
+    ['those in the window, their predecessor and the deployed one', afternoon, [3, 4, 5, 9]],
     ['only the deployed one, after the last deploy', { since: at('21:00'), until: Infinity }, [9]],
   ])('are %s', async (_, window, numbers) => {
     const traces = await buildTraces({ revisions, window });
     expect(recordsToRead(traces.release, traces).map(({ number }) => number)).toEqual(numbers);
+  });
+
+  it('of a named release include those that a restore from a backup has made anew', async () => {
+    const { release } = await buildTraces({ revisions });
+    for (const ref of release.history) Object.assign(ref, { createdAt: at('23:00'), modifiedAt: at('23:00') });
+    expect(pickRecords(release, afternoon, 100, true).candidates).toEqual(release.history);
   });
 
   it('are the latest of too many, and it says so', async () => {

@@ -21,6 +21,7 @@ export async function buildTraces({ revisions: specs, edits = [], window = after
   const built = buildRevisions(name, timed);
   for (const [index, { ref }] of built.entries()) {
     const { modified, began = '12:00' } = specs[index];
+    ref.createdAt = at(began);
     ref.modifiedAt = at(modified ?? (ref.status === 'superseded' ? (specs[index + 1]?.began ?? began) : began));
   }
   const release = toReleaseState(
