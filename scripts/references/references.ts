@@ -10,11 +10,11 @@ import { commands } from '../../src/commands/table.js';
 import { noConfig } from '../../src/platform/config/config.js';
 import { configSchema } from '../../src/platform/config/schema.js';
 import { actions } from '../../src/remediation/actions/index.js';
-import { checks } from '../../src/remediation/checks/index.js';
+import { namedChecks } from '../../src/remediation/checks/index.js';
 import type { Parameterised } from '../../src/remediation/engine/parameters.js';
 import { inspections } from '../../src/remediation/inspections/index.js';
 import { loadCatalogue } from '../../src/remediation/runbooks/catalogue.js';
-import { runbookSchema } from '../../src/remediation/runbooks/schema.js';
+import { runbookSchema } from '../../src/remediation/runbooks/lint.js';
 import { jsonSchemaOf, markdownTable, schemaTable } from './schema-table.js';
 
 const code = (text: string): string => `\`${text}\``;
@@ -31,7 +31,7 @@ export async function generateReferences(): Promise<Map<string, string>> {
     'runbook-keys': schemaTable(runbookSchema),
     actions: actions.map(parametersSection).join('\n\n'),
     inspections: inspections.map(parametersSection).join('\n\n'),
-    checks: checks.map(parametersSection).join('\n\n'),
+    checks: namedChecks.map(parametersSection).join('\n\n'),
     'config-keys': schemaTable(configSchema),
   };
   const files = new Map<string, string>();

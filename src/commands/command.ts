@@ -8,6 +8,7 @@ import type { Planned } from '../remediation/engine/plan/finish-plan.js';
 import type { Caller } from '../workflows/access/caller.js';
 import type { ReportHost } from '../workflows/reports/report-host.js';
 import type { FoundRun } from '../workflows/runs/find-runs.js';
+import type { AskedRunbook } from '../workflows/runs/plan-run.js';
 import type { Store } from '../workflows/store.js';
 import type { FlagName, Flags } from './flags.js';
 
@@ -66,7 +67,7 @@ export interface Context {
 /** How a plan gets approved and executed: from Slack through approvers and the queue, from a terminal in process. */
 export interface RunSubmitter {
   /** Refuses, before any planning, someone who may not ask for this. */
-  admit(target: TargetName, runbook: string): Promise<void>;
+  admit(target: TargetName, runbook: AskedRunbook): Promise<void>;
   /** `command` is the words that plan it anew. */
   submit(planned: Planned, command: string[]): Promise<Outcome>;
   cancel(found: FoundRun, reason: string | undefined): Promise<Outcome>;

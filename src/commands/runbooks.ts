@@ -1,7 +1,18 @@
 import { KedgeError } from '../base/errors.js';
 import { count } from '../base/words.js';
-import { type Block, codeBlock, heading, labelled, list, note, paragraph, table } from '../model/view/view.js';
+import {
+  type Block,
+  codeBlock,
+  heading,
+  labelled,
+  list,
+  note,
+  paragraph,
+  type Span,
+  table,
+} from '../model/view/view.js';
 import { formatProblem } from '../platform/config/yaml-file.js';
+import { conditionIn } from '../remediation/expressions/template.js';
 import {
   type Catalogue,
   loadCatalogue,
@@ -9,6 +20,8 @@ import {
   type Runbook,
   selectRunbook,
 } from '../remediation/runbooks/catalogue.js';
+import { strictRunbookSchema } from '../remediation/runbooks/lint.js';
+import type { RunbookStep } from '../remediation/runbooks/schema.js';
 import { exitCodeOf, type Handler } from './command.js';
 import { startButton } from './start-button.js';
 
@@ -42,7 +55,9 @@ export const runbooks: Handler = async ({ args: [name] }, { config }) => {
 };
 
 export const lintRunbooks: Handler = async ({ args: [place] }, { config }) => {
-  const catalogue = await (place === undefined ? loadCatalogue(config) : readRunbooks([place]));
+  const catalogue = await (place === undefined
+    ? loadCatalogue(config, strictRunbookSchema)
+    : readRunbooks([place], strictRunbookSchema));
   const { problems } = catalogue;
   const valid = catalogue.runbooks.map(({ name, version, file, digest }) => ({ name, version, file, digest }));
   if (valid.length + problems.length === 0)
@@ -84,13 +99,19 @@ function runbookView(runbook: Omit<Runbook, 'file'>): Block[] {
       ]),
     ),
     labelled('Steps'),
-    list(
-      steps.map((step) => (step.name ? [step.name, ' (', { code: step.action }, ')'] : { code: step.action })),
-      true,
-    ),
+    list(steps.map(describeStep), true),
     labelled('By hand'),
     list(byHand, true),
     ...section('Verify', runbook.verify),
     ...section('Undo', runbook.undo),
+  ];
+}
+
+function describeStep({ name, action, inspect, manual, when }: RunbookStep): Span[] {
+  const kind = { code: action ?? (inspect ? `inspect ${inspect}` : 'manual') };
+  return [
+    ...(name ? [name, ' (', kind, ')'] : [kind]),
+    ...(when === undefined ? [] : [', only if ', { code: conditionIn(when) }]),
+    ...(manual ? [`: ${manual}`] : []),
   ];
 }

@@ -1,6 +1,8 @@
 import { formatTime } from '../base/words.js';
-import { addressOf, describePerson, isApplied, type Run, titleOf } from '../model/run/run.js';
 import { runView } from '../model/run/run-view.js';
+import { addressOf, describePerson, type Run, titleOf } from '../model/run/run.js';
+import { logLineView } from '../model/run/stages-view.js';
+import { stagesInEffect } from '../model/run/stages.js';
 import { labelled, list, note, paragraph, table } from '../model/view/view.js';
 import type { Where } from '../platform/clusters/where.js';
 import { uncheckedView } from '../sources/releases/scope-view.js';
@@ -38,10 +40,11 @@ export const runs: Handler = async (input, context) => {
 
 async function showRun(id: string, where: Where, context: Context): Promise<Outcome> {
   const found = (await findRun(context, where, id)).run;
-  const others = isApplied(found) ? await runsBeside(context, found, where) : [];
+  const others = stagesInEffect(found).length > 0 ? await runsBeside(context, found, where) : [];
   const run = withUndos([found, ...others])[0]!;
   const log = run.log.map(({ at, text }) => `${formatTime(at)}  ${text}`);
-  const plain = [...runView(run), ...(log.length > 0 ? [labelled('Log'), list(log)] : [])];
+  const inspected = run.log.filter(({ view }) => view).flatMap(logLineView);
+  const plain = [...runView(run), ...(log.length > 0 ? [labelled('Log'), list(log)] : []), ...inspected];
   const view = (await (await context.submitter()).approval?.withButtons(run, plain)) ?? plain;
   return { json: run, view: () => view };
 }

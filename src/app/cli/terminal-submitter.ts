@@ -1,40 +1,37 @@
-import { createInterface } from 'node:readline/promises';
-import { attempt, refusal } from '../../base/errors.js';
+import { attempt } from '../../base/errors.js';
 import type { Context, Outcome, RunSubmitter } from '../../commands/command.js';
 import type { Flags } from '../../commands/flags.js';
-import { isReversible, type Run, type TargetName } from '../../model/run/run.js';
-import { cancelView, nextView, resultView, runHeading, runView } from '../../model/run/run-view.js';
-import { heading, note, suggestions } from '../../model/view/view.js';
+import { cancelView, nextView, resultView, runHeading } from '../../model/run/run-view.js';
+import { isFinished, type Run, type TargetName } from '../../model/run/run.js';
+import { manualPromptView } from '../../model/run/stages-view.js';
+import { hasStages, journalIdOf, needsApproval, undoIdsOf } from '../../model/run/stages.js';
+import { suggestions, type SuggestedCommand } from '../../model/view/view.js';
 import { whoAmI } from '../../platform/kube/who-am-i.js';
 import type { Planned } from '../../remediation/engine/plan/finish-plan.js';
-import {
-  admitDirectRun,
-  declineDirectRun,
-  interruptedJournal,
-  resumeDirectRun,
-  startDirectRun,
-  type Supervise,
-} from '../../workflows/runs/direct-run.js';
+import { admitDirectRun, declineDirectRun, DirectRun, interruptedJournal } from '../../workflows/runs/direct-run.js';
 import type { FoundRun } from '../../workflows/runs/find-runs.js';
-import { consultJournal } from '../../workflows/runs/journal-evidence.js';
-import type { Planning } from '../../workflows/runs/plan-run.js';
+import { consultJournal, evidenceFor } from '../../workflows/runs/journal-evidence.js';
+import { fromJournalRun } from '../../workflows/runs/journal-runs.js';
+import type { AskedRunbook, Planning } from '../../workflows/runs/plan-run.js';
 import { cancelRun } from '../../workflows/runs/transitions.js';
 import { storeUndos } from '../../workflows/runs/undone.js';
-import { show } from './output.js';
+import { TerminalOperator } from './terminal-operator.js';
 
-const PROGRESS_MS = 1000;
 const JOURNAL_DEADLINE_MS = 10_000;
 
 /** Shows the plan, asks, and executes it in this process. */
 export class TerminalSubmitter implements RunSubmitter {
   private clusterUser: Promise<string | undefined> | undefined;
+  private readonly operator: TerminalOperator;
 
   constructor(
     private readonly context: Context,
     private readonly flags: Flags,
-  ) {}
+  ) {
+    this.operator = new TerminalOperator(context.caller.person, flags);
+  }
 
-  async admit(target: TargetName, runbook: string): Promise<void> {
+  async admit(target: TargetName, runbook: AskedRunbook): Promise<void> {
     const planning = await this.planning();
     await admitDirectRun(planning, target, runbook, this.flags['break-glass']);
     // It is asked beside the planning, so that it costs no time.
@@ -42,92 +39,80 @@ export class TerminalSubmitter implements RunSubmitter {
   }
 
   async submit({ plan, run: planned }: Planned): Promise<Outcome> {
+    const { operator } = this;
     const clusterUser = await this.clusterUser;
     const requester = { ...planned.requester, ...(clusterUser && { clusterUser }) };
     const run = { ...planned, requester, breakGlass: this.flags['break-glass'] };
-    if (!(await this.confirm(run, 'Execute this plan?'))) return outcomeOf(declineDirectRun(run));
+    operator.assertCanAnswer(run);
+    if (isFinished(run.state) && this.flags.output === 'json') return outcomeOf(run);
+    operator.tell(run.log);
+    if (isFinished(run.state)) return outcomeOf(run);
+    if (needsApproval(run) && !(await operator.approves(run))) return outcomeOf(declineDirectRun(run));
     const planning = await this.planning();
-    const ended = await startDirectRun(planning, { plan, run }, !this.flags.yes, this.supervisorOf(run));
+    const ended = await DirectRun.start(planning, operator, { plan, run }, !this.flags.yes);
     // The run that was undone may have a message in Slack. Without Redis, `runs` still tells from the journals.
     if (ended.undoes)
       await attempt(this.context.store().then((store) => store && storeUndos(store.runs, planning.fleet, ended)));
-    // A pipeline that wants this runs explain itself.
-    if (this.flags.output === 'json') return outcomeOf(ended);
-    const { withAfterwards } = await import('../../workflows/runs/afterwards.js');
-    return outcomeOf(await withAfterwards(planning, ended));
+    return outcomeOf(ended);
   }
 
   async cancel(found: FoundRun, reason: string | undefined): Promise<Outcome> {
     const { run, journal } = found;
     const { person } = this.context.caller;
+    if (isLeftWaiting(run)) {
+      const ended = await DirectRun.cancelWaiting(await this.planning(), this.operator, journal!, reason);
+      return { ...outcomeOf(ended), exitCode: 0 };
+    }
     const store = await this.context.store();
-    if (journal || !store) return this.resume(found, `${person.name} cancelled the run${reason ? `: ${reason}` : '.'}`);
+    if (journal?.run.id === journalIdOf(run) || !store)
+      return this.resume(found, `${person.name} cancelled the run${reason ? `: ${reason}` : '.'}`);
     const evidence = await consultJournal(this.context.fleet, run, JOURNAL_DEADLINE_MS);
-    const now = await store.runs.change(run.id, (stored) => cancelRun(stored, person, evidence, reason));
+    const now = await store.runs.change(run.id, (stored) =>
+      cancelRun(stored, person, evidenceFor(stored, run, evidence), reason),
+    );
     return { json: now, view: () => cancelView(now), exitCode: now.state === 'cancelled' || now.cancelRequest ? 0 : 1 };
   }
 
   /** Goes on with an interrupted run, or with a `revertReason`, takes it back. */
   async resume(found: FoundRun, revertReason?: string): Promise<Outcome> {
+    const { operator } = this;
+    const { run } = found;
+    const planning = await this.planning();
+    if (isLeftWaiting(run)) return outcomeOf(await DirectRun.proceed(planning, operator, found.journal!));
     const journal = await interruptedJournal(found, this.flags['all-namespaces'] === true);
-    const question = `${revertReason ? 'Take this run back' : 'Finish this run'}? Any other process that is still working on it will stop.`;
-    if (!(await this.confirm(journal.run, question))) return { ...outcomeOf(found.run), exitCode: 1 };
-    const ended = await resumeDirectRun(this.context.config, journal, revertReason, this.supervisorOf(found.run));
+    const question = `${revertReason ? `Take ${hasStages(run) ? 'this stage' : 'this run'} back` : 'Finish this run'}? Any other process that is still working on it will stop.`;
+    if (!(await operator.confirm(fromJournalRun(journal.run), question))) return { ...outcomeOf(run), exitCode: 1 };
+    const ended = await DirectRun.resume(planning, operator, journal, revertReason);
     return { ...outcomeOf(ended), exitCode: ended.state === (revertReason ? 'reverted' : 'succeeded') ? 0 : 1 };
   }
 
   private async planning(): Promise<Planning> {
     return { fleet: await this.context.fleet(), config: this.context.config };
   }
+}
 
-  private async confirm(run: Run, question: string): Promise<boolean> {
-    const { yes, output } = this.flags;
-    if (!yes || output !== 'json') show(output === 'json' ? process.stderr : process.stdout, runView(run), this.flags);
-    if (yes) return true;
-    if (!process.stdin.isTTY)
-      throw refusal(
-        'There is no terminal to ask on, so nothing was written.',
-        'Add --yes to go ahead, or --dry-run to only plan.',
-      );
-    const prompt = createInterface({ input: process.stdin, output: process.stderr });
-    const closed = new Promise<string>((resolve) => prompt.once('close', () => resolve('')));
-    const answer = await Promise.race([prompt.question(`\n${question} [y/N] `).catch(() => ''), closed]);
-    prompt.close();
-    return /^y(es)?$/i.test(answer.trim());
-  }
-
-  /** A first Ctrl-C reverts; a second one kills, and leaves the journal to resume from. */
-  private supervisorOf({ id }: Run): Supervise {
-    return async (execute) => {
-      const say = (text: string): void => show(process.stderr, [note(text)]);
-      const interrupted = new AbortController();
-      const interrupt = (): void => {
-        say('Interrupted. Taking the run back, unless it is only waiting for its pods…');
-        interrupted.abort('The run was interrupted.');
-      };
-      const signals = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
-      for (const signal of signals) process.once(signal, interrupt);
-      try {
-        if (this.flags.output !== 'json') show(process.stderr, [heading(`Run ${id}`)]);
-        const reports = { onStep: say, progress: { everyMs: PROGRESS_MS, show: say } };
-        return await execute({ cancel: interrupted.signal, ...(this.flags.output !== 'json' && reports) });
-      } finally {
-        for (const signal of signals) process.off(signal, interrupt);
-      }
-    };
-  }
+/** Whether a terminal has left it at a manual step. Only a journal can tell of that. */
+function isLeftWaiting({ door, state }: Run): boolean {
+  return door === 'terminal' && state === 'awaiting-manual-step';
 }
 
 function outcomeOf(run: Run): Outcome {
-  const undo = { label: 'To take it back', command: ['undo', run.id, '-n', run.target.namespace] };
-
+  const offer = (label: string, ...words: string[]): SuggestedCommand => ({
+    label,
+    command: [...words, '-n', run.target.namespace],
+  });
+  const offers = [
+    ...undoIdsOf(run).map((id, index) => offer(index === 0 ? 'To take it back' : 'And then', 'undo', id)),
+    ...(isLeftWaiting(run) ? [offer('To go on', 'resume', run.id), offer('To end it', 'cancel', run.id)] : []),
+  ];
   return {
     json: run,
     view: () => [
       runHeading(run),
+      ...manualPromptView(run),
       ...resultView(run),
       ...nextView(run),
-      ...(isReversible(run) ? [suggestions(undo)] : []),
+      ...(offers.length > 0 ? [suggestions(...offers)] : []),
     ],
     exitCode: run.state === 'succeeded' ? 0 : 1,
   };

@@ -1,13 +1,15 @@
 import { attempt } from '../../base/errors.js';
 import { count, firstLines, formatTime, truncate } from '../../base/words.js';
-import { summariseSteps, warningsOf } from '../../model/run/plan-view.js';
-import { addressOf, titleOf } from '../../model/run/run.js';
+import { warningsOf } from '../../model/run/plan-view.js';
+import { addressOf, isAutomatic, titleOf } from '../../model/run/run.js';
+import { manualPromptView, summariseRun } from '../../model/run/stages-view.js';
+import { plansAhead } from '../../model/run/stages.js';
 import type { StoredRun } from '../../model/run/stored-run.js';
 import { type Block, buttons, heading, labelled, list, note, paragraph, type Span } from '../../model/view/view.js';
 import type { Fleet } from '../../platform/clusters/fleet.js';
 import { visibilityIn } from '../../workflows/access/slack-caller.js';
 import { hasExpired } from '../../workflows/runs/run-change.js';
-import { reviewButton } from '../../workflows/runs/run-message.js';
+import { asksPerson, reviewButton } from '../../workflows/runs/run-message.js';
 import type { SlackParts } from './request.js';
 
 const MOST_PLANS = 8;
@@ -18,17 +20,15 @@ export async function plansSection(parts: SlackParts, user: string, fleet: Fleet
   const { policy, store } = parts;
   const [visible, open] = await Promise.all([fleet ? visibilityIn(fleet, {}) : () => false, store.runs.open()]);
   const waiting = open.values
-    .filter(
-      (run) =>
-        run.state === 'awaiting-approval' && !hasExpired(run) && policy.clusterNames.includes(run.target.cluster),
-    )
+    .filter((run) => asksPerson(run) && !hasExpired(run) && policy.clusterNames.includes(run.target.cluster))
     .sort((a, b) => a.expiresAt.localeCompare(b.expiresAt));
   const forThem: StoredRun[] = [];
   let unknown = 0;
   for (const run of waiting) {
-    const denied = await attempt(policy.assertMayApprove(user, run, 'recent'));
+    const denied = await attempt(policy.assertMayAnswer(user, run, 'recent'));
     if (denied && denied.code !== 'forbidden') unknown++;
-    if (!denied && !run.approvers.some(({ id }) => id === user)) forThem.push(run);
+    const hasAnswered = run.state === 'awaiting-approval' && run.approvers.some(({ id }) => id === user);
+    if (!denied && !hasAnswered) forThem.push(run);
   }
   const rest = waiting.filter((run) => visible(run.target) && !forThem.includes(run));
   const [own, others] = [true, false].map((isOwn) => rest.filter(({ requester }) => (requester.id === user) === isOwn));
@@ -52,11 +52,14 @@ export async function plansSection(parts: SlackParts, user: string, fleet: Fleet
 }
 
 function planEntry(run: StoredRun): Block[] {
-  const { plan, reason } = run;
-  const warnings = firstLines(warningsOf(plan), MOST_WARNINGS).map((warning) => truncate(warning, 300));
+  const { reason } = run;
+  const warnings = firstLines(plansAhead(run).flatMap(warningsOf), MOST_WARNINGS).map((warning) =>
+    truncate(warning, 300),
+  );
   return [
     paragraph(...describe(run)),
-    paragraph(summariseSteps(plan), reason ? ` Reason: ${truncate(reason, 300)}` : ''),
+    ...manualPromptView(run),
+    paragraph(summariseRun(run), reason ? ` Reason: ${truncate(reason, 300)}` : ''),
     ...(warnings.length > 0 ? [labelled('Warnings'), list(warnings)] : []),
     buttons(reviewButton(run)),
   ];
@@ -85,7 +88,7 @@ function describe(run: StoredRun): Span[] {
   const { target, requester, message, id, expiresAt } = run;
   return [
     { code: addressOf(target) },
-    ` ${titleOf(run)}, asked by ${requester.name} in `,
+    ` ${titleOf(run)}, ${isAutomatic(requester) ? 'prepared for' : 'asked by'} ${requester.name} in `,
     { channel: message.channel },
     ` (run ${id}; expires ${formatTime(expiresAt)})`,
   ];

@@ -15,6 +15,8 @@ export const buttonActions: Record<string, Press> = {
   offer: pressOffer,
   approve: (parts, request, id) => answerRun('approve', parts, request, id),
   cancel: (parts, request, id) => answerRun('cancel', parts, request, id),
+  done: (parts, request, id) => answerRun('done', parts, request, id),
+  abort: (parts, request, id) => answerRun('abort', parts, request, id),
   reject: rejectPlan,
   replan: planAgain,
   repost: ({ approvals }, request, id) => approvals.postAgain(id, request),

@@ -3,7 +3,7 @@ import { runView } from '../../model/run/run-view.js';
 import type { StoredRun } from '../../model/run/stored-run.js';
 import { fitPages } from '../../model/view/fit.js';
 import { type Block, type Button, buttons, note } from '../../model/view/view.js';
-import { copiedButtons, waitingView } from '../../workflows/runs/run-message.js';
+import { asksPerson, copiedButtons, waitingView } from '../../workflows/runs/run-message.js';
 import { dialog, showDialog } from './dialog.js';
 import { errorView } from './error-view.js';
 import type { SlackParts, SlackRequest } from './request.js';
@@ -34,8 +34,8 @@ export async function review(parts: SlackParts, request: SlackRequest, id: strin
 
 /** Only the buttons that this person may press. */
 async function answersView({ policy }: SlackParts, user: string, run: StoredRun): Promise<Block[]> {
-  if (run.state !== 'awaiting-approval') return [];
-  const denied = await attempt(policy.assertMayApprove(user, run));
+  if (!asksPerson(run)) return [];
+  const denied = await attempt(policy.assertMayAnswer(user, run));
   const own = copiedButtons(run).filter(({ action }) =>
     action.startsWith('cancel') ? user === run.requester.id : !denied,
   );

@@ -3,7 +3,7 @@ import { resultView, runHeading } from '../../model/run/run-view.js';
 import { isAutomatic, type Run } from '../../model/run/run.js';
 import { fitView } from '../../model/view/fit.js';
 import { paragraph } from '../../model/view/view.js';
-import { waitingView } from '../../workflows/runs/run-message.js';
+import { asksPerson, waitingView } from '../../workflows/runs/run-message.js';
 import { dialog, type DialogState, showDialog } from './dialog.js';
 import { formDialog, type FormType, REASON_CHARACTERS } from './form.js';
 import { publishHome } from './home.js';
@@ -16,7 +16,7 @@ interface ReasonState extends DialogState {
 }
 
 export async function answerRun(
-  answer: 'approve' | 'cancel',
+  answer: 'approve' | 'cancel' | 'done' | 'abort',
   parts: SlackParts,
   request: SlackRequest,
   id: string,
@@ -27,7 +27,7 @@ export async function answerRun(
   const view = [
     runHeading(run),
     ...resultView(run),
-    ...(run.state === 'awaiting-approval' ? [waitingView(run)] : []),
+    ...(asksPerson(run) ? [waitingView(run)] : []),
     paragraph('Follow it in ', ...(await parts.messenger.pointTo(run.message)), '.'),
   ];
   await (request.dialog

@@ -11,6 +11,7 @@ import { resolveTarget } from '../../remediation/engine/target.js';
 import { loadCatalogue, type Runbook, selectRunbook } from '../../remediation/runbooks/catalogue.js';
 import { isRevisionInput, missingInputs, namedInputs } from '../../remediation/runbooks/input-uses.js';
 import { parseInputs } from '../../remediation/runbooks/inputs.js';
+import { askedRunbook } from '../../workflows/runs/plan-run.js';
 import { type DialogState, showDialog } from './dialog.js';
 import { type Field, formDialog, type FormType, InvalidAnswers, REASON_CHARACTERS } from './form.js';
 import { personOf, type SlackParts, type SlackRequest } from './request.js';
@@ -159,7 +160,9 @@ async function inputsDialog(
   const runbook = selectRunbook(await loadCatalogue(config), state.runbook);
   const fleet = await policy.readableFleet(state.channel, person.id);
   const target = await within(RESOLVE_MS, resolveTarget(fleet, runbook.target, state.target, state.where));
-  await (target ? approvals.admit(person, target.name, runbook.name) : admit(parts, person, state, runbook.name));
+  await (target
+    ? approvals.admit(person, target.name, askedRunbook(runbook))
+    : admit(parts, person, state, runbook.name));
   return formDialog(
     parts,
     inputsForm,

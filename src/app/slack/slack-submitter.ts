@@ -1,9 +1,10 @@
 import type { RunSubmitter } from '../../commands/command.js';
-import { isApplied, isReversible, type Person, type Run } from '../../model/run/run.js';
 import { cancelView } from '../../model/run/run-view.js';
+import { isApplied, isAutomatic, type Person, type Run } from '../../model/run/run.js';
+import { undoIdsOf } from '../../model/run/stages.js';
 import type { StoredRun } from '../../model/run/stored-run.js';
 import { type Block, buttons, labelled, paragraph, suggestions } from '../../model/view/view.js';
-import { copiedButtons, isPlanCut, reviewButton, waitingView } from '../../workflows/runs/run-message.js';
+import { asksPerson, copiedButtons, isPlanCut, reviewButton, waitingView } from '../../workflows/runs/run-message.js';
 import { unlessWaiting } from '../../workflows/runs/same-plan.js';
 import type { SlackParts } from './request.js';
 
@@ -46,7 +47,7 @@ async function alreadyWaitingView(
   return [
     paragraph(
       { strong: `The same plan is already ${state}` },
-      `, as run ${run.id}. ${run.requester.name} asked for it in `,
+      `, as run ${run.id}. ${isAutomatic(run.requester) ? `Kedge prepared it for ${run.requester.name}` : `${run.requester.name} asked for it`} in `,
       ...(await parts.messenger.pointTo(run.message)),
       '.',
     ),
@@ -57,12 +58,14 @@ async function alreadyWaitingView(
 
 async function withButtons(parts: SlackParts, channel: string, shown: Run, view: Block[]): Promise<Block[]> {
   const { store, messenger } = parts;
-  const undo = isReversible(shown) ? [suggestions({ label: 'Undo', command: ['undo', shown.id] })] : [];
+  const undo = undoIdsOf(shown).map((id) =>
+    suggestions({ label: id === shown.id ? 'Undo' : `Undo ${id}`, command: ['undo', id] }),
+  );
   const run = await store.runs.get(shown.id);
   // What is shown may come from a journal that is ahead of Redis.
   if (run?.state !== shown.state || isApplied(run)) return [...view, ...undo];
   const isHere = run.message.channel === channel;
-  if (run.state !== 'awaiting-approval') return [...view, buttons(...(isHere ? copiedButtons(run) : []))];
+  if (!asksPerson(run)) return [...view, ...undo, buttons(...(isHere ? copiedButtons(run) : []))];
   // An answer that is cut loses its end, and these buttons with it.
   if (isHere && !isPlanCut(run)) return [...view, waitingView(run), buttons(...copiedButtons(run))];
   const where = paragraph('It waits for an answer in ', ...(await messenger.pointTo(run.message)), '.');

@@ -1,31 +1,50 @@
 import { groupBy, unique } from '../../base/collections.js';
-import { count, listOf } from '../../base/words.js';
+import { asSentence, count, listOf } from '../../base/words.js';
 import { formatValue } from '../manifest/show.js';
 import { unifiedDiff } from '../manifest/unified-diff.js';
 import { toYaml } from '../manifest/yaml.js';
 import { type Block, codeBlock, labelled, list, note, paragraph } from '../view/view.js';
-import { isApplied, isFinished, type Run, type ShownChange, type ShownPlan, type ShownStep } from './run.js';
-import { inPastTense } from './step-title.js';
+import { type InspectionTime, type ShownChange, type ShownPlan, type ShownStep } from './run.js';
+import { describeSkipped, inPastTense, withStepName } from './step-title.js';
 
 const CONTEXT_LINES = 2;
 const OBJECTS_NAMED = 3;
 
-export function stepsView(run: Pick<Run, 'state' | 'result' | 'plan'>): Block[] {
-  return isApplied(run) ? doneView(run.plan) : planView(run.plan, isFinished(run.state) ? 'The plan was' : 'Summary');
-}
-
-/** What an approver must know comes first: the summary, the warnings, and what is left to do. Then each change. */
-function planView(plan: ShownPlan, label: string): Block[] {
-  const { steps, checks, next = [] } = plan;
+/** What an approver must know comes first: the warnings, and what is left to do. Then each change. */
+export function planView(plan: ShownPlan): Block[] {
+  const { steps, checks, next = [], unplanned } = plan;
   return [
-    labelled(label, summariseSteps(plan)),
+    ...(unplanned ? unplannedView(unplanned) : []),
     ...warningsView('Warnings', plan),
     ...(next.length > 0 ? [labelled('Still to do afterwards'), list(next.map(({ text }) => text))] : []),
+    ...inspectionsView(plan, 'before'),
     ...steps.flatMap(stepView),
+    ...skippedView(plan),
     ...(checks.length > 0
       ? [paragraph(`Kedge then checks that ${checks.join(', and that ')}. If not, it takes the changes back.`)]
       : []),
+    ...inspectionsView(plan, 'after'),
   ];
+}
+
+function unplannedView({ steps, reason }: NonNullable<ShownPlan['unplanned']>): Block[] {
+  return [
+    labelled('Cannot be planned yet', asSentence(reason), ' When its turn comes, its plan will need approval.'),
+    list(steps),
+  ];
+}
+
+function inspectionsView({ inspections = [] }: ShownPlan, time: InspectionTime): Block[] {
+  const shown = inspections
+    .filter((each) => each.time === time)
+    .map(({ inspect, name, condition }) => withStepName(`the ${inspect}${condition ? `, if ${condition}` : ''}`, name));
+  return shown.length > 0
+    ? [paragraph(`${time === 'before' ? 'First' : 'Afterwards'} Kedge shows ${shown.join('; ')}.`)]
+    : [];
+}
+
+function skippedView({ skipped = [] }: ShownPlan): Block[] {
+  return skipped.map((step) => paragraph(describeSkipped(step)));
 }
 
 /** The plan in a few sentences, with what it destroys first. */
@@ -47,18 +66,20 @@ export function summariseSteps({ steps, newRevision, revision }: ShownPlan): str
     ...(newRevision ? [`Write revision ${newRevision}`] : []),
   ];
   return [
-    ...(effects.length > 0 ? effects : ['Only wait']).map((effect) => `${effect}.`),
+    ...(effects.length > 0 ? effects : [steps.length > 0 ? 'Only wait' : 'Change nothing']).map(
+      (effect) => `${effect}.`,
+    ),
     ...(steps.some(({ restartsPods }) => restartsPods) ? ['This restarts pods.'] : []),
     ...(steps.some(({ irreversible, verb }) => irreversible || verb === 'status') ? ['This cannot be undone.'] : []),
   ].join(' ');
 }
 
 /** The plan of a run that was applied. Its waits and checks are left to the result, which says what they found. */
-function doneView(plan: ShownPlan): Block[] {
+export function doneView(plan: ShownPlan): Block[] {
   const done = plan.steps
     .filter(({ verb }) => verb !== 'wait')
     .map((step) => ({ ...step, title: inPastTense(step.title), restartsPods: false }));
-  return [...warningsView('The plan warned', plan), ...done.flatMap(stepView)];
+  return [...warningsView('The plan warned', plan), ...done.flatMap(stepView), ...skippedView(plan)];
 }
 
 /** Without those that only repeat what is still to do. */
@@ -81,11 +102,14 @@ function stepView(step: ShownStep, index: number): Block[] {
     ...changes.flatMap(changeLines),
   ]);
   return [
-    paragraph({
-      strong: `${index + 1}. ${step.title}${flagsOf(step)
-        .map((flag) => ` (${flag})`)
-        .join('')}`,
-    }),
+    paragraph(
+      {
+        strong: `${index + 1}. ${step.title}${flagsOf(step)
+          .map((flag) => ` (${flag})`)
+          .join('')}`,
+      },
+      withStepName('', step.name),
+    ),
     ...(lines.length > 0 ? [codeBlock(lines.join('\n'), true)] : []),
     ...step.notes.map((text) => note(text)),
   ];

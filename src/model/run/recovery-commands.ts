@@ -1,13 +1,14 @@
 import { commandLine } from '../../base/words.js';
 import type { Run } from './run.js';
+import { runIdOf } from './stages.js';
 
 /** How to end a run whose journal is still open. It needs no cluster, so it serves when the journal is out of reach. */
 export function recoveryCommands(run: Run): string[] {
-  const { id, target, plan } = run;
+  const { target, plan } = run;
   const spans =
     plan.privileged || !!target.storageNamespace || plan.steps.some(({ object }) => object?.split('/').length === 3);
   const kedge = (verb: string): string =>
-    commandLine(['kedge', verb, id, ...(spans ? ['-A'] : ['-n', target.namespace])]);
+    commandLine(['kedge', verb, runIdOf(run.id), ...(spans ? ['-A'] : ['-n', target.namespace])]);
   return [
     `${kedge('resume')}  # carries on from its journal`,
     `${kedge('cancel')}  # or takes it back`,

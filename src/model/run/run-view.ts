@@ -12,7 +12,7 @@ import {
   suggestions,
   type Tone,
 } from '../view/view.js';
-import { stepsView } from './plan-view.js';
+import {} from './plan-view.js';
 import {
   addressOf,
   describePerson,
@@ -23,12 +23,15 @@ import {
   type RunState,
   titleOf,
 } from './run.js';
+import { manualPromptView, stepsView } from './stages-view.js';
+import { allApprovers } from './stages.js';
 
 const STATES: Record<RunState, [string, Tone | undefined]> = {
   planned: ['Plan', undefined],
   'awaiting-approval': ['Awaiting approval', 'info'],
   queued: ['Queued', 'info'],
   running: ['Running', 'info'],
+  'awaiting-manual-step': ['Waiting for a person', 'warning'],
   succeeded: ['Succeeded', 'good'],
   reverted: ['Reverted', 'warning'],
   'needs-attention': ['Needs attention', 'critical'],
@@ -43,6 +46,7 @@ export function runHeading(run: Run): Block {
   return heading(`${label}: ${titleOf(run)} on ${addressOf(run.target)}`, tone);
 }
 
+/** A run that asks for approval again has, as its result so far, why. */
 export function resultView({ result, undoneBy }: Run): Block[] {
   if (!result) return [];
   return [
@@ -67,7 +71,7 @@ export function cancelView(run: Run): Block[] {
 export function nextView(run: Run): Block[] {
   const { state, plan, target, afterwards, undoneBy } = run;
   if (!isApplied(run) || undoneBy) return [];
-  const { next = [] } = plan;
+  const next = (run.stages?.map((stage) => stage.plan) ?? [plan]).flatMap((each) => each.next ?? []);
   const address = addressOf(target);
   const explain = target.name.includes('/')
     ? { label: 'Explain the namespace', command: ['explain', '--cluster', target.cluster, '-n', target.namespace] }
@@ -84,10 +88,10 @@ export function nextView(run: Run): Block[] {
 }
 
 /** Only a run's own message mentions its people: a journal is text from the cluster. */
-export function peopleView(
-  { requester, approvers, reason, breakGlass, createdAt }: Run,
-  mentions: boolean = false,
-): Block {
+export function peopleView(run: Run, mentions: boolean = false): Block {
+  const { requester, reason, breakGlass, createdAt, state } = run;
+  // Those who approved an earlier stage have not approved the plan that waits.
+  const approvers = state === 'awaiting-approval' ? run.approvers : allApprovers(run);
   const personSpan = (person: Person): Span =>
     mentions && !isAutomatic(person) ? { user: person.id, name: person.name } : describePerson(person);
   const approved = approvers.flatMap((person, index) => [index === 0 ? ' Approved by ' : ' and ', personSpan(person)]);
@@ -103,12 +107,14 @@ export function peopleView(
 }
 
 export function footerView({ id, plan, state }: Run): Block {
-  return note(`${state === 'planned' ? '' : `Run ${id} · `}plan ${plan.digest.slice(0, 19)}`);
+  const parts = [state !== 'planned' && `Run ${id}`, plan.digest && `plan ${plan.digest.slice(0, 19)}`];
+  return note(parts.filter(Boolean).join(' · '));
 }
 
 export function runView(run: Run): Block[] {
   return [
     runHeading(run),
+    ...manualPromptView(run),
     ...resultView(run),
     ...nextView(run),
     ...(run.state === 'planned' ? [] : [peopleView(run)]),

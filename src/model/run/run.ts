@@ -2,19 +2,23 @@ import { randomInt } from 'node:crypto';
 import type { FORMAT } from '../../base/stored-format.js';
 import type { Remedy } from '../finding/finding.js';
 import type { Json } from '../manifest/json.js';
+import type { Block } from '../view/view.js';
 
-export type RunState =
-  | 'planned'
-  | 'awaiting-approval'
-  | 'queued'
-  | 'running'
-  | 'succeeded'
-  | 'reverted'
-  | 'needs-attention'
-  | 'stale'
-  | 'rejected'
-  | 'expired'
-  | 'cancelled';
+export const RUN_STATES = [
+  'planned',
+  'awaiting-approval',
+  'queued',
+  'running',
+  'awaiting-manual-step',
+  'succeeded',
+  'reverted',
+  'needs-attention',
+  'stale',
+  'rejected',
+  'expired',
+  'cancelled',
+] as const;
+export type RunState = (typeof RUN_STATES)[number];
 
 export type EntryPoint = 'terminal' | 'slack';
 
@@ -52,11 +56,30 @@ export interface ShownChange {
 export interface ShownStep {
   verb: 'record' | 'update' | 'create' | 'recreate' | 'delete' | 'status' | 'request' | 'wait';
   title: string;
+  /** Of the runbook's step that asked for it. */
+  name?: string;
   object: string | null;
   changes: ShownChange[];
   notes: string[];
   restartsPods: boolean;
   irreversible: boolean;
+}
+
+export interface SkippedStep {
+  name: string;
+  /** A clause. */
+  reason: string;
+}
+
+/** Before a stage's writes, or after them. */
+export type InspectionTime = 'before' | 'after';
+
+export interface ShownInspection {
+  name?: string;
+  inspect: string;
+  time: InspectionTime;
+  /** It is tested when the step's turn comes. */
+  condition?: string;
 }
 
 /** What a run that succeeds leaves to do. */
@@ -79,6 +102,50 @@ export interface ShownPlan {
   next?: NextStep[];
   /** It writes a cluster-scoped or RBAC object. */
   privileged: boolean;
+  skipped?: SkippedStep[];
+  inspections?: ShownInspection[];
+  /** Set for a later stage that cannot be planned before its turn. `steps` are their names. */
+  unplanned?: { steps: string[]; reason: string };
+}
+
+export interface ManualStep {
+  name: string;
+  text: string;
+  /** It is tested when the step's turn comes. */
+  condition?: string;
+  /** Its text holds an expression, and is filled in again then. */
+  isComputed?: boolean;
+  timeoutMs?: number;
+  /** Why it waits, besides its text. */
+  problem?: string;
+  /** Set once it is done or skipped. */
+  outcome?: string;
+}
+
+/** The part of a run that one plan and one journal cover. */
+export interface Stage {
+  /** It comes first. Only the first stage may lack one. */
+  manual?: ManualStep;
+  plan: ShownPlan;
+  /** The stage goes on without a new approval only if its plan, made again, gives this digest. */
+  approvedAs?: string;
+  /** Its manual step has passed, and its first inspections have been shown. */
+  isOpen?: boolean;
+  /** Set once all of its plan is in effect. */
+  done?: { approvers: Person[] };
+}
+
+export interface LogLine {
+  at: string;
+  text: string;
+  /** It tells of no write, and is not from the stage's journal. */
+  outsideJournal?: true;
+  /** Who did it, if not Kedge. */
+  person?: Person;
+  /** What an inspection showed. No journal keeps it. */
+  view?: Block[];
+  /** An inspection could not be made. */
+  failed?: true;
 }
 
 export interface RunResult {
@@ -111,7 +178,18 @@ export interface Run {
   undoes?: string;
   target: TargetName;
   inputs: Inputs;
+  /** In a run with stages, that of the current one. */
   plan: ShownPlan;
+  /** Only a runbook with a manual step has them. */
+  stages?: Stage[];
+  /** The current one, counted from 1. */
+  stage?: number;
+  /** Counts the times that it has stopped to ask since its request, so that a late click answers no later question. */
+  question?: number;
+  /** The end of the present wait. */
+  expiresAt?: string;
+  /** How long a wait may last. */
+  expiresInMs?: number;
   requester: Person;
   approvers: Person[];
   /** Why it was asked for. */
@@ -119,8 +197,8 @@ export interface Run {
   breakGlass?: string;
   createdAt: string;
   finishedAt?: string;
-  /** Each write that was made or taken back. */
-  log: { at: string; text: string }[];
+  /** Each write that was made or taken back, and each other step. */
+  log: LogLine[];
   result?: RunResult;
   afterwards?: Afterwards;
   /** The run that has reversed this one, and is itself in effect. */
@@ -157,25 +235,21 @@ export function addressOf({ cluster, namespace, storageNamespace = namespace, na
   return `${cluster}/${storageNamespace}/${name}`;
 }
 
+export function stepLine(text: string): LogLine {
+  return { at: new Date().toISOString(), text, outsideJournal: true };
+}
+
 export function titleOf({ undoes, runbook }: Pick<Run, 'undoes' | 'runbook'>): string {
   return undoes ? `undo of ${undoes} (${runbook.name})` : `${runbook.name}@${runbook.version}`;
 }
 
 export function isFinished(state: RunState): boolean {
-  return !['planned', 'awaiting-approval', 'queued', 'running'].includes(state);
+  return !['planned', 'awaiting-approval', 'queued', 'running', 'awaiting-manual-step'].includes(state);
 }
 
 /** Whether it has ended with all its writes in effect. */
 export function isApplied({ state, result }: Pick<Run, 'state' | 'result'>): boolean {
   return state === 'succeeded' || result?.applied === true;
-}
-
-export function isReversible(run: Run): boolean {
-  return (
-    isApplied(run) &&
-    !run.undoneBy &&
-    run.plan.steps.every(({ verb, irreversible }) => !irreversible && verb !== 'status')
-  );
 }
 
 export function resultOf(message: string): RunResult {

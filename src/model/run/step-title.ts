@@ -1,5 +1,5 @@
 import { capitalise } from '../../base/words.js';
-import type { ShownChange } from './run.js';
+import type { ShownChange, SkippedStep } from './run.js';
 
 /** The title of a step that writes an object. Journals store it, and a resumed run is held against it. */
 export function objectStepTitle(
@@ -17,4 +17,13 @@ export function inPastTense(title: string): string {
     .replace(/^(Update|Create|Recreate|Delete|Change)\b/, '$1d')
     .replace(/^(Mark|Ask)\b/, '$1ed')
     .replace(/^Write\b/, 'Wrote');
+}
+
+/** `name` is that of the runbook's step. */
+export function withStepName(text: string, name: string | undefined): string {
+  return name ? `${text} (step: ${name})` : text;
+}
+
+export function describeSkipped({ name, reason }: SkippedStep): string {
+  return `Skipped: ${name}, since ${reason}`;
 }

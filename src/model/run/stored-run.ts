@@ -44,6 +44,8 @@ export interface RunMessageState {
   uneditable?: boolean;
   /** The ending that people have been notified of. */
   announced?: RunState;
+  /** The last question that people have been notified of. */
+  asked?: number;
   /** The reply that told the requester of that ending. */
   notice?: string;
   /** Slack has failed on this version, which is tried again from `at`. */

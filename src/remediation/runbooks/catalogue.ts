@@ -2,6 +2,7 @@ import { readdir, stat } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import compareVersions from 'semver/functions/compare.js';
+import { z } from 'zod';
 import { unique } from '../../base/collections.js';
 import { attempt, describeError, KedgeError, messageOf, suggest } from '../../base/errors.js';
 import { sha256 } from '../../base/hash.js';
@@ -9,7 +10,8 @@ import { limits } from '../../base/limits.js';
 import { canonicalJson } from '../../model/manifest/json.js';
 import type { Config } from '../../platform/config/config.js';
 import { type FileProblem, formatProblem, InvalidFile, readYamlFile } from '../../platform/config/yaml-file.js';
-import { type RunbookFile, runbookSchema } from './schema.js';
+import { runbookSchema } from './lint.js';
+import { type RunbookFile } from './schema.js';
 
 export interface Runbook extends RunbookFile {
   file: string;
@@ -31,11 +33,14 @@ const FIRST_RUNBOOKS =
   /^(adopt-object|finish-upgrade|keep-live|migrate-api|pin-source|pin-version|reapply|reclaim-fields|restore-field|rollback|stable-alias|unstick)$/;
 
 /** Reads the files anew each time, so that a worker sees a runbook that changed after it was approved. */
-export function loadCatalogue({ runbookFolders }: Config): Promise<Catalogue> {
-  return readRunbooks([builtInFolder, ...runbookFolders]);
+export function loadCatalogue({ runbookFolders }: Config, schema?: z.ZodType<RunbookFile>): Promise<Catalogue> {
+  return readRunbooks([builtInFolder, ...runbookFolders], schema);
 }
 
-export async function readRunbooks(places: readonly string[]): Promise<Catalogue> {
+export async function readRunbooks(
+  places: readonly string[],
+  schema: z.ZodType<RunbookFile> = runbookSchema,
+): Promise<Catalogue> {
   const { runbooks, problems }: Catalogue = { runbooks: [], problems: [] };
   const complain = (file: string, message: string, key: string = ''): void =>
     void problems.push({ file, line: 1, key, message });
@@ -44,7 +49,7 @@ export async function readRunbooks(places: readonly string[]): Promise<Catalogue
       complain(place, `cannot be read: ${messageOf(error)}`),
     );
     for (const file of files ?? []) {
-      const content = await attempt(readYamlFile(file, runbookSchema, limits.runbookBytes));
+      const content = await attempt(readYamlFile(file, schema, limits.runbookBytes));
       if (content instanceof InvalidFile) problems.push(...content.problems);
       else if (content instanceof KedgeError) complain(file, describeError(content));
       else {

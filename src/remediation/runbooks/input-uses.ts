@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { actions } from '../actions/index.js';
-import { referencedInput, REVISION } from '../engine/parameters.js';
+import { REVISION } from '../engine/parameters.js';
+import { referencedInput } from '../expressions/template.js';
 import type { Runbook } from './catalogue.js';
 
 // What can be told about a runbook's inputs from how it declares and uses them.
@@ -26,7 +27,8 @@ export function namedInputs(runbook: Runbook, words: readonly string[]): string[
 /** Whether a step takes this input as the number of a revision. */
 export function isRevisionInput({ steps }: Runbook, input: string): boolean {
   return steps.some((step) => {
-    const { parameters } = actions.find(({ name }) => name === step.action)!;
+    const parameters = actions.find(({ name }) => name === step.action)?.parameters;
+    if (!parameters) return false;
     const { properties = {} } = z.toJSONSchema(parameters, { io: 'input', unrepresentable: 'any' });
     return Object.entries(properties).some(
       ([key, schema]) =>

@@ -7,7 +7,7 @@ import type { Cluster } from '../../platform/kube/cluster.js';
 import { type LiveObject, LiveReader, type ManifestAt } from '../helm/live-objects.js';
 import { destinationNamespaceOf, trackedResources } from './application.js';
 
-const LAST_APPLIED = ['metadata', 'annotations', 'kubectl.kubernetes.io/last-applied-configuration'] as const;
+export const LAST_APPLIED = ['metadata', 'annotations', 'kubectl.kubernetes.io/last-applied-configuration'] as const;
 
 /** Each Application's live objects, beside what Argo CD last synced to them where they still hold that. */
 export async function readSyncedObjects(

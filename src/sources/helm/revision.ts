@@ -86,7 +86,7 @@ export class Revision {
 
   /** The Kedge run that its description names. */
   get runId(): string | undefined {
-    return /^Kedge .*?, run ([a-z\d]+),/.exec(this.description)?.[1];
+    return /^Kedge .*?, run ([a-z\d-]+),/.exec(this.description)?.[1];
   }
 
   /** The manifest's objects, hooks aside. A neighbouring revision's objects spare parsing what they share. */

@@ -37,7 +37,7 @@ const fieldKey = text.check(parsedBy((key) => pathOfFieldKey(keysOf(key), {})));
 // Anyone who can write a Secret can write a journal, so nothing in it is taken on trust.
 const runPart = z.object({
   run: z.object({
-    id: text.regex(/^[a-z\d]{1,63}$/),
+    id: text.regex(/^[a-z\d-]{1,63}$/),
     state: text,
     undoes: text.optional(),
     runbook: z.object({ name: text }),

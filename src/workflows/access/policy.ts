@@ -1,6 +1,6 @@
 import { attempt, hasCode, KedgeError } from '../../base/errors.js';
 import { count } from '../../base/words.js';
-import { isAutomatic, requesterIds, type Person } from '../../model/run/run.js';
+import { isAutomatic, requesterIds, type Person, type Run } from '../../model/run/run.js';
 import type { StoredRun } from '../../model/run/stored-run.js';
 import { anyOf } from '../../model/view/view.js';
 import { Fleet } from '../../platform/clusters/fleet.js';
@@ -10,7 +10,7 @@ import { assertMayRead } from '../../platform/kube/access.js';
 import type { Directory, Freshness } from '../../platform/slack-api/directory.js';
 import { isGroup } from '../../platform/slack-api/ids.js';
 import { accessIn, limitCluster } from './cluster-limits.js';
-import { approvalsOfRun, askOneOf, denial, environmentFor, requestersOf, ruleFor } from './rules.js';
+import { approvalsOfRun, askOneOf, denial, environmentFor, requestersOf, ruleFor, type RunToApprove } from './rules.js';
 
 /** Who may do what from Slack. Whatever cannot be checked is refused. */
 export class Policy {
@@ -49,9 +49,12 @@ export class Policy {
     user: string,
     { cluster, namespace }: { cluster: string; namespace?: string },
     runbook: string | undefined,
+    onlyInspects: boolean = false,
   ): Promise<void> {
     const environment = this.environmentOf(cluster);
     const rule = runbook === undefined ? {} : ruleFor(environment, runbook);
+    // The caller has checked that this person may read.
+    if (onlyInspects && !rule.requesters) return this.assertMayRun({ cluster, namespace }, runbook);
     const requesters = requestersOf(environment);
     if (requesters.length === 0) {
       throw denial(
@@ -77,16 +80,12 @@ export class Policy {
   }
 
   /** Refuses a plan that could never gather its approvals. */
-  approversFor({
-    requester,
-    target,
-    runbook,
-    plan,
-  }: Pick<StoredRun, 'requester' | 'target' | 'runbook' | 'plan'>): Pick<StoredRun, 'approvalsNeeded' | 'approverIds'> {
+  approversFor(run: RunToApprove & Pick<Run, 'target'>): Pick<StoredRun, 'approvalsNeeded' | 'approverIds'> {
+    const { requester, target } = run;
     const environment = this.environmentOf(target.cluster);
-    const approvalsNeeded = approvalsOfRun(environment, { requester, runbook, plan });
+    const approvalsNeeded = approvalsOfRun(environment, run);
     const others = (ids: string[]): string[] => ids.filter((id) => id !== requester.id);
-    const lists = [environment.approvers, ruleFor(environment, runbook.name).approvers]
+    const lists = this.approverLists(run)
       .filter((ids) => ids !== undefined)
       .map(others);
     if (lists.some((ids) => ids.length < approvalsNeeded && !ids.some(isGroup))) {
@@ -104,13 +103,9 @@ export class Policy {
       throw denial(`Only ${run.requester.name}, who asked for this plan, can confirm it.`, 'Ask for it yourself.');
   }
 
-  async assertIsApprover(
-    user: string,
-    { requester, target, runbook }: StoredRun,
-    freshness?: Freshness,
-  ): Promise<void> {
-    const environment = this.environmentOf(target.cluster);
-    const lists = [environment.approvers, ruleFor(environment, runbook.name).approvers] as const;
+  async assertIsApprover(user: string, run: StoredRun, freshness?: Freshness): Promise<void> {
+    const { requester, target, runbook } = run;
+    const lists = this.approverLists(run);
     if (user !== requester.id && (await this.isInAll(user, lists, freshness))) return;
     throw denial(
       user === requester.id
@@ -126,6 +121,22 @@ export class Policy {
     throw denial(
       `Only ${isAutomatic(run.requester) ? '' : `${run.requester.name} or `}an approver can cancel this run.`,
       askOneOf([...requesterIds(run), ...approvers]),
+    );
+  }
+
+  /** Whether the person may say yes to what the run asks now. */
+  assertMayAnswer(user: string, run: StoredRun, freshness?: Freshness): Promise<void> {
+    return run.state === 'awaiting-manual-step'
+      ? this.assertMayAnswerManualStep(user, run, freshness)
+      : this.assertMayApprove(user, run, freshness);
+  }
+
+  async assertMayAnswerManualStep(user: string, run: StoredRun, freshness?: Freshness): Promise<void> {
+    const lists = this.approverLists(run);
+    if (user === run.requester.id || (await this.isInAll(user, lists, freshness))) return;
+    throw denial(
+      `Only ${isAutomatic(run.requester) ? '' : `${run.requester.name} or `}an approver can answer this step.`,
+      askOneOf([...requesterIds(run), ...(await this.whoIsInAll(...lists))]),
     );
   }
 
@@ -165,6 +176,12 @@ export class Policy {
     ) {
       throw denial(`You may not read ${cluster}.`, askOneOf([...approvers, ...requesters, ...readers]));
     }
+  }
+
+  /** An approver is in both. */
+  private approverLists({ target, runbook }: Pick<Run, 'target' | 'runbook'>): [string[], string[] | undefined] {
+    const environment = this.environmentOf(target.cluster);
+    return [environment.approvers, ruleFor(environment, runbook.name).approvers];
   }
 
   /** Whom to name in a refusal. A group in the narrower list stands for those of its members who are in both. */

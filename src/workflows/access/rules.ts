@@ -1,6 +1,7 @@
 import { unique } from '../../base/collections.js';
 import { KedgeError } from '../../base/errors.js';
 import { isAutomatic, type Run } from '../../model/run/run.js';
+import { needsApproval, plansAhead } from '../../model/run/stages.js';
 import { anyOf, mention, plainText, type Text } from '../../model/view/view.js';
 import type { FleetCluster } from '../../platform/clusters/fleet.js';
 import type { Config } from '../../platform/config/config.js';
@@ -16,9 +17,12 @@ export function requiredApprovals(environment: Environment, runbook: string): nu
   return Math.max(environment.approvals, ruleFor(environment, runbook).approvals ?? 0);
 }
 
+export type RunToApprove = Pick<Run, 'requester' | 'runbook' | 'plan' | 'stages' | 'stage'>;
+
 /** A cluster-scoped or RBAC write always needs someone other than the requester. So does a plan that no person asked for. */
-export function approvalsOfRun(environment: Environment, run: Pick<Run, 'requester' | 'runbook' | 'plan'>): number {
-  const least = run.plan.privileged || isAutomatic(run.requester) ? 1 : 0;
+export function approvalsOfRun(environment: Environment, run: RunToApprove): number {
+  if (!needsApproval(run)) return 0;
+  const least = plansAhead(run).some(({ privileged }) => privileged) || isAutomatic(run.requester) ? 1 : 0;
   return Math.max(requiredApprovals(environment, run.runbook.name), least);
 }
 

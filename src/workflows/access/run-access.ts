@@ -11,7 +11,7 @@ import type { Policy } from './policy.js';
 import { denial } from './rules.js';
 
 /** The buttons of a run's message, as the audit trail names them. */
-export type RunAnswer = 'approve' | 'reject' | 'cancel' | 'plan again' | 'review';
+export type RunAnswer = 'approve' | 'reject' | 'cancel' | 'done' | 'abort' | 'plan again' | 'review';
 
 /** Applies the policy to requests for runs and answers to them. Every refusal goes into the audit trail. */
 export class RunAccess {
@@ -21,10 +21,10 @@ export class RunAccess {
     private readonly log: Logger,
   ) {}
 
-  assertMayRequest(person: Person, target: TargetName, runbook: string): Promise<void> {
+  assertMayRequest(person: Person, target: TargetName, runbook: string, onlyInspects?: boolean): Promise<void> {
     return this.audited(`request ${runbook}`, { person, target }, async () => {
       await this.policy.directory.person(person.id);
-      await this.policy.assertMayRequest(person.id, target, runbook);
+      await this.policy.assertMayRequest(person.id, target, runbook, onlyInspects);
     });
   }
 
@@ -75,6 +75,9 @@ export class RunAccess {
           return policy.assertIsApprover(user, run);
         case 'cancel':
           return policy.assertMayCancel(user, run);
+        case 'done':
+        case 'abort':
+          return policy.assertMayAnswerManualStep(user, run);
         // Planning again is a new request, and is checked as one.
         case 'plan again':
         case 'review':

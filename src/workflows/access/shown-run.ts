@@ -2,7 +2,7 @@ import { parsePath, type Path } from '../../model/manifest/field-path.js';
 import type { Json } from '../../model/manifest/json.js';
 import { HIDDEN } from '../../model/masking/free-texts.js';
 import { Masker, type Reader } from '../../model/masking/masker.js';
-import type { Run, ShownChange } from '../../model/run/run.js';
+import type { Run, ShownChange, ShownPlan } from '../../model/run/run.js';
 
 /**
  * A run from a journal, as this reader may see it. One from a terminal was masked for the terminal. What its messages
@@ -12,11 +12,10 @@ export function runShownTo(reader: Reader, run: Run): Run {
   if (reader.readsFreeText || run.door === 'slack') return run;
   const { plan, result } = run;
   const elsewhere = `Its messages are not shown here, since hideFreeText is set for this environment. In a terminal, run: kedge runs ${run.id}`;
-  const steps = plan.steps.map((step) => ({
-    ...step,
-    // The title of a wait names the value that it waits for.
-    ...(step.verb === 'wait' && { title: 'Wait' }),
-    changes: step.changes.map((change) => withoutFreeText(change, reader)),
+  const stages = run.stages?.map((stage) => ({
+    ...stage,
+    manual: stage.manual && { ...stage.manual, text: HIDDEN, problem: undefined },
+    plan: planShownTo(reader, stage.plan),
   }));
   const inputs = Object.entries(run.inputs).map(([name, value]): [string, Json] => [
     name,
@@ -25,10 +24,22 @@ export function runShownTo(reader: Reader, run: Run): Run {
   return {
     ...run,
     inputs: Object.fromEntries(inputs),
-    plan: { ...plan, steps, checks: [], warnings: result ? [] : [elsewhere], next: [] },
+    plan: { ...planShownTo(reader, plan), warnings: result ? [] : [elsewhere] },
+    ...(stages && { stages }),
     log: run.log.map(({ at }) => ({ at, text: HIDDEN })),
     ...(result && { result: { ...result, message: elsewhere, details: [], commands: [] } }),
   };
+}
+
+function planShownTo(reader: Reader, plan: ShownPlan): ShownPlan {
+  const steps = plan.steps.map((step) => ({
+    ...step,
+    // The title of a wait names the value that it waits for.
+    ...(step.verb === 'wait' && { title: 'Wait' }),
+    changes: step.changes.map((change) => withoutFreeText(change, reader)),
+  }));
+  const unplanned = plan.unplanned && { unplanned: { ...plan.unplanned, reason: HIDDEN } };
+  return { ...plan, ...unplanned, steps, checks: [], warnings: [], next: [] };
 }
 
 function withoutFreeText(change: ShownChange, reader: Reader): ShownChange {

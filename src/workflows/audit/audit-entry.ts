@@ -1,5 +1,6 @@
 import { FORMAT } from '../../base/stored-format.js';
-import type { Inputs, Person, Run, RunState, ShownStep, TargetName } from '../../model/run/run.js';
+import type { Inputs, LogLine, Person, Run, RunState, ShownStep, Stage, TargetName } from '../../model/run/run.js';
+import { allApprovers } from '../../model/run/stages.js';
 
 export type AuditEvent =
   | 'requested'
@@ -29,6 +30,7 @@ export interface AuditEntry {
   /** On `requested`, so that the trail stands without the run. */
   inputs?: Inputs;
   steps?: ShownStep[];
+  stages?: Stage[];
 }
 
 export function auditEntry(event: AuditEvent, facts: Partial<AuditEntry>): AuditEntry {
@@ -40,7 +42,16 @@ export function entryFor(run: Run, event: AuditEvent, facts: Partial<AuditEntry>
   return auditEntry(event, { run: id, target, requester, runbook, digest: plan.digest, ...facts });
 }
 
-export function requestEntry(run: Run): AuditEntry {
+/** What its approvers are shown. */
+export function plannedIn({ plan, stages }: Run): Pick<AuditEntry, 'steps' | 'stages'> {
+  return { steps: plan.steps, ...(stages && { stages }) };
+}
+
+export function stepEntry(run: Run, { at, text, person }: LogLine): AuditEntry {
+  return entryFor(run, 'step', { at, detail: text, ...(person && { person }) });
+}
+
+function requestEntry(run: Run): AuditEntry {
   const detail = [
     run.undoes && `undo of ${run.undoes}`,
     run.reason && `reason: ${run.reason}`,
@@ -52,17 +63,17 @@ export function requestEntry(run: Run): AuditEntry {
     at: run.createdAt,
     person: run.requester,
     inputs: run.inputs,
-    steps: run.plan.steps,
+    ...plannedIn(run),
     detail: detail || undefined,
   });
 }
 
-/** The trail of a run that only its journal knows. */
+/** The trail of a run that is new, or that only its journal knows. */
 export function trailOf(run: Run): AuditEntry[] {
   return [
     requestEntry(run),
-    ...run.approvers.map((person) => entryFor(run, 'approved', { at: run.log[0]?.at ?? run.createdAt, person })),
-    ...run.log.map(({ at, text }) => entryFor(run, 'step', { at, detail: text })),
+    ...allApprovers(run).map((person) => entryFor(run, 'approved', { at: run.log[0]?.at ?? run.createdAt, person })),
+    ...run.log.map((line) => stepEntry(run, line)),
     ...(run.finishedAt ? [entryFor(run, run.state, { at: run.finishedAt, detail: run.result?.message })] : []),
   ];
 }

@@ -7,13 +7,23 @@ import type { Interaction } from '../../platform/slack-api/messenger.js';
 import { describeFailure, isOutsideChannel } from '../../platform/slack-api/refusals.js';
 import type { Policy } from '../access/policy.js';
 import type { RunAccess, RunAnswer } from '../access/run-access.js';
-import { consultJournal, type JournalEvidence } from './journal-evidence.js';
+import { consultJournal, evidenceFor, type JournalEvidence } from './journal-evidence.js';
 import { followJournal } from './journal-transitions.js';
 import { askToPostAgain, noteMessage } from './message-transitions.js';
+import type { AskedRunbook } from './plan-run.js';
 import type { Posting, Publisher } from './publisher.js';
 import type { RunChange } from './run-change.js';
+import { readButtonValue } from './run-message.js';
 import type { RunStore } from './run-store.js';
-import { approveRun, awaitApproval, cancelRun, explainRejection, rejectRun } from './transitions.js';
+import {
+  answerManualStep,
+  approveRun,
+  assertStillAsked,
+  awaitApproval,
+  cancelRun,
+  explainRejection,
+  rejectRun,
+} from './transitions.js';
 
 /** The form that follows Reject must open within 3 s of the click. A slower journal is left to the sweep. */
 const JOURNAL_DEADLINE_MS = 1500;
@@ -26,14 +36,14 @@ export interface ApprovalParts {
   log: Logger;
 }
 
-/** A run from its request in Slack until it is queued or withdrawn. A worker takes it from there. */
+/** A run from its request in Slack until it is queued or withdrawn, and whenever it waits for a person again. A worker takes it from there. */
 export class Approvals {
   constructor(private readonly parts: ApprovalParts) {}
 
   /** Refuses, before any planning, a request that may not be made or could not be stored. */
-  async admit(person: Person, target: TargetName, runbook: string): Promise<void> {
+  async admit(person: Person, target: TargetName, runbook: AskedRunbook): Promise<void> {
     await this.parts.runs.assertAvailable();
-    await this.parts.access.assertMayRequest(person, target, runbook);
+    await this.parts.access.assertMayRequest(person, target, runbook.name, runbook.onlyInspects);
   }
 
   /** The same for a form, which opens before its target is known: the person must be admitted to one of the clusters. */
@@ -78,10 +88,20 @@ export class Approvals {
     return reason ? this.parts.runs.change(run.id, (stored) => explainRejection(stored, person, reason)) : rejected;
   }
 
-  async answer(answer: 'approve' | 'reject' | 'cancel', id: string, interaction: Interaction): Promise<StoredRun> {
+  /** `value` is that of the button. */
+  async answer(
+    answer: Exclude<RunAnswer, 'plan again' | 'review'>,
+    value: string,
+    interaction: Interaction,
+  ): Promise<StoredRun> {
+    const { id, question } = readButtonValue(value);
     const { person, run } = await this.authorise(answer, id, interaction);
-    const transition = { approve: approveRun, reject: rejectRun, cancel: cancelRun }[answer];
-    return this.decide(run, (stored, evidence) => transition(stored, person, evidence));
+    return this.decide(run, (stored, evidence) => {
+      // The person's right was checked against `run`.
+      if (answer === 'approve' || answer === 'done') for (const each of [run, stored]) assertStillAsked(each, question);
+      if (answer === 'done' || answer === 'abort') return answerManualStep(stored, answer, person, evidence);
+      return { approve: approveRun, reject: rejectRun, cancel: cancelRun }[answer](stored, person, evidence);
+    });
   }
 
   /** Slack never confirmed the plan's post, and someone in the channel does not see it. */
@@ -120,9 +140,9 @@ export class Approvals {
     if (evidence.journal === 'found') {
       const hasEnded = isFinished(evidence.run.state);
       await runs.change(run.id, (stored) =>
-        hasEnded || stored.state === 'queued' ? followJournal(stored, evidence) : undefined,
+        hasEnded || stored.state === 'queued' ? followJournal(stored, evidenceFor(stored, run, evidence)) : undefined,
       );
     }
-    return runs.change(run.id, (stored) => transition(stored, evidence));
+    return runs.change(run.id, (stored) => transition(stored, evidenceFor(stored, run, evidence)));
   }
 }

@@ -2,6 +2,7 @@ import { attempt, describeError, KedgeError, suggest } from '../../base/errors.j
 import type { Opened } from '../../base/stored-format.js';
 import { firstLines } from '../../base/words.js';
 import { isFinished, type Run } from '../../model/run/run.js';
+import { runIdOf } from '../../model/run/stages.js';
 import type { StoredRun } from '../../model/run/stored-run.js';
 import { askEach } from '../../platform/clusters/ask-each.js';
 import type { Fleet } from '../../platform/clusters/fleet.js';
@@ -13,12 +14,13 @@ import type { Caller } from '../access/caller.js';
 import { runShownTo } from '../access/shown-run.js';
 import { type AuditEntry, trailOf } from '../audit/audit-entry.js';
 import type { AuditTrail } from '../audit/audit-trail.js';
-import { isWaiting } from './run-change.js';
+import { fromJournalRun, latestJournals } from './journal-runs.js';
+import { isDue, isWaiting } from './run-change.js';
 import type { RunStore } from './run-store.js';
 
 export interface FoundRun {
   run: Run;
-  /** Undefined if the run never started, or its journal has expired. */
+  /** That of its latest stage that has one. Undefined if the run never started, or its journal has expired. */
   journal?: Journal;
 }
 
@@ -55,7 +57,7 @@ async function findJournals(
       .map((found) => (found instanceof KedgeError ? { cluster: name, reason: describeError(found) } : found)),
   );
   return {
-    journals: all.filter((found): found is Journal => 'run' in found),
+    journals: latestJournals(all.filter((found): found is Journal => 'run' in found)),
     unchecked: all.filter((found): found is Unchecked => 'reason' in found),
   };
 }
@@ -79,9 +81,9 @@ export async function findRuns(
     id,
   );
   for (const journal of journals) {
-    const run = runs.get(journal.run.id)?.run;
-    const shown = !run || isBehind(run, journal.run) ? runShownTo(journal.cluster.access, journal.run) : run;
-    runs.set(journal.run.id, { run: shown, journal });
+    const run = runs.get(runIdOf(journal.run.id))?.run;
+    const shown = !run || isBehind(run, journal.run) ? runIn(journal) : run;
+    runs.set(shown.id, { run: shown, journal });
   }
   return {
     found: [...runs.values()].sort((a, b) => b.run.createdAt.localeCompare(a.run.createdAt)),
@@ -89,9 +91,14 @@ export async function findRuns(
   };
 }
 
+function runIn({ cluster, run }: Journal): Run {
+  return runShownTo(cluster.access, fromJournalRun(run));
+}
+
 /** A terminal may have finished a run that the worker had to give up, and Redis may have been restored. */
 function isBehind(stored: Run & Pick<StoredRun, 'unconfirmed'>, journalled: Run): boolean {
-  if (stored.state === 'needs-attention') return isFinished(journalled.state);
+  if (stored.stage !== journalled.stage) return stored.stage! < journalled.stage! && !isDue(stored);
+  if (stored.state === 'needs-attention') return isFinished(fromJournalRun(journalled).state);
   return (isWaiting(stored) || !!stored.unconfirmed) && stored.plan.digest === journalled.plan.digest;
 }
 
@@ -101,7 +108,7 @@ function skippedIn(opened: Opened<unknown> | undefined): Unchecked[] {
 }
 
 export async function findRun(sources: RunSources, where: Where, id: string): Promise<FoundRun> {
-  const { found, unchecked } = await findRuns(sources, where, id);
+  const { found, unchecked } = await findRuns(sources, where, runIdOf(id));
   if (found[0]) return found[0];
   if (unchecked[0])
     throw new KedgeError(
@@ -130,8 +137,8 @@ export async function findAuditEntries(
   });
   // A terminal's runs never pass through Redis, and a restored Redis lacks those that were asked for since.
   const journalled = journals
-    .filter(({ run }) => !known.has(run.id))
-    .flatMap(({ cluster, run }) => trailOf(runShownTo(cluster.access, run)));
+    .filter(({ run }) => !known.has(runIdOf(run.id)))
+    .flatMap((journal) => trailOf(runIn(journal)));
   const entries = [...(stored?.values ?? []), ...journalled.filter(matches)];
   return { entries: entries.sort((a, b) => a.at.localeCompare(b.at)), unchecked: [...skippedIn(stored), ...unchecked] };
 }

@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { attempt, KedgeError } from '../../base/errors.js';
 import { DAY_MS } from '../../base/words.js';
 import type { Run } from '../../model/run/run.js';
+import { journalIdOf } from '../../model/run/stages.js';
 import type { Fleet } from '../../platform/clusters/fleet.js';
 import { Journal, JOURNAL_DAYS } from '../../remediation/engine/journal/journal.js';
 
@@ -29,7 +30,7 @@ export async function consultJournal(
   const { signal } = over;
   const read = async (): Promise<Journal | undefined> => {
     const cluster = await (await fleet()).member(run.target.cluster).open();
-    return Journal.read(cluster.with({ signal }), run.target.namespace, run.id);
+    return Journal.read(cluster.with({ signal }), run.target.namespace, journalIdOf(run));
   };
   const tooSlow = new KedgeError('unreachable', `Cluster ${run.target.cluster} is slow to answer.`);
   // A credential plugin does not heed the signal, so the deadline is raced.
@@ -41,4 +42,10 @@ export async function consultJournal(
   return journal.run.plan.digest === run.plan.digest
     ? { journal: 'found', run: journal.run }
     : { journal: 'unreadable', reason: 'The journal under its name is of another plan.' };
+}
+
+/** What was learnt about `consulted` says nothing of a run that has since gone on to another plan. */
+export function evidenceFor(now: Run, consulted: Run, evidence: JournalEvidence): JournalEvidence {
+  if (consulted.stage === now.stage && consulted.plan.digest === now.plan.digest) return evidence;
+  return { journal: 'unreadable', reason: 'The run went on to another plan meanwhile.' };
 }

@@ -1,17 +1,19 @@
 import { recoveryCommands } from '../../model/run/recovery-commands.js';
 import { isFinished, type Person, resultOf, type Run, type RunResult, type RunState } from '../../model/run/run.js';
+import { isBehindManualStep, isLastStage } from '../../model/run/stages.js';
 import type { StoredRun } from '../../model/run/stored-run.js';
 import { JOURNAL_DAYS } from '../../remediation/engine/journal/journal.js';
 import { entryFor } from '../audit/audit-entry.js';
 import type { JournalEvidence } from './journal-evidence.js';
-import { addLog, combine, ending, isDue, isWaiting, markStarted, type RunChange } from './run-change.js';
+import { addLog, combine, ending, inTurn, isDue, isWaiting, markStarted, type RunChange } from './run-change.js';
+import { endStage, nothingWritten } from './stage-transitions.js';
 
 // The transitions for a Redis that may be behind the journal, as after a restore or a failover.
 
-export const NOTHING_WRITTEN = 'Nothing was written.';
 const NOT_CONFIRMED = 'Kedge will not start it, but cannot yet confirm that it did not run earlier.';
 const TOO_OLD = `Kedge cannot tell whether it ran earlier: journals are kept for ${JOURNAL_DAYS} days.`;
 const UNREADABLE = 'Its journal could not be read:';
+const NO_LATER_STAGE = 'Redis holds no approval that lets Kedge go on with the later stages.';
 const FROM_JOURNAL = 'Redis had no record of this, so it is taken from the run’s journal.';
 
 /** The one place that says of a stored run that nothing was written. */
@@ -23,7 +25,7 @@ export function endUnstarted(
   person?: Person,
 ): RunChange {
   if (evidence.journal === 'found') return adoptJournal(run, evidence.run);
-  const verdict = { absent: NOTHING_WRITTEN, lapsed: TOO_OLD, unreadable: NOT_CONFIRMED }[evidence.journal];
+  const verdict = { absent: nothingWritten(run), lapsed: TOO_OLD, unreadable: NOT_CONFIRMED }[evidence.journal];
   const message = `${result.message} ${verdict}`;
   if (evidence.journal !== 'unreadable') return ending(run, state, { ...result, message }, person);
   const details = [...result.details, `${UNREADABLE} ${evidence.reason}`];
@@ -36,7 +38,8 @@ export function endUnstarted(
  */
 export function adoptJournal(run: StoredRun, journalled: Run): RunChange {
   const isOpen = !isFinished(journalled.state);
-  if (isOpen && isDue(run)) return markStarted(run) ?? { run: {} };
+  const isApproved = isDue(run) && !isBehindManualStep(run);
+  if (isOpen && isApproved) return markStarted(run) ?? { run: {} };
   const result = isOpen
     ? {
         message: 'The run has started and not ended, and Redis holds no approval that lets Kedge go on with it.',
@@ -47,18 +50,31 @@ export function adoptJournal(run: StoredRun, journalled: Run): RunChange {
       }
     : (journalled.result ?? resultOf(''));
   const state = isOpen ? 'needs-attention' : journalled.state;
-  return combine(
-    addApprovers(run, journalled, FROM_JOURNAL),
-    addLog(run, journalled.log),
-    ending(run, state, { ...result, details: [...result.details, FROM_JOURNAL] }),
-    { run: isOpen ? { unconfirmed: true } : { unconfirmed: undefined, finishedAt: journalled.finishedAt } },
+  const adopted = { ...result, details: [...result.details, FROM_JOURNAL] };
+  const mustStop = state === 'succeeded' && !isLastStage(run) && !isApproved;
+  const stopped = { ...adopted, message: `${adopted.message} ${NO_LATER_STAGE}`, applied: true } as const;
+  return inTurn(
+    run,
+    (now) => addApprovers(now, journalled, FROM_JOURNAL),
+    (now) => addLog(now, journalled.log),
+    (now) => (mustStop ? endStage(now, 'needs-attention', stopped) : endStage(now, state, adopted)),
+    (now) => ({
+      run: isOpen
+        ? { unconfirmed: true }
+        : { unconfirmed: undefined, finishedAt: isFinished(now.state) ? journalled.finishedAt : undefined },
+    }),
   );
 }
 
 /** Redis has gone back to before the start of a run that this worker is executing. `known` is the run as it began. */
 export function restoreStart(run: StoredRun, known: StoredRun): RunChange | undefined {
-  if (!isWaiting(run) && !run.unconfirmed) return undefined;
-  const running = { state: 'running', result: undefined, finishedAt: undefined, unconfirmed: undefined } as const;
+  const { stage = 1, stages, plan, question, log } = known;
+  const stored = run.stage ?? 1;
+  if (stored > stage || (stored === stage && !isWaiting(run) && !run.unconfirmed)) return undefined;
+  const running = {
+    ...(stages && { stage, stages, plan, question, log }),
+    ...({ state: 'running', result: undefined, finishedAt: undefined, unconfirmed: undefined } as const),
+  };
   const detail = 'Redis had no record of this, so it is taken from the worker.';
   return combine(addApprovers(run, known, detail), { run: running, audit: [entryFor(run, 'started')] });
 }
@@ -70,9 +86,9 @@ export function followJournal(run: StoredRun, evidence: JournalEvidence): RunCha
     return run.state === 'needs-attention' && !isFinished(evidence.run.state)
       ? undefined
       : adoptJournal(run, evidence.run);
-  if (!run.result) return undefined;
+  if (!run.unconfirmed || !run.result) return undefined;
   if (!run.result.message.endsWith(NOT_CONFIRMED)) return { run: { unconfirmed: undefined } };
-  const verdict = evidence.journal === 'absent' ? NOTHING_WRITTEN : TOO_OLD;
+  const verdict = evidence.journal === 'absent' ? nothingWritten(run) : TOO_OLD;
   const result = {
     ...run.result,
     message: run.result.message.slice(0, -NOT_CONFIRMED.length) + verdict,

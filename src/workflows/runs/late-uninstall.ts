@@ -1,5 +1,6 @@
 import { attempt, describeError } from '../../base/errors.js';
 import { isApplied, type Run } from '../../model/run/run.js';
+import { journalIdOf } from '../../model/run/stages.js';
 import { areUninstalled, outlivesPredecessor } from '../../sources/helm/late-uninstall.js';
 import { readRelease } from '../../sources/helm/list-releases.js';
 import { readLive } from '../../sources/helm/live-objects.js';
@@ -40,7 +41,7 @@ async function withdrawIfLeft({ runs, policy, log }: Parts, run: Run): Promise<b
   if (release?.newest.number !== plan.newRevision) return true;
   if (!outlivesPredecessor(release)) return false;
   const revision = await release.revision(release.newest);
-  if (revision.runId !== run.id) return true;
+  if (revision.runId !== journalIdOf(run)) return true;
   if (!areUninstalled(await readLive(cluster, target.namespace, await revision.objects()))) return false;
   await tell(`The release's objects and history have since been removed, all but revision ${revision.number}.`);
   await deleteRecord(cluster, release.newest);

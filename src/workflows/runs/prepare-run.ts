@@ -9,6 +9,7 @@ import { Policy } from '../access/policy.js';
 import { Approvals } from './approvals.js';
 import { assertJournalFits } from './plan-run.js';
 import { unlessWaiting, type SamePlanParts } from './same-plan.js';
+import { inspectFirst } from './stage-work.js';
 
 export interface PreparingParts extends SamePlanParts {
   policy: Pick<Policy, 'limitedFleet' | 'readableFleet' | 'assertMayRun'>;
@@ -40,7 +41,8 @@ export async function prepareRun(parts: PreparingParts, preparation: Preparation
   const request = { door: 'slack', requester: automaticRequester(by), reason } as const;
   const planned = await planRunbook(runbook, target, parseInputs(runbook, inputs), config, request);
   await assertJournalFits(fleet, planned);
+  const run = await inspectFirst(planned, { fleet, config });
   const command = ['run', name, addressOf(target.name), ...inputs];
-  const requested = await unlessWaiting(parts, planned.run, () => approvals.request(planned.run, channel, command));
+  const requested = await unlessWaiting(parts, run, () => approvals.request(run, channel, command));
   return 'waiting' in requested ? requested.waiting : requested.run;
 }

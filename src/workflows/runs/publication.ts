@@ -1,23 +1,26 @@
 import type { Logger } from 'pino';
-import { isFinished } from '../../model/run/run.js';
 import { nextView, resultView, runHeading, runView } from '../../model/run/run-view.js';
+import { isFinished } from '../../model/run/run.js';
+import { logLineView } from '../../model/run/stages-view.js';
 import type { RunMessageState, StoredRun } from '../../model/run/stored-run.js';
 import { renderBlockKit, type SlackContent } from '../../model/view/block-kit.js';
 import { fitView, MESSAGE_CHARACTERS, smallerThan } from '../../model/view/fit.js';
-import { list } from '../../model/view/view.js';
+import { list, type Block } from '../../model/view/view.js';
 import { isGroup } from '../../platform/slack-api/ids.js';
 import { fileOf, type Messenger } from '../../platform/slack-api/messenger.js';
 import { describeFailure, isTooLong } from '../../platform/slack-api/refusals.js';
 import { kindOfFailure } from '../../platform/slack-api/retry.js';
 import { markShown, noteMessage } from './message-transitions.js';
-import { isPlanCut, runMessage } from './run-message.js';
+import { asksPerson, isPlanCut, runMessage } from './run-message.js';
 import {
   alertView,
+  askingView,
   directAlertView,
   directNoticeView,
   needsNotice,
   noticeView,
   peopleToAlert,
+  peopleToNotify,
   questionMessage,
   replacedMessage,
 } from './run-notices.js';
@@ -59,7 +62,9 @@ export class Publication {
       const isEdited = await this.edit();
       await this.postLog();
       // The alert has told this ending already.
-      if (!isEdited && isFinished(this.run.state) && this.run.state !== 'needs-attention') await this.postAnew();
+      const isEnding = isFinished(this.run.state) && this.run.state !== 'needs-attention';
+      if (!isEdited && (isEnding || this.hasNewQuestion())) await this.postAnew();
+      await this.ask();
       await this.tellRequester();
       return true;
     } catch (error) {
@@ -88,7 +93,7 @@ export class Publication {
       throw error;
     });
     await this.adopt(ts);
-    return !this.needsWholePlan() && log.length === 0 && !needsNotice(this.run);
+    return !this.needsWholePlan() && log.length === 0 && !needsNotice(this.run) && !this.hasNewQuestion();
   }
 
   /** Only an app that was given a history scope may look. The manifests ask for none. */
@@ -113,6 +118,18 @@ export class Publication {
         : { run: { message: { ...stored.message, ts, sentAt: undefined } } },
     );
     this.run = { ...this.run, message };
+  }
+
+  private hasNewQuestion(): boolean {
+    return asksPerson(this.run) && this.run.question !== this.run.message.asked;
+  }
+
+  private async ask(): Promise<void> {
+    const { run } = this;
+    if (!this.hasNewQuestion()) return;
+    const place = { channel: run.message.channel, thread: run.message.ts };
+    await this.unlessRefused(() => this.parts.messenger.post(place, askingView(run)));
+    await this.remember({ asked: run.question });
   }
 
   private needsWholePlan(): boolean {
@@ -152,14 +169,24 @@ export class Publication {
   private async postLog(): Promise<void> {
     const { run } = this;
     const { channel, ts, logged, announced, uneditable } = run.message;
-    const fresh = run.log.slice(logged).map(({ text }) => text);
+    const fresh = run.log.slice(logged);
     // An edit notifies nobody, so a revert is also said in the thread.
     const isNews = run.state === 'reverted' && announced !== run.state && !uneditable;
     // Where the message is out of reach the thread may be too, so it is tried once, at the end.
     if ((fresh.length === 0 && !isNews) || (uneditable && !isFinished(run.state))) return;
-    const view = [list(fresh), ...(isNews ? [runHeading(run), ...resultView(run)] : [])];
-    await this.unlessRefused(() => this.parts.messenger.post({ channel, thread: ts }, view));
-    await this.remember({ logged: run.log.length, ...(isNews && { announced: run.state }) });
+    const reply = async (view: Block[], progress: Partial<RunMessageState>): Promise<void> => {
+      await this.unlessRefused(() => this.parts.messenger.post({ channel, thread: ts }, view));
+      await this.remember(progress);
+    };
+    // Each inspection is a reply of its own, with the lines that led up to it.
+    let lines: string[] = [];
+    for (const [index, line] of fresh.entries()) {
+      if (line.view) await reply([list(lines), ...logLineView(line)], { logged: logged + index + 1 });
+      lines = line.view ? [] : [...lines, line.text];
+    }
+    const view = [list(lines), ...(isNews ? [runHeading(run), ...resultView(run)] : [])];
+    if (lines.length > 0 || isNews)
+      await reply(view, { logged: run.log.length, ...(isNews && { announced: run.state }) });
   }
 
   /** Once. What is learnt later, such as the reason, goes into the same reply. */
@@ -174,7 +201,8 @@ export class Publication {
       return;
     }
     const posted = await this.unlessRefused(() => messenger.send({ channel, thread: ts }, content));
-    if (!posted) await this.unlessRefused(() => messenger.post({ channel: run.requester.id }, directNoticeView(run)));
+    for (const user of posted ? [] : peopleToNotify(run).filter((id) => !isGroup(id)))
+      await this.unlessRefused(() => messenger.post({ channel: user }, directNoticeView(run)));
     await this.remember({ announced: run.state, notice: posted });
   }
 

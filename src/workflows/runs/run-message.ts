@@ -1,8 +1,10 @@
 import { unique } from '../../base/collections.js';
 import { count, formatTime } from '../../base/words.js';
-import { flagsOf, stepsView } from '../../model/run/plan-view.js';
-import { isApplied, isFinished, isReversible } from '../../model/run/run.js';
+import { flagsOf } from '../../model/run/plan-view.js';
 import { footerView, nextView, peopleView, resultView, runHeading } from '../../model/run/run-view.js';
+import { isApplied, isAutomatic, isFinished, type Run } from '../../model/run/run.js';
+import { manualPromptView, stepsView } from '../../model/run/stages-view.js';
+import { plansAhead, undoIdsOf } from '../../model/run/stages.js';
 import type { StoredRun } from '../../model/run/stored-run.js';
 import { renderBlockKit, type SlackContent } from '../../model/view/block-kit.js';
 import { fitView, jsonSizeOf, MESSAGE_CHARACTERS } from '../../model/view/fit.js';
@@ -46,16 +48,17 @@ export function runMessage(
 
 /** The heading and the result come first, and the plan gets the room that is left. */
 function layOut(run: StoredRun, next: Block[]): { view: Block[]; cut: boolean } {
-  const { id, state, message } = run;
+  const { message } = run;
   const tail = [
-    ...(state === 'awaiting-approval' ? [waitingView(run)] : []),
-    ...(isReversible(run) ? [note(`To take it back: /kedge undo ${id}`)] : []),
+    ...(run.log.some(({ view }) => view) ? [note('What its inspections showed is in the thread.')] : []),
+    ...(asksPerson(run) ? [waitingView(run)] : []),
+    ...undoView(run),
     footerView(run),
   ];
   const room = (message.characters ?? MESSAGE_CHARACTERS) - jsonSizeOf(tail) - BUTTON_CHARACTERS - CUT_CHARACTERS;
   const heading = runHeading(run);
   const head = fitView(
-    [heading, peopleView(run, true), ...progressView(run), ...resultView(run), ...next],
+    [heading, peopleView(run, true), ...manualPromptView(run), ...progressView(run), ...resultView(run), ...next],
     room,
     MOST_HEAD_BLOCKS,
   );
@@ -65,21 +68,37 @@ function layOut(run: StoredRun, next: Block[]): { view: Block[]; cut: boolean } 
   return { view: [...shown, ...steps.shown, ...(cut ? [cutView(run)] : []), ...tail], cut };
 }
 
+export function undoView(run: Run): Block[] {
+  const undos = undoIdsOf(run).map((id) => `/kedge undo ${id}`);
+  return undos.length > 0 ? [note(`To take it back: ${undos.join(', then ')}`)] : [];
+}
+
 function progressView({ state, progress, cancelRequest }: StoredRun): Block[] {
   if (state !== 'running') return [];
   if (cancelRequest) return [paragraph(`${cancelRequest.person.name} has cancelled the run. Kedge is stopping it.`)];
   return progress ? [paragraph(progress)] : [];
 }
 
-function cutView({ id, state, plan }: StoredRun): Block {
+function cutView(run: StoredRun): Block {
+  const { id, state } = run;
+  const steps = plansAhead(run).flatMap((plan) => plan.steps);
   const where =
     state === 'awaiting-approval' ? 'Read the whole plan in the thread.' : `For all of it: /kedge runs ${id}`;
-  const size = [count(plan.steps.length, 'step'), ...unique(plan.steps.flatMap(flagsOf))].join(', ');
+  const size = [count(steps.length, 'step'), ...unique(steps.flatMap(flagsOf))].join(', ');
   return labelled('Too long to show', `${size}. ${where}`);
 }
 
-export function waitingView({ approvalsNeeded, approvers, approverIds, requester, expiresAt }: StoredRun): Block {
+export function asksPerson({ state }: Run): boolean {
+  return state === 'awaiting-approval' || state === 'awaiting-manual-step';
+}
+
+export function waitingView(run: StoredRun): Block {
+  const { state, approvalsNeeded, approvers, approverIds, requester, expiresAt } = run;
   const until = ` until ${formatTime(expiresAt)}.`;
+  if (state === 'awaiting-manual-step')
+    return paragraph(
+      `Waiting for Done or Abort from ${isAutomatic(requester) ? '' : `${requester.name} or `}an approver,${until}`,
+    );
   if (approvalsNeeded === 0) return paragraph(`Waiting for ${requester.name} to confirm,${until}`);
   const left = approverIds.filter((id) => !approvers.some((approver) => approver.id === id)).slice(0, MOST_NOTIFIED);
   return paragraph(
@@ -89,15 +108,31 @@ export function waitingView({ approvalsNeeded, approvers, approverIds, requester
   );
 }
 
-function buttonsOf({ id, state, approvalsNeeded, cancelRequest }: StoredRun): Button[] {
+/** For a button that says yes. */
+function buttonValue({ id, question }: StoredRun): string {
+  return question ? `${id}#${question}` : id;
+}
+
+export function readButtonValue(value: string): { id: string; question: number } {
+  const [id = '', question = 0] = value.split('#');
+  return { id, question: Number(question) };
+}
+
+function buttonsOf(run: StoredRun): Button[] {
+  const { id, state, approvalsNeeded, cancelRequest } = run;
   const cancel = { label: 'Cancel', action: 'cancel', id };
+  if (state === 'awaiting-manual-step')
+    return [
+      { label: 'Done', action: 'done', id: buttonValue(run), style: 'primary' },
+      { label: 'Abort', action: 'abort', id, style: 'danger' },
+    ];
   if (state === 'stale') return [planAgain(id)];
   if (state !== 'awaiting-approval')
     return state === 'queued' || (state === 'running' && !cancelRequest) ? [cancel] : [];
   const approve: Button = {
     label: approvalsNeeded === 0 ? 'Confirm' : 'Approve',
     action: 'approve',
-    id,
+    id: buttonValue(run),
     style: 'primary',
   };
   return approvalsNeeded === 0

@@ -1,27 +1,30 @@
 import { unique } from '../../base/collections.js';
 import { resultView, runHeading } from '../../model/run/run-view.js';
-import { addressOf, isAutomatic, requesterIds, type RunState, titleOf } from '../../model/run/run.js';
+import { addressOf, requesterIds, type RunState, titleOf } from '../../model/run/run.js';
+import { manualPromptView } from '../../model/run/stages-view.js';
+import { allApprovers, stagesInEffect } from '../../model/run/stages.js';
 import type { StoredRun } from '../../model/run/stored-run.js';
 import { renderBlockKit, type SlackContent } from '../../model/view/block-kit.js';
 import { type Block, buttons, mention, note, paragraph, type Span } from '../../model/view/view.js';
-import { copiedButtons } from './run-message.js';
+import { copiedButtons, undoView } from './run-message.js';
 
 // The messages about a run, besides its own.
 
 const MOST_MENTIONED = 9;
 
 /** The requester and those who approved. Where nobody did, those who could have. */
-export function peopleToAlert({ requester, approvers, approverIds }: StoredRun): string[] {
+export function peopleToAlert(run: StoredRun): string[] {
+  const { requester, approverIds } = run;
+  const approvers = allApprovers(run);
   const others = approvers.length > 0 ? approvers.map(({ id }) => id) : approverIds;
   return unique([...requesterIds({ requester }), ...others]).slice(0, MOST_MENTIONED);
 }
 
 /** For the channel, since neither an edit nor a reply in a thread is sure to notify anyone. */
 export function alertView(run: StoredRun): Block[] {
-  const mentions = peopleToAlert(run).flatMap((user): Span[] => [mention(user), ' ']);
   return [
     runHeading(run),
-    paragraph(...mentions, 'Kedge has stopped, and a person must take over.'),
+    paragraph(...mentionsOf(peopleToAlert(run)), 'Kedge has stopped, and a person must take over.'),
     ...resultView(run),
     note(`Run ${run.id} · /kedge runs ${run.id}`),
   ];
@@ -46,8 +49,13 @@ const UNSTARTED: Partial<Record<RunState, string>> = {
 };
 
 /** Whether the plan ended without its requester's doing, who may still be waiting for it. */
-export function needsNotice({ state, requester }: StoredRun): boolean {
-  return state in UNSTARTED && !isAutomatic(requester);
+export function needsNotice(run: StoredRun): boolean {
+  return run.state in UNSTARTED && peopleToNotify(run).length > 0;
+}
+
+/** A run that stops between two stages leaves its approvers' work half done too. */
+export function peopleToNotify(run: StoredRun): string[] {
+  return stagesInEffect(run).length > 0 ? peopleToAlert(run) : requesterIds(run);
 }
 
 /** For the plan's thread. The mention notifies the requester, which the edit of the plan does not. */
@@ -55,8 +63,9 @@ export function noticeView(run: StoredRun): Block[] {
   // Its journal has since shown that it did run.
   if (!needsNotice(run)) return [runHeading(run), ...resultView(run)];
   return [
-    paragraph(mention(run.requester.id), ` Your plan for ${addressOf(run.target)} ${UNSTARTED[run.state]}.`),
+    paragraph(...mentionsOf(peopleToNotify(run)), `Your plan for ${addressOf(run.target)} ${UNSTARTED[run.state]}.`),
     ...resultView(run),
+    ...undoView(run),
     buttons(...copiedButtons(run)),
   ];
 }
@@ -66,6 +75,22 @@ export function directNoticeView({ id, state, message }: StoredRun): Block[] {
   return [
     paragraph('Your plan in ', { channel: message.channel }, ` ${UNSTARTED[state]}. To see why: /kedge runs ${id}`),
   ];
+}
+
+/** For the thread, when a run that was under way stops for a person. The edit of its message notifies nobody. */
+export function askingView(run: StoredRun): Block[] {
+  const isManual = run.state === 'awaiting-manual-step';
+  const people = isManual
+    ? peopleToAlert(run)
+    : unique([...requesterIds(run), ...run.approverIds]).slice(0, MOST_MENTIONED);
+  const asked = isManual
+    ? 'The run waits for a person. Press Done or Abort in its message.'
+    : 'The run waits until its new plan is approved. Read that in its message.';
+  return [paragraph(...mentionsOf(people), asked), ...manualPromptView(run), ...resultView(run)];
+}
+
+function mentionsOf(people: string[]): Span[] {
+  return people.flatMap((user): Span[] => [mention(user), ' ']);
 }
 
 export function questionMessage(run: StoredRun): SlackContent {

@@ -6,7 +6,7 @@ import { isFinished } from '../../model/run/run.js';
 import type { StoredRun } from '../../model/run/stored-run.js';
 import { COMMAND_DEADLINE_MS, type Database } from '../../platform/redis/database.js';
 import { runShape } from '../../remediation/engine/journal/run-shape.js';
-import { type AuditEntry, requestEntry } from '../audit/audit-entry.js';
+import { type AuditEntry, trailOf } from '../audit/audit-entry.js';
 import { AUDIT_KEY } from '../audit/audit-trail.js';
 import { applyChange, type RunChange } from './run-change.js';
 
@@ -77,7 +77,7 @@ export class RunStore {
 
   async create(run: StoredRun): Promise<void> {
     const { now } = await this.read(run.id);
-    if (!(await this.write('', run, [requestEntry(run)], now)))
+    if (!(await this.write('', run, trailOf(run), now)))
       throw new KedgeError('unreachable', 'Redis was too slow to store the run.', { hint: 'Ask again.' });
     await this.database.call((redis) => redis.zremrangebyscore(ALL, 0, Date.now() - (RUN_DAYS + 30) * DAY_MS));
   }

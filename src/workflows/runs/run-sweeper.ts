@@ -4,7 +4,7 @@ import type { Opened } from '../../base/stored-format.js';
 import { isFinished } from '../../model/run/run.js';
 import type { StoredRun } from '../../model/run/stored-run.js';
 import type { Policy } from '../access/policy.js';
-import { consultJournal } from './journal-evidence.js';
+import { consultJournal, evidenceFor } from './journal-evidence.js';
 import { followJournal } from './journal-transitions.js';
 import { hasExpired, isDue, isWaiting } from './run-change.js';
 import { enqueueRun, type RunJob } from './run-queue.js';
@@ -53,9 +53,10 @@ export class RunSweeper {
     this.looks.set(run.id, { at: Date.now(), wasOpen: isOpen });
     // A worker that is still at the run puts Redis right by itself, before the next look.
     if (isOpen && !wasOpen) return;
-    await runs.change(run.id, (now) =>
-      isWaiting(now) && hasExpired(now) ? expireRun(now, evidence) : followJournal(now, evidence),
-    );
+    await runs.change(run.id, (now) => {
+      const known = evidenceFor(now, run, evidence);
+      return isWaiting(now) && hasExpired(now) ? expireRun(now, known) : followJournal(now, known);
+    });
   }
 
   private readable({ values, skipped }: Opened<StoredRun>): StoredRun[] {

@@ -27,7 +27,9 @@ export class RunWatch {
 
   async change(decide: (run: StoredRun) => RunChange | undefined): Promise<void> {
     await this.refresh();
-    this.notice(await this.runs.change(this.started.id, decide));
+    // A worker that has stalled must not write the end of its stage into a later one.
+    const isCurrent = (run: StoredRun): boolean => run.stage === this.started.stage;
+    this.notice(await this.runs.change(this.started.id, (run) => (isCurrent(run) ? decide(run) : undefined)));
   }
 
   stop(): void {

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type Json, same } from '../../model/manifest/json.js';
 import { addressOf, type Run } from '../../model/run/run.js';
+import { needsApproval } from '../../model/run/stages.js';
 import type { StoredRun } from '../../model/run/stored-run.js';
 import type { Config } from '../../platform/config/config.js';
 import type { Database } from '../../platform/redis/database.js';
@@ -25,6 +26,7 @@ export async function unlessWaiting<Requested>(
   planned: Run,
   request: () => Promise<Requested>,
 ): Promise<Requested | { waiting: StoredRun }> {
+  if (!needsApproval(planned)) return request();
   for (;;) {
     const done = await parts.store.database.withLock(`request:${addressOf(planned.target)}`, LEASE_MS, async () => {
       const waiting = await findSamePlan(parts, planned);
@@ -44,7 +46,11 @@ async function findSamePlan({ store, policy, config }: SamePlanParts, planned: R
   ];
   // A plan that only its requester can confirm is of no use to anyone else.
   const isOfUse = (run: StoredRun): boolean =>
-    isWaiting(run) && !hasExpired(run) && (run.approvalsNeeded > 0 || run.requester.id === planned.requester.id);
+    isWaiting(run) &&
+    (run.stage ?? 1) === 1 &&
+    !run.question &&
+    !hasExpired(run) &&
+    (run.approvalsNeeded > 0 || run.requester.id === planned.requester.id);
   for (const run of (await store.runs.open()).values.filter(isOfUse)) {
     if (!same(requestOf(run), requestOf(planned))) continue;
     if (run.plan.digest === planned.plan.digest) return run;

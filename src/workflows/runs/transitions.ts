@@ -1,12 +1,31 @@
 import { type KedgeError, refusal } from '../../base/errors.js';
 import { formatTime } from '../../base/words.js';
 import { recoveryCommands, unblockCommands } from '../../model/run/recovery-commands.js';
-import { isApplied, isFinished, type Person, resultOf, type Run, type RunResult } from '../../model/run/run.js';
+import { isApplied, isFinished, type Person, resultOf, type Run } from '../../model/run/run.js';
+import { hasStages, journalLines, needsApproval } from '../../model/run/stages.js';
 import type { StoredRun } from '../../model/run/stored-run.js';
 import { entryFor } from '../audit/audit-entry.js';
 import type { JournalEvidence } from './journal-evidence.js';
-import { adoptJournal, endUnstarted, NOTHING_WRITTEN } from './journal-transitions.js';
-import { addLog, combine, ending, hasExpired, isDue, isWaiting, type RunChange } from './run-change.js';
+import { adoptJournal, endUnstarted } from './journal-transitions.js';
+import {
+  addLog,
+  combine,
+  ending,
+  expiryIn,
+  hasExpired,
+  inTurn,
+  isDue,
+  isWaiting,
+  type RunChange,
+} from './run-change.js';
+import {
+  askAgain,
+  confirmManualStep,
+  describeAbort,
+  describeCancel,
+  describeLapse,
+  endStage,
+} from './stage-transitions.js';
 
 // The changes of a stored run's state. Each is pure, and `RunStore.change` applies it as one compare-and-set,
 // so double clicks and simultaneous approvers take effect once. Undefined changes nothing.
@@ -17,14 +36,16 @@ interface ApprovalTerms extends Pick<StoredRun, 'approvalsNeeded' | 'approverIds
   channel: string;
 }
 
+/** A run that plans no write waits for no approval. One that only inspects has ended by now. */
 export function awaitApproval(planned: Run, terms: ApprovalTerms): StoredRun {
   const { approvalsNeeded, approverIds, command, expiresInMs, channel } = terms;
   return {
     ...planned,
     approvalsNeeded,
     approverIds,
-    state: 'awaiting-approval',
-    expiresAt: new Date(Date.now() + expiresInMs).toISOString(),
+    state: isFinished(planned.state) ? planned.state : needsApproval(planned) ? 'awaiting-approval' : 'queued',
+    expiresAt: expiryIn(expiresInMs),
+    ...(planned.stages && { expiresInMs }),
     command,
     version: 1,
     message: { channel, version: 0, logged: 0 },
@@ -35,14 +56,45 @@ export function awaitApproval(planned: Run, terms: ApprovalTerms): StoredRun {
 export function approveRun(run: StoredRun, person: Person, evidence: JournalEvidence): RunChange {
   if (run.state !== 'awaiting-approval') throw tooLate(run);
   if (hasExpired(run)) return expireRun(run, evidence);
-  if (run.approvalsNeeded === 0) return { run: { state: 'queued' }, audit: [entryFor(run, 'confirmed', { person })] };
+  const queued = { state: 'queued', result: undefined } as const;
+  if (run.approvalsNeeded === 0) return { run: queued, audit: [entryFor(run, 'confirmed', { person })] };
   if (run.approvers.some((approver) => approver.id === person.id))
     throw refusal('You have already approved this plan.', 'It needs someone else too.');
   const approvers = [...run.approvers, person];
   return {
-    run: { approvers, state: approvers.length >= run.approvalsNeeded ? 'queued' : run.state },
+    run: { approvers, ...(approvers.length >= run.approvalsNeeded && queued) },
     audit: [entryFor(run, 'approved', { person })],
   };
+}
+
+/** The caller has checked that this is the requester or an approver. */
+export function answerManualStep(
+  run: StoredRun,
+  answer: 'done' | 'abort',
+  person: Person,
+  evidence: JournalEvidence,
+): RunChange {
+  if (run.state !== 'awaiting-manual-step')
+    throw refusal(`Run ${run.id} does not wait for a manual step: it is ${run.state}.`, `See: runs ${run.id}`);
+  if (hasExpired(run)) return expireRun(run, evidence);
+  if (answer === 'done') return confirmManualStep(run, person);
+  return endUnstarted(run, 'cancelled', describeAbort(run, person), evidence, person);
+}
+
+/** A yes counts only for the question that its button was drawn for. */
+export function assertStillAsked(run: StoredRun, question: number): void {
+  if (question !== (run.question ?? 0) && !isFinished(run.state))
+    throw refusal(`Run ${run.id} has moved on since that button was shown.`, `Read what it asks now: runs ${run.id}`);
+}
+
+/** `terms` are those of the plans in `fresh`. */
+export function askApproversAgain(
+  run: StoredRun,
+  fresh: Run,
+  terms: Pick<StoredRun, 'approvalsNeeded' | 'approverIds'>,
+): RunChange {
+  const message = { ...run.message, attached: undefined, planPosted: undefined };
+  return combine(askAgain(run, fresh), { run: { ...terms, message } });
 }
 
 export function rejectRun(run: StoredRun, person: Person, evidence: JournalEvidence): RunChange {
@@ -74,14 +126,14 @@ export function cancelRun(run: StoredRun, person: Person, evidence: JournalEvide
 
 export function cancelUnstarted(
   run: StoredRun,
-  { person, reason }: NonNullable<StoredRun['cancelRequest']>,
+  request: NonNullable<StoredRun['cancelRequest']>,
   evidence: JournalEvidence,
 ): RunChange {
-  const result = { ...resultOf(`Cancelled by ${person.name}.`), details: reason ? [`Reason: ${reason}`] : [] };
-  return endUnstarted(run, 'cancelled', result, evidence, person);
+  return endUnstarted(run, 'cancelled', describeCancel(request), evidence, request.person);
 }
 
 export function expireRun(run: StoredRun, evidence: JournalEvidence): RunChange {
+  if (run.state === 'awaiting-manual-step') return endUnstarted(run, 'expired', describeLapse(run), evidence);
   const time = formatTime(run.expiresAt);
   const message =
     evidence.journal === 'absent' ? `It was not approved and started by ${time}.` : `Its time ran out at ${time}.`;
@@ -97,12 +149,12 @@ export function markStale(
   return endUnstarted(run, 'stale', { ...resultOf(reason), details }, evidence);
 }
 
-export function staleResult(reason: string, details: string[] = []): RunResult {
-  return { ...resultOf(`${reason} ${NOTHING_WRITTEN}`), details };
-}
-
-/** Adds the journal's new log lines, and once the run has `ended`, its outcome. */
-export function recordProgress(run: StoredRun, log: Run['log'], ended?: Run): RunChange | undefined {
+/** Adds the journal's new log lines, and once the stage has `ended`, its outcome. */
+export function recordProgress(
+  run: Run & Pick<StoredRun, 'cancelRequest'>,
+  log: Run['log'],
+  ended?: Run,
+): RunChange | undefined {
   if (isFinished(run.state)) return undefined;
   if (!ended) return addLog(run, log);
   const result = ended.result ?? resultOf('');
@@ -110,8 +162,12 @@ export function recordProgress(run: StoredRun, log: Run['log'], ended?: Run): Ru
     run.cancelRequest && isApplied(ended)
       ? [`${run.cancelRequest.person.name} cancelled the run after its last write, so nothing was taken back.`]
       : [];
-  const end = ending(run, ended.state, { ...result, details: [...late, ...result.details] });
-  return combine(addLog(run, log), end, { run: { afterwards: ended.afterwards } });
+  return inTurn(
+    run,
+    (now) => addLog(now, log),
+    (now) => endStage(now, ended.state, { ...result, details: [...late, ...result.details] }),
+    () => ({ run: { afterwards: ended.afterwards } }),
+  );
 }
 
 /** It is shown in the run's message, and neither logged nor audited. */
@@ -130,10 +186,13 @@ export function giveUp(
   if (evidence.journal === 'found' && isFinished(evidence.run.state)) return adoptJournal(run, evidence.run);
   if (run.state === 'queued' && evidence.journal !== 'found') return markStale(run, reason, evidence);
   const { newRevision } = run.plan;
+  const written = journalLines(run).map(({ text }) => text);
   return ending(run, 'needs-attention', {
     message: `Kedge cannot tell how far the run got: ${reason}`,
     details: [
-      ...(run.log.length > 0 ? run.log.map(({ text }) => text) : ['If it has no journal, nothing was written.']),
+      ...(written.length > 0
+        ? written
+        : [`If ${hasStages(run) ? 'this stage' : 'it'} has no journal, nothing was written.`]),
       ...(newRevision ? [`Revision ${newRevision} may be pending, which blocks helm upgrade.`] : []),
     ],
     commands: lacksJournal ? unblockCommands(run) : recoveryCommands(run),

@@ -1,7 +1,10 @@
-import { attempt, KedgeError } from '../../base/errors.js';
-import { isApplied, type Run } from '../../model/run/run.js';
+import { attempt, KedgeError, refusal } from '../../base/errors.js';
+import { count } from '../../base/words.js';
+import { isApplied, isFinished, type Run } from '../../model/run/run.js';
+import { hasStages, stagesInEffect } from '../../model/run/stages.js';
 import type { Fleet } from '../../platform/clusters/fleet.js';
 import { listJournals } from '../../remediation/engine/journal/journals.js';
+import { fromJournalRun, latestJournals } from './journal-runs.js';
 import type { RunStore } from './run-store.js';
 import { markUndone } from './transitions.js';
 
@@ -13,10 +16,12 @@ export function withUndos(runs: readonly Run[]): Run[] {
       undoneBy.set(run.undoes, run.id);
   const known = new Set(runs.map(({ id }) => id));
   // What is stored stands where the undo is no longer among them.
-  return runs.map((run) => ({
-    ...run,
-    undoneBy: undoneBy.get(run.id) ?? (known.has(run.undoneBy ?? '') ? undefined : run.undoneBy),
-  }));
+  return runs.map((run) => {
+    // A run with stages is undone once each of them is.
+    const undos = (run.stages ? stagesInEffect(run) : [run]).map(({ id }) => undoneBy.get(id));
+    const stored = known.has(run.undoneBy ?? '') ? undefined : run.undoneBy;
+    return { ...run, undoneBy: (undos.includes(undefined) ? undefined : undos[0]) ?? stored };
+  });
 }
 
 /**
@@ -28,10 +33,26 @@ export async function storeUndos(runs: RunStore, fleet: Fleet, undo: Run): Promi
   const store = async (): Promise<void> => {
     const journals = await listJournals(await fleet.member(undo.target.cluster).open(), undo.target.namespace);
     const onTarget = journals.flatMap((each) =>
-      each instanceof KedgeError || each.run.target.name !== undo.target.name ? [] : each.run,
+      each instanceof KedgeError || each.run.target.name !== undo.target.name ? [] : each,
     );
-    for (const { id, undoneBy } of withUndos(onTarget))
+    for (const { id, undoneBy } of withUndos(latestJournals(onTarget).map(({ run }) => fromJournalRun(run))))
       if (await runs.get(id)) await runs.change(id, (run) => markUndone(run, undoneBy));
   };
   await attempt(store());
+}
+
+/** The journal that `undo` is meant to reverse. `typed` names the run, or one of its stages. */
+export function journalToUndo(run: Run, typed: string): string {
+  if (!hasStages(run)) return run.id;
+  if (!isFinished(run.state)) throw refusal(`Run ${run.id} has not ended.`, `To stop it first: cancel ${run.id}`);
+  const ids = stagesInEffect(run)
+    .map(({ id }) => id)
+    .reverse();
+  const meant = ids.filter((id) => typed === run.id || id === typed);
+  if (meant.length === 1) return meant[0]!;
+  if (meant.length === 0) throw refusal(`Nothing of ${typed} is in effect.`, `See: runs ${run.id}`);
+  throw refusal(
+    `Run ${run.id} wrote in ${count(ids.length, 'stage')}, and each is undone by itself.`,
+    `Start with the last: ${ids.map((id) => `undo ${id}`).join(', then ')}.`,
+  );
 }

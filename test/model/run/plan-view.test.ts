@@ -1,6 +1,7 @@
 import { expect, it } from 'vitest';
 import { whatMoved } from '../../../src/model/run/plan-changes.js';
-import { stepsView, summariseSteps } from '../../../src/model/run/plan-view.js';
+import { summariseSteps } from '../../../src/model/run/plan-view.js';
+import { stepsView } from '../../../src/model/run/stages-view.js';
 import { renderTerminal } from '../../../src/model/view/terminal.js';
 import { storedRun } from '../../support/runs.js';
 

@@ -1,15 +1,17 @@
 import { expect, it } from 'vitest';
 import { noConfig } from '../../../src/platform/config/config.js';
 import { reapply } from '../../../src/remediation/actions/reapply.js';
-import { parseParameters, substitute } from '../../../src/remediation/engine/parameters.js';
+import { parseParameters } from '../../../src/remediation/engine/parameters.js';
+import { Evaluator } from '../../../src/remediation/expressions/evaluator.js';
 import { loadCatalogue, readRunbooks, selectRunbook } from '../../../src/remediation/runbooks/catalogue.js';
 import { parseInputs } from '../../../src/remediation/runbooks/inputs.js';
 import { folderWith, runbookText } from '../../support/files.js';
 
 const catalogue = await loadCatalogue(noConfig);
-const choiceOf = (words, name = 'reapply') => {
+const choiceOf = async (words, name = 'reapply') => {
   const runbook = selectRunbook(catalogue, name);
-  return parseParameters(reapply, substitute(runbook.steps[0].with, parseInputs(runbook, words))).choice;
+  const values = await new Evaluator(undefined, parseInputs(runbook, words)).parameters(runbook.steps[0].with);
+  return parseParameters(reapply, values).choice;
 };
 const object = 'ConfigMap/settings';
 
@@ -20,8 +22,8 @@ it.each([
   [[`object=${object}`, 'field=metadata.labels.a/b'], { scope: 'object', object, field: ['metadata', 'labels', 'a/b'] }],
   [[`object=${object}`, 'field=data.a', 'field=data.b'], { scope: 'listed', places: [{ object, path: ['data', 'a'] }, { object, path: ['data', 'b'] }] }],
   [[`field=${object} data["a/b c"]`, 'field=other/Service/web'], { scope: 'listed', places: [{ object, path: ['data', 'a/b c'] }, { object: 'other/Service/web', path: null }] }],
-])('reads %j', (words, choice) => {
-  expect(choiceOf(words)).toEqual(choice);
+])('reads %j', async (words, choice) => {
+  expect(await choiceOf(words)).toEqual(choice);
 });
 
 it.each([
@@ -31,8 +33,8 @@ it.each([
   ['reapply', [`object=${object}`, `object=${object}`], 'given twice'],
   ['reapply@1.1.0', [], 'needs the input object'],
   ['reapply@1.1.0', [`object=${object}`, 'field=data.a', 'field=data.b'], 'given twice'],
-])('refuses %s %j', (name, words, message) => {
-  expect(() => choiceOf(words, name)).toThrow(message);
+])('refuses %s %j', async (name, words, message) => {
+  await expect(choiceOf(words, name)).rejects.toThrow(message);
 });
 
 it("never takes a whole release because a team's optional input was left out", () => {

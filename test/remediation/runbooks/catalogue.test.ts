@@ -2,7 +2,6 @@ import { readdirSync } from 'node:fs';
 import { describe, expect, it } from 'vitest';
 import { noConfig } from '../../../src/platform/config/config.js';
 import { actions } from '../../../src/remediation/actions/index.js';
-import { substitute } from '../../../src/remediation/engine/parameters.js';
 import { loadCatalogue, readRunbooks, selectRunbook } from '../../../src/remediation/runbooks/catalogue.js';
 import { parseInputs } from '../../../src/remediation/runbooks/inputs.js';
 import { folderWith, runbookText } from '../../support/files.js';
@@ -42,13 +41,6 @@ describe('lint', () => {
     ['a missing parameter', scale.replace(/ +replicas.*\n/, ''), 12, 'steps[0].with.replicas', 'is required by scale'],
     ['an undeclared input', scale.replace('inputs.n', 'inputs.m'), 14, 'steps[0].with.replicas', 'there is no input m'],
     ['an input of the wrong type', scale.replace('integer', 'string'), 14, 'steps[0].with.replicas', 'has type string'],
-    [
-      'an input within text',
-      scale.replace('Deployment/web', 'Deployment/${{ inputs.n }}'),
-      13,
-      'steps[0].with.object',
-      'never part of a text',
-    ],
     ['a bad object', scale.replace('Deployment/web', 'web'), 13, 'steps[0].with.object', 'does not name an object'],
     [
       'a bad default',
@@ -155,13 +147,5 @@ describe('inputs', () => {
     [['1'], 'key=value'],
   ])('refuses %j', (words, why) => {
     expect(() => parse(...words)).toThrow(why);
-  });
-
-  it('substitutes values once, and never as text', () => {
-    const filled = substitute(
-      { a: '${{ inputs.x }}', b: [{ c: '${{ inputs.y }}' }], gone: '${{ inputs.z }}' },
-      { x: '${{ inputs.y }}', y: 'k: v\n- w' },
-    );
-    expect(filled).toEqual({ a: '${{ inputs.y }}', b: [{ c: 'k: v\n- w' }] });
   });
 });

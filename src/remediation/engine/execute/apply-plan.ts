@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { attempt, KedgeError } from '../../../base/errors.js';
 import { dig } from '../../../model/manifest/json.js';
+import { withStepName } from '../../../model/run/step-title.js';
 import { retryWrite } from '../../../platform/kube/retry-write.js';
 import { describeCheck, findProblem } from '../check.js';
 import { Journal, JournalLost } from '../journal/journal.js';
@@ -38,7 +39,9 @@ export async function applyPlan(execution: Execution): Promise<void> {
   if (revision && !journal.progress.opened) {
     execution.checkSignals();
     await transaction!.open();
-    await execution.report(`Wrote revision ${revision.number} as pending-upgrade`);
+    await execution.report(
+      withStepName(`Wrote revision ${revision.number} as pending-upgrade`, journal.run.plan.steps[0]?.name),
+    );
     await journal.save({ opened: true });
   }
   const resumedAt = journal.progress.started - 1;
@@ -55,7 +58,7 @@ export async function applyPlan(execution: Execution): Promise<void> {
         await journal.save({ started: index });
       throw error;
     });
-    if (!isPodWait(write)) await execution.report(`Done: ${execution.titleOf(index)}`);
+    await execution.report(`Done: ${execution.titleOf(index)}`);
   }
   if (!revision) return transaction && retryWrite(transaction.guard);
   await journal.save({ committing: true });
@@ -104,6 +107,7 @@ export async function awaitClosing(execution: Execution): Promise<void> {
       if (problem instanceof JournalLost) throw problem;
       if (problem) throw new NotReconciled(execution.masker.text(problem.message));
     }
+    await execution.report(`Done: ${execution.titleOf(index)}`);
   }
 }
 

@@ -1,6 +1,7 @@
 import { attempt, describeError, hasCode, KedgeError } from '../../../base/errors.js';
 import { commandLine } from '../../../base/words.js';
 import { isFinished, resultOf, type Run, type RunResult, type RunState } from '../../../model/run/run.js';
+import { hasStages, runOrStage } from '../../../model/run/stages.js';
 import type { Cluster } from '../../../platform/kube/cluster.js';
 import { retryWrite } from '../../../platform/kube/retry-write.js';
 import { unfinishedRuns } from '../../../sources/journals/unfinished-runs.js';
@@ -109,12 +110,19 @@ async function conclude(
   const untouched = isUntouched(journal);
   await revertPlan(execution);
   const { revertReason, leftovers, keptForHelm, notes = [] } = journal.progress;
-  if (untouched) return [wasMoved ? 'stale' : 'reverted', resultOf(`${revertReason} Nothing was changed.`)];
+  if (untouched)
+    return [
+      wasMoved ? 'stale' : 'reverted',
+      resultOf(`${revertReason} Nothing was changed${hasStages(journal.run) ? ' in this stage' : ''}.`),
+    ];
   const except = keptForHelm ? ', except where the deployed revision has the same values' : '';
   if (leftovers.length === 0)
     return [
       'reverted',
-      { ...resultOf(`${revertReason} What the run wrote was taken back${except}.`), details: [...notes] },
+      {
+        ...resultOf(`${revertReason} What ${runOrStage(journal.run)} wrote was taken back${except}.`),
+        details: [...notes],
+      },
     ];
   const { name, namespace } = journal.run.target;
   const commands = [

@@ -4,6 +4,7 @@ import { type ManifestObject, parseManifestAsync } from '../../../model/manifest
 import { type JsonObject, textAt } from '../../../model/manifest/json.js';
 import type { Masker } from '../../../model/masking/masker.js';
 import type { Run } from '../../../model/run/run.js';
+import { withStepName } from '../../../model/run/step-title.js';
 import type { Config } from '../../../platform/config/config.js';
 import { resolveObject } from '../../../platform/kube/resolve-object.js';
 import { trackedResources } from '../../../sources/argocd/application.js';
@@ -68,7 +69,8 @@ export class Execution {
 
   titleOf(writeIndex: number): string {
     const { steps } = this.journal.run.plan;
-    return steps.filter(({ verb }) => verb !== 'record')[writeIndex]?.title ?? '';
+    const step = steps.filter(({ verb }) => verb !== 'record')[writeIndex];
+    return step ? withStepName(step.title, step.name) : '';
   }
 
   async report(text: string): Promise<void> {

@@ -12,7 +12,7 @@ import { retryWrite, unlessGone } from '../../../platform/kube/retry-write.js';
 import { corruptJournal, unpackJournal } from '../../../sources/journals/journal-codec.js';
 import { targetLabel } from '../../../sources/journals/unfinished-runs.js';
 import { digestOf, type Plan } from '../plan.js';
-import { runShape } from './run-shape.js';
+import { journalRunShape } from './run-shape.js';
 
 export const JOURNAL_DAYS = 30;
 
@@ -93,7 +93,7 @@ export class Journal {
 
   static fromSecret(cluster: Cluster, secret: JsonObject): Journal {
     const content = unpackJournal<Content>(secret, 'run');
-    if (!runShape.safeParse(content.run).success) throw corruptJournal(secret, 'it does not describe a run');
+    if (!journalRunShape.safeParse(content.run).success) throw corruptJournal(secret, 'it does not describe a run');
     // Whoever can write a Secret can forge one: a journal speaks only for the place where it lies.
     const { namespace, name } = journalRef(content.run.target.namespace, content.run.id);
     if (textAt(secret, 'metadata', 'namespace') !== namespace || textAt(secret, 'metadata', 'name') !== name) {

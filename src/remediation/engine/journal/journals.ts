@@ -2,21 +2,23 @@ import { attempt, hasCode, KedgeError, refusal } from '../../../base/errors.js';
 import { type JsonObject, textAt } from '../../../model/manifest/json.js';
 import { refOf } from '../../../model/manifest/object-ref.js';
 import type { Run, TargetName } from '../../../model/run/run.js';
+import { MOST_STAGES } from '../../../model/run/stages.js';
 import { type Cluster, type ListOptions, secrets } from '../../../platform/kube/cluster.js';
 import { namespacesWithin } from '../../../platform/kube/namespaces.js';
 import { targetLabel } from '../../../sources/journals/unfinished-runs.js';
 import { Journal, JOURNAL_DAYS } from './journal.js';
 
-/** The journals in one namespace or in all, or only that of one run. One that cannot be opened is an error in the list. */
+/** The journals in one namespace or in all, or only those of one run. One that cannot be opened is an error in the list. */
 export async function listJournals(
   cluster: Cluster,
   namespace: string | undefined,
   id?: string,
 ): Promise<(Journal | KedgeError)[]> {
-  if (id !== undefined && !/^[a-z\d]{1,63}$/.test(id)) return [];
+  if (id !== undefined && !/^[a-z\d]{1,60}$/.test(id)) return [];
+  const ids = Array.from({ length: MOST_STAGES + 1 }, (_, stage) => (stage > 0 ? `${id}-${stage}` : id));
   const found = await listSecrets(cluster, {
     namespace,
-    labelSelector: `owner=kedge,run${id === undefined ? '' : `=${id}`}`,
+    labelSelector: `owner=kedge,run${id === undefined ? '' : ` in (${ids.join(',')})`}`,
   });
   return Promise.all(found.map((secret) => attempt(Promise.resolve().then(() => Journal.fromSecret(cluster, secret)))));
 }

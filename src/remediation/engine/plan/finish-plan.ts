@@ -23,32 +23,45 @@ export interface Planned {
   run: Run;
 }
 
+/** `reasons` say why not, besides the planner's warnings. */
+export function assertChangesSomething(planner: Planner, reasons: readonly string[] = []): void {
+  if (changesSomething(planner)) return;
+  throw refusal(
+    ['There is nothing to do: the plan would change nothing.', ...reasons, ...planner.warnings].join(' '),
+    'Run explain to see what is left.',
+  );
+}
+
+function changesSomething({ draft, writes }: Planner): boolean {
+  return !!draft || writes.some(({ verb }) => verb !== 'wait');
+}
+
+/** The inputs as they may be stored and shown. */
+export function shownInputs(planner: Planner, inputs: Inputs): Inputs {
+  const shown = isStored(planner.request) ? inputs : maskInputs(planner, inputs);
+  if (planner.request.door !== 'slack' || same(shown, inputs)) return shown;
+  throw refusal(
+    'One of the inputs is a secret value. Kedge does not accept secrets in Slack.',
+    'Run this from a terminal, and rotate the value that you typed.',
+  );
+}
+
 /** Turns what the actions asked for into a plan, and a run in state `planned`. */
 export async function finishPlan(
   planner: Planner,
   heading: Pick<Plan, 'runbook' | 'inputs' | 'checks' | 'undoes'>,
 ): Promise<Planned> {
-  const { target, cluster, draft, request, reconciler } = planner;
-  if (!draft && planner.writes.every(({ verb }) => verb === 'wait')) {
-    throw refusal(
-      ['There is nothing to do: the plan would change nothing.', ...planner.warnings].join(' '),
-      'Run explain to see what is left.',
-    );
-  }
-  const inputs = isStored(request) ? heading.inputs : maskInputs(planner, heading.inputs);
-  if (request.door === 'slack' && !same(inputs, heading.inputs)) {
-    throw refusal(
-      'One of the inputs is a secret value. Kedge does not accept secrets in Slack.',
-      'Run this from a terminal, and rotate the value that you typed.',
-    );
-  }
+  const { target, cluster, draft, reconciler } = planner;
+  const { stage, ...request } = planner.request;
+  const inputs = shownInputs(planner, heading.inputs);
   const revision = draft && (await planRevision(planner));
   // A controller that is steered writes revisions of its own, and that must not count as overtaking the run.
   const onlySteers = planner.writes.every(
     (write) => write.verb === 'wait' || write.verb === 'request' || ('ref' in write && planner.isReconciler(write.ref)),
   );
-  const release = onlySteers && !draft ? undefined : target.release;
-  if (release) warnOfSurroundings(planner, revision);
+  const isChange = changesSomething(planner);
+  const release = isChange && onlySteers && !draft ? undefined : target.release;
+  if (release && isChange) warnOfSurroundings(planner, revision);
   await warnOfTakeBack(planner);
   await offerRestarts(planner);
   if (draft) planner.warn(await describeBareRollback(planner, draft));
@@ -82,7 +95,7 @@ export async function finishPlan(
       plan: await showPlan(plan, planner),
       ...request,
       approvers: [],
-      createdAt: planner.plannedAt.toISOString(),
+      createdAt: planner.createdAt,
       log: [],
     },
   };

@@ -15,7 +15,7 @@ import type { Journal } from '../journal/journal.js';
 import { isOwnedKind, readOtherRelease } from '../owners.js';
 import { changedSinceCreation, type Creation, type NewRevision, startsJob, type Update } from '../plan.js';
 import type { RunTarget } from '../target.js';
-import { finishPlan, type Planned } from './finish-plan.js';
+import { assertChangesSomething, finishPlan, type Planned } from './finish-plan.js';
 import { Planner } from './planner.js';
 import type { RunRequest } from './run-request.js';
 import { inheritedWarnings, keepPodWaits, keepWaitsAfter } from './undo-precautions.js';
@@ -69,6 +69,7 @@ export async function planUndo(
       await keepWaitsAfter(planner, plan, index);
     }
     keepPodWaits(planner, journal);
+    assertChangesSomething(planner);
     const planned = await finishPlan(planner, { runbook: plan.runbook, undoes: run.id, inputs: {}, checks: [] });
     const { warnings } = planned.run.plan;
     // The warnings of a run that was planned for a terminal can quote any text.

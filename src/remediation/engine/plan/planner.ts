@@ -61,16 +61,19 @@ export class Planner extends TargetReader {
   readonly warnings: string[] = [];
   readonly nextSteps: NextStep[] = [];
   /** Literal values that were given for masked fields. */
-  readonly secretLiterals: Json[] = [];
+  readonly secretLiterals: Json[];
   readonly checks: readonly Check[];
   readonly masker: Masker;
   readonly deployer: Deployer | undefined;
   /** The only time that an action may use: it stays the same when the run is planned again. */
   readonly plannedAt: Date;
+  readonly createdAt: string;
   draft: RecordDraft | undefined;
   /** The newest revision, if it failed and this plan works towards it, not towards the deployed one. */
   followed: Revision | undefined;
-  private readonly projected = new Map<string, JsonObject>();
+  private readonly projected: Map<string, JsonObject>;
+  /** The writes of the earlier stages that are planned with this one. */
+  private readonly earlierWrites: Write[];
   /** A plan reads each object once. */
   private readonly lives = new Map<string, Promise<JsonObject | undefined>>();
   private readonly kept: ObjectRef[] = [];
@@ -82,6 +85,7 @@ export class Planner extends TargetReader {
     { config, checks }: EngineSettings,
     private readonly context: PlanContext,
     readonly request: RunRequest,
+    previous?: Planner,
   ) {
     const cluster: Cluster = target.cluster.with({ readOnly: true });
     super(
@@ -92,7 +96,12 @@ export class Planner extends TargetReader {
         (this.draft ?? this.followed ?? (await this.baseline())).objects(),
     );
     this.checks = checks;
-    this.plannedAt = new Date(request.createdAt ?? Date.now());
+    this.createdAt = request.createdAt ?? new Date().toISOString();
+    // Each stage has a time of its own, so that two of them can restart one workload.
+    this.plannedAt = new Date(Date.parse(this.createdAt) + ((request.stage ?? 1) - 1) * 1000);
+    this.secretLiterals = previous?.secretLiterals ?? [];
+    this.projected = new Map(previous?.projected);
+    this.earlierWrites = previous ? [...previous.earlierWrites, ...previous.writes] : [];
     ({ masker: this.masker, deployer: this.deployer } = context);
     for (const { ref, live } of context.objects ?? []) if (live) this.lives.set(keyOf(ref), Promise.resolve(live));
   }
@@ -101,6 +110,11 @@ export class Planner extends TargetReader {
     const context = await readPlanContext(target);
     const reason = request.reason && { reason: maskTyped(context.masker, request, request.reason) };
     return new Planner(target, settings, context, { ...request, ...reason });
+  }
+
+  /** For a later stage. It sees the objects as this plan would leave them. */
+  laterStage(stage: number): Planner {
+    return new Planner(this.target, this, this.context, { ...this.request, createdAt: this.createdAt, stage }, this);
   }
 
   get helm(): HelmWriter | undefined {
@@ -206,7 +220,7 @@ export class Planner extends TargetReader {
       this.isReconciler(ref) || this.context.synced
         ? managerEntry('kedge', 'Update', ref)
         : newManagerEntry(this.helm, subject, options.override === true);
-    const earlier = this.writes.filter(
+    const earlier = [...this.earlierWrites, ...this.writes].filter(
       (write): write is Update => write.verb === 'update' && identityOf(write.ref) === identityOf(ref),
     );
     const ownership = options.ownership ?? { entry, body };

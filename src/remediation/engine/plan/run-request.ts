@@ -7,6 +7,8 @@ export interface RunRequest {
   reason?: string;
   /** When it was first asked for, if this plans it again. */
   createdAt?: string;
+  /** Which stage is planned, counted from 1. */
+  stage?: number;
 }
 
 /**

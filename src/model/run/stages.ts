@@ -1,0 +1,87 @@
+import { isApplied, isFinished, type LogLine, type Person, type Run, type ShownPlan, type Stage } from './run.js';
+
+// A run without a manual step counts as one stage.
+
+export const MOST_STAGES = 9;
+
+type Staged = Pick<Run, 'plan' | 'stages' | 'stage'>;
+
+/** Whether it has several. */
+export function hasStages({ stages = [] }: Pick<Run, 'stages'>): boolean {
+  return stages.length > 1;
+}
+
+export function runOrStage(run: Pick<Run, 'stages'>): string {
+  return hasStages(run) ? 'this stage' : 'the run';
+}
+
+export function currentStage({ stages, stage = 1 }: Staged): Stage | undefined {
+  return stages?.[stage - 1];
+}
+
+export function isLastStage({ stages = [], stage = 1 }: Staged): boolean {
+  return stage >= stages.length;
+}
+
+/** The run's stages, with the current one changed. */
+export function withCurrentStage(run: Staged, change: Partial<Stage>): Stage[] | undefined {
+  return run.stages?.map((stage) => (stage === currentStage(run) ? { ...stage, ...change } : stage));
+}
+
+/** Whether the current stage is yet to pass its manual step. */
+export function isBehindManualStep(run: Staged): boolean {
+  const manual = currentStage(run)?.manual;
+  return !!manual && !manual.outcome;
+}
+
+/** The current plan, and those of the later stages. */
+export function plansAhead({ plan, stages, stage = 1 }: Staged): ShownPlan[] {
+  return stages?.slice(stage - 1).map((each) => each.plan) ?? [plan];
+}
+
+/** Whether there is a write, a wait or a check. Any other plan needs no approval and no journal. */
+export function needsJournal({ steps, checks }: ShownPlan): boolean {
+  return steps.length + checks.length > 0;
+}
+
+export function needsApproval(run: Staged): boolean {
+  return plansAhead(run).some(needsJournal);
+}
+
+/** Each of several stages has a journal of its own. */
+export function journalIdOf(run: Pick<Run, 'id' | 'stages' | 'stage'>, stage: number | undefined = run.stage): string {
+  return hasStages(run) ? `${runIdOf(run.id)}-${stage}` : run.id;
+}
+
+export function runIdOf(journalId: string): string {
+  return journalId.replace(/-\d$/, '');
+}
+
+/** The lines that the current stage's journal has given. */
+export function journalLines({ log }: Run): LogLine[] {
+  return log.slice(log.findLastIndex(({ outsideJournal }) => outsideJournal) + 1);
+}
+
+/** The stages that have written something, and left all of it in effect. */
+export function stagesInEffect(run: Run): { number: number; id: string; plan: ShownPlan }[] {
+  const done = run.stages?.map((stage) => stage.done && stage.plan) ?? [isApplied(run) && run.plan];
+  return done.flatMap((plan, index) =>
+    plan && plan.steps.some(({ verb }) => verb !== 'wait')
+      ? { number: index + 1, id: journalIdOf(run, index + 1), plan }
+      : [],
+  );
+}
+
+/** What to give `undo`, in this order, to take the run back. Empty if that cannot be done. */
+export function undoIdsOf(run: Run): string[] {
+  const stages = isFinished(run.state) && !run.undoneBy ? stagesInEffect(run) : [];
+  if (stages.some(({ plan }) => plan.steps.some(({ verb, irreversible }) => irreversible || verb === 'status')))
+    return [];
+  return stages.length === 1 ? [run.id] : stages.map(({ id }) => id).reverse();
+}
+
+/** All who approved any of it. */
+export function allApprovers({ stages = [], approvers }: Run): Person[] {
+  const all = [...stages.flatMap(({ done }) => done?.approvers ?? []), ...approvers];
+  return [...new Map(all.map((person) => [person.id, person])).values()];
+}

@@ -1,0 +1,23 @@
+import type { Inputs } from '../../model/run/run.js';
+import { Planner } from '../engine/plan/planner.js';
+import { Evaluator } from '../expressions/evaluator.js';
+import { conditionIn } from '../expressions/template.js';
+import type { RunbookFile, RunbookStep } from './schema.js';
+import { textKeptIn } from './value-types.js';
+
+export function evaluatorOf(runbook: RunbookFile, inputs: Inputs, planner: Planner): Evaluator {
+  const isForeign = textKeptIn(runbook);
+  const isKeptAsText = (text: string): boolean => {
+    if (isForeign(text))
+      planner.warn('The runbook has a ${{ }} that is no expression, and is used as it stands. See: runbooks lint');
+    return isForeign(text);
+  };
+  const lists = Object.keys(inputs).filter((name) => runbook.inputs[name]?.multiple);
+  return new Evaluator(planner, inputs, { lists, isKeptAsText });
+}
+
+/** Why the step is skipped. Undefined if it is not. */
+export async function reasonToSkip({ when }: RunbookStep, evaluator: Evaluator): Promise<string | undefined> {
+  if (when === undefined || (await evaluator.holds(conditionIn(when)))) return undefined;
+  return `its condition is false: ${conditionIn(when).replace(/\s+/g, ' ')}`;
+}

@@ -1,0 +1,77 @@
+import { canonicalJson } from '../../model/manifest/json.js';
+import { isFinished, resultOf, type LogLine, type Run } from '../../model/run/run.js';
+import { currentStage, journalIdOf, runIdOf } from '../../model/run/stages.js';
+import { Journal } from '../../remediation/engine/journal/journal.js';
+import { hasExpired } from './run-change.js';
+import { describeLapse, endStage, stopBeforeStage } from './stage-transitions.js';
+
+// The engine knows no stages. It is given each as a run of its own, and the latest journal tells of the whole.
+
+type Later = Pick<Run, 'state' | 'stage' | 'stages' | 'question' | 'expiresAt' | 'log' | 'result' | 'finishedAt'>;
+
+interface JournalRun extends Run {
+  /** The run's log until this stage began. */
+  earlierLog?: LogLine[];
+  /** What has become of a run from a terminal since this stage ended. */
+  later?: Later;
+}
+
+export function toJournalRun(run: Run): JournalRun {
+  return { ...run, id: journalIdOf(run), log: [], ...(run.log.length > 0 && { earlierLog: withoutViews(run.log) }) };
+}
+
+/** A terminal has no Redis, so it keeps a run's place between two stages in its latest journal. */
+export async function keepInJournal(journal: Journal, run: Run): Promise<void> {
+  const { state, stage, stages, question, expiresAt, result, finishedAt } = run;
+  const later = { state, stage, stages, question, expiresAt, result, finishedAt, log: withoutViews(run.log) };
+  const kept: Partial<JournalRun> = { later };
+  await journal.save({}, kept);
+}
+
+/** Whether another process has since gone on with the run, or ended it. */
+export function hasMovedOn(before: Journal, now: Journal): boolean {
+  const [then, later] = [before, now].map(({ run }: { run: JournalRun }) => canonicalJson(run.later));
+  return then !== later;
+}
+
+/** The whole run, as far as this journal knows it. */
+export function fromJournalRun({ earlierLog = [], later, ...stage }: JournalRun): Run {
+  const run = { ...stage, id: runIdOf(stage.id), log: [...earlierLog, ...stage.log] };
+  if (!run.stages || !isFinished(run.state)) return run;
+  const ended = later ? { ...run, result: undefined, finishedAt: undefined, ...later } : afterStage(run);
+  const whole = { ...ended, plan: currentStage(ended)!.plan };
+  if (isFinished(whole.state)) return whole;
+  if (whole.door === 'slack')
+    return {
+      ...whole,
+      state: 'awaiting-manual-step',
+      result: resultOf('That is as far as its journals go. Only Redis knows what came after.'),
+    };
+  // Whatever it was doing, it goes on from its manual step.
+  const waiting = { ...whole, state: 'awaiting-manual-step' } as const;
+  if (!hasExpired(whole)) return waiting;
+  return {
+    ...waiting,
+    ...stopBeforeStage(waiting, 'expired', describeLapse(waiting)).run,
+    finishedAt: whole.expiresAt,
+  };
+}
+
+function afterStage(run: Run): Run {
+  const { finishedAt, expiresInMs = 0 } = run;
+  const next = { ...run, ...endStage(run, run.state, run.result ?? resultOf('')).run };
+  if (isFinished(next.state)) return { ...next, finishedAt };
+  const waitMs = currentStage(next)!.manual?.timeoutMs ?? expiresInMs;
+  const log = next.log.with(-1, { ...next.log.at(-1)!, at: finishedAt! });
+  return { ...next, log, finishedAt: undefined, expiresAt: new Date(Date.parse(finishedAt!) + waitMs).toISOString() };
+}
+
+/** One for each run. */
+export function latestJournals(journals: readonly Journal[]): Journal[] {
+  const inOrder = journals.toSorted((a, b) => (a.run.stage ?? 1) - (b.run.stage ?? 1));
+  return [...new Map(inOrder.map((journal) => [runIdOf(journal.run.id), journal])).values()];
+}
+
+function withoutViews(log: readonly LogLine[]): LogLine[] {
+  return log.map(({ view, ...line }) => line);
+}
