@@ -16,13 +16,25 @@ import { runbookText } from '../support/files.js';
 import { podLab } from '../support/lab.js';
 import { firing, postToHook, TOKEN, webhook } from '../workflows/alerts/support.js';
 
-const hotfix = `steps:
+const hotfix = `inputs:
+  tag: {type: string, description: The tag that works.}
+steps:
+  - name: Look at the pods
+    inspect: pods
+  - name: Stop the pods
+    action: scale
+    with: {object: Deployment/web, replicas: 0}
+  - name: Snapshot
+    manual: Take a snapshot of the database.
   - name: Set the image
     action: patch
     with:
       object: Deployment/web
       field: spec.template.spec.containers[name=web].image
-      value: web:2
+      value: web:\${{ inputs.tag }}
+  - name: Start the pods
+    action: scale
+    with: {object: Deployment/web, replicas: 1}
 `;
 
 // A control plane of its own, since an Application shows in every scan of its cluster.
@@ -67,7 +79,7 @@ async function metric(port, series) {
   return Number(lines.find((line) => line.startsWith(`${series} `))?.split(' ')[1]);
 }
 
-it("leads from a real Alertmanager's alert to an approved runbook and the resolution", async () => {
+it("leads from a real Alertmanager's alert to an approved runbook of two stages, and the resolution", async () => {
   const app = await newRelease(4);
   const web = (image) => workload('Deployment', { app: 'web' }, { strategy: { type: 'Recreate' } }, { image });
   await app.deploy([web('web:1')]);
@@ -76,7 +88,7 @@ it("leads from a real Alertmanager's alert to an approved runbook and the resolu
   const pod = await podLab.podWaiting(app.namespace, 'CrashLoopBackOff');
   const route = { match: { alertname: 'KubePodCrashLooping' }, cluster: 'lab', channel: ids.ops };
   const runbookFolders = [await podLab.folder({ 'hotfix.yaml': runbookText('hotfix', hotfix) })];
-  const chat = await startReplicas([{ ...route, runbook: 'hotfix' }], { runbookFolders });
+  const chat = await startReplicas([{ ...route, runbook: 'hotfix', inputs: { tag: '2' } }], { runbookFolders });
   const { slack } = chat;
   const alertmanager = await startSender(chat.ports);
 
@@ -104,8 +116,13 @@ it("leads from a real Alertmanager's alert to an approved runbook and the resolu
   const image = async () => (await app.get('deployment/web')).spec.template.spec.containers[0].image;
   expect(await image()).toBe('web:2-crash');
   await chat.approve(plan);
+  await waitFor('the manual step', () => buttonsOf(plan).includes('Done'));
+  expect(textOf(plan)).toContain('Take a snapshot of the database.');
+  await slack.waitForMessage((each) => each.threadTs === plan.ts && textOf(each).includes(pod.metadata.name));
+  expect([(await app.get('deployment/web')).spec.replicas, await image()]).toEqual([0, 'web:2-crash']);
+  await slack.click(plan, 'Done', { user: ids.approver });
   expect(await chat.ending(plan)).toMatch(/^\W*Succeeded/);
-  expect(await image()).toBe('web:2');
+  expect([(await app.get('deployment/web')).spec.replicas, await image()]).toEqual([1, 'web:2']);
   await app.kubectl('rollout', 'status', 'deployment/web');
 
   for (const port of chat.ports)
