@@ -1,7 +1,6 @@
 import { unique } from '../base/collections.js';
-import { KedgeError, suggest } from '../base/errors.js';
-import { parseIsoTime } from '../base/iso-time.js';
-import { DAY_MS, formatTime, listOf, parseSpan, truncate } from '../base/words.js';
+import { suggest } from '../base/errors.js';
+import { DAY_MS, formatTime, listOf, truncate } from '../base/words.js';
 import { matchesAddress } from '../model/release/address.js';
 import { addressOf, describePerson, type TargetName } from '../model/run/run.js';
 import { type Block, heading, note, paragraph, table } from '../model/view/view.js';
@@ -10,6 +9,7 @@ import type { AuditEntry } from '../workflows/audit/audit-entry.js';
 import { entriesBy, peopleIn } from '../workflows/audit/by-person.js';
 import { findAuditEntries } from '../workflows/runs/find-runs.js';
 import { exitCodeOf, type Handler, whereOf } from './command.js';
+import { parseTimeFlag } from './time-flags.js';
 
 const ROWS = 50;
 
@@ -17,8 +17,8 @@ export const audit: Handler = async (input, context) => {
   const [named] = input.args;
   const { release, person, since, until } = input.flags;
   const [from, to] = [
-    since ? parseTime('--since', since, 0) : -Infinity,
-    until ? parseTime('--until', until, DAY_MS) : Infinity,
+    since ? parseTimeFlag('--since', since, 0) : -Infinity,
+    until ? parseTimeFlag('--until', until, DAY_MS) : Infinity,
   ];
   const where = whereOf(input, context);
   const visible = await context.caller.visibility(where);
@@ -74,13 +74,4 @@ function entriesView(entries: readonly AuditEntry[]): Block[] {
       ? [note(`These are the last ${ROWS} of ${entries.length} entries. To get them all, add -o jsonl.`)]
       : []),
   ];
-}
-
-function parseTime(flag: string, text: string, dayOffsetMs: number): number {
-  const span = parseSpan(text);
-  const time = span === undefined ? parseIsoTime(text, dayOffsetMs) : Date.now() - span;
-  if (time !== undefined) return time;
-  throw new KedgeError('usage', `${flag} is not a time.`, {
-    hint: 'Give a date (2027-01-31), a time (2027-01-31T09:00Z), or how long ago (12h).',
-  });
 }

@@ -1,5 +1,4 @@
 import { count } from '../base/words.js';
-import { codeBlock } from '../model/view/view.js';
 import { releasesIn, resolveScopes } from '../sources/releases/scope.js';
 import { postmortemDraft } from '../workflows/timeline/postmortem.js';
 import { timelineView } from '../workflows/timeline/timeline-view.js';
@@ -17,14 +16,11 @@ export const timeline: Handler = async (input, context) => {
   context.progress(`Reading the history of ${count(resolved.scopes.flatMap(releasesIn).length, 'release')}`);
   const found = await buildTimeline(context, resolved, window, now);
   const single = resolved.scopes[0]?.single ?? false;
-  const markdown = (): string => postmortemDraft(found);
   return {
     json: found,
-    markdown,
+    markdown: () => postmortemDraft(found),
     view: () =>
-      input.flags.output === 'markdown'
-        ? [codeBlock(markdown())]
-        : timelineView(found, { single, layout: context.defaults.layout, command: askAgain(input, found, single) }),
+      timelineView(found, { single, layout: context.defaults.layout, command: askAgain(input, found, single) }),
     exitCode: exitCodeOf(found.unchecked.length > 0, false),
   };
 };

@@ -3,6 +3,7 @@ import { count, formatTime } from '../../base/words.js';
 import { type JsonObject, textAt } from '../../model/manifest/json.js';
 import { formatObject } from '../../model/manifest/object-ref.js';
 import type { Masker } from '../../model/masking/masker.js';
+import { runNamedIn } from '../../model/run/run.js';
 import { type ClusterEvent, parseEvent } from '../health/events.js';
 import { quoteMessage } from '../health/quote.js';
 import type { EventFacts } from './event.js';
@@ -47,7 +48,7 @@ export function warningEvents(
 }
 
 function runOf({ reason, message }: Warning): string | undefined {
-  return reason.startsWith('Kedge') ? /^Kedge .*?, run ([a-z\d]+),/.exec(message)?.[1] : undefined;
+  return reason.startsWith('Kedge') ? runNamedIn(message) : undefined;
 }
 
 function stretchesOf(warnings: readonly Warning[]): Warning[][] {

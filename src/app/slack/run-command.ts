@@ -52,7 +52,7 @@ export async function runCommand(
     await messenger.postAnswer(
       { channel, thread },
       [asked, ...view],
-      data === undefined ? name : { name: `${name}.${output}`, content: data },
+      data === undefined ? name : { name: `${name}.${output === 'markdown' ? 'md' : output}`, content: data },
     );
   } catch (error) {
     // Posting again could post it twice. The person's own copy goes by another way, with limits of its own.
@@ -64,6 +64,7 @@ export async function runCommand(
 }
 
 function dataOf(outcome: Outcome, output: string | undefined): string | undefined {
+  if (output === 'markdown') return outcome.markdown!();
   if (output === 'jsonl') return outcome.jsonLines!();
   return output === 'json' ? JSON.stringify(outcome.json, null, 2) : undefined;
 }

@@ -24,7 +24,7 @@ import {
   titleOf,
 } from './run.js';
 import { manualPromptView, stepsView } from './stages-view.js';
-import { allApprovers } from './stages.js';
+import { allApprovers, plansOf } from './stages.js';
 
 const STATES: Record<RunState, [string, Tone | undefined]> = {
   planned: ['Plan', undefined],
@@ -69,9 +69,9 @@ export function cancelView(run: Run): Block[] {
 
 /** What an applied run has left wrong, and left to do. While its pods are not ready, the only offer is to find out why. */
 export function nextView(run: Run): Block[] {
-  const { state, plan, target, afterwards, undoneBy } = run;
+  const { state, target, afterwards, undoneBy } = run;
   if (!isApplied(run) || undoneBy) return [];
-  const next = (run.stages?.map((stage) => stage.plan) ?? [plan]).flatMap((each) => each.next ?? []);
+  const next = plansOf(run).flatMap((plan) => plan.next ?? []);
   const address = addressOf(target);
   const explain = target.name.includes('/')
     ? { label: 'Explain the namespace', command: ['explain', '--cluster', target.cluster, '-n', target.namespace] }

@@ -255,3 +255,8 @@ export function isApplied({ state, result }: Pick<Run, 'state' | 'result'>): boo
 export function resultOf(message: string): RunResult {
   return { message, details: [], commands: [] };
 }
+
+/** The run, or the stage of one, that has signed a revision's description or an Event's message. */
+export function runNamedIn(text: string): string | undefined {
+  return /^Kedge .*?, run ([a-z\d-]+),/.exec(text)?.[1];
+}

@@ -34,9 +34,13 @@ export function isBehindManualStep(run: Staged): boolean {
   return !!manual && !manual.outcome;
 }
 
+export function plansOf({ plan, stages }: Staged): ShownPlan[] {
+  return stages?.map((each) => each.plan) ?? [plan];
+}
+
 /** The current plan, and those of the later stages. */
-export function plansAhead({ plan, stages, stage = 1 }: Staged): ShownPlan[] {
-  return stages?.slice(stage - 1).map((each) => each.plan) ?? [plan];
+export function plansAhead(run: Staged): ShownPlan[] {
+  return plansOf(run).slice((run.stage ?? 1) - 1);
 }
 
 /** Whether there is a write, a wait or a check. Any other plan needs no approval and no journal. */

@@ -3,6 +3,7 @@ import { limits } from '../../base/limits.js';
 import { type ManifestObject, parseManifest, parseManifestAsync } from '../../model/manifest/documents.js';
 import { isObject, type JsonObject, listAt, nestsDeeperThan, objectAt, textAt } from '../../model/manifest/json.js';
 import type { Masker } from '../../model/masking/masker.js';
+import { runNamedIn } from '../../model/run/run.js';
 import { corruptRecord, describeRecord, inflateRecord } from './record-codec.js';
 import type { RecordRef } from './record-ref.js';
 import { type ChartContent, contentOf, shareChart } from './stored-chart.js';
@@ -86,7 +87,7 @@ export class Revision {
 
   /** The Kedge run that its description names. */
   get runId(): string | undefined {
-    return /^Kedge .*?, run ([a-z\d-]+),/.exec(this.description)?.[1];
+    return runNamedIn(this.description);
   }
 
   /** The manifest's objects, hooks aside. A neighbouring revision's objects spare parsing what they share. */

@@ -14,7 +14,7 @@ import type { Caller } from '../access/caller.js';
 import { runShownTo } from '../access/shown-run.js';
 import { type AuditEntry, trailOf } from '../audit/audit-entry.js';
 import type { AuditTrail } from '../audit/audit-trail.js';
-import { fromJournalRun, latestJournals } from './journal-runs.js';
+import { fromJournalRun, journalsByRun } from './journal-runs.js';
 import { isDue, isWaiting } from './run-change.js';
 import type { RunStore } from './run-store.js';
 
@@ -22,6 +22,8 @@ export interface FoundRun {
   run: Run;
   /** That of its latest stage that has one. Undefined if the run never started, or its journal has expired. */
   journal?: Journal;
+  /** Those of all its stages. */
+  journals: Journal[];
 }
 
 /** Where runs are kept: in Redis if they were asked for in Slack, and in their journals once they have started. */
@@ -57,7 +59,7 @@ async function findJournals(
       .map((found) => (found instanceof KedgeError ? { cluster: name, reason: describeError(found) } : found)),
   );
   return {
-    journals: latestJournals(all.filter((found): found is Journal => 'run' in found)),
+    journals: all.filter((found): found is Journal => 'run' in found),
     unchecked: all.filter((found): found is Unchecked => 'reason' in found),
   };
 }
@@ -73,17 +75,17 @@ export async function findRuns(
   const stored = id === undefined ? recent?.values : [await store?.runs.get(id)];
   const visible = await sources.caller.visibility(where);
   const runs = new Map<string, FoundRun>();
-  for (const run of stored ?? []) if (run && visible(run.target)) runs.set(run.id, { run });
+  for (const run of stored ?? []) if (run && visible(run.target)) runs.set(run.id, { run, journals: [] });
   const known = id === undefined ? undefined : runs.get(id)?.run.target;
   const { journals, unchecked } = await findJournals(
     sources,
     known ? sources.caller.journalLocation(known, where) : where,
     id,
   );
-  for (const journal of journals) {
-    const run = runs.get(runIdOf(journal.run.id))?.run;
+  for (const [runId, ofRun] of journalsByRun(journals)) {
+    const [run, journal] = [runs.get(runId)?.run, ofRun.at(-1)!];
     const shown = !run || isBehind(run, journal.run) ? runIn(journal) : run;
-    runs.set(shown.id, { run: shown, journal });
+    runs.set(runId, { run: shown, journal, journals: ofRun });
   }
   return {
     found: [...runs.values()].sort((a, b) => b.run.createdAt.localeCompare(a.run.createdAt)),
@@ -136,9 +138,9 @@ export async function findAuditEntries(
     return matches(entry);
   });
   // A terminal's runs never pass through Redis, and a restored Redis lacks those that were asked for since.
-  const journalled = journals
-    .filter(({ run }) => !known.has(runIdOf(run.id)))
-    .flatMap((journal) => trailOf(runIn(journal)));
+  const journalled = [...journalsByRun(journals)].flatMap(([id, ofRun]) =>
+    known.has(id) ? [] : trailOf(runIn(ofRun.at(-1)!)),
+  );
   const entries = [...(stored?.values ?? []), ...journalled.filter(matches)];
   return { entries: entries.sort((a, b) => a.at.localeCompare(b.at)), unchecked: [...skippedIn(stored), ...unchecked] };
 }

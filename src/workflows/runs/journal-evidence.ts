@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { attempt, KedgeError } from '../../base/errors.js';
 import { DAY_MS } from '../../base/words.js';
 import type { Run } from '../../model/run/run.js';
-import { journalIdOf } from '../../model/run/stages.js';
+import { currentStage, journalIdOf, plansAhead } from '../../model/run/stages.js';
 import type { Fleet } from '../../platform/clusters/fleet.js';
 import { Journal, JOURNAL_DAYS } from '../../remediation/engine/journal/journal.js';
 
@@ -30,7 +30,10 @@ export async function consultJournal(
   const { signal } = over;
   const read = async (): Promise<Journal | undefined> => {
     const cluster = await (await fleet()).member(run.target.cluster).open();
-    return Journal.read(cluster.with({ signal }), run.target.namespace, journalIdOf(run));
+    // Redis may be several stages behind.
+    const ids = plansAhead(run).map((_plan, ahead) => journalIdOf(run, (run.stage ?? 1) + ahead));
+    const found = await Promise.all(ids.map((id) => Journal.read(cluster.with({ signal }), run.target.namespace, id)));
+    return found.findLast(Boolean);
   };
   const tooSlow = new KedgeError('unreachable', `Cluster ${run.target.cluster} is slow to answer.`);
   // A credential plugin does not heed the signal, so the deadline is raced.
@@ -39,7 +42,10 @@ export async function consultJournal(
   );
   if (journal instanceof KedgeError) return { journal: 'unreadable', reason: journal.message };
   if (!journal) return withoutJournal(run);
-  return journal.run.plan.digest === run.plan.digest
+  // After a manual step, another plan may have been approved since.
+  const mayDiffer =
+    !!currentStage(journal.run)?.manual && !!run.stages && journal.run.runbook.digest === run.runbook.digest;
+  return journal.run.plan.digest === run.plan.digest || mayDiffer
     ? { journal: 'found', run: journal.run }
     : { journal: 'unreadable', reason: 'The journal under its name is of another plan.' };
 }

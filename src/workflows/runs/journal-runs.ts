@@ -1,3 +1,4 @@
+import { groupBy } from '../../base/collections.js';
 import { canonicalJson } from '../../model/manifest/json.js';
 import { isFinished, resultOf, type LogLine, type Run } from '../../model/run/run.js';
 import { currentStage, journalIdOf, runIdOf } from '../../model/run/stages.js';
@@ -35,8 +36,8 @@ export function hasMovedOn(before: Journal, now: Journal): boolean {
 }
 
 /** The whole run, as far as this journal knows it. */
-export function fromJournalRun({ earlierLog = [], later, ...stage }: JournalRun): Run {
-  const run = { ...stage, id: runIdOf(stage.id), log: [...earlierLog, ...stage.log] };
+export function fromJournalRun({ earlierLog, later, ...stage }: JournalRun): Run {
+  const run = { ...stage, id: runIdOf(stage.id), log: wholeLogOf({ earlierLog, log: stage.log }) };
   if (!run.stages || !isFinished(run.state)) return run;
   const ended = later ? { ...run, result: undefined, finishedAt: undefined, ...later } : afterStage(run);
   const whole = { ...ended, plan: currentStage(ended)!.plan };
@@ -57,6 +58,10 @@ export function fromJournalRun({ earlierLog = [], later, ...stage }: JournalRun)
   };
 }
 
+export function wholeLogOf({ earlierLog = [], log }: Pick<JournalRun, 'earlierLog' | 'log'>): LogLine[] {
+  return [...earlierLog, ...log];
+}
+
 function afterStage(run: Run): Run {
   const { finishedAt, expiresInMs = 0 } = run;
   const next = { ...run, ...endStage(run, run.state, run.result ?? resultOf('')).run };
@@ -66,10 +71,10 @@ function afterStage(run: Run): Run {
   return { ...next, log, finishedAt: undefined, expiresAt: new Date(Date.parse(finishedAt!) + waitMs).toISOString() };
 }
 
-/** One for each run. */
-export function latestJournals(journals: readonly Journal[]): Journal[] {
+/** By the ID of their run, in the order of their stages. */
+export function journalsByRun(journals: readonly Journal[]): Map<string, Journal[]> {
   const inOrder = journals.toSorted((a, b) => (a.run.stage ?? 1) - (b.run.stage ?? 1));
-  return [...new Map(inOrder.map((journal) => [runIdOf(journal.run.id), journal])).values()];
+  return groupBy(inOrder, ({ run }) => runIdOf(run.id));
 }
 
 function withoutViews(log: readonly LogLine[]): LogLine[] {

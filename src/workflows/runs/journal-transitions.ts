@@ -5,6 +5,7 @@ import type { StoredRun } from '../../model/run/stored-run.js';
 import { JOURNAL_DAYS } from '../../remediation/engine/journal/journal.js';
 import { entryFor } from '../audit/audit-entry.js';
 import type { JournalEvidence } from './journal-evidence.js';
+import { wholeLogOf } from './journal-runs.js';
 import { addLog, combine, ending, inTurn, isDue, isWaiting, markStarted, type RunChange } from './run-change.js';
 import { endStage, nothingWritten } from './stage-transitions.js';
 
@@ -38,25 +39,28 @@ export function endUnstarted(
  */
 export function adoptJournal(run: StoredRun, journalled: Run): RunChange {
   const isOpen = !isFinished(journalled.state);
-  const isApproved = isDue(run) && !isBehindManualStep(run);
+  const isAhead = journalled.stage !== run.stage || journalled.plan.digest !== run.plan.digest;
+  const isApproved = isDue(run) && !isBehindManualStep(run) && !isAhead;
   if (isOpen && isApproved) return markStarted(run) ?? { run: {} };
   const result = isOpen
     ? {
         message: 'The run has started and not ended, and Redis holds no approval that lets Kedge go on with it.',
-        details: run.plan.newRevision
-          ? [`Revision ${run.plan.newRevision} may be pending, which blocks helm upgrade.`]
+        details: journalled.plan.newRevision
+          ? [`Revision ${journalled.plan.newRevision} may be pending, which blocks helm upgrade.`]
           : [],
         commands: recoveryCommands(run),
       }
     : (journalled.result ?? resultOf(''));
   const state = isOpen ? 'needs-attention' : journalled.state;
+  const { stage, stages, plan } = journalled;
   const adopted = { ...result, details: [...result.details, FROM_JOURNAL] };
-  const mustStop = state === 'succeeded' && !isLastStage(run) && !isApproved;
+  const mustStop = state === 'succeeded' && !isLastStage(journalled) && !isApproved;
   const stopped = { ...adopted, message: `${adopted.message} ${NO_LATER_STAGE}`, applied: true } as const;
   return inTurn(
     run,
+    () => (run.stages && !isApproved ? { run: { stage, stages, plan } } : undefined),
     (now) => addApprovers(now, journalled, FROM_JOURNAL),
-    (now) => addLog(now, journalled.log),
+    (now) => addLog(now, wholeLogOf(journalled)),
     (now) => (mustStop ? endStage(now, 'needs-attention', stopped) : endStage(now, state, adopted)),
     (now) => ({
       run: isOpen

@@ -4,7 +4,7 @@ import { isApplied, isFinished, type Run } from '../../model/run/run.js';
 import { hasStages, stagesInEffect } from '../../model/run/stages.js';
 import type { Fleet } from '../../platform/clusters/fleet.js';
 import { listJournals } from '../../remediation/engine/journal/journals.js';
-import { fromJournalRun, latestJournals } from './journal-runs.js';
+import { fromJournalRun, journalsByRun } from './journal-runs.js';
 import type { RunStore } from './run-store.js';
 import { markUndone } from './transitions.js';
 
@@ -35,7 +35,8 @@ export async function storeUndos(runs: RunStore, fleet: Fleet, undo: Run): Promi
     const onTarget = journals.flatMap((each) =>
       each instanceof KedgeError || each.run.target.name !== undo.target.name ? [] : each,
     );
-    for (const { id, undoneBy } of withUndos(latestJournals(onTarget).map(({ run }) => fromJournalRun(run))))
+    const whole = [...journalsByRun(onTarget).values()].map((ofRun) => fromJournalRun(ofRun.at(-1)!.run));
+    for (const { id, undoneBy } of withUndos(whole))
       if (await runs.get(id)) await runs.change(id, (run) => markUndone(run, undoneBy));
   };
   await attempt(store());

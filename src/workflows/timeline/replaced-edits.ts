@@ -1,12 +1,17 @@
 import { z } from 'zod';
 import { isEditor, isKedgeManager } from '../../analysis/timeline/edit-events.js';
-import { overlapsWindow, type TimelineEvent, type TimeWindow, toTimelineEvent } from '../../analysis/timeline/event.js';
+import {
+  overlapsWindow,
+  type TimelineEvent,
+  type TimeWindow,
+  toTimelineEvent,
+  type EventPlace,
+} from '../../analysis/timeline/event.js';
 import { KedgeError } from '../../base/errors.js';
 import { formatObject } from '../../model/manifest/object-ref.js';
 import { Masker } from '../../model/masking/masker.js';
 import { isApplied } from '../../model/run/run.js';
 import type { Journal } from '../../remediation/engine/journal/journal.js';
-import type { PlacedRun } from './run-events.js';
 
 const text = z.string();
 const entry = z.object({
@@ -23,7 +28,8 @@ const formerOwners = z.object({
 });
 
 /** A run that takes a field from its editor erases that edit from the object. Only the run's journal still has it. */
-export function replacedEdits({ run, place }: PlacedRun, journal: Journal, window: TimeWindow): TimelineEvent[] {
+export function replacedEdits(place: EventPlace, journal: Journal, window: TimeWindow): TimelineEvent[] {
+  const { run } = journal;
   if (!isApplied(run) || Date.parse(run.finishedAt ?? '') < window.since) return [];
   return writesOf(journal).flatMap(({ ref, claims }) =>
     claims.before.flatMap(({ entry: owner }) => {

@@ -7,9 +7,20 @@ import {
   type TimeWindow,
   toTimelineEvent,
 } from '../../analysis/timeline/event.js';
-import { listOf, truncate } from '../../base/words.js';
 import { unique } from '../../base/collections.js';
-import { describePerson, isApplied, isFinished, type Run, type ShownStep, titleOf } from '../../model/run/run.js';
+import { listOf, truncate } from '../../base/words.js';
+import {
+  describePerson,
+  isApplied,
+  isAutomatic,
+  isFinished,
+  type Run,
+  type ShownStep,
+  titleOf,
+  type ShownPlan,
+  type Stage,
+} from '../../model/run/run.js';
+import { allApprovers, journalIdOf, plansOf } from '../../model/run/stages.js';
 
 export interface PlacedRun {
   run: Run;
@@ -36,10 +47,14 @@ export function withRuns(
   return [...events.filter((event) => !own.has(event)), ...runEvents];
 }
 
-/** When it began to act, which can be long after it was asked for. Without a log, it has done nothing. */
-function timeOf({ createdAt, log }: Run, { until }: TimeWindow): number {
-  const acted = Date.parse(log[0]?.at ?? '');
-  return acted < until ? acted : Date.parse(createdAt);
+/** When it began to act, which can be long after it was asked for. */
+function timeOf(run: Run, { until }: TimeWindow): number {
+  return firstWriteOf(run) < until ? firstWriteOf(run) : Date.parse(run.createdAt);
+}
+
+/** Not a number if it has written nothing. */
+function firstWriteOf({ log }: Run): number {
+  return Date.parse(log.find(({ outsideJournal }) => !outsideJournal)?.at ?? '');
 }
 
 function endOf(run: Run): number | undefined {
@@ -49,10 +64,11 @@ function endOf(run: Run): number | undefined {
 /** Anyone can give a revision a description, so only the one that the run planned counts as its own. */
 function isOfRun(event: TimelineEvent, { run, place }: PlacedRun): boolean {
   if (event.cluster !== place.cluster || event.namespace !== place.namespace) return false;
+  const plan = plansOf(run).find((_plan, index) => journalIdOf(run, index + 1) === event.run);
   if (event.type === 'revision')
-    return event.run === run.id && event.release === place.release && event.revision === run.plan.newRevision;
-  if (event.type === 'warning') return event.run === run.id;
-  const [at, began] = [Date.parse(event.at), Date.parse(run.log[0]?.at ?? '')];
+    return !!plan && event.release === place.release && event.revision === plan.newRevision;
+  if (event.type === 'warning') return !!plan;
+  const [at, began] = [Date.parse(event.at), firstWriteOf(run)];
   return (
     isKedgeManager(event.tool) &&
     (place.release ?? event.release) === event.release &&
@@ -62,12 +78,13 @@ function isOfRun(event: TimelineEvent, { run, place }: PlacedRun): boolean {
 }
 
 function runEvent({ run, place }: PlacedRun, revision: number | undefined, window: TimeWindow): TimelineEvent {
-  const { id, state, target, plan, reason, breakGlass, result, undoneBy } = run;
-  const [requester, approvers] = [describePerson(run.requester), run.approvers.map(describePerson)];
+  const { id, state, target, reason, breakGlass, result, undoneBy } = run;
+  const [requester, approvers] = [describePerson(run.requester), allApprovers(run).map(describePerson)];
   const object = target.name.includes('/') ? target.name : undefined;
-  const people = [`asked by ${requester}`, ...(approvers.length > 0 ? [`approved by ${listOf(approvers)}`] : [])];
-  // A field that changes in the record and in the cluster is one change.
-  const changes = unique(plan.steps.filter(({ verb }) => verb !== 'wait').flatMap(describeStep));
+  const people = [
+    `${isAutomatic(run.requester) ? 'prepared for' : 'asked by'} ${requester}`,
+    ...(approvers.length > 0 ? [`approved by ${listOf(approvers)}`] : []),
+  ];
   const quoted = (label: string, text: string | undefined): string[] =>
     text ? [`${label}: ${truncate(String(text).replace(/\s+/g, ' '), MESSAGE_CHARACTERS)}`] : [];
   return toTimelineEvent(place, {
@@ -80,8 +97,7 @@ function runEvent({ run, place }: PlacedRun, revision: number | undefined, windo
       ...quoted('Reason', reason),
       ...(state === 'succeeded' ? [] : quoted('Result', result?.message)),
       ...(undoneBy ? [`Undone since, by run ${undoneBy}`] : []),
-      // Only of a run that is applied is it known that the plan is what happened.
-      ...(isApplied(run) ? changes : changes.map((change) => `Planned: ${change}`)),
+      ...(run.stages?.flatMap(describeStage) ?? describePlan(run.plan, isApplied(run))),
       ...(revision === undefined ? [] : [`It wrote revision ${revision}`]),
     ],
     revision,
@@ -91,6 +107,18 @@ function runEvent({ run, place }: PlacedRun, revision: number | undefined, windo
     requester,
     approvers,
   });
+}
+
+function describeStage({ manual, plan, done }: Stage): string[] {
+  const answered = manual?.outcome ? [`Manual step ${manual.name}: ${manual.outcome}`] : [];
+  return [...answered, ...describePlan(plan, !!done)];
+}
+
+/** Only of a plan that is applied is it known that it is what happened. */
+function describePlan({ steps }: ShownPlan, isInEffect: boolean): string[] {
+  // A field that changes in the record and in the cluster is one change.
+  const changes = unique(steps.filter(({ verb }) => verb !== 'wait').flatMap(describeStep));
+  return isInEffect ? changes : changes.map((change) => `Planned: ${change}`);
 }
 
 function describeStep({ verb, title, object, changes }: ShownStep): string[] {

@@ -107,7 +107,7 @@ function mergeEvents(remembered: ScopeTimeline, stored: RunsAndAlerts, window: T
   const runs = withUndos(found.map(({ run }) => run))
     .flatMap((run, index) => {
       const place = placeWithin(remembered, run.target);
-      return place ? [{ run, place, journal: found[index]!.journal }] : [];
+      return place ? [{ run, place, journals: found[index]!.journals }] : [];
     })
     .reverse();
   const alerts = stored.alerts.flatMap((alert) => {
@@ -115,7 +115,9 @@ function mergeEvents(remembered: ScopeTimeline, stored: RunsAndAlerts, window: T
       alert.cluster === cluster && placeWithin(remembered, { ...alert, name: alert.release ?? alert.object });
     return place ? [{ alert, place }] : [];
   });
-  const replaced = runs.flatMap((placed) => (placed.journal ? replacedEdits(placed, placed.journal, window) : []));
+  const replaced = runs.flatMap(({ place, journals }) =>
+    journals.flatMap((journal) => replacedEdits(place, journal, window)),
+  );
   // An edit may be left on the object and be in a journal too, and a stale record shares its objects with its successor.
   const once = distinct([...remembered.events, ...replaced], identityOfEvent);
   return [...withRuns(once, runs, window), ...alertEvents(alerts, window)];

@@ -1,12 +1,9 @@
-import { spawn } from 'node:child_process';
-import { once } from 'node:events';
 import { beforeAll, beforeEach, expect, it } from 'vitest';
 import { labConfig, writeConfig } from '../../../lab/bot.js';
-import { waitFor } from '../../../lab/processes.js';
-import { commandLine } from '../../../src/base/words.js';
-import { kedge, kedgeProgram } from '../../support/kedge.js';
+import { kedge } from '../../support/kedge.js';
 import { lab } from '../../support/lab.js';
 import { installShop } from '../../support/shop.js';
+import { openTerminal } from '../../support/terminal.js';
 
 let shop, words;
 beforeAll(async () => {
@@ -17,17 +14,11 @@ beforeEach(() => shop.paint('red'));
 
 /** Runs it on a pseudo-terminal, and answers the prompt once `meanwhile` is done. */
 async function atPrompt(answer, meanwhile = async () => {}) {
-  const env = { ...process.env, ...lab.env, NO_COLOR: '1' };
-  const child = spawn('script', ['-qec', commandLine([process.execPath, kedgeProgram, ...words]), '/dev/null'], {
-    env,
-  });
-  let screen = '';
-  child.stdout.on('data', (chunk) => (screen += chunk));
-  await waitFor('the prompt', () => screen.includes('[y/N]'));
+  const terminal = openTerminal(words);
+  await terminal.prompt('[y/N]');
   await meanwhile();
-  child.stdin.write(answer);
-  const [code] = await once(child, 'close');
-  return { code, screen };
+  await terminal.answer('[y/N]', answer);
+  return terminal.ended;
 }
 
 it('only plans with --dry-run, and gives the same digest twice', async () => {
