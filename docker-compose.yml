@@ -23,6 +23,7 @@ services:
         target: /etc/kedge/kubeconfig
         read_only: true
         bind: {create_host_path: false, selinux: z}
+    # Health, metrics and, with KEDGE_HOOK_TOKEN in .env, Alertmanager's hook. It is plain HTTP, so only on loopback.
     ports:
       - 127.0.0.1:${PORT:-3000}:3000
     depends_on:

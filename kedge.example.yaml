@@ -31,3 +31,16 @@ environments:
 
 # reports:
 #   - {name: morning, cron: "0 9 * * 1-5", timezone: Europe/Berlin, channel: C0123ABCD, scope: prod}
+
+# Needs KEDGE_HOOK_TOKEN. The first match wins.
+# alerts:
+#   - match: {alertname: KubeDeploymentRolloutStuck, namespace: shop, deployment: web}
+#     cluster: prod
+#     channel: C0123ABCD
+#     runbook: restart
+#     inputs: {object: Deployment/web}
+#   - {cluster: prod, channel: C0123ABCD}
+
+# Needs the permission to watch Secrets and ConfigMaps.
+# watches:
+#   - {name: deploys, scope: prod, channel: C0123ABCD}

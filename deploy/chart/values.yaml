@@ -9,6 +9,10 @@ image:
 # A Secret in this namespace with SLACK_BOT_TOKEN, and SLACK_APP_TOKEN or SLACK_SIGNING_SECRET.
 existingSecret: kedge
 
+# config.alerts needs a token for Alertmanager: either KEDGE_HOOK_TOKEN in that Secret,
+# or the key `token` of the Secret that is named here.
+hookTokenSecret: ""
+
 # A Redis or Valkey with AOF and noeviction. A URL with a password belongs in the Secret, as REDIS_URL.
 redisUrl: ""
 
@@ -20,7 +24,7 @@ config:
 runbooks: {}
 
 rbac:
-  # Where Kedge may get and list. Empty means the whole cluster.
+  # Where Kedge may get and list, and watch Helm's records. Empty means the whole cluster.
   # Helm keeps its records in Secrets, so Kedge can read every Secret there.
   readNamespaces: []
   # Where fixes may create, change and delete objects. Empty means nowhere.

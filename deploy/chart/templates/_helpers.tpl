@@ -2,6 +2,10 @@
 {{- ternary .Release.Name (printf "%s-kedge" .Release.Name) (contains "kedge" .Release.Name) | trunc 63 | trimSuffix "-" -}}
 {{- end -}}
 
+{{- define "kedge.hookName" -}}
+{{- include "kedge.name" . | trunc 58 | trimSuffix "-" }}-hook
+{{- end -}}
+
 {{- define "kedge.selector" -}}
 app.kubernetes.io/name: kedge
 app.kubernetes.io/instance: {{ .Release.Name | quote }}

@@ -24,6 +24,10 @@
     - serviceaccounts
     - services
   verbs: [get, list]
+# Watches follow Helm's records. That shows nothing that list does not.
+- apiGroups: [""]
+  resources: [configmaps, secrets]
+  verbs: [watch]
 - apiGroups: [""]
   resources: [pods/log]
   verbs: [get]

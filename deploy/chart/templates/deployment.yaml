@@ -41,6 +41,10 @@ spec:
             {{- with .Values.redisUrl }}
             - {name: REDIS_URL, value: {{ quote . }}}
             {{- end }}
+            {{- with .Values.hookTokenSecret }}
+            - name: KEDGE_HOOK_TOKEN
+              valueFrom: {secretKeyRef: {name: {{ quote . }}, key: token}}
+            {{- end }}
             {{- with .Values.extraEnv }}{{ toYaml . | nindent 12 }}{{ end }}
           ports:
             - {name: http, containerPort: 3000}

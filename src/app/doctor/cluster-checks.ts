@@ -7,12 +7,13 @@ import type { FleetCluster } from '../../platform/clusters/fleet.js';
 import type { Config } from '../../platform/config/config.js';
 import { type Cluster, secrets } from '../../platform/kube/cluster.js';
 import type { Resource } from '../../platform/kube/discovery.js';
-import { takeInventory } from '../../sources/releases/inventory.js';
-import { requestersOf } from '../../workflows/access/rules.js';
-import { type SetupCheck, checking, failed, ok, unchecked, warning } from './check.js';
-import { consultedAcross, consultedIn, steeringOf, writtenBeside } from './further-needs.js';
+import { type Inventory, takeInventory } from '../../sources/releases/inventory.js';
+import { environmentFor, requestersOf } from '../../workflows/access/rules.js';
+import { checking, failed, ok, type SetupCheck, unchecked, warning } from './check.js';
+import { consultedAcross, consultedIn, neededByPodActions, steeringOf, writtenBeside } from './further-needs.js';
 import { describePermissions, type Permission, Permissions, permissionsOn } from './permissions.js';
 import { findResourceUses, type ResourceUse } from './uses.js';
+import { checkWatches } from './watch-checks.js';
 
 const READ = ['get', 'list'];
 const WRITE = ['create', 'patch', 'delete'];
@@ -31,16 +32,29 @@ export function checkCluster(member: FleetCluster, config: Config): Promise<Setu
     const { client } = cluster.connection;
     // Anyone may read the version; the list of groups takes a login.
     const [version] = await Promise.all([client.request({ path: '/version' }), client.request({ path: '/apis' })]);
-    const takesFixes = requestersOf(config.environments[member.environment]).length > 0;
+    const environment = environmentFor(config, member);
+    const takesFixes =
+      requestersOf(environment).length > 0 ||
+      config.alerts.some((route) => route.cluster === member.name && route.runbook);
     return [
       ok('connection', `Kubernetes ${textAt(version, 'gitVersion')} at ${cluster.context.cluster.server}.`),
-      ...(await checking('permissions', AGAIN, () => checkPermissions(cluster, config, takesFixes))),
+      ...(await checking('permissions', AGAIN, async () => {
+        const listing = await takeInventory(cluster);
+        return [
+          ...(await checkPermissions(cluster, listing, config, takesFixes)),
+          ...(await checkWatches(cluster, config, environment, listing)),
+        ];
+      })),
     ];
   });
 }
 
-async function checkPermissions(cluster: Cluster, config: Config, takesFixes: boolean): Promise<SetupCheck[]> {
-  const listing = await takeInventory(cluster);
+async function checkPermissions(
+  cluster: Cluster,
+  listing: Inventory,
+  config: Config,
+  takesFixes: boolean,
+): Promise<SetupCheck[]> {
   const releases = [...listing.releases.filter(({ isUninstalled }) => !isUninstalled), ...listing.declared];
   const checks = listing.problems.map(({ code, message, hint = AGAIN }) =>
     failed('records', message, code === 'forbidden' ? GRANT_RECORDS : hint),
@@ -128,13 +142,22 @@ async function checkWrites(
       releases.filter(({ namespace }) => open.includes(namespace)),
     )),
   ]);
+  // An account that is older than these actions is no worse for lacking them.
+  const further = await permissions.missing(await neededByPodActions(cluster, targets));
+  const more =
+    further.length > 0
+      ? ` With permission to ${describePermissions(further)}, runbooks could also do more with pods, claims and Jobs.`
+      : '';
   return [
     incomplete.length > 0
       ? failed('write', `It may not ${describePermissions(incomplete)}, which every run needs.`, GRANT_WRITE)
       : ok('write', `It may keep journals and leave Events in ${listOf(open)}.${rest}`),
     missing.length > 0
-      ? warning('fixes', `It may not ${describePermissions(missing)}, so such fixes are refused.`, GRANT_WRITE)
-      : ok('fixes', 'It may write each kind that Slack may fix there. Admission is tried when a fix is planned.'),
+      ? warning('fixes', `It may not ${describePermissions(missing)}, so such fixes are refused.${more}`, GRANT_WRITE)
+      : ok(
+          'fixes',
+          `It may write each kind that Slack may fix there. Admission is tried when a fix is planned.${more}`,
+        ),
   ];
 }
 

@@ -69,6 +69,7 @@ function findShortage(what: string, needed: number, requesters: string[], approv
 export function checkClusterNames(config: Config, clusters: readonly string[]): SetupCheck[] {
   const mentions = [
     ...config.reports.map(({ name, scope }) => [`report ${name}`, scope.split('/')[0]] as const),
+    ...config.watches.map(({ name, scope }) => [`watch ${name}`, scope.split('/')[0]] as const),
     ...config.expect.map(
       ({ cluster, release }, index) => [`expect[${index}]`, cluster ?? release?.split('/').at(-3)] as const,
     ),

@@ -3,8 +3,10 @@ import type { Context, Input, Outcome } from '../../commands/command.js';
 import type { Flags } from '../../commands/flags.js';
 import { loadFleet } from '../../platform/clusters/fleet.js';
 import { type Config, loadConfig, noConfig } from '../../platform/config/config.js';
+import { loadCatalogue } from '../../remediation/runbooks/catalogue.js';
 import { limitCluster } from '../../workflows/access/cluster-limits.js';
-import { failed, type SetupCheck, unchecked } from './check.js';
+import { checkHook, checkRoutes } from './alert-checks.js';
+import { checking, failed, type SetupCheck, unchecked } from './check.js';
 import { checkCluster } from './cluster-checks.js';
 import { checkClusterNames, checkConfig, checkRunbooks } from './config-checks.js';
 import { type AreaCheck, doctorView } from './doctor-view.js';
@@ -24,6 +26,12 @@ export async function doctor(
     within('runbooks', checkRunbooks(config)),
     within('redis', checkRedis(env)),
     within('slack', checkSlack(config, env)),
+    loaded instanceof KedgeError
+      ? []
+      : within(
+          'alerts',
+          checking('hook', 'Run doctor again.', async () => checkHook(config, env)),
+        ),
     flags['post-to'] === undefined ? [] : within('slack messages', checkMessages(flags['post-to'], env)),
     loaded instanceof KedgeError ? [] : checkFleet(config, flags, env),
   ]);
@@ -55,6 +63,12 @@ async function checkFleet(config: Config, flags: Flags, env: NodeJS.ProcessEnv):
   const names = configured.length > 0 ? configured : fleet.names;
   const areas = await Promise.all([
     within('config', checkClusterNames(config, names)),
+    config.alerts.length > 0
+      ? within(
+          'alerts',
+          loadCatalogue(config).then((all) => checkRoutes(config, all, fleet)),
+        )
+      : [],
     ...fleet.members.map((member) =>
       within(`cluster ${member.name}`, checkCluster(limitCluster(config, member), config)),
     ),

@@ -1,3 +1,4 @@
+import { isWorkload } from '../../analysis/health/workload.js';
 import { groupBy, unique } from '../../base/collections.js';
 import { groupOf, refOf } from '../../model/manifest/object-ref.js';
 import type { ReleaseOutline } from '../../model/release/outline.js';
@@ -65,6 +66,28 @@ export async function writtenBeside(cluster: Cluster, targets: readonly Resource
     ),
     ...(cluster.access.writesClusterScoped ? [...on(crds, ['create', 'patch']), ...on(webhooks, ['patch'])] : []),
   ];
+}
+
+/** By the kind of a release's object, what `delete-pod`, `run-job` and the way from a pod or claim to its owner take. */
+const BESIDE_WORKLOADS: Record<string, [GroupKind[], string[]][] | undefined> = {
+  Deployment: [[kindsOf('apps', 'ReplicaSet'), ['get']]],
+  StatefulSet: [[kindsOf('', 'PersistentVolumeClaim'), ['get', 'patch']]],
+  CronJob: [[kindsOf('batch', 'Job'), ['get', 'create', 'patch']]],
+};
+
+export async function neededByPodActions(cluster: Cluster, targets: readonly ResourceUse[]): Promise<Permission[]> {
+  const needs = targets
+    .filter(({ resource }) => isWorkload(resource))
+    .flatMap(({ resource, namespace }) => {
+      const ofAny: [GroupKind[], string[]][] = [
+        [kindsOf('', 'Pod'), ['get', 'delete']],
+        [kindsOf('policy', 'PodDisruptionBudget'), ['list']],
+      ];
+      return [...ofAny, ...(BESIDE_WORKLOADS[resource.kind] ?? [])].map(async ([kinds, verbs]) =>
+        on(await served(cluster, kinds), verbs, namespace),
+      );
+    });
+  return (await Promise.all(needs)).flat();
 }
 
 /** What `pause`, `unpause` and `reconcile` write. */

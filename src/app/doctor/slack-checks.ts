@@ -73,7 +73,7 @@ async function checkBot(config: Config, client: Client): Promise<SetupCheck[]> {
   );
   const channels = unique([
     ...environments.flatMap((environment) => environment.channels ?? []),
-    ...config.reports.map(({ channel }) => channel),
+    ...[...config.reports, ...config.alerts, ...config.watches].map(({ channel }) => channel),
   ]);
   const fewAtOnce = pLimit(4);
   const named = await Promise.all([

@@ -268,6 +268,31 @@ describe('clusters', () => {
     );
   });
 
+  it('asks for the watch permission only for a watch, and checks its scope and channel', async () => {
+    const watch = (name, scope, channel = ids.ops) => ({ name, scope, channel });
+    const watches = [
+      watch('all', 'lab'),
+      watch('typo', `lab/${namespace}/wbe`, ids.noBot),
+      watch('outside', 'lab/other'),
+    ];
+    const config = configWith({ approvers: [], channels: [ids.ops, ids.noBot] }, { watches });
+    const granted = async (resources) => {
+      const rules = [rule('*', ['*'], ['get', 'list']), rule('', resources, ['watch'])];
+      return (await examine(config, { KUBECONFIG: await lab.account(rules, [namespace]) })).slice(1);
+    };
+    expect(await granted(['secrets', 'configmaps'])).toEqual(
+      lines(
+        /^failed channel .*not in #no-bot/,
+        /^warning watch typo: .* holds no Helm release/,
+        /^failed watch outside: .*no namespace that Kedge may read/,
+      ),
+    );
+    expect((await granted(['secrets']))[1]).toMatch(/^warning watch all: It may not watch configmaps in doctor-/);
+    expect((await granted(['configmaps']))[1]).toMatch(
+      /^failed watch all: It may not watch secrets in doctor-.*unannounced/,
+    );
+  });
+
   it('asks for no write where nobody may fix', async () => {
     const KUBECONFIG = await lab.account([rule('*', ['*'], ['get', 'list'])], [namespace]);
     expect(await examine(configWith({ approvers: [] }), { KUBECONFIG })).toEqual(lines(/^warning environment/));

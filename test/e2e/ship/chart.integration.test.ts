@@ -70,6 +70,7 @@ it('only reads by default: a fix is refused, naming the permission', async () =>
     ),
   );
   expect(await shop.replicas()).toBe(5);
+  expect(await lab.kubectl(['-n', home, 'get', 'services', '-o=name'])).toBe('service/kedge\n');
   // A get on these runs commands.
   expect(await can(KUBECONFIG, 'get', 'pods', '--subresource=exec', '-n', shop.namespace)).toBe('no');
   expect(await can(KUBECONFIG, 'get', 'nodes', '--subresource=proxy')).toBe('no');
@@ -106,14 +107,34 @@ it('makes a pod that the restricted Pod Security Standard admits', async () => {
 it('fixes from Slack in the namespace that opted in, and nowhere else', async (test) => {
   const { KUBECONFIG } = await install({
     redisUrl: valkey.url,
-    config: { environments: { production: { approvers: [ids.approver], requesters: [ids.requester] } } },
+    config: {
+      environments: { production: { approvers: [ids.approver], requesters: [ids.requester] } },
+      alerts: [{ cluster: 'in-cluster', channel: ids.ops }],
+      watches: [{ name: 'deploys', scope: 'in-cluster', channel: ids.ops }],
+    },
+    hookTokenSecret: 'hook',
     rbac: { readNamespaces: [bank.namespace], writeNamespaces: [shop.namespace] },
   });
   const { container, env } = await podEnvironment(KUBECONFIG);
+  expect(container.env).toContainEqual({
+    name: 'KEDGE_HOOK_TOKEN',
+    valueFrom: { secretKeyRef: { name: 'hook', key: 'token' } },
+  });
+  env.KEDGE_HOOK_TOKEN = 'f'.repeat(64);
   const bot = await startBot(lab, env);
   test.onTestFinished(() => bot.stop());
   for (const probe of [container.startupProbe, container.livenessProbe, container.readinessProbe])
     expect((await fetch(`http://127.0.0.1:${env.PORT}${probe.httpGet.path}`)).status).toBe(200);
+
+  expect((await lab.get(home, 'service/kedge-hook')).spec).toMatchObject({
+    publishNotReadyAddresses: true,
+    ports: [{ port: 3000, targetPort: container.ports[0].name }],
+  });
+  const local = `http://127.0.0.1:${env.PORT}`;
+  expect((await fetch(`${local}/hooks/alertmanager`, { method: 'POST' })).status).toBe(401);
+  await expect
+    .poll(async () => (await (await fetch(`${local}/metrics`)).text()).match(/^kedge_watch_up.* 1$/gm))
+    .toHaveLength(2);
 
   await slack.command(shop.fix.join(' '));
   const plan = await slack.waitForMessage((message) => slack.buttonsOf(message).includes('Approve'));
@@ -128,7 +149,9 @@ it('fixes from Slack in the namespace that opted in, and nowhere else', async (t
 
   const { code, stdout } = await kedge(['doctor'], { env });
   expect(stdout).toContain(`leave Events in ${shop.namespace}. It only reads ${bank.namespace}.`);
-  expect([code, stdout]).toEqual([0, expect.stringContaining('0 failed, 0 warnings, 0 not checked')]);
+  expect(stdout).toContain('ok: watch deploys. It may watch the records of 2 releases.');
+  expect(stdout).not.toContain('runbooks could also');
+  expect([code, stdout]).toEqual([0, expect.stringContaining('0 failed, 0 warnings, 1 not checked')]);
 });
 
 it('gives a Kedge that runs elsewhere a kubeconfig that stands alone, and can repair a record', async () => {
