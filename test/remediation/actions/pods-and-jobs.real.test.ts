@@ -1,6 +1,10 @@
+import { join } from 'node:path';
 import { describe, it } from 'vitest';
+import { FaultProxy } from '../../../lab/fault-proxy.js';
 import { helmMajors } from '../../../lab/lab.js';
-import { waitFor } from '../../../lab/processes.js';
+import { startDaemon, waitFor } from '../../../lab/processes.js';
+import { kedge, kedgeProgram } from '../../support/kedge.js';
+import { podLab } from '../../support/lab.js';
 import { cronJob, newRelease, teamMember, user, workload } from './support.js';
 
 describe.concurrent.each(helmMajors)('suspend on Helm %i', (major) => {
@@ -110,3 +114,31 @@ describe.concurrent('with real controllers', () => {
     expect(second.startTime >= first.completionTime).toBe(true);
   });
 });
+
+it.concurrent.for([
+  ['stays', undefined, 'succeeded', 'complete'],
+  ['is cleared away', 0, 'needs-attention', 'Kedge did not start it again'],
+])(
+  'a run that is killed as it starts a Job that %s starts no second one',
+  async ([, ttl, state, words], { expect, onTestFinished }) => {
+    const [app, proxy] = await Promise.all([newRelease(4), FaultProxy.start(podLab)]);
+    onTestFinished(() => proxy.stop());
+    const task = cronJob('task', 'job:1');
+    task.spec.jobTemplate.spec.ttlSecondsAfterFinished = ttl;
+    await app.deploy([task]);
+    const startsJob = ({ method, path, write }) => method === 'POST' && path.includes('/jobs') && write !== undefined;
+    proxy.inject(app.namespace, { at: startsJob, effect: 'hold-after' });
+    const env = { ...podLab.env, KUBECONFIG: proxy.kubeconfig, KEDGE_CONFIG: '', REDIS_URL: '' };
+    const args = [kedgeProgram, 'run', 'run-job', app.address, 'object=CronJob/task', '--yes'];
+    const first = startDaemon(process.execPath, args, join(await podLab.folder({}), 'kedge.log'), env);
+    const hasEnded = async () =>
+      (await app.kubectl('get', 'events', '--field-selector=reason=Completed', '-o=name')) &&
+      (await app.get('jobs')).items.length === (ttl ?? 1);
+    await waitFor("the Job's end", hasEnded).finally(() => first.stop('SIGKILL'));
+
+    const [{ id }] = (await user.command('runs', '-n', app.namespace)).runs;
+    const { json } = await kedge(['resume', id, '-n', app.namespace, '--yes', '-o', 'json'], { env });
+    expect([json.state, JSON.stringify(json.result)]).toEqual([state, expect.stringContaining(words)]);
+    expect(proxy.requests.filter(startsJob)).toHaveLength(1);
+  },
+);

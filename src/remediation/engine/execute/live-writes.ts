@@ -32,6 +32,9 @@ export class ClusterChanged extends KedgeError {
   }
 }
 
+/** In a journal, for a Job that may or may not have been created. */
+export const UNKNOWN_UID = 'unknown';
+
 export const uidOf = (object: JsonObject | undefined): string | undefined => textAt(object, 'metadata', 'uid');
 
 /** The live object, if it is still the one that the plan found. */
@@ -147,10 +150,12 @@ export function applyCreation(
     let live = await cluster.get(ref);
     if (uid !== undefined && uidOf(live) !== uid)
       throw new ClusterChanged(`${formatObject(ref)} was deleted right after it was created.`);
-    if (uid === undefined && !live && known.mayHaveGone)
+    if (uid === undefined && !live && known.mayHaveGone) {
+      await known.created(UNKNOWN_UID);
       throw new ClusterChanged(
         `The run was interrupted as it started ${formatObject(ref)}. That Job may have run and been cleared away since, so Kedge did not start it again.`,
       );
+    }
     if (uid === undefined && live && !looksCreatedBy(write, live))
       throw new ClusterChanged(`Someone created ${formatObject(ref)} after it was planned.`, untouched);
     await guardUntouched(guard, untouched);

@@ -12,7 +12,7 @@ import { type FieldWrite, holds, invertFields } from '../field-writes.js';
 import { changedSinceCreation, type Creation, type Deletion, type Update } from '../plan.js';
 import type { TargetObject } from '../target-reader.js';
 import { applyDeletion, recallDeletion, replaceDeleted } from './deletion.js';
-import { isInterim, looksCreatedBy, patchOwnership, uidOf, writeFields } from './live-writes.js';
+import { isInterim, looksCreatedBy, patchOwnership, uidOf, UNKNOWN_UID, writeFields } from './live-writes.js';
 
 /** The object now. `recorded` is from the revision that stays deployed: Helm's, if it has overtaken the run. */
 export type Look = () => Promise<TargetObject & { overtaken: boolean }>;
@@ -93,6 +93,8 @@ export async function revertCreation(
   const { ref, claims } = write;
   const { live, shape, recorded, overtaken } = await retryWrite(look);
   const isOurs = live && (uid === undefined ? looksCreatedBy(write, live) : uidOf(live) === uid);
+  if (uid === UNKNOWN_UID)
+    return { outcome: 'nothing', left: [`If ${formatObject(ref)} has run, what it did cannot be taken back.`] };
   if (write.oneWay && (isOurs || uid !== undefined)) return leaveJob(ref, isOurs ? live : undefined);
   if (!isOurs) return { outcome: 'nothing', left: [] };
   const isHelms = overtaken && recorded !== undefined;
