@@ -35,13 +35,17 @@ export async function checkWatches(
       isInScope(scope, { ...placeOfRelease(release), release: release.name });
     const watched = releases.filter(isWatched);
     const lacking = `It may not ${describePermissions(missing)}`;
-    if (
-      missing.some(({ plural }) => plural === secrets.plural) ||
-      (missing.length > 0 && watched.some(({ newest }) => newest.storage === 'configmap'))
-    )
+    const drivers = [secrets, ...watched.map(({ newest }) => storageResources[newest.storage])];
+    const needed = missing.filter(({ plural }) => drivers.some((driver) => driver.plural === plural));
+    if (needed.some(({ verb }) => verb === 'list'))
       return failed(name, `${lacking}, so failed deploys there go unannounced.`, GRANT_WATCH);
-    if (missing.length > 0)
-      return warning(name, `${lacking}, so it would miss a release that keeps its records in ConfigMaps.`, GRANT_WATCH);
+    if (missing.length > 0) {
+      const effect =
+        needed.length > 0
+          ? 'it lists the records about every 30 s instead, which is later and can miss a brief one'
+          : 'it cannot follow a release that keeps its records in ConfigMaps';
+      return warning(name, `${lacking}, so ${effect}.`, GRANT_WATCH);
+    }
     const applications = declared.filter((release) => applicationOf(release) && isWatched(release)).length;
     const unwatched =
       applications > 0

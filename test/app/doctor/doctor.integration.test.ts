@@ -289,7 +289,7 @@ describe('clusters', () => {
     );
     expect((await granted(['secrets']))[1]).toMatch(/^warning watch all: It may not watch configmaps in doctor-/);
     expect((await granted(['configmaps']))[1]).toMatch(
-      /^failed watch all: It may not watch secrets in doctor-.*unannounced/,
+      /^warning watch all: It may not watch secrets in doctor-.*every 30 s/,
     );
   });
 
