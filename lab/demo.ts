@@ -1,9 +1,10 @@
 import { commandLine } from '../src/base/words.js';
 import { labConfig, startBot, writeConfig } from './bot.js';
 import { startControlPlane } from './control-plane.js';
+import { offerDeploys } from './demo-deploys.js';
 import { stageAll } from './incidents/index.js';
 import { PodLab } from './pod-lab.js';
-import { startSlack } from './slack/index.js';
+import { ids, startSlack } from './slack/index.js';
 import { toolsFolder } from './tools.js';
 import { startValkey } from './valkey.js';
 
@@ -32,7 +33,7 @@ async function startDemo(): Promise<void> {
   ]);
   const lab = new PodLab(plane);
   console.log('Staging the incidents with Helm 3 and 4');
-  const { incidents, expect } = await stageAll(lab);
+  const [{ incidents, expect }] = await Promise.all([stageAll(lab), offerDeploys(lab, slack)]);
   slack.suggestions = [
     ...incidents.map(({ title, command }) => ({ label: title, command })),
     { label: 'All commands', command: 'help' },
@@ -41,12 +42,14 @@ async function startDemo(): Promise<void> {
     'Deploy to production failed.\n```Error: UPGRADE FAILED: another operation (install/upgrade/rollback) is in progress```',
   );
   const environments = { production: { ...labConfig.environments.production, allowLogs: true } };
-  const config = await writeConfig(lab, { ...labConfig, environments, expect });
+  const watches = [{ name: 'deploys', scope: 'lab', channel: ids.ops }];
+  const config = await writeConfig(lab, { ...labConfig, environments, expect, watches });
   await started(startBot(lab, { ...slack.socketEnv, REDIS_URL: valkey.url, KEDGE_CONFIG: config }));
   console.log(`
 Open ${slack.url}
 
-Type "/kedge explain gitlab" and press the fix. Then switch to the approver, and approve it.
+Press "A version that crashes". Helm calls that deploy a success, and Kedge posts why it is not, unasked.
+Or type "/kedge explain gitlab" and press the fix. Then switch to the approver, and approve it.
 Or press "Explain with Kedge" under the pipeline's message. A narrow window shows what a phone does.
 To look at the same cluster with helm, kubectl or "node dist/main.js" in another terminal:
   export ${commandLine([`KUBECONFIG=${plane.kubeconfig}`])} PATH=${commandLine([toolsFolder])}:"$PATH"

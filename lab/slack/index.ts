@@ -97,6 +97,11 @@ export class SlackStandIn extends Interactions {
     this.state.suggestions = suggestions;
   }
 
+  /** What the page can start outside Slack, by the label of its button. */
+  get pipelines(): State['pipelines'] {
+    return this.state.pipelines;
+  }
+
   /** Whether calls past Slack's rates get 429. */
   get rateLimits(): boolean {
     return this.state.faults.rateLimits;

@@ -29,6 +29,7 @@ const action = z.discriminatedUnion('type', [
   z.object({ type: z.literal('shortcut'), user, surface: z.string() }),
   z.object({ type: z.literal('close'), user, surface: z.string() }),
   z.object({ type: z.literal('home'), user }),
+  z.object({ type: z.literal('pipeline'), user, label: z.string() }),
 ]);
 
 export async function servePage(
@@ -62,12 +63,13 @@ export async function servePage(
   return file ? sendText('text/plain', file.content) : sendJson(response, 404, { error: 'Not found' });
 }
 
-function seenBy({ workspace, timeline, views, commands, suggestions }: State, viewer: string): object {
+function seenBy({ workspace, timeline, views, commands, suggestions, pipelines }: State, viewer: string): object {
   const known = [...workspace.users.keys(), ...workspace.groups.keys(), ...workspace.channels.keys()];
   return {
     people: [...workspace.users].filter(([id]) => id !== ids.botUser).map(([id, { name }]) => ({ id, name })),
     labels: Object.fromEntries(known.map((id) => [id, workspace.label(id)])),
     suggestions,
+    pipelines: [...pipelines.keys()],
     commands: commands.filter((command) => command.channel === ids.ops && command.user === viewer),
     messages: timeline.messages
       .filter(
@@ -84,12 +86,13 @@ function seenBy({ workspace, timeline, views, commands, suggestions }: State, vi
 }
 
 async function act(
-  { timeline, views }: State,
+  { timeline, views, pipelines }: State,
   interactions: Interactions,
   asked: z.infer<typeof action>,
 ): Promise<unknown> {
   const { user } = asked;
   if (asked.type === 'home') return interactions.openHome(user);
+  if (asked.type === 'pipeline') return pipelines.get(asked.label)?.();
   if (asked.type === 'command') {
     if (!/^\/kedge(\s|$)/.test(asked.line)) throw new Error('Only /kedge works here. Try /kedge help.');
     return interactions.command(asked.line, { user });

@@ -40,6 +40,7 @@ export class State {
   /** Slack gives 3 s for the first two. They are longer here so that no test depends on being fast. */
   readonly deadlines: Deadlines = { ackMs: 30_000, triggerMs: 30_000, responseUrlMs: 30 * 60_000 };
   suggestions: Suggestion[] = [];
+  readonly pipelines = new Map<string, () => Promise<void>>();
 
   constructor(readonly url: string) {
     this.grants = new Grants(url, this.timeline, this.deadlines);

@@ -39,6 +39,18 @@ afterAll(async () => {
 
 const button = (name) => page.getByRole('button', { name, exact: typeof name === 'string' });
 
+it('shows a failed deploy announcing itself, and none of the incidents that were there before', async () => {
+  await button('A version that crashes').click();
+  const message = page.locator('article', { hasText: 'A deploy of lab/tickets/tickets is failing' });
+  await message.getByText('SEAT_MAP_URL is not set').waitFor();
+  await message.getByRole('button', { name: 'Roll back to revision 1' }).waitFor();
+  // The picture in docs/watches.md: WATCH_SCREENSHOT=docs/watch.png scripts/test --real test/e2e/demo
+  if (process.env.WATCH_SCREENSHOT) await page.screenshot({ path: process.env.WATCH_SCREENSHOT });
+  await button('A version that works').click();
+  await page.locator('.reply', { hasText: 'Revision 3 of lab/tickets/tickets is deployed' }).waitFor();
+  expect(await page.getByText('A deploy of').count()).toBe(1);
+});
+
 it('goes from a typed command to an approved repair', async () => {
   await page.getByLabel('Command').fill('/kedge explain gitlab');
   await page.keyboard.press('Enter');
@@ -105,7 +117,9 @@ describe('on a phone', () => {
   });
 
   it('goes from a pipeline’s message to a fix that is approved in the App Home', async () => {
-    await button(/Explain with Kedge/).click();
+    await button(/Explain with Kedge/)
+      .first()
+      .click();
     await keepScreen(page.locator('article:has(.shortcut):has(+ .reply)'));
     await page.locator('.reply', { hasText: 'stuck-pending' }).locator('.primary').click();
     await button('Approve').waitFor();

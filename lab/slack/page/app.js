@@ -31,6 +31,10 @@ function draw(state) {
     element('button', { value: id, onclick: () => become(id) }, name),
   );
   for (const person of byId('people').children) person.ariaPressed = String(person.value === user);
+  byId('pipelines-title').hidden = state.pipelines.length === 0;
+  syncChildren(byId('pipelines'), state.pipelines, (label) =>
+    element('button', { onclick: () => runPipeline(label) }, label),
+  );
   byId('suggestions-title').hidden = state.suggestions.length === 0;
   syncChildren(byId('suggestions'), state.suggestions, ({ label, command }) =>
     element('button', { title: command, onclick: () => suggest(command) }, label),
@@ -63,6 +67,12 @@ function suggest(command) {
   showTab('channel');
   byId('line').value = command.startsWith('/') ? command : `/kedge ${command}`;
   byId('line').focus();
+}
+
+function runPipeline(label) {
+  showTab('channel');
+  scrollToEnd();
+  act({ type: 'pipeline', label });
 }
 
 function showTab(name) {

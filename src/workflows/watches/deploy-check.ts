@@ -73,7 +73,10 @@ export class DeployCheck {
 
   /** It gives the pause before the next check, or undefined if only a change of the records calls for one. */
   async run(): Promise<number | undefined> {
-    const { history } = this.subject.watched;
+    const { watched, channel } = this.subject;
+    const { history } = watched;
+    // The config may have moved the watch, and a thread cannot follow.
+    if (this.progress.announced?.channel !== channel) this.update({ announced: undefined });
     const pauseMs = (await this.checkFailures()) ?? (await this.checkRollout());
     const known = history.filter(({ status }) => status !== 'superseded').map(stampOf);
     this.update({ known, isFollowed: pauseMs !== undefined });
@@ -244,7 +247,7 @@ export class DeployCheck {
     if (!announced || relation === 'new') {
       // Without the watch's name, so that two watches of one release post once in a channel.
       const key = `watch:${channel}:${uid}`;
-      this.update({ announced: { key, uid, number, at: now, retryDigest } });
+      this.update({ announced: { key, channel, uid, number, at: now, retryDigest } });
       return void this.messages.push({ kind, key, view: await draw() });
     }
     this.update({ announced: { ...announced, at: now, hasRecovered: false } });

@@ -91,7 +91,7 @@ export function badRolloutView(address: string, newest: RecordRef, verdict: Roll
 export function retryView(number: number): Block[] {
   return [
     paragraph(
-      `The controller tried the same chart version and values again in revision ${number}, and that went wrong too. Kedge does not post its further tries.`,
+      `The controller tried again in revision ${number}, and that went wrong too. The chart version and the values, secrets aside, were the same. Kedge does not post its further tries.`,
     ),
   ];
 }

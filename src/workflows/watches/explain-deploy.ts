@@ -1,7 +1,8 @@
 import { explainScope } from '../../analysis/explain/explain-scope.js';
 import { latestChanges, latestChangesView } from '../../analysis/timeline/latest-changes.js';
+import { hasCode, KedgeError } from '../../base/errors.js';
 import { type Finding, worstFirst } from '../../model/finding/finding.js';
-import type { Block } from '../../model/view/view.js';
+import { type Block, paragraph, suggestions } from '../../model/view/view.js';
 import type { Config } from '../../platform/config/config.js';
 import type { NamedRelease } from '../../sources/releases/find-by-name.js';
 import { scopeOfNamed } from '../../sources/releases/scope.js';
@@ -17,8 +18,22 @@ export interface DeployQuestion {
 /** These were so before the deploy, or say nothing of why it went wrong. */
 const BESIDE_THE_POINT = ['live-drift', 'version-unpinned', 'source-unpinned', 'generated-name', 'unreviewed-change'];
 
-/** What `explain` finds, with the deploy's own findings in full and a line for each of the others. */
+/** What `explain` finds. A failure that a second try will not mend is said in its place, so that the message still goes out. */
 export async function explainDeploy(release: NamedRelease, config: Config, question: DeployQuestion): Promise<Block[]> {
+  try {
+    return await explanationView(release, config, question);
+  } catch (error) {
+    if (hasCode(error, 'unreachable')) throw error;
+    const reason = error instanceof KedgeError ? ` ${error.message}` : '';
+    return [
+      paragraph(`Kedge could not work out the cause.${reason}`),
+      suggestions({ label: 'Explain', command: ['explain', release.outline.address] }),
+    ];
+  }
+}
+
+/** The deploy's own findings in full, and a line for each of the others. */
+async function explanationView(release: NamedRelease, config: Config, question: DeployQuestion): Promise<Block[]> {
   const [scope, now] = [scopeOfNamed(release), new Date()];
   const [found, changes] = await Promise.all([
     explainScope(scope, { config, now, pastedError: question.pastedError }),

@@ -1,6 +1,7 @@
 import { isPending, type RecordRef } from '../../sources/helm/record-ref.js';
 import {
   type AnnouncedDeploy,
+  isDeployedSince,
   isUninstalling,
   type ReleaseProgress,
   type UnfinishedRecord,
@@ -33,7 +34,7 @@ export function failureCandidates(
   const recorded = standing.filter((ref) =>
     ref.status === 'superseded'
       ? unjudged.includes(ref) || seenOf(ref.uid)
-      : ref.status === 'failed' && ref.modifiedAt >= since,
+      : ref.status === 'failed' && isDeployedSince(ref, since),
   );
   // A pending record that went unseen, and that has successors, was pruned after it had finished.
   const mayHaveFailed = ({ status, isRemoved, number }: UnfinishedRecord): boolean =>

@@ -110,6 +110,8 @@ function willLast(problem: Problem, workload: RolloutWorkload, times: DeployTime
     // A Job tries again, and says so itself when it gives up.
     return workload.health.wanted > 0 && pods.some((pod) => keepsEnding(pod, problem, Math.max(0, ...others)));
   }
+  // What is merely slow is for Helm's own timeout to judge, unless Helm seems to have gone.
+  if (times.isPending && !problem.decisive) return times.now - times.newestBegan >= DEADLINE_MS;
   const first = Math.max(times.newestBegan, pods.length > 0 ? Math.min(...pods.map(createdAt)) : 0);
   return times.now - first >= (GRACE_MS[problem.reason] ?? LEAST_GRACE_MS);
 }

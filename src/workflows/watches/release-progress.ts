@@ -31,6 +31,7 @@ export interface UnfinishedRecord extends Pick<RecordRef, 'uid' | 'number' | 'st
 /** The release's latest message in the channel. */
 export interface AnnouncedDeploy {
   key: string;
+  channel: string;
   uid: string;
   number: number;
   /** When it, or its latest repeat, was found. */
@@ -44,6 +45,8 @@ export interface RecordChange {
   ref: RecordRef;
   isDeleted: boolean;
 }
+
+const LONGEST_HELM_RUN_MS = 2 * 3_600_000;
 
 export const noProgress: ReleaseProgress = {
   format: FORMAT,
@@ -62,10 +65,15 @@ export function isUninstalling(status: string): boolean {
   return status.startsWith('uninstall');
 }
 
+/** Helm also writes to old records, as `helm test` does. Only a deploy that began lately can have ended since. */
+export function isDeployedSince({ createdAt, modifiedAt }: RecordRef, since: number): boolean {
+  return modifiedAt >= since && createdAt >= since - LONGEST_HELM_RUN_MS;
+}
+
 /** Whether a record that was listed calls for a check of its release. */
 export function isNews(progress: ReleaseProgress, ref: RecordRef, since: number): boolean {
   const isCurrent = ref.status !== 'superseded' && !isUninstalling(ref.status);
-  return isCurrent && ref.modifiedAt >= since && !progress.known.includes(stampOf(ref));
+  return isCurrent && isDeployedSince(ref, since) && !progress.known.includes(stampOf(ref));
 }
 
 /** Keeps what a change shows and a later read may not. Changes may come twice, but come in order. */
@@ -85,7 +93,7 @@ export function noteChange(
   if (status === 'deployed' || managers.includes('kedge') || progress.handled.includes(uid)) return keeping();
   if (isDeleted || isUninstalling(status)) return keeping(before && { ...before, isRemoved: true });
   if (status !== 'failed' && !isPending(status)) return keeping(before?.status === 'failed' ? before : undefined);
-  if (!before && ref.modifiedAt < since) return progress;
+  if (!before && !isDeployedSince(ref, since)) return progress;
   return keeping({ ...before, uid, number, status, isByFlux: managers.includes(FLUX_MANAGER) });
 }
 
@@ -96,6 +104,6 @@ export function unjudgedIn(history: readonly RecordRef[], { judged }: ReleasePro
     !judged || number > judged.number || createdAt > judged.createdAt;
   // Helm also writes to the record before the one that it deploys.
   const isWatched = (ref: RecordRef): boolean =>
-    ref.modifiedAt >= since && (ref === history.at(-1) || ref.createdAt >= since);
+    isDeployedSince(ref, since) && (ref === history.at(-1) || ref.createdAt >= since);
   return history.filter((ref) => isLater(ref) && isWatched(ref));
 }

@@ -3,6 +3,7 @@ import { sha256 } from '../../base/hash.js';
 import { DAY_MS } from '../../base/words.js';
 import { type FindingLocation, isInScope } from '../../model/finding/report-scope.js';
 import { canonicalJson } from '../../model/manifest/json.js';
+import { Masker } from '../../model/masking/masker.js';
 import type { ReleaseName } from '../../model/release/marks.js';
 import { placeOfRelease } from '../../model/release/outline.js';
 import { allowsNamespace } from '../../platform/kube/access.js';
@@ -62,7 +63,9 @@ export function isRestored({ ref, deployedAt }: Revision): boolean {
   return ref.createdAt - Date.parse(deployedAt ?? '') > DAY_MS;
 }
 
-/** Only a controller's deploys have one. A person who tries again is told again. */
+/** Only a controller's deploys have one: a person who tries again is told again. It is stored, so no secret goes into it. */
 export function retryDigestOf(release: Release, { chart, values }: Revision): string | undefined {
-  return ownsRecord(detectDeployer(release, [])) ? sha256(canonicalJson([chart, values])) : undefined;
+  if (!ownsRecord(detectDeployer(release, []))) return undefined;
+  const masked = new Masker({ readsFreeText: true }).learnValues(values).value('', [], values);
+  return sha256(canonicalJson([chart, masked]));
 }

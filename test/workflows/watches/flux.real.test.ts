@@ -50,6 +50,6 @@ it("finds Flux's records by the namespace of their objects, and folds its retrie
   expect(textOf(message)).toContain('Flux, through flux-system/HelmRelease/shop');
   await failAgain('shop');
   await failAgain('shop');
-  await slack.waitForMessage('tried the same chart version and values again');
+  await slack.waitForMessage('The controller tried again');
   expect(slack.messages.map(({ threadTs }) => threadTs)).toEqual([undefined, message.ts]);
 });

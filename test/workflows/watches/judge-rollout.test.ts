@@ -114,6 +114,13 @@ it.each([
   expect(judge(seconds, [workload(status, seconds)], options).state).toBe(state);
 });
 
+it("leaves a slow start to Helm's timeout while Helm waits, but not for ever", () => {
+  const states = [200, 600].map(
+    (seconds) => judge(seconds, [workload(running(seconds / 60), seconds, probeFails)], { isPending: true }).state,
+  );
+  expect(states).toEqual(['under-way', 'failing']);
+});
+
 it('sees no recovery while a workload is unread, or an untouched one is down', () => {
   const [web, other] = [workload(ready(), 90), workload(crashing(), 3600, { change: 'none' })];
   const looks = [judge(90, [web]), judge(90, [web, other]), judge(90, [web], { unread: [new Error()] })];

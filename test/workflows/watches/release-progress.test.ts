@@ -21,6 +21,7 @@ describe('the revisions that may have failed', () => {
     ['one that was rolled back', [], [record(2, 'failed'), record(3, 'deployed')], [2]],
     ['one that began before the watch', [], [record(2, 'failed', { createdAt: 10 })], [2]],
     ['none that failed before the watch', [], [record(2, 'failed', old), record(3, 'deployed')], []],
+    ['no old one that helm test wrote to', [], [record(2, 'failed', { createdAt: -86_400_000 })], []],
     ['a superseded one without a verdict', [], [record(1, 'superseded'), record(2, 'deployed')], [1]],
     [
       'no old one that was superseded just now',

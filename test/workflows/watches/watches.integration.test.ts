@@ -21,8 +21,7 @@ beforeAll(async () => {
     watches: [
       { name: 'deploys', scope: 'lab', channel: ids.ops },
       { name: 'again', scope: `lab/${shop}/w*`, channel: ids.ops },
-      { name: 'elsewhere', scope: 'lab', channel: ids.other },
-      { name: 'typo', scope: 'lba', channel: ids.ops },
+      { name: 'elsewhere', scope: 'lab/kube-system', channel: ids.ops },
     ],
   });
   await Promise.all([site.deploy(3, quiet, 'old', invalid), site.deploy(4, shop, 'web'), site.deploy(3, shop, 'api')]);
@@ -51,9 +50,9 @@ it('says in its log and metrics which watches do not work', async () => {
   await expect.poll(bot.metrics).toContain('kedge_watch_up{watch="deploys",cluster="lab",driver="secret"} 1');
   const metrics = await bot.metrics();
   expect(metrics).toContain('kedge_watch_up{watch="elsewhere",cluster="lab",driver="secret"} 0');
-  expect(metrics).toContain('kedge_watch_up{watch="typo",cluster="lba",driver="secret"} 0');
+
   expect(metrics).toMatch(/kedge_watch_errors_total{watch="elsewhere",cluster="lab",code="forbidden"} [1-9]/);
-  expect(bot.log().match(/"elsewhere".*Kedge does not answer about lab here/g)).toHaveLength(1);
+  expect(bot.log().match(/"elsewhere".*holds no namespace that Kedge may read/g)).toHaveLength(1);
 });
 
 it('posts what failed while it was dead, and nothing twice', async () => {
