@@ -7,18 +7,19 @@ const MOST_CHARACTERS = limits.secretBytes;
 export function toCel(value: Value, masked: Value = value): unknown {
   if (typeof value === 'number') return Number.isInteger(value) ? BigInt(value) : value;
   if (typeof value !== 'object' || value === null) return value;
-  const copy = Array.isArray(value) ? [] : {};
-  for (const [key, item] of Object.entries(value)) {
-    if (item === undefined) continue;
+  const entries = Object.entries(value).flatMap(([key, item]) => {
     const shown = (masked as JsonObject | undefined)?.[key] ?? null;
-    const isSecret = typeof item !== 'object' && item !== shown;
-    // The library samples a map's first entry to learn its type, so a secret is not enumerable.
-    Object.defineProperty(
-      copy,
-      key,
-      isSecret ? { get: refuseSecret } : { value: toCel(item, shown), enumerable: true },
-    );
-  }
+    const isNested = typeof item === 'object';
+    return item === undefined ? [] : { key, item, shown, isNested, isSecret: !isNested && item !== shown };
+  });
+  // The library reads a map's first entry to learn its type, so that should lead to no secret.
+  entries.sort((a, b) => Number(a.isSecret) - Number(b.isSecret) || Number(a.isNested) - Number(b.isNested));
+  const copy = Array.isArray(value) ? [] : {};
+  for (const { key, item, shown, isSecret } of entries)
+    Object.defineProperty(copy, key, {
+      enumerable: true,
+      ...(isSecret ? { get: refuseSecret } : { value: toCel(item, shown) }),
+    });
   return copy;
 }
 
@@ -37,7 +38,7 @@ export function fromCel(result: unknown): Value {
     if (Array.isArray(value)) return Array.from(value, convert);
     if (!isObject(value) || Object.getPrototypeOf(value) !== Object.prototype)
       throw new Error('Its value is not one that JSON can hold. Make it text with string(…)');
-    return Object.fromEntries(Object.getOwnPropertyNames(value).map((key) => [key, convert(value[key])]));
+    return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, convert(item)]));
   };
   return result === undefined ? undefined : convert(result);
 }

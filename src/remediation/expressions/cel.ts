@@ -1,9 +1,10 @@
-import { type ASTNode, Environment, EvaluationError, Optional, type ParseResult } from '@marcbachmann/cel-js';
+import { type ASTNode, Environment, EvaluationError, Optional } from '@marcbachmann/cel-js';
 import { Script } from 'node:vm';
 import { unique } from '../../base/collections.js';
 import { KedgeError, messageOf, suggest } from '../../base/errors.js';
 import { asSentence, truncate } from '../../base/words.js';
 import type { Value } from '../../model/manifest/json.js';
+import { limitMemory } from './cel-memory.js';
 import { fromCel } from './cel-values.js';
 
 /** What an expression may name, each with its CEL type, or for a record, its fields' types. */
@@ -75,7 +76,7 @@ export function namesIn(source: string): { variables: string[]; inputs: string[]
 
 /** `variables` are CEL values. Undefined is an optional without a value. */
 export function evaluateCel(source: string, variables: Record<string, unknown>): Value {
-  const work = (): Value => fromCel(withoutOptional(untyped.parse(source), variables));
+  const work = (): Value => fromCel(evaluate(source, variables));
   try {
     return interruptible.runInNewContext({ work }, { timeout: DEADLINE_MS }) as Value;
   } catch (error) {
@@ -94,7 +95,9 @@ export function evaluateCel(source: string, variables: Record<string, unknown>):
   }
 }
 
-function withoutOptional(parsed: ParseResult, variables: Record<string, unknown>): unknown {
+function evaluate(source: string, variables: Record<string, unknown>): unknown {
+  const parsed = untyped.parse(source);
+  limitMemory(nodesOf(parsed.ast));
   const value: unknown = parsed(variables);
   return value instanceof Optional ? value.orValue(undefined) : value;
 }

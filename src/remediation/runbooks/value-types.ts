@@ -56,7 +56,9 @@ export function textKeptIn(runbook: RunbookFile): KeptAsText {
     steps.every(({ action, when }) => action && when === undefined) &&
     [...preconditions, ...checks].every(({ check }) => !check.includes('${{'));
   const declarations = declarationsOf(runbook);
+  // By its words, since one with a typing mistake may not parse.
+  const namesOwn = new RegExp(`(?<![\\w.'"/-])(${Object.keys(declarations).join('|')})(?![\\w'"/-])`);
   const isForeign = (source: string): boolean =>
-    !Object.hasOwn(declarations, /\w+/.exec(source)?.[0] ?? '') && 'problem' in checkExpression(source, declarations);
+    !namesOwn.test(source) && 'problem' in checkExpression(source, declarations);
   return (text) => isFlat && !/\{\{\s*\.?inputs\./.test(text) && expressionsIn(text).some(isForeign);
 }

@@ -89,21 +89,31 @@ describe('a value within a name or a path', () => {
 
 describe('the cost', () => {
   const items = toCel(Array.from({ length: 1000 }, (_, index) => index));
+  const tenTimes = (name) => Array(10).fill(name).join(' + ');
 
+  // prettier-ignore
   it.each([
-    ['items.all(a, items.all(b, items.all(c, items.all(d, a + b + c + d >= 0))))', 'It took more than 1 s'],
+    ['items.all(a, items.all(b, items.all(c, items.all(d, a * b * c * d >= 0))))', 'It took more than 1 s'],
     [`"${'a'.repeat(60)}!".matches("^(a+)+$")`, 'It took more than 1 s'],
     ['items.map(a, text)', 'larger than 1 MiB'],
+    [`cel.bind(a, ${tenTimes('text')}, cel.bind(b, ${tenTimes('a')}, cel.bind(c, ${tenTimes('b')}, size((${tenTimes('c')}).split("")))))`, 'It builds more than'],
+    ['size(text.split("").join(items.map(a, text).join()))', 'It builds more than'],
+    ['size(items.map(a, text + text + text))', 'It builds more than'],
   ])('is bounded for %s', (source, message) => {
     expect(() => evaluateCel(source, { items, text: 'x'.repeat(2000) })).toThrow(message);
   });
 });
 
 describe('a masked value', () => {
-  const object = toCel(
-    { data: { password: 'hunter2', user: 'app' }, args: ['-v', '--token=x'] },
-    { data: { password: '***', user: 'app' }, args: ['-v', '--token=***'] },
-  );
+  const withPassword = (password, mask = '***') => {
+    const body = (secret) => ({
+      only: { secret },
+      data: { password: secret, user: 'app' },
+      args: ['-v', `--token=${secret}`],
+    });
+    return toCel(body(password), body(mask));
+  };
+  const [object, other] = [withPassword('x'), withPassword('hunter2')];
 
   it.each([
     'object.data.password',
@@ -114,11 +124,17 @@ describe('a masked value', () => {
     'object.args.join(" ")',
     'object.args.exists(a, a.contains("token"))',
     '"--token=x" in object.args',
+    'object.data == other.data',
+    'object.only != other.only',
+    'object == other',
+    'object.only == {}',
+    'object.data.all(key, object.data[key] == "app")',
   ])('cannot be read by %s', (source) => {
-    expect(() => evaluateCel(source, { object })).toThrow("It reads a Secret's data or another masked value");
+    expect(() => evaluateCel(source, { object, other })).toThrow("It reads a Secret's data or another masked value");
   });
 
   it('leaves its neighbours readable', () => {
     expect(evaluateCel('object.data.user + object.args[0]', { object })).toBe('app-v');
+    expect(evaluateCel('["user" in object.data, size(object.data)]', { object })).toEqual([true, 2]);
   });
 });

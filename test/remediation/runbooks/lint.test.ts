@@ -31,6 +31,9 @@ it.each([
   [step('action: scale', 'with: {replicas: "1${{ inputs.n }}"}'), 'steps[0].with.replicas', 'takes a number, but this is text'],
   [step('action: restart', 'with: {object: "web-${{ inputs.tag }}"}'), 'steps[0].with.object', "is not an object's name"],
   [patch('${{ release.nmae }}'), 'steps[0].with.value', 'release has no nmae. Did you mean name?'],
+  [patch("${{ 'web:' + inputs.tga }}"), 'steps[0].with.value', 'there is no input tga'],
+  [patch('${{ has(inputs.tag) ? inputs.tag : latest }}'), 'steps[0].with.value', 'there is no latest'],
+  [patch('${{ string(release.name }}'), 'steps[0].with.value', 'is not valid CEL'],
   [patch('a ${{ pods }}'), 'steps[0].with.value', 'cannot be part of a text'],
   [patch('a ${{ inputs.tag'), 'steps[0].with.value', 'is not valid CEL'],
   [patch('{{ inputs.tag }}'), 'steps[0].with.value', 'write an input as ${{ inputs.NAME }}'],
@@ -60,7 +63,7 @@ it.each([
 });
 
 it("still loads a flat runbook that writes another tool's ${{ }}, and lint names it", async () => {
-  const flat = patch('${{ github.sha }}');
+  const flat = patch('${{ github.event.release.tag_name }}');
   const problem = { line: 11, key: 'steps[0].with.value', message: expect.stringContaining('there is no github') };
   expect((await read(flat)).problems).toEqual([]);
   expect((await read(flat, strictRunbookSchema)).problems).toMatchObject([problem]);
