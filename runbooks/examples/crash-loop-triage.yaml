@@ -3,8 +3,8 @@ name: crash-loop-triage
 version: 1.0.0
 summary: Show why pods crash, and replace a pod that crashes alone
 whenToUse: >
-  An alert says that a pod is crash looping. It needs no inputs, so an alert can prepare it. Unless exactly one
-  pod crashes while another of the same template is ready, it only looks, and needs no approval.
+  An alert says that a pod is crash looping. It needs no inputs, so an alert can prepare it. It asks for approval
+  only if exactly one pod crashes, another of the same template is ready, and no deploy is under way.
 risks: The deleted pod's logs and emptyDir volumes are lost.
 byHand:
   - kubectl get pods
@@ -27,7 +27,7 @@ steps:
   # Where all pods of a template crash, a new one would crash too.
   - name: Replace the one pod that crashes
     when: >
-      cel.bind(crashing,
+      !release.status.startsWith('pending') && cel.bind(crashing,
         pods.filter(p, p.status.?containerStatuses.orValue([]).exists(c, !c.ready && c.restartCount > 1)),
         size(crashing) == 1 && pods.exists(p,
           p.metadata.?ownerReferences.orValue([]) == crashing[0].metadata.?ownerReferences.orValue([]) &&

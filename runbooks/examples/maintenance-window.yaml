@@ -5,7 +5,7 @@ summary: Stop a workload while a person works on its database, and start it agai
 whenToUse: Nothing may write to the database during a migration or a restore.
 risks: >
   The workload is down from the first stage until the second has ended. If the manual step is aborted or
-  expires, it stays down until you undo the run.
+  expires, it stays down until you undo the run. The CronJob is resumed even if it was suspended before.
 byHand:
   - kubectl patch cronjob NAME -p '{"spec":{"suspend":true}}'
   - kubectl scale deployment NAME --replicas=0

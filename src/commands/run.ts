@@ -28,8 +28,8 @@ export const run: Handler = async (input, context) => {
 
 export const undo: Handler = async (input, context) => {
   const { config, caller } = context;
-  const { run: found } = await findRun(context, whereOf(input, context), input.args[0]!);
-  const { target, runbook } = found;
+  const found = await findRun(context, whereOf(input, context), input.args[0]!);
+  const { target, runbook } = found.run;
   const id = journalToUndo(found, input.args[0]!);
   if (!input.flags['dry-run']) await (await context.submitter()).admit(target, runbook);
   context.progress('Planning');

@@ -31,6 +31,22 @@ checks:
       object: Deployment/web
       replicas: \${{ int(objects["ConfigMap/settings"].data.pods) }}
 `,
+  // Its second stage cannot be planned, since the first step there fails.
+  'rotate-later': `inputs:
+  password: {type: string, description: The new one.}
+steps:
+  - {action: scale, with: {object: Deployment/web, replicas: 0}}
+  - manual: Set the password to \${{ inputs.password }}.
+  - {action: scale, with: {object: Deployment/web, replicas: "\${{ objects['ConfigMap/settings'].data.pods }}"}}
+  - action: patch
+    with: {object: Secret/login, field: data.password, value: "\${{ bytes(inputs.password).base64() }}"}
+`,
+  'rotate-never': `inputs:
+  password: {type: string, description: The new one.}
+steps:
+  - {action: scale, with: {object: Deployment/web, replicas: 0}}
+  - {when: false, action: patch, with: {object: Secret/gone, field: data.password, value: "\${{ inputs.password }}"}}
+`,
   look: `steps:
   - inspect: pods
 `,

@@ -8,7 +8,8 @@ import { hasStages, journalIdOf, needsApproval, undoIdsOf } from '../../model/ru
 import { suggestions, type SuggestedCommand } from '../../model/view/view.js';
 import { whoAmI } from '../../platform/kube/who-am-i.js';
 import type { Planned } from '../../remediation/engine/plan/finish-plan.js';
-import { admitDirectRun, declineDirectRun, DirectRun, interruptedJournal } from '../../workflows/runs/direct-run.js';
+import { admitDirectRun, interruptedJournal } from '../../workflows/runs/direct-admission.js';
+import { declineDirectRun, DirectRun } from '../../workflows/runs/direct-run.js';
 import type { FoundRun } from '../../workflows/runs/find-runs.js';
 import { consultJournal, evidenceFor } from '../../workflows/runs/journal-evidence.js';
 import { fromJournalRun } from '../../workflows/runs/journal-runs.js';
@@ -83,7 +84,9 @@ export class TerminalSubmitter implements RunSubmitter {
     const question = `${revertReason ? `Take ${hasStages(run) ? 'this stage' : 'this run'} back` : 'Finish this run'}? Any other process that is still working on it will stop.`;
     if (!(await operator.confirm(fromJournalRun(journal.run), question))) return { ...outcomeOf(run), exitCode: 1 };
     const ended = await DirectRun.resume(planning, operator, journal, revertReason);
-    return { ...outcomeOf(ended), exitCode: ended.state === (revertReason ? 'reverted' : 'succeeded') ? 0 : 1 };
+    const isLeftToWorker = ended.door === 'slack' && ended.state === 'awaiting-manual-step';
+    const isDone = revertReason ? ended.state === 'reverted' : ended.state === 'succeeded' || isLeftToWorker;
+    return { ...outcomeOf(ended), exitCode: isDone ? 0 : 1 };
   }
 
   private async planning(): Promise<Planning> {

@@ -20,7 +20,11 @@ export async function pressOffer(parts: SlackParts, request: SlackRequest, id: s
   if (!asks && !choose) return runClicked(parts, request, person, id, command);
   // Every form leads to a change, on the cluster that its command's address begins with.
   const [cluster] = addressIn(command).split('/');
-  await parts.approvals.admitTo(person, [cluster!], command[0] === 'run' ? command[1]!.split('@')[0] : undefined);
+  await parts.approvals.admitTo(
+    person,
+    [cluster!],
+    command[0] === 'run' ? { name: command[1]!.split('@')[0]! } : undefined,
+  );
   await showDialog(parts, request, await formDialog(parts, offerForm, { id, channel: request.channel }));
 }
 

@@ -11,7 +11,7 @@ import { resolveTarget } from '../../remediation/engine/target.js';
 import { loadCatalogue, type Runbook, selectRunbook } from '../../remediation/runbooks/catalogue.js';
 import { isRevisionInput, missingInputs, namedInputs } from '../../remediation/runbooks/input-uses.js';
 import { parseInputs } from '../../remediation/runbooks/inputs.js';
-import { askedRunbook } from '../../workflows/runs/plan-run.js';
+import { type AskedRunbook, askedRunbook } from '../../workflows/runs/plan-run.js';
 import { type DialogState, showDialog } from './dialog.js';
 import { type Field, formDialog, type FormType, InvalidAnswers, REASON_CHARACTERS } from './form.js';
 import { personOf, type SlackParts, type SlackRequest } from './request.js';
@@ -60,7 +60,7 @@ export async function offerRunForm(
     await showDialog(parts, request, await inputsDialog(parts, person, { ...state, runbook: name!, target }, initial));
     return true;
   }
-  await admit(parts, person, state, runbook?.name);
+  await admit(parts, person, state, runbook && askedRunbook(runbook));
   const choosing = { ...state, typed: name, reason: reason && truncate(reason, REASON_CHARACTERS) };
   await showDialog(parts, request, await formDialog(parts, runbookForm, choosing, { runbook: runbook?.name }));
   return true;
@@ -162,7 +162,7 @@ async function inputsDialog(
   const target = await within(RESOLVE_MS, resolveTarget(fleet, runbook.target, state.target, state.where));
   await (target
     ? approvals.admit(person, target.name, askedRunbook(runbook))
-    : admit(parts, person, state, runbook.name));
+    : admit(parts, person, state, askedRunbook(runbook)));
   return formDialog(
     parts,
     inputsForm,
@@ -175,7 +175,7 @@ async function admit(
   { policy, approvals }: SlackParts,
   person: Person,
   { channel, where }: Choosing,
-  runbook?: string,
+  runbook?: AskedRunbook,
 ): Promise<void> {
   const fleet = await policy.readableFleet(channel, person.id);
   await approvals.admitTo(

@@ -5,6 +5,7 @@ import { unifiedDiff } from '../manifest/unified-diff.js';
 import { toYaml } from '../manifest/yaml.js';
 import { type Block, codeBlock, labelled, list, note, paragraph } from '../view/view.js';
 import { type InspectionTime, type ShownChange, type ShownPlan, type ShownStep } from './run.js';
+import { isReversible } from './stages.js';
 import { describeSkipped, inPastTense, withStepName } from './step-title.js';
 
 const CONTEXT_LINES = 2;
@@ -70,7 +71,7 @@ export function summariseSteps({ steps, newRevision, revision }: ShownPlan): str
       (effect) => `${effect}.`,
     ),
     ...(steps.some(({ restartsPods }) => restartsPods) ? ['This restarts pods.'] : []),
-    ...(steps.some(({ irreversible, verb }) => irreversible || verb === 'status') ? ['This cannot be undone.'] : []),
+    ...(isReversible({ steps }) ? [] : ['This cannot be undone.']),
   ].join(' ');
 }
 

@@ -12,7 +12,6 @@ import {
   suggestions,
   type Tone,
 } from '../view/view.js';
-import {} from './plan-view.js';
 import {
   addressOf,
   describePerson,

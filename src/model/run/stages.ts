@@ -76,12 +76,15 @@ export function stagesInEffect(run: Run): { number: number; id: string; plan: Sh
   );
 }
 
-/** What to give `undo`, in this order, to take the run back. Empty if that cannot be done. */
+export function isReversible({ steps }: Pick<ShownPlan, 'steps'>): boolean {
+  return steps.every(({ verb, irreversible }) => !irreversible && verb !== 'status');
+}
+
+/** What to give `undo`, in this order, to take back all of the run that can be. */
 export function undoIdsOf(run: Run): string[] {
   const stages = isFinished(run.state) && !run.undoneBy ? stagesInEffect(run) : [];
-  if (stages.some(({ plan }) => plan.steps.some(({ verb, irreversible }) => irreversible || verb === 'status')))
-    return [];
-  return stages.length === 1 ? [run.id] : stages.map(({ id }) => id).reverse();
+  const reversible = stages.filter(({ plan }) => isReversible(plan));
+  return reversible.map(({ id }) => (stages.length === 1 ? run.id : id)).reverse();
 }
 
 /** All who approved any of it. */

@@ -5,6 +5,8 @@ import type { Planner } from '../engine/plan/planner.js';
 export interface Action<Parameters = unknown> extends Parameterised<Parameters> {
   /** What comes back if a run of it is undone, as a sentence for the plan of the undo. */
   whenUndone?: string;
+  /** The parameters that give a value of its `field`, and so may be secrets. */
+  fieldValues?: string[];
   plan(parameters: Parameters, planner: Planner): Promise<void>;
 }
 

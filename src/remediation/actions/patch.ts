@@ -22,6 +22,7 @@ export const patch = defineAction({
       expect: valueParameter.optional().describe('Refuses unless the field holds this now.'),
     })
     .refine(({ value, remove }) => (value === undefined) === remove, 'needs either value or remove: true'),
+  fieldValues: ['value', 'expect'],
   async plan({ object, field, value, expect }, planner) {
     const subject = await planner.object(object);
     const { ref, live, shape, recorded, owners } = subject;

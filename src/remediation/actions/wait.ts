@@ -15,6 +15,7 @@ export const wait = defineAction({
       timeout: timeoutParameter,
     })
     .refine(({ field, equals }) => field !== undefined || equals === undefined, 'equals needs a field'),
+  fieldValues: ['equals'],
   async plan({ object, field, equals, timeout }, planner) {
     const subject = await planner.object(object);
     if (field && equals !== undefined) planner.literal(subject, field, equals);

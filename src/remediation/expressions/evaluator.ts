@@ -1,6 +1,7 @@
 import { remember } from '../../base/collections.js';
 import { refusal } from '../../base/errors.js';
 import { child, same, type Json, type JsonObject, type Value } from '../../model/manifest/json.js';
+import type { Masker } from '../../model/masking/masker.js';
 import type { Inputs } from '../../model/run/run.js';
 import { TargetReader } from '../engine/target-reader.js';
 import { toCel } from './cel-values.js';
@@ -12,6 +13,14 @@ import { readVariable } from './variables.js';
 /** Whether a text of a runbook is no expression, although it looks like one. */
 export type KeptAsText = (text: string) => boolean;
 
+export interface EvaluatorOptions {
+  /** The inputs that may be given several times. */
+  lists?: string[];
+  isKeptAsText?: KeptAsText;
+  /** For a text that is shown: objects are read as its reader may see them. */
+  shownThrough?: Masker;
+}
+
 /** Gives a runbook's expressions their values. It reads only the variables that they name, and each once. */
 export class Evaluator {
   private readonly variables = new Map<string, Promise<unknown>>();
@@ -21,7 +30,7 @@ export class Evaluator {
   constructor(
     private readonly reader: TargetReader,
     private readonly inputs: Inputs,
-    private readonly options: { lists?: string[]; isKeptAsText?: KeptAsText } = {},
+    private readonly options: EvaluatorOptions = {},
   ) {}
 
   async holds(condition: string): Promise<boolean> {
@@ -56,6 +65,13 @@ export class Evaluator {
     );
   }
 
+  /** The inputs that a parameter's expressions name. */
+  inputsIn(written: Value): Json[] {
+    if (typeof written === 'object') return Object.values(written ?? {}).flatMap((item) => this.inputsIn(item));
+    const sources = typeof written === 'string' ? expressionsIn(written) : [];
+    return sources.flatMap((source) => Object.keys(this.inputsFor(source))).map((name) => this.inputs[name]!);
+  }
+
   /** The inputs from which any part of these values was made. */
   inputsBehind(values: readonly Json[]): Json[] {
     const holds = (whole: Value, part: Json): boolean =>
@@ -74,19 +90,17 @@ export class Evaluator {
   private async fillString(text: string, kind: ParameterKind): Promise<Value> {
     const input = referencedInput(text);
     if (input !== undefined) return child(this.inputs, input);
-    const sources = expressionsIn(text);
-    if (sources.length === 0 || this.options.isKeptAsText?.(text)) return text;
+    if (expressionsIn(text).length === 0 || this.options.isKeptAsText?.(text)) return text;
     const whole = wholeExpression(text);
     const value = await (whole === undefined ? this.text(text, kind) : this.evaluate(whole));
-    const named = sources.flatMap((source) => Object.keys(this.inputsFor(source)));
-    if (value !== undefined) this.made.push({ value, from: named.map((name) => this.inputs[name]!) });
+    if (value !== undefined) this.made.push({ value, from: this.inputsIn(text) });
     return value;
   }
 
   private async evaluate(source: string): Promise<Value> {
     const read = namesIn(source).variables.map(async (name) => [
       name,
-      await remember(this.variables, name, () => readVariable(this.reader, name)),
+      await remember(this.variables, name, () => readVariable(this.reader, name, this.options.shownThrough)),
     ]);
     const variables = Object.fromEntries(await Promise.all(read)) as Record<string, unknown>;
     return evaluateCel(source, { ...variables, inputs: toCel(this.inputsFor(source)) });

@@ -30,6 +30,13 @@ export function expressionsIn(text: string): string[] {
   return parseTemplate(text).flatMap((part) => (typeof part === 'string' ? [] : part.source));
 }
 
+/** For a text whose expressions have no values yet. */
+export function withSampleValues(text: string): string {
+  return parseTemplate(text)
+    .map((part) => (typeof part === 'string' ? part : 'NAME'))
+    .join('');
+}
+
 /** The expression, if the text is nothing else. */
 export function wholeExpression(text: string): string | undefined {
   const [only, other] = parseTemplate(text.trim());

@@ -36,19 +36,19 @@ export const TARGET_VARIABLES: Record<'release' | 'object', Declarations> = {
   object: { object: 'dyn', pods: 'list<dyn>' },
 };
 
-const readers: Record<string, (reader: TargetReader) => Promise<unknown>> = {
+const readers: Record<string, (reader: TargetReader, shownThrough?: Masker) => Promise<unknown>> = {
   release: async (reader) => toCel(await describeRelease(reader)),
   findings: async (reader) => toCel(await readFindings(reader)),
-  objects: async (reader) => byName(reader, await readObjects(reader)),
-  manifest: async (reader) => byName(reader, await reader.recordedObjects()),
-  object: async (reader) => (await withoutSecrets(reader, await readObjects(reader)))[0] ?? null,
-  pods: async (reader) => withoutSecrets(reader, await readPods(reader)),
+  objects: async (reader, shown) => byName(reader, await readObjects(reader), shown),
+  manifest: async (reader, shown) => byName(reader, await reader.recordedObjects(), shown),
+  object: async (reader, shown) => (await withoutSecrets(reader, await readObjects(reader), shown))[0] ?? null,
+  pods: async (reader, shown) => withoutSecrets(reader, await readPods(reader), shown),
 };
 
 /** As a CEL value. Undefined if the name is none of the target's, such as that of a loop's item. */
-export async function readVariable(reader: TargetReader, name: string): Promise<unknown> {
+export async function readVariable(reader: TargetReader, name: string, shownThrough?: Masker): Promise<unknown> {
   const declared = TARGET_VARIABLES[reader.target.object ? 'object' : 'release'];
-  return Object.hasOwn(declared, name) ? readers[name]!(reader) : undefined;
+  return Object.hasOwn(declared, name) ? readers[name]!(reader, shownThrough) : undefined;
 }
 
 type Body = Pick<ManifestObject, 'ref' | 'body'>;
@@ -111,15 +111,19 @@ async function readPods(reader: TargetReader): Promise<Body[]> {
     .sort((a, b) => a.ref.name.localeCompare(b.ref.name));
 }
 
-async function byName(reader: TargetReader, objects: readonly Body[]): Promise<unknown> {
-  const values = await withoutSecrets(reader, objects);
+async function byName(reader: TargetReader, objects: readonly Body[], shownThrough?: Masker): Promise<unknown> {
+  const values = await withoutSecrets(reader, objects, shownThrough);
   const refs = objects.map(({ ref }) => ref);
   const home = reader.target.name.namespace;
   return Object.fromEntries(refs.map((ref, index) => [formatObject(ref, home, refs), values[index]]));
 }
 
-/** Free text stays, so that a runbook decides the same in Slack and in a terminal. */
-async function withoutSecrets(reader: TargetReader, objects: readonly Body[]): Promise<unknown[]> {
+/** Unless they are to be shown, free text stays, so that a runbook decides the same in Slack and in a terminal. */
+async function withoutSecrets(
+  reader: TargetReader,
+  objects: readonly Body[],
+  shownThrough?: Masker,
+): Promise<unknown[]> {
   const { release } = reader.target;
   const bodies = objects.map(({ body }) => body);
   const masker = new Masker({ readsFreeText: true }).learnObjects(bodies);
@@ -129,6 +133,7 @@ async function withoutSecrets(reader: TargetReader, objects: readonly Body[]): P
       (object, path) => setField(object, { path }),
       body,
     );
-    return toCel(whole, masker.field(whole, []));
+    const masked = masker.field(whole, []);
+    return shownThrough ? toCel(shownThrough.field(masked, [])) : toCel(whole, masked);
   });
 }

@@ -12,6 +12,7 @@ import { loadCatalogue, type Runbook } from './catalogue.js';
 import { checkCallOf, identityOfRunbook, planStage } from './plan-stage.js';
 import { previewStages } from './preview-stages.js';
 import { evaluatorOf } from './runbook-evaluator.js';
+import { noteSecretInputs } from './secret-inputs.js';
 import { stagesOf } from './stages.js';
 
 /**
@@ -29,6 +30,7 @@ export async function planRunbook(
   const stage = turn ?? 1;
   const planner = await Planner.open(target, { config, checks }, { ...request, stage });
   try {
+    if (runbook.steps.some(({ when, manual }) => when ?? manual)) await noteSecretInputs(runbook, inputs, planner);
     if (stage === 1) await assertApplies(runbook, inputs, planner);
     if (runbook.steps.every(({ manual }) => manual === undefined)) return await planStage(runbook, 1, inputs, planner);
     // What a person does first may be just what makes the first stage possible.

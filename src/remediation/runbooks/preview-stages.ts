@@ -1,12 +1,12 @@
 import { attempt, hasCode, KedgeError } from '../../base/errors.js';
 import type { Inputs, ManualStep, ShownPlan, Stage } from '../../model/run/run.js';
 import { digestOf, type Plan } from '../engine/plan.js';
-import type { Planned } from '../engine/plan/finish-plan.js';
+import { type Planned, shownInputs } from '../engine/plan/finish-plan.js';
 import { Planner } from '../engine/plan/planner.js';
 import { conditionIn, expressionsIn } from '../expressions/template.js';
 import type { Runbook } from './catalogue.js';
 import { planStage, showInspections } from './plan-stage.js';
-import { evaluatorOf } from './runbook-evaluator.js';
+import { manualTextOf } from './runbook-evaluator.js';
 import type { RunbookStep } from './schema.js';
 import { nameOfStep, stagesOf, type RunbookStage } from './stages.js';
 
@@ -80,10 +80,10 @@ async function showManualStep(
   inputs: Inputs,
   planner: Planner,
 ): Promise<ManualStep> {
-  const text = await attempt(evaluatorOf(runbook, inputs, planner).text(step.manual!));
+  const text = await attempt(manualTextOf(step, runbook, shownInputs(planner, inputs), planner));
   return {
     name: nameOfStep(step, runbook),
-    text: text instanceof KedgeError ? step.manual! : planner.masker.typed(text),
+    text: text instanceof KedgeError ? step.manual! : text,
     condition: step.when && conditionIn(step.when),
     isComputed: expressionsIn(step.manual!).length > 0,
     timeoutMs: step.timeout,

@@ -5,7 +5,7 @@ import { parseParameters } from '../engine/parameters.js';
 import { Planner } from '../engine/plan/planner.js';
 import { inspections } from '../inspections/index.js';
 import type { Runbook } from './catalogue.js';
-import { evaluatorOf, reasonToSkip } from './runbook-evaluator.js';
+import { evaluatorOf, manualTextOf, reasonToSkip } from './runbook-evaluator.js';
 import type { RunbookStep } from './schema.js';
 import { inspectionsOf, nameOfStep, type RunbookStage } from './stages.js';
 
@@ -49,15 +49,16 @@ export function failedInspection(name: string, error: unknown): LogLine {
 }
 
 /** The stage's manual step as it stands now. Where its condition cannot be tested, a person is asked. */
-export async function readManualStep({ runbook, stage, inputs, planner }: StageReading): Promise<ManualReading> {
+export async function readManualStep(reading: StageReading, shownInputs: Inputs): Promise<ManualReading> {
+  const { runbook, stage, inputs, planner } = reading;
   const evaluator = evaluatorOf(runbook, inputs, planner);
   const read = async (): Promise<ManualReading> => {
     const skip = await reasonToSkip(stage.manual!, evaluator);
-    return skip ? { skip } : { text: planner.masker.typed(await evaluator.text(stage.manual!.manual!)) };
+    return skip ? { skip } : { text: await manualTextOf(stage.manual!, runbook, shownInputs, planner) };
   };
-  const reading = await attempt(read());
-  if (hasCode(reading, 'unreachable')) throw reading;
-  return reading instanceof KedgeError ? { problem: planner.masker.text(reading.message) } : reading;
+  const step = await attempt(read());
+  if (hasCode(step, 'unreachable')) throw step;
+  return step instanceof KedgeError ? { problem: planner.masker.text(step.message) } : step;
 }
 
 export type ManualReading = { skip: string } | Partial<Pick<ManualStep, 'text' | 'problem'>>;

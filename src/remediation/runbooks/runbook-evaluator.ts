@@ -12,8 +12,23 @@ export function evaluatorOf(runbook: RunbookFile, inputs: Inputs, planner: Plann
       planner.warn('The runbook has a ${{ }} that is no expression, and is used as it stands. See: runbooks lint');
     return isForeign(text);
   };
-  const lists = Object.keys(inputs).filter((name) => runbook.inputs[name]?.multiple);
-  return new Evaluator(planner, inputs, { lists, isKeptAsText });
+  return new Evaluator(planner, inputs, { lists: listsOf(runbook), isKeptAsText });
+}
+
+/** It is stored and posted, so it is made only from what may be shown. `shownInputs` are masked. */
+export async function manualTextOf(
+  step: RunbookStep,
+  runbook: RunbookFile,
+  shownInputs: Inputs,
+  planner: Planner,
+): Promise<string> {
+  const { masker } = planner;
+  const evaluator = new Evaluator(planner, shownInputs, { lists: listsOf(runbook), shownThrough: masker });
+  return masker.typed(await evaluator.text(step.manual!));
+}
+
+function listsOf({ inputs }: RunbookFile): string[] {
+  return Object.keys(inputs).filter((name) => inputs[name]!.multiple);
 }
 
 /** Why the step is skipped. Undefined if it is not. */

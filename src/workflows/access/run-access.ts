@@ -28,11 +28,16 @@ export class RunAccess {
     });
   }
 
-  assertMayRequestOn(person: Person, clusters: string[], runbook: string | undefined): Promise<void> {
+  assertMayRequestOn(
+    person: Person,
+    clusters: string[],
+    runbook: string | undefined,
+    onlyInspects?: boolean,
+  ): Promise<void> {
     const target = { cluster: clusters[0]!, namespace: '*', name: '*' };
     return this.audited(`open the form of ${runbook ?? 'a change'}`, { person, target }, async () => {
       const problems = await Promise.all(
-        clusters.map((cluster) => attempt(this.policy.assertMayRequest(person.id, { cluster }, runbook))),
+        clusters.map((cluster) => attempt(this.policy.assertMayRequest(person.id, { cluster }, runbook, onlyInspects))),
       );
       if (problems.every(Boolean)) throw problems[0];
     });

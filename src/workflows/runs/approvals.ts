@@ -47,8 +47,8 @@ export class Approvals {
   }
 
   /** The same for a form, which opens before its target is known: the person must be admitted to one of the clusters. */
-  admitTo(person: Person, clusters: string[], runbook: string | undefined): Promise<void> {
-    return this.parts.access.assertMayRequestOn(person, clusters, runbook);
+  admitTo(person: Person, clusters: string[], runbook: AskedRunbook | undefined): Promise<void> {
+    return this.parts.access.assertMayRequestOn(person, clusters, runbook?.name, runbook?.onlyInspects);
   }
 
   /** Stores the plan and posts it. If Slack is down, the publisher posts it later. */

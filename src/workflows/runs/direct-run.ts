@@ -1,38 +1,25 @@
-import { describeError, refusal } from '../../base/errors.js';
+import { describeError, KedgeError } from '../../base/errors.js';
 import { parseSpan } from '../../base/words.js';
 import { whatMoved } from '../../model/run/plan-changes.js';
-import {
-  type Inputs,
-  isFinished,
-  type LogLine,
-  type Person,
-  resultOf,
-  type Run,
-  type TargetName,
-} from '../../model/run/run.js';
+import { type Inputs, isFinished, type LogLine, type Person, resultOf, type Run } from '../../model/run/run.js';
 import {
   currentStage,
   hasStages,
   isBehindManualStep,
   isLastStage,
   needsJournal,
-  undoIdsOf,
   withCurrentStage,
 } from '../../model/run/stages.js';
+import { describeInEffect } from '../../model/run/stages-view.js';
 import { retryWrite } from '../../platform/kube/retry-write.js';
 import { checks } from '../../remediation/checks/index.js';
 import { resumeRun, type RunEnding, startRun } from '../../remediation/engine/execute/execute.js';
 import type { ExecuteOptions } from '../../remediation/engine/execute/execution.js';
-import { assertSafeToResume } from '../../remediation/engine/journal/journal-reach.js';
 import { Journal, JournalLost } from '../../remediation/engine/journal/journal.js';
-import { busyRefusal } from '../../remediation/engine/journal/journals.js';
 import type { Planned } from '../../remediation/engine/plan/finish-plan.js';
-import { unfinishedRuns } from '../../sources/journals/unfinished-runs.js';
 import { environmentFor } from '../access/rules.js';
-import { assertMayRunDirectly } from '../access/terminal-caller.js';
-import type { FoundRun } from './find-runs.js';
 import { fromJournalRun, hasMovedOn, keepInJournal, toJournalRun } from './journal-runs.js';
-import { type AskedRunbook, type Planning, replan } from './plan-run.js';
+import { type Planning, replan } from './plan-run.js';
 import type { RunChange } from './run-change.js';
 import {
   askAgain,
@@ -40,6 +27,7 @@ import {
   describeAbort,
   describeCancel,
   describeLapse,
+  describeUnanswered,
   NOTHING_WRITTEN,
   startStage,
   stopBeforeStage,
@@ -64,33 +52,8 @@ export interface Operator {
   answerManualStep(run: Run): Promise<'done' | 'abort' | 'expired' | 'away'>;
 }
 
-/** Refuses, before any planning, a run that lacks its approvals or would meet another. */
-export async function admitDirectRun(
-  { fleet, config }: Planning,
-  target: TargetName,
-  runbook: AskedRunbook,
-  breakGlass: string | undefined,
-): Promise<void> {
-  if (runbook.onlyInspects) return;
-  const cluster = fleet.member(target.cluster);
-  assertMayRunDirectly(config, cluster, runbook.name, breakGlass);
-  const [other] = await unfinishedRuns(await cluster.open(), target);
-  if (other) throw busyRefusal(other, target);
-}
-
 export function declineDirectRun(run: Run): Run {
   return { ...run, state: 'cancelled', result: resultOf(NOTHING_WRITTEN) };
-}
-
-/** The journal of an interrupted run, if it is safe to go on from. */
-export async function interruptedJournal({ run, journal }: FoundRun, everywhere: boolean): Promise<Journal> {
-  if (!journal || isFinished(journal.run.state)) {
-    const [undo] = undoIdsOf(run);
-    const asked = run.state === 'awaiting-manual-step' ? 'Answer it in Slack.' : `See: runs ${run.id}`;
-    throw refusal(`Run ${run.id} is ${run.state}, not interrupted.`, undo ? `To reverse it: undo ${undo}` : asked);
-  }
-  await assertSafeToResume(journal, everywhere);
-  return journal;
 }
 
 /** Takes a run from stage to stage, until it ends or its operator leaves. */
@@ -158,12 +121,16 @@ export class DirectRun {
   }
 
   private async finish(): Promise<Run> {
-    while (!isFinished(this.run.state)) {
-      if (this.run.state === 'queued') await this.advance();
-      else if (this.run.state === 'awaiting-approval') await this.askForApproval();
-      else if (!(await this.askForManualStep())) break;
+    try {
+      while (!isFinished(this.run.state)) {
+        if (this.run.state === 'queued') await this.advance();
+        else if (this.run.state === 'awaiting-approval') await this.askForApproval();
+        else if (!(await this.askForManualStep())) break;
+      }
+      return this.run;
+    } catch (error) {
+      throw withStagesInEffect(error, this.run);
     }
-    return this.run;
   }
 
   private async advance(): Promise<void> {
@@ -194,12 +161,13 @@ export class DirectRun {
     if (answer === 'away' && this.journal) return false;
     if (answer === 'done') await this.apply(confirmManualStep(run, operator.person));
     else if (answer === 'expired') await this.apply(stopBeforeStage(run, 'expired', describeLapse(run)));
+    else if (answer === 'away') await this.apply(stopBeforeStage(run, 'cancelled', describeUnanswered(run)));
     else await this.apply(stopBeforeStage(run, 'cancelled', describeAbort(run, operator.person), operator.person));
     return true;
   }
 
   private async execute({ run: fresh, plan }: Planned): Promise<void> {
-    this.show(startStage(this.run, fresh));
+    await this.apply(startStage(this.run, fresh));
     const stage = toJournalRun(this.run);
     if (!needsJournal(stage.plan)) return this.close(withoutWrites(stage));
     const cluster = await this.planning.fleet.member(stage.target.cluster).open();
@@ -229,14 +197,21 @@ export class DirectRun {
     const now =
       journal && (await retryWrite(() => Journal.read(journal.cluster, journal.run.target.namespace, journal.run.id)));
     if (journal && (!now || hasMovedOn(journal, now))) throw new JournalLost(this.run.id);
-    this.show(change);
+    // The engine has told of its own lines.
+    this.operator.tell(change.run.log?.slice(this.run.log.length).filter(({ outsideJournal }) => outsideJournal) ?? []);
+    this.run = { ...this.run, ...change.run };
     this.journal = now;
     if (now) await keepInJournal(now, this.run);
   }
+}
 
-  /** The engine has told of its own lines. */
-  private show(change: RunChange): void {
-    this.operator.tell(change.run.log?.slice(this.run.log.length).filter(({ outsideJournal }) => outsideJournal) ?? []);
-    this.run = { ...this.run, ...change.run };
-  }
+/** Credentials can expire during a manual step, and such an error must not read as if nothing had been written. */
+function withStagesInEffect(error: unknown, run: Run): unknown {
+  const inEffect = describeInEffect(run);
+  if (!(error instanceof KedgeError) || error instanceof JournalLost || inEffect.length === 0) return error;
+  const next = `To go on with the run: kedge resume ${run.id} -n ${run.target.namespace}`;
+  return new KedgeError(error.code, [error.message, ...inEffect].join(' '), {
+    hint: [error.terminalHint ?? error.hint, next].filter(Boolean).join(' '),
+    cause: error,
+  });
 }

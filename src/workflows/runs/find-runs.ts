@@ -15,6 +15,7 @@ import { runShownTo } from '../access/shown-run.js';
 import { type AuditEntry, trailOf } from '../audit/audit-entry.js';
 import type { AuditTrail } from '../audit/audit-trail.js';
 import { fromJournalRun, journalsByRun } from './journal-runs.js';
+import { adoptJournal } from './journal-transitions.js';
 import { isDue, isWaiting } from './run-change.js';
 import type { RunStore } from './run-store.js';
 
@@ -24,6 +25,8 @@ export interface FoundRun {
   journal?: Journal;
   /** Those of all its stages. */
   journals: Journal[];
+  /** Whether Redis holds it. */
+  isStored: boolean;
 }
 
 /** Where runs are kept: in Redis if they were asked for in Slack, and in their journals once they have started. */
@@ -75,7 +78,8 @@ export async function findRuns(
   const stored = id === undefined ? recent?.values : [await store?.runs.get(id)];
   const visible = await sources.caller.visibility(where);
   const runs = new Map<string, FoundRun>();
-  for (const run of stored ?? []) if (run && visible(run.target)) runs.set(run.id, { run, journals: [] });
+  for (const run of stored ?? [])
+    if (run && visible(run.target)) runs.set(run.id, { run, journals: [], isStored: true });
   const known = id === undefined ? undefined : runs.get(id)?.run.target;
   const { journals, unchecked } = await findJournals(
     sources,
@@ -83,9 +87,8 @@ export async function findRuns(
     id,
   );
   for (const [runId, ofRun] of journalsByRun(journals)) {
-    const [run, journal] = [runs.get(runId)?.run, ofRun.at(-1)!];
-    const shown = !run || isBehind(run, journal.run) ? runIn(journal) : run;
-    runs.set(runId, { run: shown, journal, journals: ofRun });
+    const [run, journal] = [runs.get(runId)?.run as StoredRun | undefined, ofRun.at(-1)!];
+    runs.set(runId, { run: run ? upToDate(run, journal) : runIn(journal), journal, journals: ofRun, isStored: !!run });
   }
   return {
     found: [...runs.values()].sort((a, b) => b.run.createdAt.localeCompare(a.run.createdAt)),
@@ -97,10 +100,21 @@ function runIn({ cluster, run }: Journal): Run {
   return runShownTo(cluster.access, fromJournalRun(run));
 }
 
+/** The stored run, or what its latest journal knows better. */
+export function upToDate(stored: StoredRun, journal: Journal): Run {
+  if (!isBehind(stored, journal.run)) return stored;
+  const whole = runIn(journal);
+  // No worker starts the next stage of a run that has ended.
+  const stopsHere = isFinished(stored.state) && isFinished(journal.run.state) && !isFinished(whole.state);
+  return stopsHere
+    ? { ...stored, ...adoptJournal(stored, runShownTo(journal.cluster.access, journal.run)).run }
+    : whole;
+}
+
 /** A terminal may have finished a run that the worker had to give up, and Redis may have been restored. */
-function isBehind(stored: Run & Pick<StoredRun, 'unconfirmed'>, journalled: Run): boolean {
+function isBehind(stored: StoredRun, journalled: Run): boolean {
   if (stored.stage !== journalled.stage) return stored.stage! < journalled.stage! && !isDue(stored);
-  if (stored.state === 'needs-attention') return isFinished(fromJournalRun(journalled).state);
+  if (stored.state === 'needs-attention') return isFinished(journalled.state);
   return (isWaiting(stored) || !!stored.unconfirmed) && stored.plan.digest === journalled.plan.digest;
 }
 

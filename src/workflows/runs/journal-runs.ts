@@ -46,7 +46,9 @@ export function fromJournalRun({ earlierLog, later, ...stage }: JournalRun): Run
     return {
       ...whole,
       state: 'awaiting-manual-step',
-      result: resultOf('That is as far as its journals go. Only Redis knows what came after.'),
+      result: resultOf(
+        `Its journals end after stage ${run.stage}. If the run is still open in Slack, it goes on there. If not, no later stage runs; to take this one back: undo ${stage.id}`,
+      ),
     };
   // Whatever it was doing, it goes on from its manual step.
   const waiting = { ...whole, state: 'awaiting-manual-step' } as const;

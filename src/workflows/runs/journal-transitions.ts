@@ -14,7 +14,7 @@ import { endStage, nothingWritten } from './stage-transitions.js';
 const NOT_CONFIRMED = 'Kedge will not start it, but cannot yet confirm that it did not run earlier.';
 const TOO_OLD = `Kedge cannot tell whether it ran earlier: journals are kept for ${JOURNAL_DAYS} days.`;
 const UNREADABLE = 'Its journal could not be read:';
-const NO_LATER_STAGE = 'Redis holds no approval that lets Kedge go on with the later stages.';
+const NO_LATER_STAGE = 'The later stages have not run, since Redis holds no approval that lets Kedge go on with them.';
 const FROM_JOURNAL = 'Redis had no record of this, so it is taken from the run’s journal.';
 
 /** The one place that says of a stored run that nothing was written. */

@@ -75,6 +75,12 @@ export function describeAbort(run: Run, person: Person): RunResult {
   return resultOf(`${person.name} aborted it at the manual step "${currentStage(run)!.manual!.name}".`);
 }
 
+export function describeUnanswered(run: Run): RunResult {
+  return resultOf(
+    `The manual step "${currentStage(run)!.manual!.name}" needs a person, and the terminal gave no answer.`,
+  );
+}
+
 export function describeLapse(run: Run): RunResult {
   const { name } = currentStage(run)!.manual!;
   return resultOf(`Nobody answered the manual step "${name}" by ${formatTime(run.expiresAt)}.`);

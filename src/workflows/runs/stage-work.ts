@@ -30,7 +30,7 @@ export async function openStage(run: Run, inputs: Inputs, planning: Planning): P
   }
   // A person can be asked while the cluster is down.
   if (!manual.condition && !manual.isComputed) return awaitManualStep;
-  const reading = await attempt(readStage(run, inputs, planning).then(readManualStep));
+  const reading = await attempt(readStage(run, inputs, planning).then((stage) => readManualStep(stage, run.inputs)));
   if (hasCode(reading, 'unreachable')) throw reading;
   if (reading instanceof KedgeError) return (now) => awaitManualStep(now, { problem: reading.message });
   return (now) => ('skip' in reading ? skipManualStep(now, reading.skip) : awaitManualStep(now, reading));

@@ -1,9 +1,10 @@
 import { attempt, KedgeError, refusal } from '../../base/errors.js';
 import { count } from '../../base/words.js';
 import { isApplied, isFinished, type Run } from '../../model/run/run.js';
-import { hasStages, stagesInEffect } from '../../model/run/stages.js';
+import { hasStages, isReversible, stagesInEffect } from '../../model/run/stages.js';
 import type { Fleet } from '../../platform/clusters/fleet.js';
 import { listJournals } from '../../remediation/engine/journal/journals.js';
+import type { FoundRun } from './find-runs.js';
 import { fromJournalRun, journalsByRun } from './journal-runs.js';
 import type { RunStore } from './run-store.js';
 import { markUndone } from './transitions.js';
@@ -43,17 +44,17 @@ export async function storeUndos(runs: RunStore, fleet: Fleet, undo: Run): Promi
 }
 
 /** The journal that `undo` is meant to reverse. `typed` names the run, or one of its stages. */
-export function journalToUndo(run: Run, typed: string): string {
+export function journalToUndo({ run, isStored }: Pick<FoundRun, 'run' | 'isStored'>, typed: string): string {
   if (!hasStages(run)) return run.id;
-  if (!isFinished(run.state)) throw refusal(`Run ${run.id} has not ended.`, `To stop it first: cancel ${run.id}`);
-  const ids = stagesInEffect(run)
-    .map(({ id }) => id)
-    .reverse();
-  const meant = ids.filter((id) => typed === run.id || id === typed);
-  if (meant.length === 1) return meant[0]!;
-  if (meant.length === 0) throw refusal(`Nothing of ${typed} is in effect.`, `See: runs ${run.id}`);
+  // Without Redis, nothing tells whether a run from Slack has ended, and nothing could end it.
+  const isKnownOpen = !isFinished(run.state) && (isStored || run.door === 'terminal');
+  if (isKnownOpen) throw refusal(`Run ${run.id} has not ended.`, `To stop it first: cancel ${run.id}`);
+  const stages = stagesInEffect(run).filter(({ id }) => typed === run.id || id === typed);
+  if (stages.length === 1) return stages[0]!.id;
+  if (stages.length === 0) throw refusal(`Nothing of ${typed} is in effect.`, `See: runs ${run.id}`);
+  const undos = stages.flatMap(({ id, plan }) => (isReversible(plan) ? `undo ${id}` : [])).reverse();
   throw refusal(
-    `Run ${run.id} wrote in ${count(ids.length, 'stage')}, and each is undone by itself.`,
-    `Start with the last: ${ids.map((id) => `undo ${id}`).join(', then ')}.`,
+    `Run ${run.id} wrote in ${count(stages.length, 'stage')}, and each is undone by itself.`,
+    undos.length > 0 ? `To take back all that can be: ${undos.join(', then ')}.` : 'None of these can be undone.',
   );
 }

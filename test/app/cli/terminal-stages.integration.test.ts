@@ -1,5 +1,7 @@
 import { beforeAll, describe, it } from 'vitest';
-import { runConfirmed } from '../../support/in-process.js';
+import { FaultProxy } from '../../../lab/fault-proxy.js';
+import { MASK } from '../../../src/model/masking/masker.js';
+import { runCommand, runConfirmed } from '../../support/in-process.js';
 import { lab } from '../../support/lab.js';
 import { teamWith } from '../../support/runbook-files.js';
 import { installShop } from '../../support/shop.js';
@@ -34,6 +36,7 @@ async function shopWith() {
     note: async () => (await lab.get(shop.namespace, 'configmap/settings')).data.note,
     run: (runbook, ...inputs) => runConfirmed(['run', runbook, shop.release, ...inputs], { env }),
     command: (...words) => runConfirmed([...words, '-n', shop.namespace], { env }),
+    read: (...words) => runCommand([...words, '-n', shop.namespace]),
   };
 }
 
@@ -50,15 +53,14 @@ describe.concurrent('in a terminal', () => {
     expect(await shop.replicas()).toBe(0);
     await terminal.answer(MANUAL, 'done\n');
     const { code, screen } = await terminal.ended;
-    console.log(screen);
     expect([code, await shop.replicas(), await shop.colour()]).toEqual([0, 3, 'green']);
     expect(screen).toMatch(
       /Looked at the findings[^]*Execute this plan[^]*Take a snapshot of shop[^]*Every stage is done/,
     );
 
-    const [{ id, ...run }, ...others] = (await shop.command('runs')).json.runs;
+    const [{ id, ...run }, ...others] = (await shop.read('runs')).json.runs;
     expect([run.state, others]).toEqual(['succeeded', []]);
-    const details = (await shop.command('audit', id)).json.entries.map(({ detail }) => detail);
+    const details = (await shop.read('audit', id)).json.entries.map(({ detail }) => detail);
     expect(details).toEqual(
       expect.arrayContaining([
         'Done: Update Deployment/web (step: Stop)',
@@ -68,19 +70,45 @@ describe.concurrent('in a terminal', () => {
     expect((await shop.command('undo', id)).error).toContain(`undo ${id}-2, then undo ${id}-1`);
     for (const stage of [2, 1]) expect((await shop.command('undo', `${id}-${stage}`)).code).toBe(0);
     expect([await shop.replicas(), await shop.colour()]).toEqual([2, 'blue']);
-    expect((await shop.command('runs', id)).json.undoneBy).toMatch(/^r\w{9}$/);
+    expect((await shop.read('runs', id)).json.undoneBy).toMatch(/^r\w{9}$/);
   });
 
   it('stops at Done if another terminal has cancelled the waiting run', async ({ expect }) => {
     const shop = await shopWith();
     const terminal = openTerminal(['run', 'window', shop.release, 'pods=3', '--yes'], env);
     await terminal.prompt(MANUAL);
-    const [{ id, state }] = (await shop.command('runs')).json.runs;
+    const [{ id, state }] = (await shop.read('runs')).json.runs;
     expect(state).toBe('awaiting-manual-step');
     expect(await shop.command('cancel', id)).toMatchObject({ code: 0, json: { state: 'cancelled' } });
     await terminal.answer(MANUAL, 'done\n');
     expect(await terminal.ended).toMatchObject({ code: 1, screen: expect.stringContaining('Another process') });
-    expect([await shop.replicas(), (await shop.command('runs', id)).json.state]).toEqual([0, 'cancelled']);
+    expect([await shop.replicas(), (await shop.read('runs', id)).json.state]).toEqual([0, 'cancelled']);
+  });
+
+  it('keeps a secret input out of the manual step and the stored run', async ({ expect }) => {
+    const shop = await shopWith();
+    const terminal = openTerminal(['run', 'rotate-later', shop.release, 'password=plain-words-here', '--yes'], env);
+    await terminal.answer(MANUAL, 'abort\n');
+    const { screen } = await terminal.ended;
+    expect(screen).toContain(`Set the password to ${MASK}.`);
+    expect(screen + JSON.stringify((await shop.read('runs')).json)).not.toContain('plain-words-here');
+  });
+
+  it('says what is in effect when its credentials expire during a manual step', async ({ expect }) => {
+    const shop = await shopWith();
+    const proxy = await FaultProxy.start(lab);
+    const terminal = openTerminal(['run', 'window', shop.release, 'pods=3', '--yes'], {
+      ...env,
+      KUBECONFIG: proxy.kubeconfig,
+    });
+    await terminal.prompt(MANUAL);
+    proxy.inject(shop.namespace, { at: () => true, effect: 401, lasts: 'requests' });
+    await terminal.answer(MANUAL, 'done\n');
+    const { code, screen } = await terminal.ended.finally(() => proxy.stop());
+    expect([code, screen.split(MANUAL).at(-1)]).toEqual([
+      1,
+      expect.stringMatching(/In effect from stage 1[^]*kedge resume r/),
+    ]);
   });
 
   it('lets the prompt expire', async ({ expect }) => {

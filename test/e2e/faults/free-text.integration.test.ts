@@ -1,9 +1,10 @@
 import { afterAll, beforeAll, expect, it } from 'vitest';
 import { labConfig } from '../../../lab/bot.js';
 import { runProgram, waitFor } from '../../../lab/processes.js';
-import { ids, textOf } from '../../../lab/slack/index.js';
+import { buttonsOf, ids, textOf } from '../../../lab/slack/index.js';
 import { tools } from '../../../lab/tools.js';
 import { runIdOf, startChat } from '../../support/chat.js';
+import { runbookText } from '../../support/files.js';
 import { runConfirmed } from '../../support/in-process.js';
 import { lab } from '../../support/lab.js';
 import { newName } from './site.js';
@@ -61,7 +62,13 @@ const config = {
 };
 
 let chat;
-beforeAll(async () => void (chat = await startChat({ config })));
+beforeAll(async () => {
+  const quote = `steps:
+  - manual: Is \${{ objects['ConfigMap/settings'].data['app.conf'].upperAscii() }} right for \${{ release.name }}?
+`;
+  const runbookFolders = [await lab.folder({ 'quote.yaml': runbookText('quote', quote) })];
+  chat = await startChat({ config: { ...config, runbookFolders } });
+});
 afterAll(async () => {
   await chat.stop();
   await lab.kubectl(['delete', '--ignore-not-found', '-f', '-'], policyText);
@@ -97,6 +104,8 @@ it('shows Slack where free text changed, and never the text, where hideFreeText 
   for (const object of ['ConfigMap/settings', 'Deployment/web']) await say(`blame ${release} ${object}`);
   await chat.ask('report now daily', (message) => textOf(message).includes('app.conf'));
 
+  await chat.ask(`run quote ${release}`, (message) => buttonsOf(message).includes('Done'));
+
   const probe = ['-n', namespace, 'annotate', 'deployment/web', 'a=b', '--field-manager=kedge', '--dry-run=server'];
   await waitFor('the policy to quote the text', async () =>
     MARKER.test((await runProgram(tools.kubectl, probe, { env: lab.env })).stderr),
@@ -130,7 +139,11 @@ it('shows Slack where free text changed, and never the text, where hideFreeText 
 
   const sent = chat.slack.traffic.map(({ raw, body }) => `${raw}\n${body}`).join('\n');
   expect(chat.slack.traffic.map(({ method }) => method)).toContain('files.completeUploadExternal');
-  for (const shown of ['+  app.conf: (hidden, first changed at line 2)', 'changed from web:1 to web:2'])
+  for (const shown of [
+    '+  app.conf: (hidden, first changed at line 2)',
+    'changed from web:1 to web:2',
+    'Is (HIDDEN) right for app?',
+  ])
     expect(sent.includes(shown), shown).toBe(true);
   expect(sent.match(/.{0,200}wombat.{0,50}/gi)).toBeNull();
 });

@@ -14,6 +14,8 @@ import {
   cancelRun,
   recordProgress,
 } from '../../../src/workflows/runs/transitions.js';
+import { upToDate } from '../../../src/workflows/runs/find-runs.js';
+import { journalToUndo } from '../../../src/workflows/runs/undone.js';
 import { approver, requester, storedRun } from '../../support/runs.js';
 
 const absent = { journal: 'absent' };
@@ -138,6 +140,37 @@ describe('a Redis that is behind', () => {
       plan: { digest: 'two' },
     });
     expect(restoreStart(waiting, first)).toBeUndefined();
+  });
+});
+
+it('offers to undo the other stages where one cannot be undone', () => {
+  const steps = second.plan.steps.map((step) => ({ ...step, irreversible: true }));
+  const running = { ...second, stages: second.stages.with(1, { ...second.stages[1], plan: planOf('two', { steps }) }) };
+  const run = change(running, end('succeeded'), awaitManualStep, (now) => cancelRun(now, requester, absent));
+  expect([undoIdsOf(run), run.result.details.at(-1)]).toEqual([
+    [`${run.id}-1`],
+    expect.stringMatching(/^In effect from stage 2: .* That cannot be undone\.$/),
+  ]);
+  expect(() => journalToUndo({ run }, run.id)).toThrow(
+    expect.objectContaining({ hint: `To take back all that can be: undo ${run.id}-1.` }),
+  );
+});
+
+describe('a stage that a terminal finished after the worker gave up', () => {
+  const journal = { cluster: { access: { readsFreeText: true } }, run: endedAs(first, 'succeeded') };
+
+  it('is in effect, ends the run, and can be undone', () => {
+    const run = upToDate(change(first, end('needs-attention')), journal);
+    expect(run).toMatchObject({
+      state: 'needs-attention',
+      result: { message: expect.stringContaining('have not run') },
+    });
+    expect(journalToUndo({ run, isStored: true }, run.id)).toBe(`${run.id}-1`);
+  });
+
+  it('can be undone without Redis, but not while Redis holds the run as open', () => {
+    expect(journalToUndo({ run: fromJournalRun(journal.run), isStored: false }, first.id)).toBe(`${first.id}-1`);
+    expect(() => journalToUndo({ run: upToDate(waiting, journal), isStored: true }, first.id)).toThrow('has not ended');
   });
 });
 

@@ -158,3 +158,15 @@ it('lets a reader run a runbook that only inspects, with no approval and no writ
   expect(buttonsOf(run.message)).not.toContain('Approve');
   expect(await run.shop.kubectl('get', 'secrets', '-l', 'owner=kedge', '-o', 'name')).toBe('');
 });
+
+it.for(['rotate-later', 'rotate-never'])(
+  'takes no secret for a step that is not planned now: %s',
+  async (runbook, { expect }) => {
+    const shop = await installShop();
+    const refused = await chat.ask(
+      `run ${runbook} ${shop.release} password=plain-words-here`,
+      'does not accept secrets',
+    );
+    expect(textOf(refused)).not.toContain('plain-words-here');
+  },
+);
