@@ -31,6 +31,8 @@ steps:
         pods.filter(p, p.status.?containerStatuses.orValue([]).exists(c, !c.ready && c.restartCount > 1)),
         size(crashing) == 1 && pods.exists(p,
           p.metadata.?ownerReferences.orValue([]) == crashing[0].metadata.?ownerReferences.orValue([]) &&
+          p.metadata.labels[?'controller-revision-hash'].orValue('') ==
+            crashing[0].metadata.labels[?'controller-revision-hash'].orValue('') &&
           p.status.?conditions.orValue([]).exists(c, c.type == 'Ready' && c.status == 'True')))
     action: delete-pod
     with:

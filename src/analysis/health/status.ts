@@ -134,7 +134,7 @@ function judgeCronJob(cronJob: JsonObject, now: number): StatusJudgement {
   const succeeded = timeAt(cronJob, 'status', 'lastSuccessfulTime');
   const active = listAt(cronJob, 'status', 'active').length;
   const progress = Number.isNaN(scheduled)
-    ? 'has not run yet'
+    ? 'has had no scheduled run yet'
     : succeeded >= scheduled
       ? `last succeeded at ${formatTime(succeeded)}`
       : `its run of ${formatTime(scheduled)} ${active > 0 ? 'is active' : 'has not succeeded'}`;

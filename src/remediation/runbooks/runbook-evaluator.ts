@@ -1,3 +1,4 @@
+import { truncate } from '../../base/words.js';
 import type { Inputs } from '../../model/run/run.js';
 import { Planner } from '../engine/plan/planner.js';
 import { Evaluator } from '../expressions/evaluator.js';
@@ -34,5 +35,5 @@ function listsOf({ inputs }: RunbookFile): string[] {
 /** Why the step is skipped. Undefined if it is not. */
 export async function reasonToSkip({ when }: RunbookStep, evaluator: Evaluator): Promise<string | undefined> {
   if (when === undefined || (await evaluator.holds(conditionIn(when)))) return undefined;
-  return `its condition is false: ${conditionIn(when).replace(/\s+/g, ' ')}`;
+  return `its condition is false: ${truncate(conditionIn(when).replace(/\s+/g, ' '), 200)}`;
 }

@@ -53,10 +53,10 @@ it.each(Object.entries({
   'a suspended Job': [job({}, { suspend: true }), 'ready', 'suspended'],
   'a Job at work': [job({ active: 1, ready: 1 }), 'under-way', '1 pod active'],
   'a Job whose pod does not run': [job({ active: 1 }), 'needs-look', '1 pod active'],
-  'a CronJob that is not due yet': [cronJob({}, { schedule: '@yearly' }), 'ready', 'has not run yet'],
+  'a CronJob that is not due yet': [cronJob({}, { schedule: '@yearly' }), 'ready', 'has had no scheduled run yet'],
   'a CronJob whose last run succeeded': [cronJob({ lastScheduleTime: ago(30), lastSuccessfulTime: ago(29) }), 'ready', 'last succeeded at 2026-03-02 07:31:00 UTC'],
   'a CronJob whose last run did not': [cronJob({ lastScheduleTime: ago(30), lastSuccessfulTime: ago(1469) }), 'needs-look', 'its run of 2026-03-02 07:30:00 UTC has not succeeded'],
-  'a CronJob that missed its time': [cronJob({}, { schedule: '45 7 * * *' }), 'needs-look', 'has not run yet'],
+  'a CronJob that missed its time': [cronJob({}, { schedule: '45 7 * * *' }), 'needs-look', 'has had no scheduled run yet'],
   'a suspended CronJob': [cronJob({ lastScheduleTime: ago(30) }, { suspend: true }), 'ready', 'suspended'],
 }))('judges %s', (_name, [live, verdict, progress]) => {
   expect(judgeStatus(live, now)).toMatchObject({ verdict, progress });

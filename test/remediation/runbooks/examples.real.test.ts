@@ -31,7 +31,6 @@ describe.concurrent('the example', () => {
     await terminal.answer(MANUAL, 'done\n');
     await terminal.prompt('Every stage is done');
     const { code, screen } = await terminal.ended;
-    console.log(screen);
     expect(code).toBe(0);
     expect((await app.get('deployment/web')).status.readyReplicas).toBe(2);
     expect((await app.get('cronjob/report')).spec.suspend).toBe(false);
@@ -46,25 +45,29 @@ describe.concurrent('the example', () => {
         (await app.pods()).filter(({ status }) => status.containerStatuses?.[0].restartCount > 1).length === 2,
     );
     const { code, screen } = await app.run('crash-loop-triage').ended;
-    console.log(screen);
     expect(code).toBe(0);
     expect(screen).toMatch(
-      /Looked at the pods[^]*Looked at .*logs[^]*Skipped: Replace the one pod[^]*still has 1 critical/,
+      /Looked at the pods[^]*Looked at .*logs[^]*Skipped: Replace the one pod[^]*still has 1 finding \(critical\)/,
     );
   });
 
   it('crash-loop-triage replaces a pod that crashes alone', async ({ expect }) => {
     const app = await deployed(4, 'web:1');
-    const [{ metadata }] = await app.pods();
-    await app.kubectl('set', 'image', `pod/${metadata.name}`, 'web=web:crash');
-    await waitFor(
-      'the pod to crash',
-      async () => (await app.get(`pod/${metadata.name}`)).status.containerStatuses[0].restartCount > 1,
+    // One pod gets a crashing image behind its Deployment's back.
+    const [{ metadata: good }] = await app.pods();
+    const setImage = (image) =>
+      app.kubectl('set', 'image', `replicaset/${good.ownerReferences[0].name}`, `web=${image}`);
+    await app.kubectl('rollout', 'pause', 'deployment/web');
+    await setImage('web:crash');
+    await app.kubectl('delete', 'pod', good.name);
+    const { metadata } = await waitFor('the pod to crash', async () =>
+      (await app.pods()).find(({ status }) => status.containerStatuses?.[0].restartCount > 1),
     );
+    await setImage('web:1');
+    await app.kubectl('rollout', 'resume', 'deployment/web');
     const terminal = app.run('crash-loop-triage');
     await terminal.answer(CONFIRM, 'y\n');
     const { code, screen } = await terminal.ended;
-    console.log(screen);
     expect([code, screen]).toEqual([0, expect.stringContaining(`Done: Delete Pod/${metadata.name}`)]);
     expect((await app.get('deployment/web')).status.readyReplicas).toBe(2);
   });
@@ -76,7 +79,6 @@ describe.concurrent('the example', () => {
     await terminal.answer(MANUAL, 'done\n');
     await terminal.prompt('Every stage is done');
     const { code, screen } = await terminal.ended;
-    console.log(screen);
     expect(code).toBe(0);
     expect((await app.helm('get', 'manifest', 'app')).stdout).toContain('registry.example:5000/web:1.1');
   });
@@ -84,7 +86,6 @@ describe.concurrent('the example', () => {
   it('image-hotfix takes back a tag that does not start, and asks nobody to try it', async ({ expect }) => {
     const app = await deployed(4, 'web:1');
     const { code, screen } = await app.run('image-hotfix', 'deployment=web', 'tag=missing', '--yes').ended;
-    console.log(screen);
     expect([code, screen.includes(MANUAL)]).toEqual([1, false]);
     expect((await app.get('deployment/web')).spec.template.spec.containers[0].image).toBe('web:1');
   });

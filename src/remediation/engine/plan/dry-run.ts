@@ -68,7 +68,8 @@ export async function dryRunUpdate(
       ? planOwnershipTransfer({ before: base, after, shape, manager: ownership, edited, alsoTransferred })
       : ownership;
   const managedFields = managedFieldsAfter(after, claims);
-  if (changed.length === 0 && !managedFields) return undefined;
+  // The dry run gives the fields of the earlier writes to the interim manager, which they will not leave it.
+  if (changed.length === 0 && !managedFieldsAfter(earlier.length > 0 ? current : after, claims)) return undefined;
   // A field that only changes its owner is part of the plan too: it must still hold this value when it does.
   const kept = [...request.edits.map(({ path }) => path), ...alsoTransferred]
     .filter(
