@@ -8,6 +8,7 @@ export const ALERT_KEPT_MS = 30 * DAY_MS;
 /** By when each was last heard of. */
 const INDEX = 'kedge:alerts';
 const alertKey = (id: string): string => `kedge:alert:${id}`;
+const firingKey = (series: string): string => `kedge:alerts:firing:${series}`;
 
 /** The alerts that Kedge has heard of in the last 30 days. */
 export class AlertStore {
@@ -33,10 +34,20 @@ export class AlertStore {
     return new Map(values.map((alert) => [alert.id, alert]));
   }
 
+  /** The alerts of these series that Alertmanager has not called resolved. */
+  async firingIn(series: readonly string[]): Promise<StoredAlert[]> {
+    const ids = await this.database.call((redis) => Promise.all(series.map((each) => redis.smembers(firingKey(each)))));
+    return [...(await this.get(ids.flat())).values()];
+  }
+
   /** Adds them to a transaction. */
   put(writes: ChainableCommander, alerts: readonly StoredAlert[], now: number): void {
-    for (const alert of alerts)
-      writes.set(alertKey(alert.id), JSON.stringify(alert), 'PX', ALERT_KEPT_MS).zadd(INDEX, now, alert.id);
+    for (const alert of alerts) {
+      const { id, series, endsAt } = alert;
+      writes.set(alertKey(id), JSON.stringify(alert), 'PX', ALERT_KEPT_MS).zadd(INDEX, now, id);
+      if (endsAt === null) writes.sadd(firingKey(series), id).pexpire(firingKey(series), ALERT_KEPT_MS);
+      else writes.srem(firingKey(series), id);
+    }
     writes.zremrangebyscore(INDEX, '-inf', now - ALERT_KEPT_MS);
   }
 }

@@ -14,6 +14,7 @@ import { threadView, type Aftermath } from './alert-view.js';
 import { examineRelease, inTime, problemsIn, unexamined, type Examination } from './examine.js';
 import { AlertInbox } from './inbox.js';
 import { noReleaseView } from './no-release-view.js';
+import { matchToFiring } from './same-alert.js';
 import { ThreadStore } from './thread-store.js';
 import { stillFiring, type AlertThread } from './thread.js';
 import { hasFired, TopicUpdate } from './topic-update.js';
@@ -55,12 +56,15 @@ export class AlertWorker {
 
   private async workOnBatch(cluster: string, lockLost: AbortSignal): Promise<void> {
     const { database, alerts, policy, log } = this.parts;
-    const { values: waiting, skipped } = await this.inbox.gathered(cluster);
+    const { values: received, skipped } = await this.inbox.gathered(cluster);
     for (const { key, reason } of skipped) {
       log.error({ cluster, reason }, 'Dropped an alert that cannot be read');
       await database.transact((writes) => this.inbox.remove(writes, cluster, [key]));
     }
-    const stored = await alerts.get(unique(waiting.map(({ id }) => id)));
+    const stored = await alerts.get(unique(received.map(({ id }) => id)));
+    const firing = await alerts.firingIn(unique(received.map(({ series }) => series)));
+    for (const alert of firing) stored.set(alert.id, alert);
+    const waiting = matchToFiring(received, stored, firing);
     const threads = new Map<string, AlertThread | undefined>();
     for (const alert of stored.values()) {
       if (alert.thread && !threads.has(alert.thread)) threads.set(alert.thread, await this.threads.get(alert.thread));

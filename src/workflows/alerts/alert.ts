@@ -54,6 +54,8 @@ export interface StoredAlert {
   endsAt: string | null;
   /** When its status last changed in Kedge, in milliseconds. */
   changedAt: number;
+  /** When Alertmanager last sent it, in milliseconds. */
+  heardAt: number;
   /** Alerts of one topic may share a message. */
   topic: string;
   /** The key of the message in whose thread it is. Null if it was never seen firing. */

@@ -43,7 +43,7 @@ type Status = Pick<StoredAlert, 'endsAt' | 'changedAt'>;
 export function statusAfter(
   known: Status | undefined,
   deliveries: readonly Pick<ReceivedAlert, 'endsAt' | 'receivedAt'>[],
-): Status {
+): Status & Pick<StoredAlert, 'heardAt'> {
   let status = known && { endsAt: known.endsAt, changedAt: known.changedAt };
   for (const { endsAt, receivedAt } of deliveries) {
     const isNews =
@@ -51,7 +51,7 @@ export function statusAfter(
       (status.endsAt === null ? endsAt !== null : endsAt === null && receivedAt - status.changedAt > OVERTAKEN_MS);
     if (isNews) status = { endsAt, changedAt: receivedAt };
   }
-  return status!;
+  return { ...status!, heardAt: deliveries.at(-1)!.receivedAt };
 }
 
 export function stillFiring<Alert extends Pick<ThreadAlert, 'endsAt'>>(alerts: readonly Alert[]): Alert[] {

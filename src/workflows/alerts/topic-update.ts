@@ -91,7 +91,7 @@ export class TopicUpdate {
   }
 
   private open(
-    { deliveries: [{ route }] }: HeardAlert,
+    { deliveries: [{ route, entry }] }: HeardAlert,
     fresh: readonly StoredAlert[],
     latest: AlertThread | undefined,
     { view, foundNoCause, findings }: Examination,
@@ -100,7 +100,8 @@ export class TopicUpdate {
     const [namespace, another] = unique(fresh.map((alert) => alert.namespace));
     return (this.opened = {
       format: FORMAT,
-      key: `alert:${id}:${this.now}`,
+      // The same in every process, in case two work on one batch after a lock has lapsed.
+      key: `alert:${id}:${entry}`,
       channel: route.channel,
       place: address ?? (namespace && another === undefined ? `${route.cluster}/${namespace}` : route.cluster),
       hasRelease: address !== null,

@@ -110,7 +110,8 @@ it.concurrent(
     const [, run] = /run (r\w{9})/.exec(textOf(await replyTo(message, 'A plan of restart is ready')));
     expect(buttonsOf(await messageWith(`Run ${run}`))).toContain('Approve');
 
-    await send(alerts.map(resolved));
+    // As after a return within group_interval, which Alertmanager does not report.
+    await send(alerts.map((alert) => resolved({ ...alert, startsAt: new Date().toISOString() })));
     const resolution = textOf(await replyTo(message, 'Resolved'));
     expect(resolution).toContain(`does not show that lab/${namespace}/app works`);
     expect(resolution).toContain(`Run ${run} still waits`);

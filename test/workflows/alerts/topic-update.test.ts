@@ -11,16 +11,17 @@ const MINUTE = 60_000;
 const web = { outline: { namespace: 'shop', name: 'web', address: 'prod/shop/web' } };
 
 /** Plays batches as the worker does. `A@1` is a firing of series A that started at minute 1, and `-A@1` its resolution. */
-function play(batches, { release = web, runbook = undefined } = {}) {
+function play(batches, { release = web, runbook = undefined, lateMs = 0 } = {}) {
   const [stored, threads, replies, plans] = [new Map(), [], [], []];
   for (const [minute, text, findings = ''] of batches) {
-    const update = new TopicUpdate('topic', minute * MINUTE);
+    const update = new TopicUpdate('topic', minute * MINUTE + lateMs);
     const heard = new Map();
     for (const [, ends, name, number, start] of text.matchAll(/(-?)([A-Z]+)(\d*)@(\d+)/g)) {
       const id = `${name}${number}@${start}`;
       if (!heard.has(id)) heard.set(id, { known: stored.get(id), release, deliveries: [] });
       heard.get(id).deliveries.push({
         ...{ id, name, series: name + number, texts: [], labels: [], truncated: 0, receivedAt: minute * MINUTE },
+        entry: `${minute}-0`,
         status: ends ? 'resolved' : 'firing',
         subject: { namespace: 'shop', objects: [{ kind: 'Pod', name: `web-${number}` }] },
         startsAt: new Date(start * MINUTE).toISOString(),
@@ -89,4 +90,9 @@ it('leaves most of a message to the cause, however large the storm', () => {
     [0, Array.from({ length: 2000 }, (_, index) => `${names[index % 26]}${index}@0`).join(' ')],
   ]);
   expect(fitView(threadView(threads[0]), 4000).cut).toBe(false);
+});
+
+it('opens the same thread in two processes that work on one batch', () => {
+  const keyAfter = (lateMs) => play([[0, 'A@0']], { lateMs }).threads[0].key;
+  expect(keyAfter(500)).toBe(keyAfter(0));
 });
