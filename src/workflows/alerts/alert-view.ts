@@ -51,6 +51,8 @@ export function joinedView(
 export interface Aftermath {
   /** The summaries of what Kedge finds now. */
   findings: string[];
+  /** Why it could not look at all of the release. */
+  unchecked: string[];
   /** The runs that were prepared for the thread, and wait for approval. */
   waiting: string[];
 }
@@ -59,16 +61,19 @@ export interface Aftermath {
 export function resolvedView(
   ended: readonly ThreadAlert[],
   thread: AlertThread,
-  { findings, waiting }: Aftermath,
+  { findings, unchecked, waiting }: Aftermath,
 ): Block[] {
   const left = stillFiring(thread.alerts);
-  const rest = `That is Alertmanager's word. It does not show that ${thread.place} works.`;
+  const rest = thread.hasRelease ? `It does not show that ${thread.place} works.` : 'Kedge checked nothing.';
+  const leftOut = `Alertmanager had left out ${count(thread.truncated, 'more alert')} of this group, which may still fire.`;
   return [
     heading(`Resolved: ${titleFor(ended)}`, 'info'),
     ...alertsView(ended, []),
     ...(left.length > 0 ? [labelled('Still firing', `${titleFor(left)}.`)] : []),
     ...(findings.length > 0 ? [labelled(`Kedge still finds in ${thread.place}`), list(firstLines(findings, 4))] : []),
-    ...(left.length === 0 && findings.length === 0 && thread.hasRelease ? [note(rest)] : []),
+    ...(unchecked.length > 0 ? [labelled('Could not be checked'), list(firstLines(unchecked, 4))] : []),
+    ...(left.length === 0 && thread.truncated > 0 ? [paragraph(leftOut)] : []),
+    ...(left.length === 0 && findings.length === 0 ? [note(`That is Alertmanager's word. ${rest}`)] : []),
     ...waiting.map((id) => paragraph(`Run ${id} still waits for approval. Reject it if it is no longer needed.`)),
     ...(thread.hasRelease ? [suggestions({ label: 'Explain', command: ['explain', thread.place] })] : []),
   ];

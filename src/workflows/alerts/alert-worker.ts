@@ -2,7 +2,6 @@ import pLimit from 'p-limit';
 import type { Logger } from 'pino';
 import { groupBy, unique } from '../../base/collections.js';
 import { allInOrder, attempt, KedgeError, messageOf } from '../../base/errors.js';
-import { truncate } from '../../base/words.js';
 import { parseScope } from '../../model/finding/report-scope.js';
 import type { Config } from '../../platform/config/config.js';
 import { Database } from '../../platform/redis/database.js';
@@ -11,7 +10,7 @@ import { briefRelease } from '../announcements/brief-release.js';
 import { RunStore } from '../runs/run-store.js';
 import { AlertStore } from './alert-store.js';
 import { threadView, type Aftermath } from './alert-view.js';
-import { examineRelease, inTime, problemsIn, unexamined, type Examination } from './examine.js';
+import { examineRelease, inTime, summariseBriefing, unexamined, type Examination } from './examine.js';
 import { AlertInbox } from './inbox.js';
 import { noReleaseView } from './no-release-view.js';
 import { matchToFiring } from './same-alert.js';
@@ -108,11 +107,11 @@ export class AlertWorker {
 
   /** Once its last alert has ended. */
   private async aftermathOf({ key, alerts, hasRelease, place, channel }: AlertThread): Promise<Aftermath> {
-    if (!hasRelease || stillFiring(alerts).length > 0) return { findings: [], waiting: [] };
+    if (!hasRelease || stillFiring(alerts).length > 0) return { findings: [], unchecked: [], waiting: [] };
     const briefing = await inTime(briefRelease(this.parts, parseScope(place), channel));
     const runs = await Promise.all((await this.threads.runsOf(key)).map((id) => attempt(this.parts.runs.get(id))));
     return {
-      findings: briefing instanceof KedgeError ? [] : problemsIn(briefing).map(({ summary }) => truncate(summary, 200)),
+      ...summariseBriefing(briefing),
       waiting: runs.flatMap((run) =>
         !(run instanceof KedgeError) && run?.state === 'awaiting-approval' ? run.id : [],
       ),

@@ -2,7 +2,7 @@ import { observeScope } from '../../analysis/explain/observation/observer.js';
 import { describeError, KedgeError, messageOf } from '../../base/errors.js';
 import { sha256 } from '../../base/hash.js';
 import { within } from '../../base/within.js';
-import { asSentence } from '../../base/words.js';
+import { asSentence, truncate } from '../../base/words.js';
 import type { Finding } from '../../model/finding/finding.js';
 import { canonicalJson } from '../../model/manifest/json.js';
 import { Masker } from '../../model/masking/masker.js';
@@ -73,8 +73,18 @@ function isBreakage({ code, outage }: Finding): boolean {
   return outage === true || code === 'workload-failing';
 }
 
-export function problemsIn({ findings }: Briefing): Finding[] {
+function problemsIn({ findings }: Briefing): Finding[] {
   return findings.filter(({ severity }) => severity !== 'info');
+}
+
+/** A line for each problem, and for each thing that could not be checked. */
+export function summariseBriefing(briefing: Briefing | KedgeError): { findings: string[]; unchecked: string[] } {
+  if (briefing instanceof KedgeError)
+    return { findings: [], unchecked: [truncate(new Masker().typed(briefing.message), 300)] };
+  return {
+    findings: problemsIn(briefing).map(({ summary }) => truncate(summary, 200)),
+    unchecked: briefing.unchecked.map(({ reason }) => truncate(reason, 300)),
+  };
 }
 
 /** For alerts without a release. */

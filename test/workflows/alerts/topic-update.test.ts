@@ -3,8 +3,8 @@ import { KedgeError } from '../../../src/base/errors.js';
 import { renderTerminal } from '../../../src/model/view/terminal.js';
 import { fitView } from '../../../src/model/view/fit.js';
 import { paragraph } from '../../../src/model/view/view.js';
-import { threadView } from '../../../src/workflows/alerts/alert-view.js';
-import { unexamined } from '../../../src/workflows/alerts/examine.js';
+import { resolvedView, threadView } from '../../../src/workflows/alerts/alert-view.js';
+import { summariseBriefing, unexamined } from '../../../src/workflows/alerts/examine.js';
 import { TopicUpdate } from '../../../src/workflows/alerts/topic-update.js';
 
 const MINUTE = 60_000;
@@ -32,7 +32,8 @@ function play(batches, { release = web, runbook = undefined, lateMs = 0 } = {}) 
     const within = (key) => [...heard.values()].filter(({ known }) => (known?.thread ?? null) === key);
     for (const thread of threads) update.follow(thread, within(thread.key));
     update.admit(within(null), threads.at(-1), { ...unexamined([paragraph(`Cause ${findings}`)]), findings });
-    for (const [thread, ended] of update.ended) update.tellResolved(thread, ended, { findings: [], waiting: [] });
+    for (const [thread, ended] of update.ended)
+      update.tellResolved(thread, ended, { findings: [], unchecked: [], waiting: [] });
     for (const alert of update.alerts) stored.set(alert.id, alert);
     if (update.opened) threads.push(update.opened);
     replies.push(...update.replies);
@@ -95,4 +96,12 @@ it('leaves most of a message to the cause, however large the storm', () => {
 it('opens the same thread in two processes that work on one batch', () => {
   const keyAfter = (lateMs) => play([[0, 'A@0']], { lateMs }).threads[0].key;
   expect(keyAfter(500)).toBe(keyAfter(0));
+});
+
+it('says with a resolution what it could not check, and that alerts it never got may still fire', () => {
+  const [thread] = play([[0, 'A@0 -A@0']]).threads;
+  const aftermath = { ...summariseBriefing(new KedgeError('unreachable', 'The cluster is down.')), waiting: [] };
+  expect(renderTerminal(resolvedView(thread.alerts, { ...thread, truncated: 3 }, aftermath))).toMatch(
+    /Could not be checked[^]*The cluster is down[^]*left out 3 more alerts of this group, which may still fire/,
+  );
 });
