@@ -31,7 +31,7 @@ export class ReleaseFinder {
 
   /** It throws a `KedgeError` that says why there is none. It never guesses between two. */
   async find({ namespace, objects }: AlertSubject): Promise<NamedRelease> {
-    if (namespace === undefined) throw new KedgeError('not-found', 'Its labels name no valid namespace.');
+    if (namespace === undefined) throw new KedgeError('not-found', 'Its labels name nothing in a namespace.');
     assertMayRead((await this.member.open()).access, namespace);
     if (objects.length === 0)
       throw new KedgeError('not-found', `Its labels name no pod, workload or Service in namespace ${namespace}.`);

@@ -32,7 +32,13 @@ export function subjectOf(labels: Labels): AlertSubject {
   const objects = objectsIn(labels).flatMap(([[apiVersion, kind], name]) =>
     name !== undefined && isObjectName(name) ? [{ apiVersion, kind, name }] : [],
   );
-  return { namespace, objects };
+  return objects.length === 0 && isAboutCluster(labels) ? { objects } : { namespace, objects };
+}
+
+/** A node or a PersistentVolume has no namespace. Prometheus puts the exporter's on its series. */
+function isAboutCluster(labels: Labels): boolean {
+  const namesOne = labels.has('node') || labels.has('persistentvolume') || labels.get('job') === 'node-exporter';
+  return namesOne && !labels.get('exported_namespace') && namesExporter(labels, 'service');
 }
 
 function objectsIn(labels: Labels): [Kind, string | undefined][] {

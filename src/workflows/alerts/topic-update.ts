@@ -61,7 +61,7 @@ export class TopicUpdate {
     const fresh = fired.map((each) => this.toStored(each, masker));
     const why = latest && reasonToJoin(latest, fresh, this.now);
     const thread = latest && why ? latest : this.open(fired[0]!, fresh, latest, examination);
-    const names = new Set(stillFiring(thread.alerts).map(({ name }) => name));
+    const told = new Set(stillFiring(thread.alerts).map(headlineOf));
     this.noteTruncated(thread, fired);
     thread.alerts.push(...fresh.map(inThread));
     for (const [index, { name }] of fresh.entries()) {
@@ -80,7 +80,7 @@ export class TopicUpdate {
     if (
       why &&
       firing.length > 0 &&
-      (isOtherCause || why === 'flapping' || firing.some(({ name }) => !names.has(name)))
+      (isOtherCause || why === 'flapping' || firing.some((alert) => !told.has(headlineOf(alert))))
     ) {
       this.reply(thread, [...joinedView(why, firing, thread), ...(isOtherCause ? examination.view : [])]);
       thread.findings = examination.findings;
@@ -168,6 +168,11 @@ export class TopicUpdate {
 
 export function hasFired({ deliveries }: HeardAlert): boolean {
   return deliveries.some(({ status }) => status === 'firing');
+}
+
+/** Many rules come in pairs of one name, a warning and a critical one. */
+function headlineOf({ name, severity }: ThreadAlert): string {
+  return `${name} ${severity}`;
 }
 
 function inThread({ id, series, name, severity, object, startsAt, endsAt }: StoredAlert): ThreadAlert {

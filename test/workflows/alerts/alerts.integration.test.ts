@@ -137,7 +137,7 @@ it.concurrent(
     expect(stray).toContain('No release that Kedge can see has Pod/other-0');
     expect(refused).toContain('is outside what this environment allows');
     expect(refused).not.toMatch(/Not for here|\/app|Service/);
-    expect(odd).toContain('name no valid namespace');
+    expect(odd).toContain('name nothing in a namespace');
     expect(down).toContain('could not look for the release');
     expect(posted('Unrouted')).toEqual([]);
     const metrics = await (await fetch(`http://127.0.0.1:${port}/metrics`)).text();

@@ -10,18 +10,19 @@ import { TopicUpdate } from '../../../src/workflows/alerts/topic-update.js';
 const MINUTE = 60_000;
 const web = { outline: { namespace: 'shop', name: 'web', address: 'prod/shop/web' } };
 
-/** Plays batches as the worker does. `A@1` is a firing of series A that started at minute 1, and `-A@1` its resolution. */
+/** Plays batches as the worker does. `A@1` is a firing of series A that started at minute 1, `-A@1` its resolution, and `A!@1` critical. */
 function play(batches, { release = web, runbook = undefined, lateMs = 0 } = {}) {
   const [stored, threads, replies, plans] = [new Map(), [], [], []];
   for (const [minute, text, findings = ''] of batches) {
     const update = new TopicUpdate('topic', minute * MINUTE + lateMs);
     const heard = new Map();
-    for (const [, ends, name, number, start] of text.matchAll(/(-?)([A-Z]+)(\d*)@(\d+)/g)) {
+    for (const [, ends, name, number, urgent, start] of text.matchAll(/(-?)([A-Z]+)(\d*)(!?)@(\d+)/g)) {
       const id = `${name}${number}@${start}`;
       if (!heard.has(id)) heard.set(id, { known: stored.get(id), release, deliveries: [] });
       heard.get(id).deliveries.push({
         ...{ id, name, series: name + number, texts: [], labels: [], truncated: 0, receivedAt: minute * MINUTE },
         entry: `${minute}-0`,
+        severity: urgent ? 'critical' : 'warning',
         status: ends ? 'resolved' : 'firing',
         subject: { namespace: 'shop', objects: [{ kind: 'Pod', name: `web-${number}` }] },
         startsAt: new Date(start * MINUTE).toISOString(),
@@ -59,6 +60,7 @@ it.each([
   ['an alert that returns with its old start', [[0, 'A@0'], [5, '-A@0'], [10, 'A@0']], ['Firing: A > Resolved: A > Firing again: A']],
   ['one that ended before a worker saw it', [[0, 'A@0 -A@0']], ['Resolved: A > Resolved: A']],
   ['a storm over several batches', [[0, 'A1@0 A2@0'], [1, 'A3@1'], [5, 'B@5']], ['Firing: 4 alerts (A and B) > Also firing: B']],
+  ['a warning that turns critical', [[0, 'A1@0'], [5, 'A2!@5']], ['Firing: 2 alerts (A) > Also firing: A']],
   ['a storm whose cause changes', [[0, 'A1@0'], [1, 'A2@1', 'other']], ['Firing: 2 alerts (A) > Also firing: A']],
   ['a storm that ends in part', [[0, 'A@0 B@0'], [5, '-A@0']], ['Firing: B > Resolved: A']],
   ['a new alert after the storm', [[0, 'A@0'], [11, 'B@11']], ['Firing: A', 'Firing: B']],
