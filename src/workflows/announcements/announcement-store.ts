@@ -71,7 +71,7 @@ export class AnnouncementStore {
 
   /** False once it is posted or given up. */
   async awaitsPosting(channel: string, key: string): Promise<boolean> {
-    if ((await this.delivery(key)).ts) return false;
+    if ((await this.progressOf(key)).ts) return false;
     return (await this.database.call((redis) => redis.zscore(dueKey(channel), key))) !== null;
   }
 
@@ -82,7 +82,7 @@ export class AnnouncementStore {
   }
 
   /** Its version is 0 if the key is unknown. */
-  async delivery(key: string): Promise<AnnouncementProgress> {
+  async progressOf(key: string): Promise<AnnouncementProgress> {
     const [version, replyTo, ts, inDoubt, file, failures, retryAt] = await this.database.call((redis) =>
       redis.hmget(messageKey(key), 'version', 'replyTo', 'ts', 'inDoubt', 'file', 'failures', 'retryAt'),
     );

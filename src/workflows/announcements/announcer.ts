@@ -4,9 +4,9 @@ import { Tasks } from '../../base/tasks.js';
 import { note, type Block } from '../../model/view/view.js';
 import { Database } from '../../platform/redis/database.js';
 import { fileOf, Messenger, type Destination } from '../../platform/slack-api/messenger.js';
-import { describeFailure, isOutsideChannel } from '../../platform/slack-api/refusals.js';
+import { describeFailure } from '../../platform/slack-api/refusals.js';
 import { kindOfFailure, pauseAfter } from '../../platform/slack-api/retry.js';
-import { AnnouncementStore, type Announcement, type AnnouncementProgress } from './announcement-store.js';
+import { AnnouncementStore, type AnnouncementProgress } from './announcement-store.js';
 
 const SWEEP_MS = 500;
 const MAY_REPEAT = 'Slack did not confirm an earlier try, so this message may be here twice.';
@@ -19,7 +19,7 @@ export interface AnnouncerParts {
 }
 
 /**
- * Posts what nobody asked for, once for each key across replicas and restarts. `announce` only stores it, and every
+ * Posts what nobody asked for, once for each key across replicas and restarts. Callers put it in `store`, and every
  * worker delivers. Where Slack may or may not have taken a post, it is sent again and says so: a lost alert does more
  * harm than a repeated one.
  */
@@ -28,17 +28,6 @@ export class Announcer {
 
   constructor(private readonly parts: AnnouncerParts) {
     this.store = new AnnouncementStore(parts.database);
-  }
-
-  /** False if the key has been announced already. Once it returns, the message survives a kill and a Slack outage. */
-  async announce(announcement: Announcement): Promise<boolean> {
-    const [isNew] = await this.parts.database.transact((writes) => this.store.put(writes, announcement, 'once'));
-    return isNew === 1;
-  }
-
-  /** To spare the work of a view that `announce` would drop. */
-  async has(key: string): Promise<boolean> {
-    return (await this.store.delivery(key)).version > 0;
   }
 
   /** A channel that is slow holds up no other. */
@@ -56,10 +45,10 @@ export class Announcer {
       const held = new Set<string>();
       for (const key of await this.store.due(channel)) {
         if (lockLost.aborted || stop?.aborted) return;
-        const delivery = await this.store.delivery(key);
-        const thread = delivery.replyTo ?? key;
-        if (held.has(thread) || delivery.retryAt > Date.now()) held.add(thread);
-        else if (!(await this.tryToSend(channel, key, delivery))) return;
+        const progress = await this.store.progressOf(key);
+        const thread = progress.replyTo ?? key;
+        if (held.has(thread) || progress.retryAt > Date.now()) held.add(thread);
+        else if (!(await this.tryToSend(channel, key, progress))) return;
       }
     };
     await database
@@ -68,15 +57,15 @@ export class Announcer {
   }
 
   /** False if it must be tried again. */
-  private async tryToSend(channel: string, key: string, delivery: AnnouncementProgress): Promise<boolean> {
+  private async tryToSend(channel: string, key: string, progress: AnnouncementProgress): Promise<boolean> {
     const { log } = this.parts;
     try {
-      await this.send(channel, key, delivery);
+      await this.send(channel, key, progress);
     } catch (error) {
       if (hasCode(error, 'unreachable')) throw error;
-      const failures = delivery.failures + 1;
-      // Someone may yet invite the bot.
-      const mayPass = !delivery.ts && isOutsideChannel(error);
+      const failures = progress.failures + 1;
+      // Someone may yet invite the bot or let it post, and until then the metric shows it. Only an edit may be dropped.
+      const mayPass = !progress.ts && kindOfFailure(error) === 'refused';
       const pauseMs = pauseAfter(mayPass ? undefined : error, failures, 'announcement');
       const facts = { key, channel, reason: describeFailure(error), failures, pauseMs };
       if (pauseMs !== undefined) {
@@ -86,7 +75,7 @@ export class Announcer {
       }
       log.error(facts, 'Gave up on an announcement');
     }
-    await this.store.settle(channel, key, delivery.version);
+    await this.store.settle(channel, key, progress.version);
     return true;
   }
 
@@ -100,7 +89,7 @@ export class Announcer {
     if (!stored) return;
     const view = isInDoubt ? [...stored, note(MAY_REPEAT)] : stored;
     // Without its parent, a reply goes to the channel.
-    const thread = replyTo && (await this.store.delivery(replyTo)).ts;
+    const thread = replyTo && (await this.store.progressOf(replyTo)).ts;
     const sent = ts
       ? await messenger.replaceStart(channel, ts, view)
       : await this.post({ channel, thread }, key, view, isInDoubt);

@@ -27,6 +27,8 @@ const replica = () =>
     log,
   });
 const message = (key, more = {}) => ({ key, channel: ids.ops, view: [paragraph(key)], ...more });
+const announce = async (announcement, mode = 'once') =>
+  (await store.database.transact((writes) => replica().store.put(writes, announcement, mode)))[0] === 1;
 const shown = () => slack.messages.map((each) => `${each.threadTs ? '> ' : ''}${textOf(each)}`);
 const drain = (channel = ids.ops) =>
   waitFor('the delivery', async () => {
@@ -35,16 +37,16 @@ const drain = (channel = ids.ops) =>
   });
 
 it('posts a key once, whichever replicas announce and deliver it', async () => {
-  const firsts = await Promise.all([replica(), replica()].map((each) => each.announce(message('a'))));
+  const firsts = await Promise.all([announce(message('a')), announce(message('a'))]);
   await drain();
-  expect([...firsts.sort(), await replica().announce(message('a'))]).toEqual([false, true, false]);
+  expect([...firsts.sort(), await announce(message('a'))]).toEqual([false, true, false]);
   await drain();
   expect(shown()).toEqual(['a']);
 });
 
 it('keeps a thread in order over an outage', async () => {
-  await replica().announce(message('a'));
-  await replica().announce(message('b', { replyTo: 'a' }));
+  await announce(message('a'));
+  await announce(message('b', { replyTo: 'a' }));
   slack.setDown(true);
   await replica().deliver(ids.ops);
   slack.setDown(false);
@@ -54,27 +56,35 @@ it('keeps a thread in order over an outage', async () => {
 
 it('repeats a post that Slack did not confirm, and says so', async () => {
   slack.failAfterNext('chat.postMessage');
-  await replica().announce(message('a'));
+  await announce(message('a'));
   await drain();
   expect(shown()).toEqual(['a', expect.stringContaining('may be here twice')]);
 });
 
 it('waits until the bot is invited', async () => {
-  await replica().announce(message('a', { channel: ids.noBot }));
+  await announce(message('a', { channel: ids.noBot }));
   await replica().deliver(ids.noBot);
   slack.channels.get(ids.noBot).is_member = true;
   await drain(ids.noBot);
   expect(shown()).toEqual(['a']);
 });
 
+it('waits until the bot may post, and counts the message meanwhile', async () => {
+  slack.channels.get(ids.ops).restriction = 'restricted_action_read_only_channel';
+  await announce(message('a'));
+  await replica().deliver(ids.ops);
+  expect([shown(), await replica().store.countDue()]).toEqual([[], 1]);
+  delete slack.channels.get(ids.ops).restriction;
+  await drain();
+  expect(shown()).toEqual(['a']);
+});
+
 it('goes on with the replies where Slack refuses an edit', async () => {
-  await replica().announce(message('a'));
+  await announce(message('a'));
   await drain();
   slack.settings.editWindowMs = 0;
-  await store.database.transact((writes) =>
-    replica().store.put(writes, message('a', { view: [paragraph('new')] }), 'replace'),
-  );
-  await replica().announce(message('b', { replyTo: 'a' }));
+  await announce(message('a', { view: [paragraph('new')] }), 'replace');
+  await announce(message('b', { replyTo: 'a' }));
   await drain();
   expect(shown()).toEqual(['a', '> b']);
 });
