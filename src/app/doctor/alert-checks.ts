@@ -9,11 +9,11 @@ import { selectRunbook, type Catalogue } from '../../remediation/runbooks/catalo
 import { parseInputs } from '../../remediation/runbooks/inputs.js';
 import { environmentFor, requiredApprovals, ruleFor } from '../../workflows/access/rules.js';
 import { inputsOfRoute } from '../../workflows/alerts/receive.js';
+import { HOOK_PATH } from '../server/alert-hook.js';
 import { alertWarnings } from '../server/alert-wiring.js';
 import { readServeSettings } from '../server/settings.js';
 import { failed, ok, unchecked, warning, type SetupCheck } from './check.js';
 
-const HOOK_PATH = '/hooks/alertmanager';
 const MAKE_TOKEN = 'Make one with: openssl rand -hex 32';
 
 /** The hook takes routes, a token and a port. Where none is asked for, it says nothing. */

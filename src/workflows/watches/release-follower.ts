@@ -5,8 +5,10 @@ import type { ReleaseName } from '../../model/release/marks.js';
 import type { Config } from '../../platform/config/config.js';
 import type { WatchSettings } from '../../platform/config/schema.js';
 import type { Cluster } from '../../platform/kube/cluster.js';
+import { checkFailures } from './check-failures.js';
+import { checkRollout } from './check-rollout.js';
 import { type CheckMemory, DeployCheck, type DeployMessage } from './deploy-check.js';
-import { noProgress, noteChange, type RecordChange, type ReleaseProgress } from './release-progress.js';
+import { noProgress, noteChange, type RecordChange, type ReleaseProgress, stampOf } from './release-progress.js';
 import { watchedSince } from './watch-scope.js';
 import type { WatchStart } from './watch-store.js';
 import { readWatchedRelease, type WatchedRelease } from './watched-release.js';
@@ -88,7 +90,7 @@ export class ReleaseFollower {
     const now = Date.now();
     const since = watchedSince(starts, watched.place, now);
     const check = new DeployCheck({ watched, since, now, channel: watch.channel, config }, noted(since), this.memory);
-    const pauseMs = await check.run();
+    const pauseMs = await runCheck(check);
     check.problems.forEach(report);
     // The connection may have died in silence, so nothing is said on records that were read earlier.
     if (check.messages.length > 0 && !isFresh) {
@@ -110,4 +112,15 @@ export class ReleaseFollower {
     this.progress = dated;
     this.changes.splice(0, changes);
   }
+}
+
+/** It gives the pause before the next check, or undefined if only a change of the records calls for one. */
+async function runCheck(check: DeployCheck): Promise<number | undefined> {
+  const { watched, channel } = check.subject;
+  // The config may have moved the watch, and a thread cannot follow.
+  if (check.progress.announced?.channel !== channel) check.update({ announced: undefined });
+  const pauseMs = (await checkFailures(check)) ?? (await checkRollout(check));
+  const known = watched.history.filter(({ status }) => status !== 'superseded').map(stampOf);
+  check.update({ known, isFollowed: pauseMs !== undefined });
+  return pauseMs;
 }

@@ -1,4 +1,4 @@
-import { hasCode, KedgeError } from '../../base/errors.js';
+import { attempt, hasCode, KedgeError } from '../../base/errors.js';
 import { sha256 } from '../../base/hash.js';
 import { DAY_MS } from '../../base/words.js';
 import { type FindingLocation, isInScope } from '../../model/finding/report-scope.js';
@@ -13,7 +13,7 @@ import { readRelease } from '../../sources/helm/list-releases.js';
 import type { RecordRef } from '../../sources/helm/record-ref.js';
 import type { Release } from '../../sources/helm/release.js';
 import { loadRevisions } from '../../sources/helm/revision-store.js';
-import { type ParsedRevision, parseRevision, type Revision } from '../../sources/helm/revision.js';
+import { maskerFor, type ParsedRevision, parseRevision, type Revision } from '../../sources/helm/revision.js';
 import type { NamedRelease } from '../../sources/releases/find-by-name.js';
 import { takeInventory } from '../../sources/releases/inventory.js';
 
@@ -56,6 +56,17 @@ export async function readRevision(cluster: Cluster, ref: RecordRef): Promise<Pa
   const parsed = await parseRevision((await loadRevisions(cluster, [ref])).get(ref)!);
   if (hasCode(parsed, 'unreachable')) throw parsed;
   return parsed;
+}
+
+/** It knows the secrets of these revisions. */
+export async function maskerOfRecords({ cluster }: Release, refs: readonly RecordRef[]): Promise<Masker> {
+  const masker = new Masker(cluster.access);
+  for (const ref of refs) {
+    const parsed = await readRevision(cluster, ref);
+    if (!(parsed instanceof KedgeError)) await attempt(maskerFor([parsed.revision], masker));
+  }
+  await masker.settle();
+  return masker;
 }
 
 /** Its record was created long after the deploy, as when a backup is restored. */
