@@ -14,6 +14,8 @@ export interface RolloutClocks {
   idle?: number;
   /** When each workload was last seen starting. */
   starting?: Record<string, number>;
+  /** Since when each problem has been a failure, at every look. */
+  failing?: Record<string, number>;
 }
 
 export interface DeployTimes {
@@ -61,18 +63,20 @@ export function judgeDeploy(rollout: Rollout, times: DeployTimes, last: RolloutC
   const touched = workloads.filter((each) => each.isHook || each.change !== 'none' || hasNewPods(each, times.began));
   const starting = now - times.newestBegan < DEADLINE_MS ? touched.filter(isStarting) : [];
   const since = (holds: boolean, from: number | undefined): number | undefined => (holds ? (from ?? now) : undefined);
-  const clocks = {
-    changedReady: since(!isPending && touched.every(isReady), last.changedReady),
-    allReady: since(!isPending && unread.length === 0 && workloads.every(isReady), last.allReady),
-    idle: since(isPending && unread.length === 0 && !hasUnreadyObject && workloads.every(isReady), last.idle),
-    starting: { ...last.starting, ...Object.fromEntries(starting.map(({ name }) => [name, now])) },
-  };
-
   const symptoms = touched.flatMap((workload) =>
     workload.health.problems
       .filter((problem) => isOfDeploy(problem, workload, times.began))
       .map((problem) => ({ workload, problem })),
   );
+  const failing = symptoms.flatMap(({ workload, problem }) => (isFailure(problem) ? keyOf(problem, workload) : []));
+  const clocks = {
+    changedReady: since(!isPending && touched.every(isReady), last.changedReady),
+    allReady: since(!isPending && unread.length === 0 && workloads.every(isReady), last.allReady),
+    idle: since(isPending && unread.length === 0 && !hasUnreadyObject && workloads.every(isReady), last.idle),
+    starting: { ...last.starting, ...Object.fromEntries(starting.map(({ name }) => [name, now])) },
+    failing: Object.fromEntries(failing.map((key) => [key, last.failing?.[key] ?? now])),
+  };
+
   const failures = symptoms.filter(({ workload, problem }) => willLast(problem, workload, times, clocks));
   if (failures.length > 0) return { state: 'failing', symptoms: failures, clocks };
   const hasStalled = now - (clocks.idle ?? now) >= IDLE_MS || now - times.newestBegan >= LONGEST_PENDING_MS;
@@ -112,8 +116,12 @@ function willLast(problem: Problem, workload: RolloutWorkload, times: DeployTime
   }
   // What is merely slow is for Helm's own timeout to judge, unless Helm seems to have gone.
   if (times.isPending && !problem.decisive) return times.now - times.newestBegan >= DEADLINE_MS;
-  const first = Math.max(times.newestBegan, pods.length > 0 ? Math.min(...pods.map(createdAt)) : 0);
-  return times.now - first >= (GRACE_MS[problem.reason] ?? LEAST_GRACE_MS);
+  // Not from the pod's start: it may have waited for a node, a hook or an old pod, and met this only now.
+  return times.now - clocks.failing![keyOf(problem, workload)]! >= (GRACE_MS[problem.reason] ?? LEAST_GRACE_MS);
+}
+
+function keyOf({ reason, container = '' }: Problem, { name }: RolloutWorkload): string {
+  return `${name} ${container} ${reason}`;
 }
 
 function keepsEnding(pod: JsonObject, { container }: Problem, after: number): boolean {

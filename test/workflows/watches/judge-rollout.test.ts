@@ -42,9 +42,12 @@ function workload(status, seconds, { change = 'template', name = 'Deployment/web
   return { name, change, health: assessWorkload(snapshot, { masker: new Masker(), now }) };
 }
 
-function judge(seconds, workloads, { isPending = false, clocks = {}, ...rest } = {}) {
+/** `failingFor` is how long ago an earlier look saw the same problems. */
+function judge(seconds, workloads, { isPending = false, clocks = {}, failingFor = seconds, ...rest } = {}) {
   const times = { now: now.getTime(), began: secondsAgo(seconds), newestBegan: secondsAgo(seconds), isPending };
-  return judgeDeploy({ workloads, unread: [], hasUnreadyObject: false, ...rest }, times, clocks);
+  const rollout = { workloads, unread: [], hasUnreadyObject: false, ...rest };
+  const { failing } = judgeDeploy(rollout, { ...times, now: secondsAgo(failingFor) }, {}).clocks;
+  return judgeDeploy(rollout, times, { failing, ...clocks });
 }
 
 const noRoom = unschedulable('0/3 nodes are available: 3 Insufficient cpu.');
@@ -82,6 +85,14 @@ it.each([
   ['pods that something restarted after it', 'none', 40, 'failing'],
 ])('blames a deploy or not for %s', (_, change, podSeconds, state) => {
   expect(judge(50, [workload(crashing(), podSeconds, { change })]).state).toBe(state);
+});
+
+it.each([
+  ['no room, in the moment after an old pod has gone', noRoom],
+  ['a Secret that is missing when the pod has at last got its node', noSecret],
+])('waits out %s', (_, status) => {
+  const states = [0, 25].map((failingFor) => judge(90, [workload(status, 90)], { failingFor }).state);
+  expect(states).toEqual(['under-way', 'failing']);
 });
 
 it('excuses crashes until one comes after the database has started', () => {
