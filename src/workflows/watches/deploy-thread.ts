@@ -30,7 +30,9 @@ export async function announceDeploy(
     check.update({ announced: { key, channel, uid, number, at: now, retryDigest } });
     return void check.messages.push({ kind, key, view: await draw() });
   }
-  check.update({ announced: { ...announced, at: now, hasRecovered: false } });
+  check.update({
+    announced: { ...announced, at: now, hasRecovered: false, ...(relation === 'retry' && { retryUid: uid }) },
+  });
   const reply =
     relation === 'same' ? { kind, view: await draw() } : { kind: 'retry' as const, view: retryView(number) };
   check.messages.push({ ...reply, key: `${announced.key}:${reply.kind}`, replyTo: announced.key });
@@ -41,27 +43,31 @@ export function awaitsRecovery(check: DeployCheck, ref: RecordRef): boolean {
   if (!announced || announced.hasRecovered || ref.status !== 'deployed') return false;
   // Deleting a bad revision's record makes an older one the newest, and mends nothing.
   if (ref.number < announced.number && ref.createdAt < announced.at - 1000) return false;
-  return Math.min(check.ageOf(ref), check.subject.now - announced.at) < RECOVERY_MS;
+  return !check.isJudged(ref) || Math.min(check.ageOf(ref), check.subject.now - announced.at) < RECOVERY_MS;
 }
 
 export function checkRecovery(
   check: DeployCheck,
   { revision }: ParsedRevision,
-  { workloads }: Rollout,
+  rollout: Rollout,
   { allReady }: RolloutClocks,
 ): void {
   const { watched, now } = check.subject;
   const { announced } = check.progress;
   if (!announced || allReady === undefined) return;
-  const steadyMs = announced.uid === revision.ref.uid ? READY_AFTER_FAILURE_MS : READY_AFTER_DEPLOY_MS;
-  if (workloads.length > 0 && now - allReady < steadyMs) return;
+  const steadyMs = [announced.uid, announced.retryUid].includes(revision.ref.uid)
+    ? READY_AFTER_FAILURE_MS
+    : READY_AFTER_DEPLOY_MS;
+  if (rollout.workloads.length > 0 && now - allReady < steadyMs) return;
   const wentBack = isRollback(revision);
   // A controller that has rolled back will try again, and roll back again.
   check.update({ announced: { ...announced, hasRecovered: true, ...(!wentBack && { retryDigest: undefined }) } });
+  // Its next try would go untold, and leave good news as the thread's last word.
+  if (wentBack && announced.retryUid) return;
   check.messages.push({
     kind: 'recovered',
     key: `${announced.key}:${wentBack ? 'rolled-back' : 'recovered'}`,
     replyTo: announced.key,
-    view: recoveryView(watched.address, revision.ref, wentBack, workloads),
+    view: recoveryView(watched.address, revision.ref, wentBack, rollout),
   });
 }

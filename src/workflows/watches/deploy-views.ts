@@ -1,17 +1,18 @@
 import { describeDuration } from '../../analysis/health/quote.js';
-import { capitalise, firstLines, formatTime, listOf } from '../../base/words.js';
+import { unique } from '../../base/collections.js';
+import { firstLines, formatTime, listOf } from '../../base/words.js';
 import { type Block, heading, labelled, list, note, paragraph, suggestions } from '../../model/view/view.js';
 import { isPending, type RecordRef } from '../../sources/helm/record-ref.js';
 import type { FailedDeploy } from './failed-deploys.js';
 import type { RolloutVerdict } from './judge-rollout.js';
-import type { RolloutWorkload } from './read-rollout.js';
+import type { Rollout } from './read-rollout.js';
 import { isUninstalling } from './release-progress.js';
 
 const SYMPTOMS_SHOWN = 4;
 
 export function describeSymptoms(symptoms: RolloutVerdict['symptoms']): string[] {
   const lines = symptoms.map(({ workload, problem }) => `${workload.name}: ${problem.summary}.`);
-  return firstLines([...new Set(lines)], SYMPTOMS_SHOWN);
+  return firstLines(unique(lines), SYMPTOMS_SHOWN);
 }
 
 /** The start of a message about a revision that Helm gave up, or whose record is gone. */
@@ -76,7 +77,7 @@ export function badRolloutView(address: string, newest: RecordRef, verdict: Roll
       paragraph(`Revision ${number} has been ${status} for ${describeDuration(now - createdAt)}.${idle}`),
     ];
   }
-  const names = [...new Set(verdict.symptoms.map(({ workload }) => workload.name))];
+  const names = unique(verdict.symptoms.map(({ workload }) => workload.name));
   const failing = `${listOf(names, SYMPTOMS_SHOWN)} ${names.length === 1 ? 'is' : 'are'} failing`;
   return [
     heading(`A deploy of ${address} is failing`, 'critical'),
@@ -96,16 +97,24 @@ export function retryView(number: number): Block[] {
   ];
 }
 
+/** Pods also stop failing when someone deletes their workload or scales it to 0, and that is no good news. */
 export function recoveryView(
   address: string,
   newest: RecordRef,
   isRollback: boolean,
-  workloads: readonly RolloutWorkload[],
+  { workloads, missing }: Pick<Rollout, 'workloads' | 'missing'>,
 ): Block[] {
-  const lines = workloads.map(({ name, health }) => `${name}: ${health.progress}.`);
-  const title = `revision ${newest.number} of ${address} is deployed${lines.length > 0 ? ', and its workloads are ready' : ''}`;
+  const stopped = workloads.filter(({ health }) => health.wanted === 0 && !['Job', 'Pod'].includes(health.ref.kind));
+  const podless = [...missing, ...stopped.map(({ name }) => name)];
+  const lines = [
+    ...missing.map((name) => `${name}: does not exist.`),
+    ...unique([...stopped, ...workloads]).map(({ name, health }) => `${name}: ${health.progress}.`),
+  ];
+  const deployed = `Revision ${newest.number} of ${address} is deployed`;
   return [
-    heading(capitalise(title), 'good'),
+    podless.length > 0
+      ? heading(`${deployed}, but ${listOf(podless, 2)} ${podless.length > 1 ? 'have' : 'has'} no pods`, 'warning')
+      : heading(`${deployed}${lines.length > 0 ? ', and its workloads are ready' : ''}`, 'good'),
     ...(isRollback
       ? [paragraph('It went back to an earlier revision, so the changes of the bad deploy are not deployed.')]
       : []),

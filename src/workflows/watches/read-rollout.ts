@@ -1,7 +1,14 @@
 import { MINUTE_MS, type WorkloadHealth } from '../../analysis/health/health.js';
 import { readHealth } from '../../analysis/health/read-health.js';
 import { judgeStatus } from '../../analysis/health/status.js';
-import { conditionOf, isTerminating, isWorkload, podTemplateOf, statusLags } from '../../analysis/health/workload.js';
+import {
+  conditionOf,
+  isTerminating,
+  isWorkload,
+  podTemplateOf,
+  runsToCompletion,
+  statusLags,
+} from '../../analysis/health/workload.js';
 import { hasCode, KedgeError } from '../../base/errors.js';
 import { managersOf } from '../../model/field-ownership/managed-fields.js';
 import type { ManifestObject } from '../../model/manifest/documents.js';
@@ -28,6 +35,8 @@ export interface RolloutWorkload {
 /** One look at the workloads of a release's newest revision. */
 export interface Rollout {
   workloads: RolloutWorkload[];
+  /** The names of those that should keep running, and do not exist. */
+  missing: string[];
   /** Why some could not be read. */
   unread: KedgeError[];
   /** For a pending revision: another object is not ready, and `helm --wait` may be waiting for that. */
@@ -86,7 +95,13 @@ export async function readRollout(subject: RolloutSubject, now: Date): Promise<R
         newest.objects.filter((each) => !rollsOut(each)),
       )
     : [];
-  return { workloads, unread, hasUnreadyObject: others.some(({ live }) => live && isUnready(live)) };
+  // A task that has ended may have been cleaned up.
+  const missing = objects
+    .filter(
+      ({ live, problem, recorded }) => !problem && (!live || isTerminating(live)) && !runsToCompletion(recorded.body),
+    )
+    .map(({ ref }) => formatObject(ref, namespace));
+  return { workloads, missing, unread, hasUnreadyObject: others.some(({ live }) => live && isUnready(live)) };
 }
 
 async function readRunningHooks({ release, newest: { revision } }: RolloutSubject): Promise<JsonObject[]> {

@@ -38,6 +38,8 @@ export interface AnnouncedDeploy {
   at: number;
   /** Of what a controller tried to deploy. A controller tries the same again and again. */
   retryDigest?: string;
+  /** The controller's latest try that went wrong too. */
+  retryUid?: string;
   hasRecovered?: boolean;
 }
 
