@@ -9,9 +9,8 @@ import { announceDeploy } from './deploy-thread.js';
 import { failedDeployView, lastSymptomsView, pastErrorView } from './deploy-views.js';
 import { explainDeploy } from './explain-deploy.js';
 import { announcementDelay, type FailedDeploy, failureCandidates } from './failed-deploys.js';
+import { withHandled } from './release-progress.js';
 import { isRestored, maskerOfRecords, readRevision, retryDigestOf } from './watched-release.js';
-
-const HANDLED_KEPT = 50;
 
 /** Announces the revisions that Helm gave up. It gives a pause if one of them is not due yet. */
 export async function checkFailures(check: DeployCheck): Promise<number | undefined> {
@@ -33,7 +32,7 @@ async function handleFailure(check: DeployCheck, deploy: FailedDeploy): Promise<
   const release = watched.named?.recorded;
   const read = ref && (await readRevision(release!.cluster, ref));
   const parsed = read instanceof KedgeError ? undefined : read;
-  check.update({ handled: [...check.progress.handled, uid].slice(-HANDLED_KEPT) });
+  check.update({ handled: withHandled(check.progress, uid, watched.history) });
   if (ref?.status === 'superseded' && seen?.status !== 'failed' && !(parsed && hasFailed(parsed.revision))) return;
   if (ref) check.markJudged(ref);
   if (parsed && (parsed.revision.runId || isRestored(parsed.revision))) return;

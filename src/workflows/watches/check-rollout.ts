@@ -72,8 +72,8 @@ async function followRollout(
     check.update({ unfinished: unfinished.map((each) => (each.uid === ref.uid ? { ...each, ...facts } : each)) });
   }
   if (verdict.state !== 'under-way' && !check.isJudged(ref)) {
-    check.markJudged(ref);
     const { state } = verdict;
+    check.markJudged(ref, state === 'stalled');
     const isHelmWaiting = state === 'failing' && !verdict.symptoms.some(({ workload }) => workload.isHook);
     if (state !== 'good') {
       return announceDeploy(check, state, { ...ref, retryDigest }, async () => [

@@ -47,8 +47,8 @@ export class DeployCheck {
     return !unjudgedIn(this.subject.watched.history, this.progress, this.subject.since).includes(ref);
   }
 
-  markJudged(ref: RecordRef): void {
-    if (!this.isJudged(ref)) this.update({ judged: { number: ref.number, createdAt: ref.createdAt } });
+  markJudged(ref: RecordRef, isStalled: boolean = false): void {
+    if (!this.isJudged(ref)) this.update({ judged: { number: ref.number, createdAt: ref.createdAt, isStalled } });
   }
 
   ageOf(record: Pick<RecordRef, 'uid' | 'status'>): number {

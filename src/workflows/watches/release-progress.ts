@@ -9,9 +9,9 @@ export interface ReleaseProgress {
   known: string[];
   /** Its pods, or its pending revision, are still being checked. */
   isFollowed: boolean;
-  /** The newest record whose deploy has been found good or bad. */
-  judged?: Pick<RecordRef, 'number' | 'createdAt'>;
-  /** The latest records whose failure has been dealt with. */
+  /** The newest record whose deploy has been found good or bad. One that had only stalled is judged again if it ends. */
+  judged?: Pick<RecordRef, 'number' | 'createdAt'> & { isStalled?: boolean };
+  /** The records whose failure has been dealt with. */
   handled: string[];
   unfinished: UnfinishedRecord[];
   announced?: AnnouncedDeploy;
@@ -49,6 +49,7 @@ export interface RecordChange {
 }
 
 const LONGEST_HELM_RUN_MS = 2 * 3_600_000;
+const HANDLED_KEPT = 50;
 
 export const noProgress: ReleaseProgress = {
   format: FORMAT,
@@ -99,11 +100,20 @@ export function noteChange(
   return keeping({ ...before, uid, number, status, isByFlux: managers.includes(FLUX_MANAGER) });
 }
 
+/** A record that still exists is never forgotten, or it would be announced again. The latest may yet be replayed. */
+export function withHandled({ handled }: ReleaseProgress, uid: string, history: readonly RecordRef[]): string[] {
+  const existing = new Set(history.map((ref) => ref.uid));
+  return [...handled, uid].filter((each, index, all) => existing.has(each) || index >= all.length - HANDLED_KEPT);
+}
+
 /** The records whose deploys have no verdict yet, oldest first. Several may have come in a row. */
 export function unjudgedIn(history: readonly RecordRef[], { judged }: ReleaseProgress, since: number): RecordRef[] {
   // A new install counts from 1 again.
-  const isLater = ({ number, createdAt }: RecordRef): boolean =>
-    !judged || number > judged.number || createdAt > judged.createdAt;
+  const isLater = ({ number, createdAt, status }: RecordRef): boolean =>
+    !judged ||
+    number > judged.number ||
+    createdAt > judged.createdAt ||
+    (!!judged.isStalled && number === judged.number && status === 'deployed');
   // Helm also writes to the record before the one that it deploys.
   const isWatched = (ref: RecordRef): boolean =>
     isDeployedSince(ref, since) && (ref === history.at(-1) || ref.createdAt >= since);

@@ -1,6 +1,12 @@
 import { describe, expect, it } from 'vitest';
 import { announcementDelay, failureCandidates, relationTo } from '../../../src/workflows/watches/failed-deploys.js';
-import { isNews, noProgress, noteChange, unjudgedIn } from '../../../src/workflows/watches/release-progress.js';
+import {
+  isNews,
+  noProgress,
+  noteChange,
+  unjudgedIn,
+  withHandled,
+} from '../../../src/workflows/watches/release-progress.js';
 import { mayBeInScope, watchedSince } from '../../../src/workflows/watches/watch-scope.js';
 
 const SINCE = 1000;
@@ -46,6 +52,13 @@ describe('the revisions that may have failed', () => {
     expect([[record(2, 'failed')], []].flatMap((history) => failureCandidates(history, progress, SINCE))).toEqual([]);
   });
 
+  it('include none twice in a history that Helm never prunes, and forget those that are long gone', () => {
+    const history = Array.from({ length: 80 }, (_, index) => record(index + 1, 'failed'));
+    let progress = { ...noProgress, handled: ['gone'] };
+    for (const { uid } of history) progress = { ...progress, handled: withHandled(progress, uid, history) };
+    expect([failureCandidates(history, progress, SINCE), progress.handled.length]).toEqual([[], 80]);
+  });
+
   it.each([
     ['for a rollback to begin', [], 1000],
     ['for a rollback to end', [record(3, 'pending-rollback')], 5000],
@@ -66,6 +79,12 @@ it.each([
   ['a new install', [record(1, 'deployed', { createdAt: 5000, modifiedAt: 5000 })], [1]],
 ])('has yet to judge %s', (_, history, expected) => {
   expect(numbers(unjudgedIn(history, { ...noProgress, judged: record(2, 'deployed') }, SINCE))).toEqual(expected);
+});
+
+it('judges the pods of a stalled revision once Helm has finished it', () => {
+  const progress = { ...noProgress, judged: { ...record(2, 'pending-upgrade'), isStalled: true } };
+  const unjudged = (status) => numbers(unjudgedIn([record(2, status)], progress, SINCE));
+  expect([unjudged('pending-upgrade'), unjudged('deployed')]).toEqual([[], [2]]);
 });
 
 it.each([
