@@ -1,6 +1,7 @@
 import { explainScope, type Explanation } from '../../analysis/explain/explain-scope.js';
 import { latestChanges, latestChangesView } from '../../analysis/timeline/latest-changes.js';
 import { attempt, KedgeError } from '../../base/errors.js';
+import { type Finding, worstFirst } from '../../model/finding/finding.js';
 import type { Address } from '../../model/release/address.js';
 import { note, type Block } from '../../model/view/view.js';
 import type { Config } from '../../platform/config/config.js';
@@ -20,6 +21,13 @@ export interface BriefingParts {
   policy: Pick<Policy, 'readableFleet'>;
 }
 
+export interface BriefingQuestion {
+  /** The error of a failed revision that has been rolled back. With it, `explain` looks at that revision. */
+  pastedError?: string;
+  /** The codes of warnings that are beside the point. They get one line each. */
+  aside?: readonly string[];
+}
+
 /** It throws a `KedgeError` if the release is not found, or may not be shown in the channel. */
 export async function briefRelease(
   { config, policy }: BriefingParts,
@@ -32,14 +40,21 @@ export async function briefRelease(
 }
 
 /** The release must have been found in `policy.readableFleet` of the channel. */
-export async function briefFoundRelease(release: NamedRelease, config: Config): Promise<Briefing> {
+export async function briefFoundRelease(
+  release: NamedRelease,
+  config: Config,
+  { pastedError, aside = [] }: BriefingQuestion = {},
+): Promise<Briefing> {
   const [scope, now] = [scopeOfNamed(release), new Date()];
   const [{ findings, unchecked, notes, workloads }, changes] = await Promise.all([
-    explainScope(scope, { config, now }),
+    explainScope(scope, { config, now, pastedError }),
     attempt(latestChanges(scope, { config, now }).then(latestChangesView)),
   ]);
   const changesView =
     changes instanceof KedgeError ? [note(`Kedge could not read the latest changes. ${changes.message}`)] : changes;
-  const found = { findings, unchecked, notes, workloads };
+  const ranked = findings.map((each): Finding =>
+    each.severity === 'warning' && aside.includes(each.code) ? { ...each, severity: 'info' } : each,
+  );
+  const found = { findings: worstFirst(ranked), unchecked, notes, workloads };
   return { ...found, view: briefingView(found, scope, changesView, now) };
 }

@@ -51,11 +51,10 @@ async function explainFailure(
   deploy: FailedDeploy,
   parsed: ParsedRevision | undefined,
 ): Promise<Block[]> {
-  const { watched, config } = check.subject;
-  const { address, named, history } = watched;
+  const { address, named, history } = check.subject.watched;
   const [previous, newest] = [history.at(-2), history.at(-1)];
   // Of a release without a record, only a HelmRelease is left.
-  if (named && deploy.ref === newest) return explainDeploy(named, config, {});
+  if (named && deploy.ref === newest) return explainDeploy(check, {});
   if (!parsed) return [...lastSymptomsView(deploy), ...pastErrorView(address, undefined)];
 
   const { cluster } = named!;
@@ -66,7 +65,7 @@ async function explainFailure(
     newest?.status === 'deployed' &&
     next.revision.description.startsWith('Rollback to ');
   if (isUndone) {
-    const explanation = await explainDeploy(named!, config, { pastedError: parsed.revision.description });
+    const explanation = await explainDeploy(check, { pastedError: parsed.revision.description });
     return [...lastSymptomsView(deploy), ...explanation];
   }
   // An error can quote the old value of a field as well as the new one.

@@ -46,7 +46,7 @@ async function followRollout(
   newest: ParsedRevision,
   first: RecordRef,
 ): Promise<void> {
-  const { watched, since, now, config } = check.subject;
+  const { watched, since, now } = check.subject;
   const { newest: ref, history } = release;
   const version = `${ref.uid}/${ref.resourceVersion}`;
   // Helm writes its record at each hook, which shows that it is alive.
@@ -78,7 +78,7 @@ async function followRollout(
     if (state !== 'good') {
       return announceDeploy(check, state, { ...ref, retryDigest }, async () => [
         ...badRolloutView(watched.address, ref, verdict, now),
-        ...(await explainDeploy(watched.named!, config, { isHelmWaiting })),
+        ...(await explainDeploy(check, { isHelmWaiting })),
       ]);
     }
   }
