@@ -58,6 +58,18 @@ describe('two replicas that watch the namespaces of an environment', () => {
       expect(textOf(message)).toContain('cannot pull image');
       await site.reply(message, 'the changes of the bad deploy are not deployed');
     };
+    const deleted = async () => {
+      await deploy(4, 'deleted', tag('missing'));
+      const message = await announced('deleted');
+      await podLab.kubectl(['delete', 'deployment/deleted', '-n', shop]);
+      await site.reply(message, 'is deployed, but Deployment/deleted has no pods');
+    };
+    const mended = async () => {
+      await deploy(3, 'mended', tag('crash'));
+      const message = await announced('mended');
+      await deploy(3, 'mended', tag('unready-20'));
+      await site.reply(message, 'and its workloads are ready');
+    };
     const shows = async (release, deployed, text) => {
       await deployed;
       expect(textOf(await announced(release))).toContain(text);
@@ -66,6 +78,8 @@ describe('two replicas that watch the namespaces of an environment', () => {
       killed(),
       repaired(),
       undone(),
+      deleted(),
+      mended(),
       shows('nowhere', deploy(3, 'nowhere', ['--set', 'os=plan9']), 'fits on no node'),
       shows('hook', upgrade(4, 'hook', ['--set', 'hook=missing', '--timeout', '10s']), 'Job/hook-migrate'),
       upgrade(3, 'slow', [...tag('slow-20-unready-50'), '--set', 'hook=busy-5', '--wait']),
@@ -76,7 +90,7 @@ describe('two replicas that watch the namespaces of an environment', () => {
     const headings = site.slack.messages.flatMap((each) =>
       each.threadTs ? [] : (/A deploy of \S+\/(\w+) /.exec(textOf(each))?.[1] ?? []),
     );
-    expect(headings.sort()).toEqual(['atomic', 'crash', 'hook', 'killed', 'nowhere']);
+    expect(headings.sort()).toEqual(['atomic', 'crash', 'deleted', 'hook', 'killed', 'mended', 'nowhere']);
     expect(site.slack.rejections).toEqual([]);
   });
 
