@@ -9,14 +9,17 @@ const RANKS = ['critical', 'warning'];
 
 /** The thread's first message. It is edited as alerts join and resolve, so it always shows their status. */
 export function threadView(thread: AlertThread): Block[] {
-  const { alerts, details, place, explanation, foundNoCause, truncated } = thread;
+  const { alerts, details, place, explanation, foundNoCause, stillFound, truncated } = thread;
   const firing = stillFiring(alerts);
   const isUrgent = firing.some(({ severity }) => !/^(warning|info|none)$/.test(severity ?? ''));
   const [only, other] = details;
   return [
     firing.length > 0
       ? heading(`Firing: ${titleFor(firing)} on ${place}`, isUrgent ? 'critical' : 'warning')
-      : heading(`Resolved: ${titleFor(alerts)} on ${place}`, 'info'),
+      : heading(`Resolved: ${titleFor(alerts)} on ${place}`, stillFound.length > 0 ? 'warning' : 'info'),
+    ...(firing.length === 0 && stillFound.length > 0
+      ? [labelled('After the resolution, Kedge still found', firstLines(stillFound, 2).join(' '))]
+      : []),
     ...alertsView(alerts, other ? details : []),
     ...(only && !other ? detailsView(only) : []),
     ...(details.some(({ isWithheld }) => isWithheld) ? [note(WITHHELD)] : []),
@@ -73,7 +76,7 @@ export function resolvedView(
     ...(findings.length > 0 ? [labelled(`Kedge still finds in ${thread.place}`), list(firstLines(findings, 4))] : []),
     ...(unchecked.length > 0 ? [labelled('Could not be checked'), list(firstLines(unchecked, 4))] : []),
     ...(left.length === 0 && thread.truncated > 0 ? [paragraph(leftOut)] : []),
-    ...(left.length === 0 && findings.length === 0 ? [note(`That is Alertmanager's word. ${rest}`)] : []),
+    ...(left.length === 0 ? [note(`That is Alertmanager's word. ${rest}`)] : []),
     ...waiting.map((id) => paragraph(`Run ${id} still waits for approval. Reject it if it is no longer needed.`)),
     ...(thread.hasRelease ? [suggestions({ label: 'Explain', command: ['explain', thread.place] })] : []),
   ];

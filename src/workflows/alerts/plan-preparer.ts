@@ -71,7 +71,7 @@ export class PlanPreparer {
       return {
         view: [
           labelled(`Kedge prepared no plan of ${runbook}`, describeError(run)),
-          suggestions({ label: 'Plan it again', command }),
+          suggestions({ label: 'Try again', command }),
         ],
       };
     }

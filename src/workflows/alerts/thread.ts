@@ -25,6 +25,8 @@ export interface AlertThread {
   /** What Kedge found when it opened the thread. */
   explanation: Block[];
   foundNoCause: boolean;
+  /** The summaries of what it still found when the last alert had ended. */
+  stillFound: string[];
   /** Tells whether a later look has found something else. */
   findings: string;
   /** The series that had also fired in the hour before. */

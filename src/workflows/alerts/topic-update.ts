@@ -48,6 +48,7 @@ export class TopicUpdate {
   }
 
   tellResolved(thread: AlertThread, ended: readonly ThreadAlert[], aftermath: Aftermath): void {
+    thread.stillFound = aftermath.findings;
     this.reply(thread, resolvedView(ended, thread, aftermath));
   }
 
@@ -110,6 +111,7 @@ export class TopicUpdate {
       details: [],
       explanation: view,
       foundNoCause,
+      stillFound: [],
       findings,
       repeated: repeatedSince(latest, fresh, this.now),
       truncated: 0,

@@ -79,7 +79,7 @@ it.concurrent(
       `Kedge still finds in lab/${namespace}/app`,
     );
     expect(posted(`alerts .* on lab/${namespace}/app`).map((each) => textOf(each))).toEqual([
-      expect.stringMatching(/^\W*Resolved[^]*left out 7 more/),
+      expect.stringMatching(/^\W*Resolved.*\nAfter the resolution, Kedge still found[^]*Outage[^]*left out 7 more/),
     ]);
 
     const store = await Store.open(chat.valkey.url);
