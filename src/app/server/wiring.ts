@@ -78,7 +78,7 @@ export function wireBot({ config, env, settings, fleet, store, log }: BotSetup):
     stops.push(
       startReportWorkers({ config, policy, database, reports, messenger, timeScan, leaseMs, log }),
       startRunWorker({ config, policy, database, runs, leaseMs, log }),
-      startWatches({ config, policy, database, messenger, registry, leaseMs, log }),
+      startWatches({ config, policy, database, registry, leaseMs, log }),
     );
     alerts.startWorkers(tasks);
     announcer.keepDelivering(tasks);

@@ -80,11 +80,23 @@ export function isReversible({ steps }: Pick<ShownPlan, 'steps'>): boolean {
   return steps.every(({ verb, irreversible }) => !irreversible && verb !== 'status');
 }
 
+/** The journals that can be undone, the latest first. A stage stays if a later one that stays has written over it. */
+export function reversibleStages(run: Run): string[] {
+  const staying = new Set<string | null>();
+  return stagesInEffect(run)
+    .reverse()
+    .flatMap(({ id, plan }) => {
+      const objects = plan.steps.filter(({ verb }) => verb !== 'wait').map(({ object }) => object);
+      if (isReversible(plan) && !objects.some((object) => staying.has(object))) return id;
+      for (const object of objects) staying.add(object);
+      return [];
+    });
+}
+
 /** What to give `undo`, in this order, to take back all of the run that can be. */
 export function undoIdsOf(run: Run): string[] {
-  const stages = isFinished(run.state) && !run.undoneBy ? stagesInEffect(run) : [];
-  const reversible = stages.filter(({ plan }) => isReversible(plan));
-  return reversible.map(({ id }) => (stages.length === 1 ? run.id : id)).reverse();
+  const ids = isFinished(run.state) && !run.undoneBy ? reversibleStages(run) : [];
+  return stagesInEffect(run).length === 1 ? ids.map(runIdOf) : ids;
 }
 
 /** All who approved any of it. */

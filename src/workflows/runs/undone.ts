@@ -1,7 +1,7 @@
 import { attempt, KedgeError, refusal } from '../../base/errors.js';
 import { count } from '../../base/words.js';
 import { isApplied, isFinished, type Run } from '../../model/run/run.js';
-import { hasStages, isReversible, stagesInEffect } from '../../model/run/stages.js';
+import { hasStages, reversibleStages, stagesInEffect } from '../../model/run/stages.js';
 import type { Fleet } from '../../platform/clusters/fleet.js';
 import { listJournals } from '../../remediation/engine/journal/journals.js';
 import type { FoundRun } from './find-runs.js';
@@ -52,7 +52,7 @@ export function journalToUndo({ run, isStored }: Pick<FoundRun, 'run' | 'isStore
   const stages = stagesInEffect(run).filter(({ id }) => typed === run.id || id === typed);
   if (stages.length === 1) return stages[0]!.id;
   if (stages.length === 0) throw refusal(`Nothing of ${typed} is in effect.`, `See: runs ${run.id}`);
-  const undos = stages.flatMap(({ id, plan }) => (isReversible(plan) ? `undo ${id}` : [])).reverse();
+  const undos = reversibleStages(run).map((id) => `undo ${id}`);
   throw refusal(
     `Run ${run.id} wrote in ${count(stages.length, 'stage')}, and each is undone by itself.`,
     undos.length > 0 ? `To take back all that can be: ${undos.join(', then ')}.` : 'None of these can be undone.',

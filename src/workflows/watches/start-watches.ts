@@ -5,7 +5,6 @@ import { Tasks } from '../../base/tasks.js';
 import { clustersIn, parseScope } from '../../model/finding/report-scope.js';
 import type { Config } from '../../platform/config/config.js';
 import type { Database } from '../../platform/redis/database.js';
-import type { Messenger } from '../../platform/slack-api/messenger.js';
 import type { Policy } from '../access/policy.js';
 import { AnnouncementStore } from '../announcements/announcement-store.js';
 import { ClusterWatch } from './cluster-watch.js';
@@ -16,7 +15,6 @@ export interface WatchParts {
   config: Config;
   policy: Policy;
   database: Database;
-  messenger: Messenger;
   registry: Registry;
   leaseMs: number;
   log: Logger;

@@ -31,7 +31,7 @@ describe.concurrent('the example', () => {
     await terminal.answer(MANUAL, 'done\n');
     await terminal.prompt('Every stage is done');
     const { code, screen } = await terminal.ended;
-    expect(code).toBe(0);
+    expect([code, screen.includes('kedge undo')]).toEqual([0, false]);
     expect((await app.get('deployment/web')).status.readyReplicas).toBe(2);
     expect((await app.get('cronjob/report')).spec.suspend).toBe(false);
     expect((await app.get('jobs')).items).toHaveLength(1);
@@ -78,8 +78,7 @@ describe.concurrent('the example', () => {
     await terminal.answer(CONFIRM, 'y\n');
     await terminal.answer(MANUAL, 'done\n');
     await terminal.prompt('Every stage is done');
-    const { code, screen } = await terminal.ended;
-    expect(code).toBe(0);
+    expect((await terminal.ended).code).toBe(0);
     expect((await app.helm('get', 'manifest', 'app')).stdout).toContain('registry.example:5000/web:1.1');
   });
 

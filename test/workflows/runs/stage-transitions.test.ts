@@ -143,17 +143,27 @@ describe('a Redis that is behind', () => {
   });
 });
 
-it('offers to undo the other stages where one cannot be undone', () => {
-  const steps = second.plan.steps.map((step) => ({ ...step, irreversible: true }));
-  const running = { ...second, stages: second.stages.with(1, { ...second.stages[1], plan: planOf('two', { steps }) }) };
-  const run = change(running, end('succeeded'), awaitManualStep, (now) => cancelRun(now, requester, absent));
-  expect([undoIdsOf(run), run.result.details.at(-1)]).toEqual([
-    [`${run.id}-1`],
-    expect.stringMatching(/^In effect from stage 2: .* That cannot be undone\.$/),
-  ]);
-  expect(() => journalToUndo({ run }, run.id)).toThrow(
-    expect.objectContaining({ hint: `To take back all that can be: undo ${run.id}-1.` }),
-  );
+describe('with a stage that cannot be undone', () => {
+  const abortedAfter = (facts) => {
+    const plan = planOf('two', { steps: second.plan.steps.map((step) => ({ ...step, irreversible: true, ...facts })) });
+    const running = { ...second, stages: second.stages.with(1, { ...second.stages[1], plan }) };
+    return change(running, end('succeeded'), awaitManualStep, (now) => cancelRun(now, requester, absent));
+  };
+
+  it('names it, and offers to undo the others', () => {
+    const run = abortedAfter({ object: 'Job/backup' });
+    expect([undoIdsOf(run), run.result.details.at(-1)]).toEqual([
+      [`${run.id}-1`],
+      expect.stringMatching(/^In effect from stage 2: .* That cannot be undone\.$/),
+    ]);
+    expect(() => journalToUndo({ run }, run.id)).toThrow(
+      expect.objectContaining({ hint: `To take back all that can be: undo ${run.id}-1.` }),
+    );
+  });
+
+  it('offers no undo of a stage that it has written over', () => {
+    expect(undoIdsOf(abortedAfter({}))).toEqual([]);
+  });
 });
 
 describe('a stage that a terminal finished after the worker gave up', () => {

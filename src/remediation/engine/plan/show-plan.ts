@@ -105,6 +105,7 @@ async function showWrite(write: Write, { newest }: Plan, planner: Planner): Prom
       object,
       title: objectStepTitle('create', object, []),
       changes: [{ path: null, change: 'added', after }],
+      irreversible: write.oneWay === true,
     };
   }
   if (write.verb === 'recreate') {
