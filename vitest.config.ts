@@ -25,7 +25,7 @@ export default defineConfig({
           testTimeout: 60_000,
         },
       },
-      { test: { ...withServers, name: 'integration', include: ['test/**/*.integration.test.ts'] } },
+      { test: { ...withServers, name: 'integration', include: ['test/**/*.integration.test.ts'], isolate: false } },
       { test: { ...withServers, name: 'real', include: ['test/**/*.real.test.ts'] } },
       {
         test: {

@@ -1,6 +1,8 @@
+import { expect } from 'vitest';
 import { runInTerminal } from '../../src/app/cli/terminal-commands.js';
 import { terminalContext } from '../../src/app/cli/terminal-context.js';
 import { TerminalSubmitter } from '../../src/app/cli/terminal-submitter.js';
+import { remember } from '../../src/base/collections.js';
 import { describeError, KedgeError } from '../../src/base/errors.js';
 import { parseInvocation } from '../../src/commands/parse.js';
 import { renderTerminal } from '../../src/model/view/terminal.js';
@@ -9,7 +11,8 @@ import { noConfig } from '../../src/platform/config/config.js';
 import { terminalCaller } from '../../src/workflows/access/terminal-caller.js';
 import { lab } from './lab.js';
 
-let labFleet;
+/** One for each test file, since a fleet remembers which kinds its cluster serves. */
+const labFleets = new Map();
 
 /** Calls a command's handler as a terminal without Redis would, at a fraction of the CLI's cost. */
 export async function callCommand(words, { config, fleet }) {
@@ -28,7 +31,7 @@ export async function callCommand(words, { config, fleet }) {
 export async function runCommand(words, config = {}) {
   const { json, view, exitCode } = await callCommand(words, {
     config: { ...noConfig, ...config },
-    fleet: () => (labFleet ??= loadFleet(noConfig, { env: lab.env })),
+    fleet: () => remember(labFleets, expect.getState().testPath, () => loadFleet(noConfig, { env: lab.env })),
   });
   return { json, text: renderTerminal(view()), code: exitCode };
 }
