@@ -39,7 +39,10 @@ export function parsedBy(parse: (text: string) => unknown): z.core.CheckFn<strin
 
 /** Reads a file that people write by hand. Every complaint names file, line and key. */
 export async function readYamlFile<T>(file: string, schema: z.ZodType<T>, maxBytes: number): Promise<T> {
-  const text = await readTextFile(file, maxBytes);
+  return parseYamlFile(file, await readTextFile(file, maxBytes), schema);
+}
+
+export function parseYamlFile<T>(file: string, text: string, schema: z.ZodType<T>): T {
   const lines = new LineCounter();
   const at = (offset: number, message: string, key: string = ''): FileProblem => ({
     file,

@@ -1,3 +1,4 @@
+import { LRUCache } from 'lru-cache';
 import { readdir, stat } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
@@ -7,9 +8,10 @@ import { unique } from '../../base/collections.js';
 import { attempt, describeError, KedgeError, messageOf, suggest } from '../../base/errors.js';
 import { sha256 } from '../../base/hash.js';
 import { limits } from '../../base/limits.js';
+import { readTextFile } from '../../base/text-file.js';
 import { canonicalJson } from '../../model/manifest/json.js';
 import type { Config } from '../../platform/config/config.js';
-import { type FileProblem, formatProblem, InvalidFile, readYamlFile } from '../../platform/config/yaml-file.js';
+import { type FileProblem, formatProblem, InvalidFile, parseYamlFile } from '../../platform/config/yaml-file.js';
 import { runbookSchema } from './lint.js';
 import { type RunbookFile } from './schema.js';
 
@@ -32,6 +34,9 @@ const builtInFolder = fileURLToPath(new URL('../../../runbooks', import.meta.url
 const FIRST_RUNBOOKS =
   /^(adopt-object|finish-upgrade|keep-live|migrate-api|pin-source|pin-version|reapply|reclaim-fields|restore-field|rollback|stable-alias|unstick)$/;
 
+/** By file. Parsing and checking the catalogue costs more than planning most runs. */
+const parsed = new LRUCache<string, { text: string; schema: z.ZodType<RunbookFile>; runbook: Runbook }>({ max: 2000 });
+
 /** Reads the files anew each time, so that a worker sees a runbook that changed after it was approved. */
 export function loadCatalogue({ runbookFolders }: Config, schema?: z.ZodType<RunbookFile>): Promise<Catalogue> {
   return readRunbooks([builtInFolder, ...runbookFolders], schema);
@@ -49,15 +54,14 @@ export async function readRunbooks(
       complain(place, `cannot be read: ${messageOf(error)}`),
     );
     for (const file of files ?? []) {
-      const content = await attempt(readYamlFile(file, schema, limits.runbookBytes));
-      if (content instanceof InvalidFile) problems.push(...content.problems);
-      else if (content instanceof KedgeError) complain(file, describeError(content));
+      const runbook = await attempt(readRunbook(file, schema));
+      if (runbook instanceof InvalidFile) problems.push(...runbook.problems);
+      else if (runbook instanceof KedgeError) complain(file, describeError(runbook));
       else {
-        const twin = runbooks.find(({ name, version }) => name === content.name && version === content.version);
-        const runbook = { ...content, file, digest: `sha256:${sha256(canonicalJson(content))}` };
+        const twin = runbooks.find(({ name, version }) => name === runbook.name && version === runbook.version);
         if (!twin) runbooks.push(runbook);
         else if (givesWay(twin)) runbooks[runbooks.indexOf(twin)] = runbook;
-        else complain(file, `${content.name}@${content.version} is also in ${twin.file}`, 'version');
+        else complain(file, `${runbook.name}@${runbook.version} is also in ${twin.file}`, 'version');
       }
     }
   }
@@ -65,6 +69,16 @@ export async function readRunbooks(
     runbooks: runbooks.sort((a, b) => a.name.localeCompare(b.name) || compareVersions(a.version, b.version)),
     problems,
   };
+}
+
+async function readRunbook(file: string, schema: z.ZodType<RunbookFile>): Promise<Runbook> {
+  const text = await readTextFile(file, limits.runbookBytes);
+  const known = parsed.get(file);
+  if (known?.text === text && known.schema === schema) return known.runbook;
+  const content = parseYamlFile(file, text, schema);
+  const runbook = { ...content, file, digest: `sha256:${sha256(canonicalJson(content))}` };
+  parsed.set(file, { text, schema, runbook });
+  return runbook;
 }
 
 function isBuiltIn({ file }: Runbook): boolean {

@@ -110,12 +110,12 @@ class Linter {
       return found ? found.value : value;
     };
     const issues = callee.parameters.safeParse(sample(written, [])).error?.issues ?? [];
-    const { properties = {} } = z.toJSONSchema(callee.parameters, { io: 'input', unrepresentable: 'any' });
     for (const issue of issues) {
       const path = issue.path as string[];
       const complain = (message: string, ...more: Key): void => this.complain([...key, ...path, ...more], message);
       const from = computed.get(path.join('.'));
       if (issue.code === 'unrecognized_keys') {
+        const { properties = {} } = z.toJSONSchema(callee.parameters, { io: 'input', unrepresentable: 'any' });
         for (const name of issue.keys)
           complain(
             `${callee.name} has no such parameter. ${suggest(name, Object.keys(properties)) ?? ''}`.trim(),

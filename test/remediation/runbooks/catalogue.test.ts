@@ -1,3 +1,4 @@
+import { writeFile } from 'node:fs/promises';
 import { readdirSync } from 'node:fs';
 import { describe, expect, it } from 'vitest';
 import { noConfig } from '../../../src/platform/config/config.js';
@@ -148,4 +149,14 @@ describe('inputs', () => {
   ])('refuses %j', (words, why) => {
     expect(() => parse(...words)).toThrow(why);
   });
+});
+
+it('parses a file again only once its text has changed', async () => {
+  const body = (replicas) => runbookText('a', `steps: [{action: scale, with: {replicas: ${replicas}}}]\n`);
+  const folder = await folderWith({ 'a.yaml': body(1) });
+  const read = async () => (await readRunbooks([folder])).runbooks[0];
+  const first = await read();
+  expect(await read()).toBe(first);
+  await writeFile(`${folder}/a.yaml`, body(2));
+  expect((await read()).steps[0].with).toEqual({ replicas: 2 });
 });
