@@ -3,6 +3,7 @@ import { defineConfig } from 'vitest/config';
 // Deadlines only catch hangs: no test depends on being fast.
 const withServers = {
   globalSetup: ['test/support/global-setup.ts'],
+  tags: [{ name: 'slow', description: 'Shares the setup of its integration file, and runs with the real tier.' }],
   maxConcurrency: 3,
   testTimeout: 180_000,
   hookTimeout: 180_000,

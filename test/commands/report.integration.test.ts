@@ -253,7 +253,7 @@ it("checks its author's access again at each tick", async () => {
   expect(thread).toEqual([]);
 });
 
-it('works from a terminal, where the bot checks the channel', async () => {
+it('works from a terminal, where the bot checks the channel', { tags: 'slow' }, async () => {
   const cli = (line, env = { REDIS_URL: chat.valkey.url }) => kedge(['report', ...line.split(' ')], { env });
   expect(await cli('list', {})).toMatchObject({ code: 1, stderr: expect.stringContaining('REDIS_URL is not set') });
   const adding = 'add typed --cron @yearly --timezone Europe/Berlin --scope lab/reports-none --quiet --channel';
@@ -273,7 +273,7 @@ it('works from a terminal, where the bot checks the channel', async () => {
   expect(await store.reports.schedule('typed')).toBeUndefined();
 });
 
-it('names every critical finding among many, in a report and in an overview', async () => {
+it('names every critical finding among many, in a report and in an overview', { tags: 'slow' }, async () => {
   const names = Array.from({ length: 45 }, (_, index) => `app-${index + 10}`);
   const { namespace } = await stageDrift(names);
   const broken = names.slice(-20);
@@ -309,7 +309,7 @@ it('goes on from what format 1 had seen and snoozed, and tells only what has cha
   expect((await now('old')).text).toMatch(/Report old: 1 changed, 1 persisting, 1 snoozed[^]*Changed\n.*\/moved /);
 });
 
-it("posts 500 drifted releases within Slack's size and rate limits", async () => {
+it("posts 500 drifted releases within Slack's size and rate limits", { tags: 'slow' }, async () => {
   const { namespace } = await stageDrift(Array.from({ length: 500 }, (_, index) => `app-${index}`));
   await add('big', `lab/${namespace}`);
   const rejected = chat.slack.rejections.length;

@@ -33,34 +33,38 @@ async function privateSetUp({ onTestFinished }) {
   };
 }
 
-it('keeps its data through a kill of either process and a restart, and leaves nothing running', async (test) => {
-  const { folder, env, ask, serverPid } = await privateSetUp(test);
-  const first = await startBot(lab, env);
-  expect(first.log()).toContain('This suits one process only');
-  expect((await stat(join(folder, 'redis-url'))).mode & 0o077).toBe(0);
-  await ask((redis) => redis.set('kept', 'yes'));
+it(
+  'keeps its data through a kill of either process and a restart, and leaves nothing running',
+  { tags: 'slow' },
+  async (test) => {
+    const { folder, env, ask, serverPid } = await privateSetUp(test);
+    const first = await startBot(lab, env);
+    expect(first.log()).toContain('This suits one process only');
+    expect((await stat(join(folder, 'redis-url'))).mode & 0o077).toBe(0);
+    await ask((redis) => redis.set('kept', 'yes'));
 
-  const killed = await serverPid();
-  process.kill(killed, 'SIGKILL');
-  const revived = await waitFor('a new server', () =>
-    serverPid().then(
-      (pid) => pid !== killed && pid,
-      () => false,
-    ),
-  );
-  await expect.poll(() => ask((redis) => redis.client('LIST'))).toContain(`kedge-owner-${first.process.pid}`);
+    const killed = await serverPid();
+    process.kill(killed, 'SIGKILL');
+    const revived = await waitFor('a new server', () =>
+      serverPid().then(
+        (pid) => pid !== killed && pid,
+        () => false,
+      ),
+    );
+    await expect.poll(() => ask((redis) => redis.client('LIST'))).toContain(`kedge-owner-${first.process.pid}`);
 
-  await first.stop('SIGKILL');
-  const second = await startBot(lab, env);
-  expect(await serverPid()).toBe(revived);
-  await second.stop('SIGINT');
-  expect([second.process.exitCode, await serverPid()]).toEqual([0, undefined]);
+    await first.stop('SIGKILL');
+    const second = await startBot(lab, env);
+    expect(await serverPid()).toBe(revived);
+    await second.stop('SIGINT');
+    expect([second.process.exitCode, await serverPid()]).toEqual([0, undefined]);
 
-  const third = await startBot(lab, env);
-  expect(await ask((redis) => redis.get('kept'))).toBe('yes');
-  await third.stop('SIGHUP');
-  expect(await serverPid()).toBeUndefined();
-});
+    const third = await startBot(lab, env);
+    expect(await ask((redis) => redis.get('kept'))).toBe('yes');
+    await third.stop('SIGHUP');
+    expect(await serverPid()).toBeUndefined();
+  },
+);
 
 it('lets one of two that start together have the folder', async (test) => {
   const { env, serverPid } = await privateSetUp(test);

@@ -62,7 +62,7 @@ it('finishes or reverts after a SIGKILL before or after any write', async () => 
   );
 });
 
-it('hands over on SIGTERM, without waiting for a lease', async () => {
+it('hands over on SIGTERM, without waiting for a lease', { tags: 'slow' }, async () => {
   await interruptAll(
     'SIGTERM during a write',
     subset(

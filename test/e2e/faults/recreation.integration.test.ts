@@ -64,7 +64,7 @@ const faults = {
   'a kill, then cancel': { play: killThen.bind(null, 'cancel') },
 };
 
-it('never leaves a re-created StatefulSet missing, or loses its pod or claim', async () => {
+it('never leaves a re-created StatefulSet missing, or loses its pod or claim', { tags: 'slow' }, async () => {
   const sample = await stage(4);
   expect((await user.command(...sample.words)).state).toBe('succeeded');
   const writes = proxy.writesIn(sample.app.namespace).filter(({ summary }) => !/secrets|events/.test(summary));

@@ -163,7 +163,7 @@ it('keeps a manual step, its answer and a second approval when every process is 
   });
 });
 
-it('repeats no stage after Redis is restored to before it', async () => {
+it('repeats no stage after Redis is restored to before it', { tags: 'slow' }, async () => {
   const [early, late] = await Promise.all([stageSite(4), begin({ name: 'to the manual step', major: 3 })]);
   const plan = await rig.request(early);
   const runs = [{ name: 'to before the approval', site: early, plan, id: runIdOf(plan) }, late];
@@ -185,7 +185,7 @@ it('repeats no stage after Redis is restored to before it', async () => {
   });
 });
 
-it('resumes a terminal that is killed in either stage or at its prompt', async () => {
+it('resumes a terminal that is killed in either stage or at its prompt', { tags: 'slow' }, async () => {
   const env = { KUBECONFIG: rig.proxy.kubeconfig, KEDGE_CONFIG: rig.env.KEDGE_CONFIG };
   const kinds = [...new Set(writes.map(({ summary }) => summary))].filter((summary) => !summary.includes('events'));
   const atPrompt = { name: 'at the prompt' };
