@@ -210,7 +210,7 @@ it('follows one hotfix through other values, a snooze and a failed Helm 4 upgrad
   await say('report remove hotfix');
 });
 
-it('finds the audit entries of a run and of a person, from Slack and from a terminal', async () => {
+it('finds the audit entries of a run and of a person, from Slack and from a terminal', { tags: 'slow' }, async () => {
   const { namespace } = await stageDrift(['web', 'cart']);
   const reapply = (name) => `run reapply ${namespace}/${name} object=ConfigMap/${name}`;
   const plan = await chat.say(`${reapply('web')} --cluster lab`);

@@ -66,7 +66,7 @@ async function mend(site, plan, way) {
   return 'reverted and re-created';
 }
 
-it.concurrent('reverts, or says what to do, when the API server keeps failing', async () => {
+it.concurrent('reverts, or says what to do, when the API server keeps failing', { tags: 'slow' }, async () => {
   const all = casesAt(writes, [
     { effect: 500, lasts: 'repeats' },
     { effect: 503, lasts: 'requests' },
@@ -100,7 +100,7 @@ it.concurrent('reverts, or says what to do, when the API server keeps failing', 
   );
 });
 
-it.concurrent('goes on by itself when the API server comes back in time', async () => {
+it.concurrent('goes on by itself when the API server comes back in time', { tags: 'slow' }, async () => {
   const cases = casesAt(
     writes.filter((each) => !isJournal(each)),
     [{ effect: 503, lasts: 'writes' }],

@@ -62,7 +62,7 @@ it('executes once when Valkey is killed during a run', async () => {
   await tryAll('Valkey killed during execution', ended, 3, ({ site, plan }) => expectExecutedOnce(site, plan));
 });
 
-it('finishes a run whose start Valkey has forgotten', async () => {
+it('finishes a run whose start Valkey has forgotten', { tags: 'slow' }, async () => {
   const [data, copy] = [join(rig.valkey.folder, 'appendonlydir'), await lab.folder({})];
   const site = await rig.stage({ runbook: 'restore-field', major: 3 });
   await rig.worker.stop('SIGTERM');

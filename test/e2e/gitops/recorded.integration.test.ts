@@ -153,7 +153,7 @@ it.concurrent.for(['flux-hotfix', 'argocd-drifted'])(
   },
 );
 
-describe.concurrent('a plan says when a controller takes it back', () => {
+describe.concurrent('a plan says when a controller takes it back', { tags: 'slow' }, () => {
   const setImage = `  - action: patch\n    with: {object: Deployment/web, field: "${IMAGE_FIELD}", value: "web:fix"}\n`;
   const restored = new Map();
   const runbooks = {

@@ -80,7 +80,7 @@ it("refuses to remove the config's report", async () => {
   expect((await reportQueues(store.database).reports.getJobSchedulers()).map(({ key }) => key)).toEqual(['watch']);
 });
 
-it('finishes a report whose worker was killed, and repeats none of it', async () => {
+it('finishes a report whose worker was killed, and repeats none of it', { tags: 'slow' }, async () => {
   const drifted = await stageDrift(Array.from({ length: 16 }, (_, index) => `app-${index}`));
   await chat.ask(`report add long cron=@yearly scope=lab/${drifted.namespace}`, 'Report added');
   const report = await chat.ask('report now long', 'Report long: 16 new');
