@@ -36,7 +36,9 @@ export class NodeApi {
   /** Reports every object, then every change, until closed. An object may be reported twice. */
   watch<T>(path: string, changed: (object: T, deleted: boolean) => Promise<unknown> | void): void {
     const follow = async (): Promise<void> => {
-      const response = await this.open('GET', `${path}${path.includes('?') ? '&' : '?'}watch=1&timeoutSeconds=86400`);
+      // Without a version, the server waits for its cache to catch up with etcd, which this etcd may never confirm.
+      const query = 'watch=1&resourceVersion=0&timeoutSeconds=86400';
+      const response = await this.open('GET', `${path}${path.includes('?') ? '&' : '?'}${query}`);
       for await (const line of createInterface(response)) {
         const { type, object } = JSON.parse(line) as { type?: string; object: T };
         if (type && type !== 'ERROR') changed(object, type === 'DELETED')?.catch((error) => this.report(error));
