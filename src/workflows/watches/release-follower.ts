@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { LimitFunction } from 'p-limit';
-import { canonicalJson } from '../../model/manifest/json.js';
+import { canonicalJson, same } from '../../model/manifest/json.js';
 import type { ReleaseName } from '../../model/release/marks.js';
 import type { Config } from '../../platform/config/config.js';
 import type { WatchSettings } from '../../platform/config/schema.js';
@@ -80,9 +80,10 @@ export class ReleaseFollower {
     const noted = (since: number): ReleaseProgress =>
       changes.reduce((progress, change) => noteChange(progress, change, since), this.progress);
 
-    const isFresh = !this.watched;
     const isByFlux = noted(0).unfinished.some((each) => each.isByFlux);
-    const watched = (this.watched ??= await readWatchedRelease(await openCluster(), watch.scope, this.name, isByFlux));
+    const read = async (): Promise<WatchedRelease | undefined> =>
+      readWatchedRelease(await openCluster(), watch.scope, this.name, isByFlux);
+    const watched = (this.watched ??= await read());
     if (!watched) {
       await this.keep(noProgress, [], changes.length);
       return undefined;
@@ -92,10 +93,10 @@ export class ReleaseFollower {
     const check = new DeployCheck({ watched, since, now, channel: watch.channel, config }, noted(since), this.memory);
     const pauseMs = await runCheck(check);
     check.problems.forEach(report);
-    // The connection may have died in silence, so nothing is said on records that were read earlier.
-    if (check.messages.length > 0 && !isFresh) {
-      this.watched = undefined;
-      return this.check();
+    // If a deploy has begun since the records were read, what it wrote would be blamed on a hand edit of the last one.
+    if (check.messages.length > 0) {
+      this.watched = await read();
+      if (!same(this.watched?.history.map(stampOf), watched.history.map(stampOf))) return this.check();
     }
     await this.keep(check.progress, check.messages, changes.length);
     return pauseMs;

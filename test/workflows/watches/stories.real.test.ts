@@ -152,6 +152,18 @@ describe('one replica', () => {
     );
   });
 
+  it('does not blame a revision for the deploy that began while its pods were being read', async ({ expect }) => {
+    const trap = proxy.inject(shop, { at: ({ path }) => /\/deployments\/raced\b/.test(path), effect: 'hold-before' });
+    await deploy('raced');
+    await waitFor('the check of the first revision', () => trap.sprung);
+    await deploy('raced', tag('crash'));
+    await waitFor('the third crash', async () =>
+      (await podLab.pods(shop)).some(({ status }) => status.containerStatuses?.[0].restartCount > 2),
+    );
+    await trap.release();
+    expect(await announced('raced')).toContain('Helm marked revision 2 as deployed');
+  });
+
   it('still announces with an account that may not watch, and says what that lacks', async ({ expect }) => {
     await bot.stop();
     bot = await site.addBot(
@@ -161,6 +173,6 @@ describe('one replica', () => {
     await deploy('listed', invalid);
     expect(await announced('listed')).toContain('Revision 1 failed');
     expect(await bot.metrics()).toContain('kedge_watch_up{watch="deploys",cluster="lab",driver="secret"} 0');
-    expect(site.slack.messages.filter(({ threadTs }) => !threadTs)).toHaveLength(4);
+    expect(site.slack.messages.filter(({ threadTs }) => !threadTs)).toHaveLength(5);
   });
 });
