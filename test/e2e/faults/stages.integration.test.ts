@@ -29,11 +29,14 @@ beforeAll(async () => {
   const runbookFolders = [await lab.folder({ 'staged.yaml': runbookText('staged', staged) })];
   rig = await startRig({ config: { ...configWith(), runbookFolders }, env: { KEDGE_LEASE: LEASE } });
   worker = await rig.addWorker({ lease: LEASE });
-  const run = await begin({ major: 4 });
-  await finish(run);
-  writes = rig.proxy
-    .writesIn(run.site.namespace)
-    .map(({ write, summary }) => ({ write, summary: summary.replace(run.id, 'ID') }));
+  const found = (isFull ? [3, 4] : [4]).map(async (major) => {
+    const run = await begin({ major });
+    await finish(run);
+    return rig.proxy
+      .writesIn(run.site.namespace)
+      .map(({ write, summary }) => ({ major, write, summary: summary.replace(run.id, 'ID') }));
+  });
+  writes = (await Promise.all(found)).flat();
 });
 afterAll(() => rig.stop());
 
@@ -54,7 +57,8 @@ const fixedOf = async (site) =>
   (await site.api('GET', `/api/v1/namespaces/${site.namespace}/configmaps/settings`)).data.fixed;
 const offered = ({ plan }, label) =>
   waitFor(`${label} in ${runIdOf(plan)}`, () => buttonsOf(plan).includes(label), PATIENCE_MS);
-const isInSecondStage = (write) => write >= writes.find(({ summary }) => summary.endsWith('ID-2')).write;
+const isInSecondStage = ({ write, major }) =>
+  write >= writes.find((each) => each.major === major && each.summary.endsWith('ID-2')).write;
 
 /** While it waits, the first stage is whole, Helm is free, and the second has not begun. */
 async function expectBetween(site) {
@@ -97,21 +101,22 @@ async function killWorker() {
 }
 
 it('finishes both stages after a SIGKILL before or after any write of either', async () => {
-  const cases = [
-    ['hold-before', 3],
-    ['hold-after', 4],
-  ].flatMap(([effect, major]) =>
-    writes.map((point) => ({ ...point, effect, major, name: `${effect} at write ${point.write} (${point.summary})` })),
+  const cases = ['hold-before', 'hold-after'].flatMap((effect) =>
+    writes.map((point) => ({
+      ...point,
+      effect,
+      name: `Helm ${point.major}, ${effect} at write ${point.write} (${point.summary})`,
+    })),
   );
   // The last write of a stage ends its journal, and Redis has yet to hear of that.
-  const isBoundary = ({ write, effect }) =>
-    effect === 'hold-after' && isInSecondStage(write + 1) && !isInSecondStage(write);
-  const chosen = new Set([...cases.filter(isBoundary), ...subset(cases, 2, ({ write }) => isInSecondStage(write))]);
+  const isBoundary = (each) =>
+    each.effect === 'hold-after' && isInSecondStage({ ...each, write: each.write + 1 }) && !isInSecondStage(each);
+  const chosen = new Set([...cases.filter(isBoundary), ...subset(cases, 2, isInSecondStage)]);
   for (const batch of batchesOf([...chosen])) {
     const held = await Promise.all(
       batch.map(async (each) => {
         const run = await begin(each);
-        if (isInSecondStage(each.write)) await pressDone(run);
+        if (isInSecondStage(each)) await pressDone(run);
         await rig.sprung(run.trap);
         return run;
       }),
@@ -187,7 +192,9 @@ it('repeats no stage after Redis is restored to before it', { tags: 'slow' }, as
 
 it('resumes a terminal that is killed in either stage or at its prompt', { tags: 'slow' }, async () => {
   const env = { KUBECONFIG: rig.proxy.kubeconfig, KEDGE_CONFIG: rig.env.KEDGE_CONFIG };
-  const kinds = [...new Set(writes.map(({ summary }) => summary))].filter((summary) => !summary.includes('events'));
+  const kinds = [...new Set(writes.flatMap(({ major, summary }) => (major === 4 ? summary : [])))].filter(
+    (summary) => !summary.includes('events'),
+  );
   const atPrompt = { name: 'at the prompt' };
   const cases = [
     atPrompt,
