@@ -41,7 +41,7 @@ it.concurrent('gets past any write that fails once, hangs and lands late, or los
 function expectExactState(text, { history, live }, site) {
   const status = history[2]?.split(' ')[1];
   if (site.runbook !== 'reapply')
-    expect(text).toContain(status ? `Revision 3 is ${status}` : 'Revision 3 is not there');
+    expect(text).toContain(status ? `Revision 3 is ${status}` : 'Revision 3 does not exist');
   const claims = [...text.matchAll(/(In effect|Not in effect): (?:Update|Create|Delete) (\S+)/g)];
   expect(claims.length).toBeGreaterThan(0);
   for (const [line, verdict, object] of claims)
