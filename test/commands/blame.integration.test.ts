@@ -79,7 +79,11 @@ it.each([
   ['back', image, 'a rollback to revision 1, in which the supplied value tag changed'],
   ['unset', image, 'the supplied value tag went missing'],
   ['scaled', 'spec.replicas', 'the supplied value replicaCount was set'],
-  ['chance', 'spec.replicas', 'the exact cause is unknown: supplied values changed (retries), but none matches the field'],
+  [
+    'chance',
+    'spec.replicas',
+    'the exact cause is unknown: supplied values changed (retries), but none matches the field',
+  ],
   ['lookup', 'spec.replicas', 'the same stored chart and values rendered differently'],
 ])('gives the input for %s', async (name, field, input) => {
   expect((await blame(name, 'Deployment/web', field)).json.fields[0].input).toContain(input);
