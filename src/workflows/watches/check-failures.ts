@@ -10,7 +10,7 @@ import { failedDeployView, lastSymptomsView, pastErrorView } from './deploy-view
 import { explainDeploy } from './explain-deploy.js';
 import { announcementDelay, type FailedDeploy, failureCandidates } from './failed-deploys.js';
 import { withHandled } from './release-progress.js';
-import { isRestored, maskerOfRecords, readRevision, retryDigestOf } from './watched-release.js';
+import { isRestored, maskerSince, readRevision, retryDigestOf } from './watched-release.js';
 
 /** Announces the revisions that Helm gave up. It gives a pause if one of them is not due yet. */
 export async function checkFailures(check: DeployCheck): Promise<number | undefined> {
@@ -68,7 +68,6 @@ async function explainFailure(
     const explanation = await explainDeploy(check, { pastedError: parsed.revision.description });
     return [...lastSymptomsView(deploy), ...explanation];
   }
-  // An error can quote the old value of a field as well as the new one.
-  const masker = await maskerOfRecords(named!.recorded!, history.slice(Math.max(0, history.indexOf(deploy.ref!) - 1)));
+  const masker = await maskerSince(named!.recorded!, deploy.ref!);
   return [...lastSymptomsView(deploy), ...pastErrorView(address, quoteMessage(masker, errorOf(parsed.revision)))];
 }

@@ -11,7 +11,7 @@ import { explainDeploy } from './explain-deploy.js';
 import { judgeDeploy } from './judge-rollout.js';
 import { readRollout } from './read-rollout.js';
 import { noteChange, unjudgedIn } from './release-progress.js';
-import { maskerOfRecords, readRevision, retryDigestOf } from './watched-release.js';
+import { maskerSince, readRevision, retryDigestOf } from './watched-release.js';
 
 /** A rollout across many nodes can take hours. */
 const LONGEST_ROLLOUT_MS = 120 * MINUTE_MS;
@@ -47,11 +47,11 @@ async function followRollout(
   first: RecordRef,
 ): Promise<void> {
   const { watched, since, now } = check.subject;
-  const { newest: ref, history } = release;
+  const ref = release.newest;
   const version = `${ref.uid}/${ref.resourceVersion}`;
   // Helm writes its record at each hook, which shows that it is alive.
   if (check.memory.rollout?.version !== version) {
-    const masker = await maskerOfRecords(release, history.slice(Math.max(0, history.indexOf(first) - 1)));
+    const masker = await maskerSince(release, first);
     check.memory.rollout = { version, clocks: { starting: check.memory.rollout?.clocks.starting }, masker };
   }
   const followed = check.memory.rollout;

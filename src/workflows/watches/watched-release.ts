@@ -58,10 +58,10 @@ export async function readRevision(cluster: Cluster, ref: RecordRef): Promise<Pa
   return parsed;
 }
 
-/** It knows the secrets of these revisions. */
-export async function maskerOfRecords({ cluster }: Release, refs: readonly RecordRef[]): Promise<Masker> {
+/** It knows the secrets from the revision before `first` on, since an error can quote a field's old value too. */
+export async function maskerSince({ cluster, history }: Release, first: RecordRef): Promise<Masker> {
   const masker = new Masker(cluster.access);
-  for (const ref of refs) {
+  for (const ref of history.slice(Math.max(0, history.indexOf(first) - 1))) {
     const parsed = await readRevision(cluster, ref);
     if (!(parsed instanceof KedgeError)) await attempt(maskerFor([parsed.revision], masker));
   }
