@@ -5,7 +5,7 @@ import { unifiedDiff } from '../manifest/unified-diff.js';
 import { toYaml } from '../manifest/yaml.js';
 import { type Block, codeBlock, labelled, list, note, paragraph } from '../view/view.js';
 import { type InspectionTime, type ShownChange, type ShownPlan, type ShownStep } from './run.js';
-import { isReversible } from './stages.js';
+import { isReversible, stepsThatWrite } from './stages.js';
 import { describeSkipped, inPastTense, withStepName } from './step-title.js';
 
 const CONTEXT_LINES = 2;
@@ -77,9 +77,7 @@ export function summariseSteps({ steps, newRevision, revision }: ShownPlan): str
 
 /** The plan of a run that was applied. Its waits and checks are left to the result, which says what they found. */
 export function doneView(plan: ShownPlan): Block[] {
-  const done = plan.steps
-    .filter(({ verb }) => verb !== 'wait')
-    .map((step) => ({ ...step, title: inPastTense(step.title), restartsPods: false }));
+  const done = stepsThatWrite(plan).map((step) => ({ ...step, title: inPastTense(step.title), restartsPods: false }));
   return [...warningsView('The plan warned', plan), ...done.flatMap(stepView), ...skippedView(plan)];
 }
 

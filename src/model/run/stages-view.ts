@@ -2,7 +2,7 @@ import { asSentence, firstLines } from '../../base/words.js';
 import { heading, labelled, note, paragraph, type Block } from '../view/view.js';
 import { doneView, planView, summariseSteps } from './plan-view.js';
 import { isApplied, isFinished, type LogLine, type ManualStep, type Run, type Stage } from './run.js';
-import { currentStage, hasStages, isReversible, needsJournal, stagesInEffect } from './stages.js';
+import { currentStage, hasStages, isReversible, needsJournal, stagesInEffect, stepsThatWrite } from './stages.js';
 import { inPastTense } from './step-title.js';
 
 type Shown = Pick<Run, 'state' | 'result' | 'plan' | 'stages' | 'stage'>;
@@ -69,7 +69,7 @@ export function manualPromptView(run: Run): Block[] {
 
 export function describeInEffect(run: Run): string[] {
   return stagesInEffect(run).map(({ number, plan }) => {
-    const written = plan.steps.filter(({ verb }) => verb !== 'wait').map(({ title }) => inPastTense(title));
+    const written = stepsThatWrite(plan).map(({ title }) => inPastTense(title));
     const lasting = isReversible(plan) ? '' : ' That cannot be undone.';
     return `In effect from stage ${number}: ${firstLines(written, 4).map(asSentence).join(' ')}${lasting}`;
   });

@@ -1,4 +1,13 @@
-import { isApplied, isFinished, type LogLine, type Person, type Run, type ShownPlan, type Stage } from './run.js';
+import {
+  isApplied,
+  isFinished,
+  type LogLine,
+  type Person,
+  type Run,
+  type ShownPlan,
+  type ShownStep,
+  type Stage,
+} from './run.js';
 
 // A run without a manual step counts as one stage.
 
@@ -66,13 +75,15 @@ export function journalLines({ log }: Run): LogLine[] {
   return log.slice(log.findLastIndex(({ outsideJournal }) => outsideJournal) + 1);
 }
 
+export function stepsThatWrite({ steps }: Pick<ShownPlan, 'steps'>): ShownStep[] {
+  return steps.filter(({ verb }) => verb !== 'wait');
+}
+
 /** The stages that have written something, and left all of it in effect. */
 export function stagesInEffect(run: Run): { number: number; id: string; plan: ShownPlan }[] {
   const done = run.stages?.map((stage) => stage.done && stage.plan) ?? [isApplied(run) && run.plan];
   return done.flatMap((plan, index) =>
-    plan && plan.steps.some(({ verb }) => verb !== 'wait')
-      ? { number: index + 1, id: journalIdOf(run, index + 1), plan }
-      : [],
+    plan && stepsThatWrite(plan).length > 0 ? { number: index + 1, id: journalIdOf(run, index + 1), plan } : [],
   );
 }
 
@@ -86,7 +97,7 @@ export function reversibleStages(run: Run): string[] {
   return stagesInEffect(run)
     .reverse()
     .flatMap(({ id, plan }) => {
-      const objects = plan.steps.filter(({ verb }) => verb !== 'wait').map(({ object }) => object);
+      const objects = stepsThatWrite(plan).map(({ object }) => object);
       if (isReversible(plan) && !objects.some((object) => staying.has(object))) return id;
       for (const object of objects) staying.add(object);
       return [];

@@ -20,7 +20,7 @@ import {
   type ShownPlan,
   type Stage,
 } from '../../model/run/run.js';
-import { allApprovers, journalIdOf, plansOf } from '../../model/run/stages.js';
+import { allApprovers, journalIdOf, plansOf, stepsThatWrite } from '../../model/run/stages.js';
 
 export interface PlacedRun {
   run: Run;
@@ -115,9 +115,9 @@ function describeStage({ manual, plan, done }: Stage): string[] {
 }
 
 /** Only of a plan that is applied is it known that it is what happened. */
-function describePlan({ steps }: ShownPlan, isInEffect: boolean): string[] {
+function describePlan(plan: ShownPlan, isInEffect: boolean): string[] {
   // A field that changes in the record and in the cluster is one change.
-  const changes = unique(steps.filter(({ verb }) => verb !== 'wait').flatMap(describeStep));
+  const changes = unique(stepsThatWrite(plan).flatMap(describeStep));
   return isInEffect ? changes : changes.map((change) => `Planned: ${change}`);
 }
 
