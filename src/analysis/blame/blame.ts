@@ -4,7 +4,7 @@ import { formatPath, type Path } from '../../model/manifest/field-path.js';
 import { covers, getField } from '../../model/manifest/fields.js';
 import { type Json, type JsonObject, same, type Value } from '../../model/manifest/json.js';
 import type { Masker } from '../../model/masking/masker.js';
-import { matchingInputs } from '../../sources/helm/cause.js';
+import { matchingInputs } from '../../sources/values/cause.js';
 import type { ParsedRevision } from '../../sources/helm/revision.js';
 import { describeAttempts, describeInput, describeWhen, type Step } from '../explain/history/steps.js';
 

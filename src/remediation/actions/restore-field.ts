@@ -6,7 +6,7 @@ import { formatPath, type Path } from '../../model/manifest/field-path.js';
 import { assertFieldExists, copyField, getField, setField } from '../../model/manifest/fields.js';
 import { isBlank, same, type Value } from '../../model/manifest/json.js';
 import { findObject, objectIn, type ObjectRef } from '../../model/manifest/object-ref.js';
-import { matchingInputs } from '../../sources/helm/cause.js';
+import { matchingInputs } from '../../sources/values/cause.js';
 import type { Revision } from '../../sources/helm/revision.js';
 import { fieldParameter, objectParameter, revisionParameter } from '../engine/parameters.js';
 import type { Planner } from '../engine/plan/planner.js';

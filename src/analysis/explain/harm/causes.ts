@@ -4,7 +4,7 @@ import { formatPath } from '../../../model/manifest/field-path.js';
 import { covers, getField } from '../../../model/manifest/fields.js';
 import { isBlank } from '../../../model/manifest/json.js';
 import { formatObject } from '../../../model/manifest/object-ref.js';
-import { describeCause, findCause } from '../../../sources/helm/cause.js';
+import { describeCause, findCause } from '../../../sources/values/cause.js';
 import { templateOf, valuesNamedIn } from './chart-templates.js';
 import type { Damage, TracedDamage } from './damage.js';
 import {

@@ -3,7 +3,7 @@ import { DAY_MS } from '../../../base/words.js';
 import type { ManifestObject } from '../../../model/manifest/documents.js';
 import type { JsonObject } from '../../../model/manifest/json.js';
 import { identityOf, type ObjectRef } from '../../../model/manifest/object-ref.js';
-import { chartDifferences } from '../../../sources/helm/cause.js';
+import { chartDifferences } from '../../../sources/values/cause.js';
 import type { ParsedRevision, Revision } from '../../../sources/helm/revision.js';
 import { isRollback } from '../history/chart-history.js';
 import { describeWhen, type Step, stepsTo } from '../history/steps.js';

@@ -3,7 +3,7 @@ import { diffFields } from '../../../model/manifest/field-diff.js';
 import { formatPath, lastKey, type Path } from '../../../model/manifest/field-path.js';
 import { dig, isBlank, type Json, type JsonObject, textAt } from '../../../model/manifest/json.js';
 import { isKind } from '../../../model/manifest/object-ref.js';
-import { matchingInputs } from '../../../sources/helm/cause.js';
+import { matchingInputs } from '../../../sources/values/cause.js';
 import type { LiveObject } from '../../../sources/helm/live-objects.js';
 import type { ParsedRevision } from '../../../sources/helm/revision.js';
 import { type Harm, harmOfDropping } from '../../diff/load-bearing.js';

@@ -1,6 +1,6 @@
 import { listOf } from '../../../base/words.js';
 import type { FieldChange } from '../../../model/manifest/field-diff.js';
-import { describeCause, findCause } from '../../../sources/helm/cause.js';
+import { describeCause, findCause } from '../../../sources/values/cause.js';
 import { isPending } from '../../../sources/helm/record-ref.js';
 import type { ParsedRevision, Revision } from '../../../sources/helm/revision.js';
 

@@ -9,7 +9,7 @@ import { formatObject, refOf } from '../../../model/manifest/object-ref.js';
 import { formatValue } from '../../../model/manifest/show.js';
 import { isSameRelease, releaseOf } from '../../../model/release/marks.js';
 import { compareObject, isHarmless } from '../../../model/schema/compare.js';
-import { findCause, rendersAs } from '../../../sources/helm/cause.js';
+import { findCause, rendersAs } from '../../../sources/values/cause.js';
 import { placesIn } from './complaints.js';
 import type { RefusedObject, RefusedWrite } from './refusal.js';
 

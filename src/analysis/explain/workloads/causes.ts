@@ -1,6 +1,6 @@
 import { formatPath } from '../../../model/manifest/field-path.js';
 import { identityOf } from '../../../model/manifest/object-ref.js';
-import { findCause } from '../../../sources/helm/cause.js';
+import { findCause } from '../../../sources/values/cause.js';
 import { suppliedPart } from './inputs.js';
 import type { TracedWorkload } from './way-back.js';
 

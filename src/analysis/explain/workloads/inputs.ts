@@ -1,7 +1,7 @@
 import { fieldsOf } from '../../../model/manifest/field-diff.js';
 import { getField } from '../../../model/manifest/fields.js';
 import { isObject } from '../../../model/manifest/json.js';
-import { findCause } from '../../../sources/helm/cause.js';
+import { findCause } from '../../../sources/values/cause.js';
 import type { Origin } from './origin.js';
 import type { Suspect } from './suspects.js';
 

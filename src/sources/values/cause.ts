@@ -4,7 +4,7 @@ import { changeKind, diffFields, type FieldChange, fieldsOf } from '../../model/
 import { formatPath, lastKey, type Path } from '../../model/manifest/field-path.js';
 import { getField } from '../../model/manifest/fields.js';
 import { isBlank, isObject, listAt, same, type Value } from '../../model/manifest/json.js';
-import type { Revision } from './revision.js';
+import type { Revision } from '../helm/revision.js';
 
 /** Which input made a field differ between two revisions, as far as their records show. */
 export type Cause =
