@@ -17,6 +17,7 @@ export const noConfig: Config = {
   reports: [],
   alerts: [],
   watches: [],
+  repositories: [],
   runbookFolders: [],
   requestsPerMinute: 120,
 };

@@ -5,6 +5,7 @@ import { parsePath } from '../../model/manifest/field-path.js';
 import { parseObject } from '../../model/manifest/object-ref.js';
 import { isConstraint } from '../../model/release/versions.js';
 import { nextTick } from './cron.js';
+import { releasePattern, repositorySchema } from './repository-schema.js';
 import { parsedBy, writtenText } from './yaml-file.js';
 
 const name = z.string().min(1);
@@ -66,11 +67,7 @@ const environment = z.strictObject({
 
 const expectation = z
   .strictObject({
-    release: z
-      .string()
-      .regex(/^[^/]+(\/[^/]+){0,2}$/, 'must be [[cluster/]namespace/]name')
-      .optional()
-      .describe('`[[cluster/]namespace/]name`; `*` is a wildcard.'),
+    release: releasePattern.optional(),
     chartVersion: writtenText
       .refine(isConstraint, 'must be a version or a range')
       .optional()
@@ -166,6 +163,10 @@ export const configSchema = z
     reports: z.array(reportSchema).default([]).describe('Scheduled reports.'),
     alerts: z.array(alertRoute).default([]).describe("Where Alertmanager's alerts go. The first match wins."),
     watches: z.array(watch).default([]).describe('Scopes whose failed deploys are explained in a channel, unasked.'),
+    repositories: z
+      .array(repositorySchema)
+      .default([])
+      .describe("Where each release's values are kept, for pull requests. The first match wins."),
     runbookFolders: z.array(name).default([]).describe("The team's own runbooks, relative to the config file."),
     requestsPerMinute: z.int().min(1).default(120).describe('Commands and clicks that one person may send.'),
   })
@@ -184,14 +185,17 @@ export const configSchema = z
         complain(['environments', key, 'allowLogs'], 'cannot be set with hideFreeText, since a log is free text');
     }
     const clusters = Object.keys(config.clusters);
-    config.expect.forEach(({ release, cluster = release?.split('/').at(-3) }, index) => {
-      // An expectation of a misspelt cluster would never be checked.
-      if (cluster && clusters.length > 0 && !clusters.some((each) => matchesGlob(cluster, each)))
-        complain(
-          ['expect', index, release ? 'release' : 'cluster'],
-          `names none of the clusters: ${clusters.join(', ')}`,
-        );
-    });
+    for (const section of ['expect', 'repositories'] as const) {
+      const entries: { release?: string; cluster?: string }[] = config[section];
+      entries.forEach(({ release, cluster = release?.split('/').at(-3) }, index) => {
+        // An entry for a misspelt cluster would never apply.
+        if (cluster && clusters.length > 0 && !clusters.some((each) => matchesGlob(cluster, each)))
+          complain(
+            [section, index, release ? 'release' : 'cluster'],
+            `names none of the clusters: ${clusters.join(', ')}`,
+          );
+      });
+    }
     const unasked = [
       ...config.alerts.map(({ cluster, channel }, index) => ({
         at: ['alerts', index],
