@@ -10,7 +10,7 @@ import { ListCursor } from './list-cursor.js';
 /** The object, undefined if it does not exist, or why it cannot be read. */
 export type Reading = JsonObject | undefined | KedgeError;
 
-export interface WantedObject {
+export interface ObjectToRead {
   ref: ObjectRef;
   /** Whether a list is likely to reach it with little waste. */
   isListed: boolean;
@@ -45,7 +45,7 @@ export class ObjectReader {
   }
 
   /** In the order of `wanted`. Later calls should ask for later namespaces. */
-  async read(wanted: readonly WantedObject[]): Promise<Reading[]> {
+  async read(wanted: readonly ObjectToRead[]): Promise<Reading[]> {
     const { cluster } = this;
     const readings = new Map<ObjectRef, Reading>();
     const listIn = async (namespace: string | undefined, refs: ObjectRef[]): Promise<void> => {
