@@ -1,4 +1,4 @@
-import { type ChildProcess, spawn } from 'node:child_process';
+import { type ChildProcess, spawn, type SpawnOptions } from 'node:child_process';
 import { once } from 'node:events';
 import { closeSync, openSync } from 'node:fs';
 import { type AddressInfo, createServer } from 'node:net';
@@ -39,9 +39,17 @@ export async function runProgram(
 }
 
 /** Starts a server that logs to a file and dies with this process. */
-export function startDaemon(program: string, args: readonly string[], log: string, env?: NodeJS.ProcessEnv): Daemon {
+export function startDaemon(
+  program: string,
+  args: readonly string[],
+  log: string,
+  env?: NodeJS.ProcessEnv,
+  options: Pick<SpawnOptions, 'cwd' | 'uid' | 'gid'> = {},
+): Daemon {
   const output = openSync(log, 'a');
-  const child = track(spawn(program, args, { stdio: ['ignore', output, output], env: { ...process.env, ...env } }));
+  const child = track(
+    spawn(program, args, { ...options, stdio: ['ignore', output, output], env: { ...process.env, ...env } }),
+  );
   closeSync(output);
   const exited = once(child, 'exit');
   return {

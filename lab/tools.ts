@@ -14,6 +14,7 @@ export const tools = {
   helm4: installed('base', 'helm'),
   valkey: installed('base', 'valkey-server'),
   flux: installed('base', 'flux'),
+  gitea: installed('gitea', 'gitea'),
   argocd: installed('gitops', 'argocd'),
   tofu: installed('gitops', 'tofu'),
   alertmanager: installed('alertmanager', 'alertmanager'),

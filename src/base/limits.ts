@@ -10,6 +10,9 @@ export const limits = {
   configBytes: MIB,
   /** About a thousand alerts. */
   hookBodyBytes: MIB,
+  /** A values file in a repository. */
+  repositoryFileBytes: MIB,
+  forgeAnswerBytes: 16 * MIB,
   yamlDepth: 200,
   yamlAliases: 10_000,
   /** Values in one YAML document, once its aliases are expanded. */

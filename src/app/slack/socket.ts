@@ -2,8 +2,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { SocketModeReceiver, webApi } from '@slack/bolt';
 import type { Logger } from 'pino';
 import { KedgeError } from '../../base/errors.js';
+import { proxyOf } from '../../platform/config/proxy.js';
 import { boltLogger, SlackClient } from '../../platform/slack-api/api.js';
-import { proxyOf } from '../../platform/slack-api/proxy.js';
 import { describeFailure, slackRefusal } from '../../platform/slack-api/refusals.js';
 import { backOff } from '../../platform/slack-api/retry.js';
 

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { type Logger as BoltLogger, LogLevel, webApi } from '@slack/bolt';
 import type { Logger } from 'pino';
 import { KedgeError, messageOf } from '../../base/errors.js';
-import { proxyOf } from './proxy.js';
+import { proxyOf } from '../config/proxy.js';
 import { kindOfFailure, pauseAfter, retryAfterMs } from './retry.js';
 
 const SLACK_DEADLINE_MS = 10_000;

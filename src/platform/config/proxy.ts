@@ -1,7 +1,7 @@
 import { type Dispatcher, EnvHttpProxyAgent } from 'undici';
 import { KedgeError } from '../../base/errors.js';
 
-/** The way to Slack under `HTTPS_PROXY` and `NO_PROXY`. Undefined means directly. */
+/** The way to Slack or a forge under `HTTPS_PROXY` and `NO_PROXY`. Undefined means directly. */
 export function proxyOf(env: NodeJS.ProcessEnv): Dispatcher | undefined {
   const given = env.HTTPS_PROXY || env.https_proxy;
   if (!given) return undefined;
