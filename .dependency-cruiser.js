@@ -43,7 +43,7 @@ const rows = [
   ['platform/clusters', 'platform/slack-api', 'platform/forges'],
   ['platform/kube', 'platform/redis', 'platform/config'],
   ['model/run'],
-  ['model/finding', 'model/field-ownership'],
+  ['model/finding', 'model/field-ownership', 'model/values-file'],
   ['model/release', 'model/schema', 'model/masking'],
   ['model/manifest', 'model/credentials', 'model/view'],
   ['base'],

@@ -5,7 +5,7 @@ import type { Path } from './field-path.js';
 import { type FieldEdit, getField, locate, setField } from './fields.js';
 import { type Json, type JsonObject, same } from './json.js';
 import { parseYaml, toYaml } from './yaml.js';
-import { type Entry, followEntries } from './yaml-entries.js';
+import { type Entry, followEntries, insertEntry, removeEntry, shiftLines } from './yaml-entries.js';
 
 /** JavaScript would round such a number, and reading back could not tell. */
 const LARGE_NUMBER = /(?<![\w"'.-])-?\d{16,}(?![\w"'.])/;
@@ -75,7 +75,7 @@ function editLines(
   const { siblings } = found;
   const target = trail.length === path.length ? trail.at(-1) : undefined;
   const removes = target && (getField(wanted, path) === undefined || shrinks(wanted, path, siblings));
-  if (removes && siblings.length > 1) return remove(text, target, siblings);
+  if (removes && siblings.length > 1) return removeEntry(text, target, siblings);
 
   const inserts = isNew && siblings.length > 0;
   const depth = inserts ? trail.length + 1 : removes ? trail.length - 1 : trail.length;
@@ -93,16 +93,14 @@ function editLines(
   const column = (replaced ?? siblings[0]!).column;
   const lines =
     model && copied
-      ? shift(model.text.slice(copied.start, copied.end), column - copied.column)
-      : shift(renderEntry(key, value, flow), column);
+      ? shiftLines(model.text.slice(copied.start, copied.end), column - copied.column)
+      : shiftLines(renderEntry(key, value, flow), column);
   if (replaced) return text.slice(0, replaced.start) + lines + text.slice(replaced.end);
 
   const earlier = copied && original.siblings.filter(({ start }) => start < copied.start).map((entry) => entry.key);
   const previous =
     typeof key === 'number' ? siblings[key - 1] : siblings.findLast((entry) => earlier?.includes(entry.key) ?? true);
-  const indent = ' '.repeat(column);
-  if (previous) return text.slice(0, previous.end) + indent + lines + text.slice(previous.end);
-  return text.slice(0, siblings[0]!.start) + lines + indent + text.slice(siblings[0]!.start);
+  return insertEntry(text, lines, siblings, previous);
 }
 
 function shrinks(wanted: JsonObject, path: Path, siblings: Entry[]): boolean {
@@ -110,23 +108,9 @@ function shrinks(wanted: JsonObject, path: Path, siblings: Entry[]): boolean {
   return Array.isArray(list) && list.length < siblings.length;
 }
 
-function remove(text: string, entry: Entry, siblings: Entry[]): string {
-  const lineStart = entry.start - entry.column;
-  if (text.slice(lineStart, entry.start).trim() === '') return text.slice(0, lineStart) + text.slice(entry.end);
-  // The first key of a list item shares its line with the dash.
-  return text.slice(0, entry.start) + text.slice(siblings[1]!.start);
-}
-
 function renderEntry(key: Path[number], value: Json, flow: boolean): string {
   const wrap = (inner: Json): string => toYaml(typeof key === 'string' ? { [key]: inner } : [inner]);
   return flow ? wrap(null).replace(/null\n$/, () => `${toYaml([value], { flow }).trim().slice(1, -1)}\n`) : wrap(value);
-}
-
-/** Moves every line but the first, which starts wherever it is put. */
-function shift(lines: string, columns: number): string {
-  const terminated = lines.endsWith('\n') ? lines : `${lines}\n`;
-  if (columns >= 0) return terminated.replace(/\n(?=[^\r\n])/g, `\n${' '.repeat(columns)}`);
-  return terminated.replace(new RegExp(`\\n {0,${-columns}}`, 'g'), '\n');
 }
 
 function rewriteDocument(text: string, wanted: JsonObject): string | undefined {

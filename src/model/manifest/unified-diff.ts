@@ -13,9 +13,14 @@ interface Edit {
 /** Unified diff hunks of two values, written as YAML with sorted keys. Mask them first. */
 export function unifiedDiff(before: Value, after: Value, context: number): string {
   const [old, fresh] = [linesOf(before), linesOf(after)];
+  return writeHunks(old, fresh, keptLines(old, fresh), context);
+}
+
+/** Unified diff hunks of two texts, in which the lines of `kept` count as unchanged. */
+export function writeHunks(old: string[], fresh: string[], kept: readonly LinePair[], context: number): string {
   const hunks: Edit[][] = [];
   let start: LinePair = [0, 0];
-  for (const end of [...keptLines(old, fresh), [old.length, fresh.length] as LinePair]) {
+  for (const end of [...kept, [old.length, fresh.length] as LinePair]) {
     if (end[0] > start[0] || end[1] > start[1]) {
       const last = hunks.at(-1);
       if (last && start[0] - last.at(-1)!.end[0] <= 2 * context) last.push({ start, end });

@@ -10,7 +10,7 @@ export interface Entry {
   node: unknown;
 }
 
-export function parseLayout(text: string): unknown {
+function parseLayout(text: string): unknown {
   return parseDocument(text, { schema: 'failsafe', uniqueKeys: false }).contents;
 }
 
@@ -27,7 +27,10 @@ export function entriesOf(node: unknown, text: string): Entry[] {
     );
   }
   if (isSeq(node) && !node.flow) {
-    return (node.items as Node[]).map((item, index) => entry(index, text.lastIndexOf('-', item.range![0] - 1), item));
+    const dashes = dashesOf(node);
+    return (node.items as Node[]).map((item, index) =>
+      entry(index, dashes[index] ?? text.lastIndexOf('-', item.range![0] - 1), item),
+    );
   }
   return [];
 }
@@ -42,6 +45,34 @@ export function followEntries(text: string, path: Path): { trail: Entry[]; sibli
     if (trail.push(entry) < path.length) siblings = entriesOf(entry.node, text);
   }
   return { trail, siblings };
+}
+
+/** `lines` are shifted to the siblings' column already. They go after `previous`, or else first. */
+export function insertEntry(text: string, lines: string, siblings: Entry[], previous?: Pick<Entry, 'end'>): string {
+  const { start, column } = siblings[0]!;
+  const indent = ' '.repeat(column);
+  if (previous) return text.slice(0, previous.end) + indent + lines + text.slice(previous.end);
+  return text.slice(0, start) + lines + indent + text.slice(start);
+}
+
+export function removeEntry(text: string, entry: Entry, siblings: Entry[]): string {
+  const lineStart = entry.start - entry.column;
+  if (text.slice(lineStart, entry.start).trim() === '') return text.slice(0, lineStart) + text.slice(entry.end);
+  // The first key of a list item shares its line with the dash.
+  return text.slice(0, entry.start) + text.slice(siblings[1]!.start);
+}
+
+/** Moves every line but the first, which starts wherever it is put. */
+export function shiftLines(lines: string, columns: number): string {
+  const terminated = lines.endsWith('\n') ? lines : `${lines}\n`;
+  if (columns >= 0) return terminated.replace(/\n(?=[^\r\n])/g, `\n${' '.repeat(columns)}`);
+  return terminated.replace(new RegExp(`\\n {0,${-columns}}`, 'g'), '\n');
+}
+
+/** Known only where the text was parsed with its tokens. A search for the dash can meet one in a comment or an anchor. */
+function dashesOf({ srcToken }: Node): number[] {
+  const tokens = srcToken?.type === 'block-seq' ? srcToken.items.flatMap(({ start }) => start) : [];
+  return tokens.filter(({ type }) => type === 'seq-item-ind').map(({ offset }) => offset);
 }
 
 function endOf(node: unknown): number {

@@ -115,7 +115,12 @@ export class Masker {
 
   /** Whether it holds a secret. Free text is none. */
   hides(kind: string, path: Path, value: Value, root?: Value): boolean {
-    return !same(value, this.mask(kind, path, value, root, undefined));
+    return !same(value, this.withoutSecrets(kind, path, value, root));
+  }
+
+  /** Tells where the secrets are. It leaves free text, so it is not for showing. */
+  withoutSecrets(kind: string, path: Path, value: Value, root?: Value): Value {
+    return this.mask(kind, path, value, root, undefined);
   }
 
   /** Whether it is one of the learned secrets. A plan may depend on this: it does not change when masking does. */
