@@ -4,10 +4,10 @@ import { formatPath } from '../manifest/field-path.js';
 import { getField, setField } from '../manifest/fields.js';
 import { isBlank, isObject, type Json, type JsonObject, same } from '../manifest/json.js';
 import { editDocument } from './edit-document.js';
-import { findValues, type ValuesFile, type ValuesPlace } from './find-values.js';
+import { locateValues, type ValuesFile, type ValuesPlace } from './locate-values.js';
 import { tryReadDocuments } from './layout.js';
 import { withLineEndsOf, withPlainLineEnds } from './line-ends.js';
-import { mergeChange, type ValuesChange } from './merge-change.js';
+import { mergeChange, type WantedValues } from './merge-change.js';
 import { disguiseOf, encryptedRefusal, readPlainFile, templateRefusal } from './unfit-files.js';
 import { editsBetween } from './value-edits.js';
 
@@ -22,11 +22,11 @@ export interface EditedFile {
  * The file with a change of values made in it, and every other line as it was. The result is read again as Helm
  * reads it. If anything else differs, it refuses: it never writes a file anew.
  */
-export function editValuesFile(file: ValuesFile, change: ValuesChange): EditedFile {
+export function editValuesFile(file: ValuesFile, change: WantedValues): EditedFile {
   const { name } = file;
   const plain = withPlainLineEnds(file.text);
   const documents = readPlainFile(plain, name);
-  const place = findValues(documents, file);
+  const place = locateValues(documents, file);
   const document = documents[place.index] ?? {};
   const held = getField(document, place.path) ?? {};
   const where = place.path.length > 0 ? `${formatPath(place.path)} of ${name}` : name;
@@ -50,12 +50,12 @@ interface NewValues {
 }
 
 /** Argo CD's `values` is a text that holds YAML. */
-function changeText(text: string, change: ValuesChange, name: string): NewValues {
+function changeText(text: string, change: WantedValues, name: string): NewValues {
   const edited = editValuesFile({ name, text }, change);
   return { value: edited.text, warnings: edited.warnings };
 }
 
-function changeMap(held: Json, change: ValuesChange, name: string): NewValues {
+function changeMap(held: Json, change: WantedValues, name: string): NewValues {
   if (!isObject(held)) {
     if (disguiseOf(held) === 'ciphertext') throw encryptedRefusal(name, 'as a whole');
     if (disguiseOf(held) === 'placeholder') throw templateRefusal(name, 'it is filled in before Helm reads it');

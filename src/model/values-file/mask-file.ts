@@ -4,7 +4,7 @@ import { getField, setField, step } from '../manifest/fields.js';
 import { isObject, type Json, type JsonObject, same, textAt, type Value } from '../manifest/json.js';
 import { readWord } from '../manifest/yaml-schema.js';
 import { HIDDEN } from '../masking/free-texts.js';
-import type { ValuesPlace } from './find-values.js';
+import type { ValuesPlace } from './locate-values.js';
 import { childrenOf, isNullNode, layoutsOf, lineEndAt, readDocuments, splice } from './layout.js';
 import { withPlainLineEnds } from './line-ends.js';
 import { isBlockText } from './scalar-edits.js';

@@ -4,7 +4,7 @@ import { child, isBlank, isObject, type JsonObject, keysOfEither, same, type Val
 import { disguiseOf, encryptedRefusal, templateRefusal } from './unfit-files.js';
 
 /** A release's supplied values as its source last deployed them, and the same with a fix. Neither is masked. */
-export interface ValuesChange {
+export interface WantedValues {
   supplied: JsonObject;
   wanted: JsonObject;
 }
@@ -17,7 +17,7 @@ export interface MergedValues {
 }
 
 /** The file's values with just the fix made in them. Whatever else differs from the release stays as the file has it. */
-export function mergeChange(inFile: JsonObject, { supplied, wanted }: ValuesChange, name: string): MergedValues {
+export function mergeChange(inFile: JsonObject, { supplied, wanted }: WantedValues, name: string): MergedValues {
   const [setElsewhere, notRemoved]: [string[], string[]] = [[], []];
   const merge = (held: Value, before: Value, after: Value, path: string[]): Value => {
     if (same(before, after) || (held !== undefined && same(held, after))) return held;

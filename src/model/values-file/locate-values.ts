@@ -27,7 +27,7 @@ const USUAL_PATHS: Record<string, string> = {
 };
 const CHECK_CONFIG = "Check `file` and `path` under `repositories` in Kedge's config.";
 
-export function findValues(documents: Json[], { name, path = [], release }: ValuesFile): ValuesPlace {
+export function locateValues(documents: Json[], { name, path = [], release }: ValuesFile): ValuesPlace {
   if (path.length === 0) return wholeFile(documents, name);
   const holders = documents.filter((document) => getField(document, path) !== undefined || takesValues(document, path));
   if (holders.length === 0)
