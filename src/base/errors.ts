@@ -59,6 +59,16 @@ export async function attempt<T>(work: Promise<T>): Promise<T | KedgeError> {
   }
 }
 
+/** Undefined in place of a `KedgeError`, for callers that can do without the result. */
+export function attemptSync<T>(work: () => T): T | undefined {
+  try {
+    return work();
+  } catch (error) {
+    if (error instanceof KedgeError) return undefined;
+    throw error;
+  }
+}
+
 /** As `Promise.all`, but it waits for all, and fails with the first failure in the list and not in time. */
 export async function allInOrder<Work extends readonly unknown[] | []>(
   work: Work,

@@ -2,6 +2,7 @@ import { groupBy, unique } from '../../base/collections.js';
 import { describeError, KedgeError } from '../../base/errors.js';
 import { consolidate, type Consolidated } from '../../model/finding/consolidate.js';
 import { type Finding, worstFirst } from '../../model/finding/finding.js';
+import { lastingKeys } from '../../model/finding/source-change.js';
 import { placeOfRelease } from '../../model/release/outline.js';
 import { describeDeployer } from '../../sources/helm/deployer.js';
 import type { Scope, Unchecked } from '../../sources/releases/scope.js';
@@ -149,6 +150,7 @@ export function toFinding(conclusion: Consolidated<PlacedConclusion>, cluster: s
     remedy: remedies[0] ?? null,
     alternatives: remedies.slice(1),
     advice: advice || null,
+    ...lastingKeys(conclusion.sourceChange),
     ...(outage && { outage }),
     ...(partOf && { partOf }),
   };

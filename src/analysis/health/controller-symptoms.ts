@@ -1,7 +1,7 @@
+import { describeDuration } from '../../base/words.js';
 import { dig, type JsonObject, textAt } from '../../model/manifest/json.js';
 import { eventsAbout, standingEvent } from './events.js';
 import { DEADLINE_MS, PATIENCE_MS, type ProblemReason, type Symptom } from './health.js';
-import { describeDuration } from './quote.js';
 import type { Circumstances } from './snapshot.js';
 import { podCounts } from './status.js';
 import { conditionOf, isTerminating, jobFailure, numberAt, objectName, statusLags, timeAt } from './workload.js';

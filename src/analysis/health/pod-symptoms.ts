@@ -1,4 +1,4 @@
-import { listOf } from '../../base/words.js';
+import { describeDuration, listOf } from '../../base/words.js';
 import { dig, type JsonObject, listAt, objectAt, textAt } from '../../model/manifest/json.js';
 import { aboutPod, containersOf } from './containers.js';
 import { crashSymptom } from './crash-symptoms.js';
@@ -6,7 +6,6 @@ import { eventsAbout } from './events.js';
 import { DEADLINE_MS, isFailure, PATIENCE_MS, type Symptom } from './health.js';
 import { schedulingSymptom, setupSymptom } from './placement-symptoms.js';
 import { probeSymptom, startAllowance } from './probe-symptoms.js';
-import { describeDuration } from './quote.js';
 import type { Circumstances } from './snapshot.js';
 import { startSymptom } from './start-symptoms.js';
 import { conditionOf, createdAt, hasPodEnded, isPodReady, runsToCompletion, timeAt } from './workload.js';

@@ -1,9 +1,8 @@
-import { capitalise } from '../../base/words.js';
+import { capitalise, describeDuration } from '../../base/words.js';
 import { dig, listAt, objectAt, textAt } from '../../model/manifest/json.js';
 import { aboutPod, type Container } from './containers.js';
 import type { ClusterEvent } from './events.js';
 import { DEADLINE_MS, PATIENCE_MS, type Symptom } from './health.js';
-import { describeDuration } from './quote.js';
 import type { Circumstances } from './snapshot.js';
 import { conditionOf, numberAt, timeAt } from './workload.js';
 

@@ -1,7 +1,6 @@
 import { stripVTControlCharacters } from 'node:util';
-import { count, truncate } from '../../base/words.js';
+import { truncate } from '../../base/words.js';
 import type { Masker } from '../../model/masking/masker.js';
-import { MINUTE_MS } from './health.js';
 
 const MESSAGE_CHARACTERS = 500;
 
@@ -22,11 +21,4 @@ export function quoteMessage(masker: Masker, text: string, characters: number = 
   if (line.length <= characters) return line;
   // Wrapped errors end with their cause.
   return `${truncate(line, characters / 2)} ${line.slice(-characters / 2).replace(/^[\udc00-\udfff]/, '')}`;
-}
-
-export function describeDuration(ms: number): string {
-  const minutes = Math.floor(ms / MINUTE_MS);
-  if (minutes < 2) return count(Math.max(0, Math.round(ms / 1000)), 'second');
-  if (minutes < 120) return count(minutes, 'minute');
-  return minutes < 48 * 60 ? count(Math.floor(minutes / 60), 'hour') : count(Math.floor(minutes / 1440), 'day');
 }

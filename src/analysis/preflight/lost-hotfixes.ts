@@ -12,6 +12,8 @@ import { ignoreReason } from '../drift/ignore-rules.js';
 import type { Drift } from '../drift/judge.js';
 import { stemsFromAttempt } from '../explain/failures/attempt.js';
 import type { Observation } from '../explain/observation/observation.js';
+import { fieldsOfDrift } from '../repairs/outstanding-repairs.js';
+import { sourceChangeFor } from '../repairs/source-change.js';
 import { conflictingFields } from './conflicts.js';
 import type { Deploy, DeployedObject } from './deploy.js';
 import type { DryRun } from './dry-run.js';
@@ -70,6 +72,7 @@ function describeLoss(
     advice: drift.ignored
       ? 'Take replicas out of the chart, so that the autoscaler alone sets them.'
       : 'To keep it, put it in the chart or its values before you deploy. Writing it into the record does not keep it.',
+    sourceChange: drift.ignored ? undefined : sourceChangeFor({ fields: fieldsOfDrift([drift]) }, seen),
   };
 }
 

@@ -23,6 +23,7 @@ import { predictReplicaResets } from './replica-resets.js';
 import { predictUnschedulable } from './scheduling.js';
 import { predictStaleConfig } from './stale-config.js';
 import { predictUnboundClaims } from './storage-classes.js';
+import { predictUndoneFixes } from './undone-fixes.js';
 import { predictUnreachableServices } from './unreachable-services.js';
 import { findUnserved } from './unserved.js';
 
@@ -133,6 +134,14 @@ export const predictions: readonly Prediction[] = [
     predict: perObject(predictDroppedFields),
   },
   { codes: harmCodes, predict: ({ deploy }) => predictHarm(deploy) },
+  {
+    codes: {
+      'fix-undone': 'The new manifest takes back what a run wrote into the record.',
+      'fix-replaced': 'The new manifest gives a field that a run fixed a third value. Information.',
+      'fix-not-in-source': 'Without --against: a run has fixed something that no deploy has rendered yet. Information.',
+    },
+    predict: ({ deploy }) => predictUndoneFixes(deploy),
+  },
   {
     codes: { 'live-drift': 'The upgrade undoes a change that someone made to a live object.' },
     predict: perObject(findLostHotfixes),

@@ -1,5 +1,5 @@
 import { groupBy } from '../../base/collections.js';
-import { count, listOf, truncate } from '../../base/words.js';
+import { count, describeDuration, listOf, truncate } from '../../base/words.js';
 import { severities, worstFirst } from '../../model/finding/finding.js';
 import { targetOf } from '../../model/finding/report-scope.js';
 import { type Block, heading, list, note, paragraph, type Span } from '../../model/view/view.js';
@@ -88,8 +88,6 @@ function scansView(scans: LatestScan[], now: Date): Block[] {
 }
 
 function age(time: string, now: Date): string {
-  const minutes = Math.floor((now.getTime() - Date.parse(time)) / 60_000);
-  if (minutes < 1) return 'just now';
-  if (minutes < 120) return `${count(minutes, 'minute')} ago`;
-  return `${minutes < 48 * 60 ? count(Math.floor(minutes / 60), 'hour') : count(Math.floor(minutes / 1440), 'day')} ago`;
+  const ms = now.getTime() - Date.parse(time);
+  return ms < 60_000 ? 'just now' : `${describeDuration(ms)} ago`;
 }

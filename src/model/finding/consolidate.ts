@@ -1,6 +1,6 @@
 import { groupBy, unique } from '../../base/collections.js';
 import { same } from '../manifest/json.js';
-import { type Conclusion, type Finding, type Remedy, worstFirst } from './finding.js';
+import { type Conclusion, type Finding, type FindingQuery, type Remedy, worstFirst } from './finding.js';
 
 export type Consolidated<Item> = Item & Pick<Finding, 'partOf'>;
 
@@ -20,7 +20,7 @@ export function consolidate<Item extends Conclusion>(conclusions: readonly Item[
 }
 
 function foldConsequences<Item extends Conclusion>(conclusions: readonly Item[]): Consolidated<Item>[] {
-  const followed = new Set(conclusions.flatMap(({ follows }) => follows ?? []));
+  const followed = new Set(conclusions.flatMap(({ follows }) => follows ?? []).map(({ code }) => code));
   const causeOf = new Map<Item, Item>();
   const rootOf = (item: Item): Item => (causeOf.has(item) ? rootOf(causeOf.get(item)!) : item);
   for (const cause of conclusions.filter(({ explains, code }) => explains?.length || followed.has(code))) {
@@ -40,9 +40,12 @@ function foldConsequences<Item extends Conclusion>(conclusions: readonly Item[])
 }
 
 function explains(cause: Conclusion, other: Conclusion): boolean {
-  if (other.follows?.includes(cause.code)) return true;
-  return !!cause.explains?.some(
-    ({ code, subject = other.subject }) => code === other.code && subject === other.subject,
+  return isAmong(cause, other.follows) || isAmong(other, cause.explains);
+}
+
+function isAmong(conclusion: Conclusion, queries: readonly FindingQuery[] = []): boolean {
+  return queries.some(
+    ({ code, subject = conclusion.subject }) => code === conclusion.code && subject === conclusion.subject,
   );
 }
 
@@ -53,6 +56,7 @@ function withConsequences<Item extends Conclusion>(cause: Item, consequences: re
   return {
     ...cause,
     ...(outage && { outage: true, summary: `${outage.summary} ${cause.summary}` }),
+    sourceChange: [cause, ...consequences].find(({ sourceChange }) => sourceChange)?.sourceChange,
     severity: worstFirst([cause, ...consequences])[0]!.severity,
     evidence: consequences.length > 0 ? unique([...cause.evidence, ...evidence]) : cause.evidence,
   };

@@ -1,4 +1,5 @@
 import type { Choice, SuggestedCommand } from '../view/view.js';
+import type { SourceChange, WithSourceChange } from './source-change.js';
 
 export const severities = ['critical', 'warning', 'info'] as const;
 export type Severity = (typeof severities)[number];
@@ -14,6 +15,12 @@ export interface Remedy {
   label: string;
   /** One more input, which the person gives. */
   choose?: Choice;
+}
+
+/** Some findings of a release. No subject means any. */
+export interface FindingQuery {
+  code: string;
+  subject?: string;
 }
 
 /** What a diagnosis concludes. Values in it are masked by the diagnosis; known secrets are masked again after. */
@@ -33,22 +40,22 @@ export interface Conclusion {
   remedies?: Remedy[];
   /** What to do that no runbook does. Without a remedy, it is the fix. */
   advice?: string;
+  /** What to commit, so that deploys keep the fix or the live value. */
+  sourceChange?: SourceChange;
   /** The release is failing its users now. That ranks above a blocked deploy. */
   outage?: boolean;
-  /** The release's other findings that follow from this cause, and so become its evidence. No subject means any. */
-  explains?: { code: string; subject?: string }[];
-  /** The reverse of `explains`: where the release has a finding with one of these codes, this becomes its evidence. */
-  follows?: string[];
+  /** The release's other findings that follow from this cause, and so become its evidence. */
+  explains?: FindingQuery[];
+  /** The reverse of `explains`: where the release has one of these findings, this becomes its evidence. */
+  follows?: FindingQuery[];
   /** Fixes that this evidence shows cannot help, whichever finding offers them. No inputs means any. */
   rulesOut?: { runbook: string; inputs?: Remedy['inputs'] }[];
   /** The `text` of each pasted error that this accounts for. */
   answers?: string[];
 }
 
-export interface Finding extends Omit<
-  Conclusion,
-  'remedies' | 'advice' | 'explains' | 'follows' | 'rulesOut' | 'answers'
-> {
+export interface Finding
+  extends Omit<Conclusion, 'remedies' | 'advice' | 'explains' | 'follows' | 'rulesOut' | 'answers'>, WithSourceChange {
   cluster: string;
   namespace: string | null;
   /** Where Flux puts the release's objects, if that is not `namespace`. */

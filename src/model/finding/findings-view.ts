@@ -2,6 +2,7 @@ import { groupBy } from '../../base/collections.js';
 import { count } from '../../base/words.js';
 import { type Block, heading, labelled, list, note, suggestions } from '../view/view.js';
 import { type Finding, placeOf, remedyCommand, type Severity, worstFirst } from './finding.js';
+import { sourceChangeView } from './source-change.js';
 
 /** Impact first, then cause, evidence and the fix. */
 export function findingView(finding: Finding): Block[] {
@@ -60,5 +61,6 @@ function detailView(finding: Finding, place: string[]): Block[] {
     ...(evidence.length > 0 ? [labelled('Evidence'), list(evidence)] : []),
     ...(advice ? [labelled(remedy ? 'Note' : 'Fix', advice)] : []),
     suggestions(...remedies.map((each) => ({ ...remedyCommand(each, placeOf(finding)), primary: each === remedy }))),
+    ...sourceChangeView(finding.sourceChange, code === 'live-drift' ? 'To keep the live state for good' : undefined),
   ];
 }

@@ -1,5 +1,6 @@
 import { asSentence, formatTime } from '../../base/words.js';
 import { remedyCommand } from '../finding/finding.js';
+import { sourceChangeView } from '../finding/source-change.js';
 import {
   type Block,
   codeBlock,
@@ -82,6 +83,7 @@ export function nextView(run: Run): Block[] {
   return [
     ...(afterwards ? [labelled('Checked afterwards', afterwards.summary), list(afterwards.details)] : []),
     ...(next.length > 0 ? [labelled('Still to do'), list(next.map(({ text }) => text))] : []),
+    ...sourceChangeView(run.sourceChange),
     ...(offers.length > 0 ? [suggestions(...offers)] : []),
   ];
 }

@@ -1,6 +1,7 @@
 import { randomInt } from 'node:crypto';
 import type { FORMAT } from '../../base/stored-format.js';
 import type { Remedy } from '../finding/finding.js';
+import type { WithSourceChange } from '../finding/source-change.js';
 import type { Json } from '../manifest/json.js';
 import type { Block } from '../view/view.js';
 
@@ -166,8 +167,8 @@ export interface Afterwards {
   details: string[];
 }
 
-/** It holds no secret value. */
-export interface Run {
+/** It holds no secret value. Format 1 may lack `lasting`. */
+export interface Run extends Partial<WithSourceChange> {
   format: typeof FORMAT;
   id: string;
   state: RunState;

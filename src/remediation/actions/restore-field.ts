@@ -49,7 +49,7 @@ export const restoreField = defineAction({
         );
       } else {
         planner.next(
-          'Kedge cannot tell which lost value set this field, so it does not change the supplied values. The next deploy drops the field again unless the chart renders it.',
+          "Helm's stored values are not changed. The next deploy drops the field again unless its values or chart render it.",
         );
       }
     }

@@ -1,5 +1,4 @@
 import { containersOf } from '../../analysis/health/containers.js';
-import { describeDuration } from '../../analysis/health/quote.js';
 import {
   createdAt,
   hasPodEnded,
@@ -8,7 +7,7 @@ import {
   numberAt,
   objectName,
 } from '../../analysis/health/workload.js';
-import { count, truncate } from '../../base/words.js';
+import { count, describeDuration, truncate } from '../../base/words.js';
 import { dig, listAt, textAt, type JsonObject } from '../../model/manifest/json.js';
 
 export const POD_COLUMNS = ['POD', 'STATUS', 'READY', 'RESTARTS', 'AGE'];

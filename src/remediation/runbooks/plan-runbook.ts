@@ -1,4 +1,5 @@
 import { refusal } from '../../base/errors.js';
+import { lastingKeys } from '../../model/finding/source-change.js';
 import type { Inputs, Run } from '../../model/run/run.js';
 import type { Config } from '../../platform/config/config.js';
 import { actions } from '../actions/index.js';
@@ -36,13 +37,21 @@ export async function planRunbook(
     // What a person does first may be just what makes the first stage possible.
     const isAhead = turn === undefined && runbook.steps[0]!.manual !== undefined;
     const now = isAhead ? undefined : await planStage(runbook, stage, inputs, planner);
-    const stages = await previewStages(runbook, stage, inputs, planner, now);
+    const { stages, last } = await previewStages(runbook, stage, inputs, planner, now);
     const { plan, run } =
       now ?? (await finishPlan(planner, { runbook: identityOfRunbook(runbook), inputs, checks: [] }));
     // A later stage may be the one that takes a secret.
     return {
       plan,
-      run: { ...run, inputs: shownInputs(planner, inputs), plan: stages[stage - 1]!.plan, stage, stages },
+      run: {
+        ...run,
+        sourceChange: undefined,
+        ...lastingKeys(last?.sourceChange),
+        inputs: shownInputs(planner, inputs),
+        plan: stages[stage - 1]!.plan,
+        stage,
+        stages,
+      },
     };
   } catch (error) {
     throw planner.masker.error(error);

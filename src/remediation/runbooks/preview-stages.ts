@@ -1,5 +1,5 @@
 import { attempt, hasCode, KedgeError } from '../../base/errors.js';
-import type { Inputs, ManualStep, ShownPlan, Stage } from '../../model/run/run.js';
+import type { Inputs, ManualStep, Run, ShownPlan, Stage } from '../../model/run/run.js';
 import { digestOf, type Plan } from '../engine/plan.js';
 import { type Planned, shownInputs } from '../engine/plan/finish-plan.js';
 import { Planner } from '../engine/plan/planner.js';
@@ -10,15 +10,16 @@ import { manualTextOf } from './runbook-evaluator.js';
 import type { RunbookStep } from './schema.js';
 import { nameOfStep, stagesOf, type RunbookStage } from './stages.js';
 
-/** Every stage of a runbook that has a manual step. Those before `from` get no plan, and `current` is that of `from`, if it has its turn. */
+/** Every stage of a runbook that has a manual step. Those before `from` get no plan, and `current` is that of `from`, if it has its turn. `last` is the run as the last stage that could be planned would leave it. */
 export async function previewStages(
   runbook: Runbook,
   from: number,
   inputs: Inputs,
   first: Planner,
   current: Planned | undefined,
-): Promise<Stage[]> {
+): Promise<{ stages: Stage[]; last: Run | undefined }> {
   const stages: Stage[] = [];
+  let last: Run | undefined;
   let planner = first;
   /** The newest revision that the stages so far would write. */
   let written: number | undefined;
@@ -34,9 +35,9 @@ export async function previewStages(
     }
     const revision = planned.plan.newest ? (written ?? planned.plan.newest.number) : null;
     stages.push({ manual, plan: { ...planned.run.plan, revision }, approvedAs: digestAfter(planned.plan, revision) });
-    [planner, written] = [next, planned.plan.revision?.number ?? written];
+    [planner, written, last] = [next, planned.plan.revision?.number ?? written, planned.run];
   }
-  return stages;
+  return { stages, last };
 }
 
 /** Why not, if it cannot be planned before its turn. What no later state of the cluster could change is thrown. */

@@ -29,6 +29,8 @@ export interface PastWrite {
   formerOwners: OwnedFields[];
 }
 
+const FINISHED = 'owner=kedge,state=finished';
+
 const text = z.string();
 const json = z.custom<Json>().optional();
 const path = z.array(z.union([text, z.number(), z.record(text, text)]));
@@ -70,7 +72,7 @@ export async function readPastWrites(cluster: Cluster, namespace: string): Promi
   const writes: PastWrite[] = [];
   for (const secret of await cluster.list(secrets, {
     namespace,
-    labelSelector: 'owner=kedge,state=finished',
+    labelSelector: FINISHED,
     pageSize: 100,
   })) {
     await yieldToEventLoop();
@@ -81,6 +83,11 @@ export async function readPastWrites(cluster: Cluster, namespace: string): Promi
     }
   }
   return writes.sort((a, b) => a.run.finishedAt.localeCompare(b.run.finishedAt)).reverse();
+}
+
+export async function namespacesWithJournals(cluster: Cluster): Promise<Set<string>> {
+  const found = await cluster.list(secrets, { labelSelector: FINISHED, metadataOnly: true });
+  return new Set(found.flatMap((secret) => textAt(secret, 'metadata', 'namespace') ?? []));
 }
 
 function writesIn(secret: JsonObject): PastWrite[] {

@@ -27,6 +27,7 @@ interface Room {
 
 const LINES = 4;
 const FOOTER_CHARACTERS = 300;
+const UNCOMMITTED = 'fix-not-in-source';
 
 /** Critical findings give way last. */
 const ROOMS: Room[] = [
@@ -48,8 +49,11 @@ export function splitFresh({ fresh }: Comparison): Record<'added' | 'changed', R
 }
 
 function messageWithin(room: Room, schedule: Schedule, dueAt: number, comparison: Comparison): ReportMessage {
-  const { persisting, resolved, recovered, scans } = comparison;
-  const { added, changed } = splitFresh(comparison);
+  const { resolved, recovered, scans } = comparison;
+  const fresh = splitFresh(comparison);
+  const [added, changed, persisting] = [fresh.added, fresh.changed, comparison.persisting].map((some) =>
+    some.filter(({ code }) => code !== UNCOMMITTED),
+  ) as [Reported[], Reported[], Reported[]];
   const { lines } = room;
   const open = (
     findings: Reported[],
@@ -71,17 +75,34 @@ function messageWithin(room: Room, schedule: Schedule, dueAt: number, comparison
     summary: `Was: ${finding.summary}`,
   }));
   const fourth = digest(over, lines, () => []);
+  const fixes = uncommittedFixes(comparison);
+  const fifth = digest(fixes, 2 * lines, () => []);
   const view = [
     ...opening(schedule, dueAt, comparison),
     ...section('New', added, first.view),
     ...section('Changed', changed, second.view),
     ...section('Persisting', persisting, third.view),
+    ...section('Fixes to commit', fixes, fifth.view),
     ...section('Resolved', resolved, fourth.view),
     ...uncheckedView(comparison, lines),
     ...unconfirmedView(scans),
     paragraph(recovered.length > 0 ? `Kedge can check all of ${listOf(recovered)} again.` : ''),
   ];
-  return { view, open: [...first.named, ...second.named, ...third.named], resolved: fourth.named, lines };
+  const named = [first, second, third, fifth].flatMap((each) => each.named).filter(({ partOf }) => !partOf);
+  return { view, open: named, resolved: fourth.named, lines };
+}
+
+/** They are only information, and would give way to everything else. A live fix is part of its drift's finding too. */
+function uncommittedFixes({ fresh, persisting, scans }: Comparison): Reported[] {
+  const open = [...fresh, ...persisting];
+  const ofDrift = scans
+    .flatMap(({ findings }) => findings)
+    .filter(({ code, partOf }) => code === UNCOMMITTED && partOf)
+    .flatMap((fix) => {
+      const drift = open.find((each) => each.code === 'live-drift' && placeOf(each) === placeOf(fix));
+      return drift ? [{ ...drift, ...fix }] : [];
+    });
+  return [...open.filter(({ code }) => code === UNCOMMITTED), ...ofDrift];
 }
 
 /** Only what the finding's own summary does not show. */

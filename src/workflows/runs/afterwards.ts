@@ -6,12 +6,17 @@ import { within } from '../../base/within.js';
 import { asSentence, firstLines, truncate } from '../../base/words.js';
 import { withoutConsequences } from '../../model/finding/finding.js';
 import { countFindings } from '../../model/finding/findings-view.js';
-import { addressOf, type Afterwards, type Run, type TargetName } from '../../model/run/run.js';
+import { lastingKeys, type WithSourceChange } from '../../model/finding/source-change.js';
+import { addressOf, type Afterwards, type Run } from '../../model/run/run.js';
+import { hasStages } from '../../model/run/stages.js';
 import { kindOfTarget } from '../../remediation/engine/target.js';
 import { resolveScopes } from '../../sources/releases/scope.js';
 import type { Planning } from './plan-run.js';
 
-type Verdict = Omit<Afterwards, 'at'>;
+interface Verdict extends Omit<Afterwards, 'at'> {
+  /** What the source lacks of the run, if the cluster has shown that. */
+  lacking?: WithSourceChange;
+}
 
 /** The run's result waits this long for it. */
 const DEADLINE_MS = 10_000;
@@ -26,16 +31,19 @@ export async function withAfterwards(planning: Planning, run: Run): Promise<Run>
     summary: 'Kedge could not tell what is still wrong.',
     details: [why],
   });
-  const verdict = await within(DEADLINE_MS, explainTarget(planning, run.target, now)).catch((error: unknown) => {
+  const verdict = await within(DEADLINE_MS, explainTarget(planning, run, now)).catch((error: unknown): Verdict => {
     // Such as after a failed install has been cleared.
     if (hasCode(error, 'not-found')) return { summary: error.message, details: [] };
     return unknown(error instanceof KedgeError ? error.message : 'It failed while it looked.');
   });
   const tooSlow = unknown(`The check did not finish within ${DEADLINE_MS / 1000} s.`);
-  return { ...run, afterwards: { at: now.toISOString(), ...(verdict ?? tooSlow) } };
+  const { lacking, ...said } = verdict ?? tooSlow;
+  // A later stage may have been planned anew since the request.
+  const lasting = hasStages(run) && lacking && { sourceChange: undefined, ...lacking };
+  return { ...run, ...lasting, afterwards: { at: now.toISOString(), ...said } };
 }
 
-async function explainTarget({ fleet, config }: Planning, target: TargetName, now: Date): Promise<Verdict> {
+async function explainTarget({ fleet, config }: Planning, { id, target }: Run, now: Date): Promise<Verdict> {
   const release = kindOfTarget(target) === 'release' ? addressOf(target) : undefined;
   const listed = await resolveScopes(
     fleet,
@@ -43,7 +51,10 @@ async function explainTarget({ fleet, config }: Planning, target: TargetName, no
     release ? {} : { cluster: target.cluster, namespace: target.namespace },
   );
   const explained = await Promise.all(listed.scopes.map((scope) => explainScope(scope, { config, now })));
-  const findings = withoutConsequences(explained.flatMap((each) => each.findings));
+  const all = explained.flatMap((each) => each.findings);
+  // The result says that itself, with the change to commit.
+  const own = all.find((finding) => finding.code === 'fix-not-in-source' && finding.subject === `run ${id}`);
+  const findings = withoutConsequences(all).filter((finding) => finding !== own);
   const unchecked = [listed, ...explained].flatMap((each) => each.unchecked);
   const workloads = explained.flatMap((each) => each.workloads);
   const lines = [
@@ -52,10 +63,11 @@ async function explainTarget({ fleet, config }: Planning, target: TargetName, no
     ...workloads.filter(isUnconfirmed).map(describeUnconfirmed),
   ];
   const details = firstLines(lines, MOST_LISTED).map((line) => truncate(line, LINE_CHARACTERS));
+  const lacking = unchecked.length === 0 ? lastingKeys(own?.sourceChange) : undefined;
   if (findings.length > 0) {
     const summary = `${release ?? `Namespace ${target.namespace}`} still has ${countFindings(findings)}.`;
-    return { summary, details };
+    return { summary, details, lacking };
   }
   const { verdict, covered } = describeNoFindings(listed.scopes, unchecked.length > 0, workloads);
-  return { summary: [asSentence(verdict), ...(covered ? [covered] : [])].join(' '), details };
+  return { summary: [asSentence(verdict), ...(covered ? [covered] : [])].join(' '), details, lacking };
 }

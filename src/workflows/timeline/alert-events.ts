@@ -1,4 +1,3 @@
-import { describeDuration } from '../../analysis/health/quote.js';
 import {
   type EventPlace,
   overlapsWindow,
@@ -7,7 +6,7 @@ import {
   toTimelineEvent,
 } from '../../analysis/timeline/event.js';
 import { groupBy, unique } from '../../base/collections.js';
-import { count, listOf } from '../../base/words.js';
+import { count, describeDuration, listOf } from '../../base/words.js';
 import type { StoredAlert } from '../alerts/alert.js';
 
 /** Alerts of one name that fire at the same time, such as one for each pod, are told as one. */

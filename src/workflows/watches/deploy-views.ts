@@ -1,6 +1,5 @@
-import { describeDuration } from '../../analysis/health/quote.js';
 import { unique } from '../../base/collections.js';
-import { firstLines, formatTime, listOf } from '../../base/words.js';
+import { describeDuration, firstLines, formatTime, listOf } from '../../base/words.js';
 import { type Block, heading, labelled, list, note, paragraph, suggestions } from '../../model/view/view.js';
 import { isPending, type RecordRef } from '../../sources/helm/record-ref.js';
 import type { FailedDeploy } from './failed-deploys.js';

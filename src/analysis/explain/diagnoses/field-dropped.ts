@@ -7,6 +7,7 @@ import { identityOf } from '../../../model/manifest/object-ref.js';
 import { formatValue } from '../../../model/manifest/show.js';
 import { type Deployer, describeDeployer, ownsRecord } from '../../../sources/helm/deployer.js';
 import { nameObject } from '../../drift/drift-report.js';
+import { sourceChangeFor } from '../../repairs/source-change.js';
 import { type DroppedField, findDroppedFields } from '../history/dropped-fields.js';
 import { describeAttempts, describeInput, describeWhen } from '../history/steps.js';
 import { perRelease } from '../observation/diagnosis.js';
@@ -35,6 +36,7 @@ function conclude(dropped: DroppedField, seen: Observation): Conclusion {
     evidence: describeEvidence(dropped, seen),
     remedies: ownsRecord(seen.deployer) ? [] : [{ runbook: 'restore-field', inputs, label: 'Restore the field' }],
     advice: adviseFor(seen.deployer, inputs.from),
+    sourceChange: sourceChangeFor({ fields: [{ object: dropped.object.recorded.ref, path, after: value }] }, seen),
   };
 }
 

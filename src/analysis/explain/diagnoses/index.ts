@@ -2,6 +2,8 @@ import type { Diagnosis } from '../observation/diagnosis.js';
 import { absentRelease } from './absent-release.js';
 import { chartChangedInPlace } from './chart-changed-in-place.js';
 import { fieldDropped } from './field-dropped.js';
+import { fixNotInSource } from './fix-not-in-source.js';
+import { fixUndone } from './fix-undone.js';
 import { fluxSources } from './flux-sources.js';
 import { forceReplace } from './force-replace.js';
 import { generatedName } from './generated-name.js';
@@ -52,7 +54,9 @@ export const diagnoses: readonly Diagnosis[] = [
   fieldDropped,
   chartChangedInPlace,
   unreviewedChange,
+  fixUndone,
   liveDrift,
+  fixNotInSource,
   versionUnpinned,
   generatedName,
 ];

@@ -3,6 +3,7 @@ import { sha256 } from '../../../base/hash.js';
 import { truncate } from '../../../base/words.js';
 import { findContested, ownersBesidesHelm } from '../../../model/field-ownership/contested-fields.js';
 import type { Conclusion } from '../../../model/finding/finding.js';
+import type { SourceChange } from '../../../model/finding/source-change.js';
 import { covers } from '../../../model/manifest/fields.js';
 import { dig, same } from '../../../model/manifest/json.js';
 import { isKind } from '../../../model/manifest/object-ref.js';
@@ -22,9 +23,13 @@ import { mergeDrift } from '../observation/merge-drift.js';
 import { type AnyObservation, hasRecords, type Observation } from '../observation/observation.js';
 import { isLeftByUninstall } from './left-by-uninstall.js';
 import { isInTakenObject } from './not-adoptable.js';
+import { fieldsOfDrift } from '../../repairs/outstanding-repairs.js';
+import { sourceChangeFor } from '../../repairs/source-change.js';
 import { isFailedConflict } from './ownership-conflict.js';
 
 const STATE_SHOWN = 160;
+/** More edits than this are no hotfix that someone would commit by hand. */
+const MOST_TRACED = 20;
 
 export const liveDrift = perAnyRelease({
   codes: { 'live-drift': 'A live object differs from the deployed revision or the last sync, or is missing.' },
@@ -36,6 +41,12 @@ export const liveDrift = perAnyRelease({
     const whole = wholeReleaseOf(seen);
     const compared = `Compared with ${seen.baseline ? `revision ${seen.baseline.number}` : 'what Argo CD last synced'}.`;
     const conflicts = new Map<LiveObject, boolean>();
+    const keeping = (some: readonly Drift[]): SourceChange | undefined =>
+      drifts.length > MOST_TRACED ? undefined : sourceChangeFor({ fields: fieldsOfDrift(some) }, seen);
+    const keepingAll = {
+      change: drifts.length > 1 ? keeping(drifts) : undefined,
+      fields: fieldsOfDrift(drifts).length,
+    };
     return drifts.map((drift): Conclusion & { drift: DriftFacts } => {
       const entry = toDriftEntry(drift, seen);
       const subject = nameDrift(entry);
@@ -54,7 +65,8 @@ export const liveDrift = perAnyRelease({
         evidence: [compared, field.outlook.one],
         remedies,
         advice,
-        drift: { field, whole, compared, advice, isWholeConflict },
+        sourceChange: keeping([drift]),
+        drift: { field, keepingAll, whole, compared, advice, isWholeConflict },
       };
     });
   },

@@ -3,6 +3,7 @@ import { yieldToEventLoop } from '../../../base/event-loop.js';
 import { listOf } from '../../../base/words.js';
 import type { Consolidated } from '../../../model/finding/consolidate.js';
 import type { Conclusion } from '../../../model/finding/finding.js';
+import type { SourceChange } from '../../../model/finding/source-change.js';
 import type { ReleaseIdentity } from '../../../model/release/outline.js';
 import type { DriftedField, WholeRelease } from '../../drift/drifted-field.js';
 import {
@@ -19,6 +20,8 @@ import type { Observer } from './observer.js';
 export interface DriftFacts {
   field: Omit<DriftedField, 'remedies'>;
   whole: WholeRelease;
+  /** What would keep all the release's edits, and how many those are. One list in the values can serve several. */
+  keepingAll: { change: SourceChange | undefined; fields: number };
   /** What the release was compared with, as a sentence. */
   compared: string;
   advice: string | undefined;

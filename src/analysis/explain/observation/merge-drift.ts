@@ -71,5 +71,9 @@ function describeGroup(members: readonly Member[], endsConflict: boolean): Item 
     ],
     remedies,
     advice: advice.join(' '),
+    sourceChange:
+      members.filter(({ sourceChange }) => sourceChange).length === drift.keepingAll.fields
+        ? drift.keepingAll.change
+        : undefined,
   };
 }

@@ -1,5 +1,4 @@
 import type { WorkloadHealth } from '../../../analysis/health/health.js';
-import { describeDuration } from '../../../analysis/health/quote.js';
 import {
   conditionOf,
   hasPodEnded,
@@ -12,7 +11,7 @@ import {
   timeAt,
 } from '../../../analysis/health/workload.js';
 import { refusal } from '../../../base/errors.js';
-import { commandLine, formatTime, listOf } from '../../../base/words.js';
+import { commandLine, describeDuration, formatTime, listOf } from '../../../base/words.js';
 import { dig, listAt, textAt, type JsonObject } from '../../../model/manifest/json.js';
 import { refOf } from '../../../model/manifest/object-ref.js';
 

@@ -37,6 +37,7 @@ export const runShape = progress.extend({
   target: z.object({ namespace: text, name: text }),
   requester: person,
   approvers: z.array(person),
+  sourceChange: z.object({ values: z.object({}).nullable(), place: text, notes: z.array(text) }).optional(),
   log: z.array(z.object({ at: text, text })),
   plan,
 });

@@ -1,5 +1,6 @@
 import { refusal } from '../../../base/errors.js';
 import { FORMAT } from '../../../base/stored-format.js';
+import { lastingKeys } from '../../../model/finding/source-change.js';
 import { same } from '../../../model/manifest/json.js';
 import { refOf } from '../../../model/manifest/object-ref.js';
 import { MASK } from '../../../model/masking/masker.js';
@@ -14,6 +15,7 @@ import { describeBareRollback } from './bare-rollback.js';
 import type { Planner } from './planner.js';
 import { isStored } from './run-request.js';
 import { showPlan } from './show-plan.js';
+import { planSourceChange } from './source-change.js';
 import { warnOfTakeBack } from './take-back.js';
 import { offerRestarts } from './unloaded-config.js';
 
@@ -93,6 +95,7 @@ export async function finishPlan(
     run: {
       ...identity,
       plan: await showPlan(plan, planner),
+      ...lastingKeys(await planSourceChange(plan, planner)),
       ...request,
       approvers: [],
       createdAt: planner.createdAt,

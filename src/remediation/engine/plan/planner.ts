@@ -13,6 +13,7 @@ import { isKept, isSameRelease, releaseOf, withOwnershipMarks } from '../../../m
 import type { NextStep } from '../../../model/run/run.js';
 import type { Cluster } from '../../../platform/kube/cluster.js';
 import type { Deployer } from '../../../sources/helm/deployer.js';
+import type { LiveObject } from '../../../sources/helm/live-objects.js';
 import { RecordDraft } from '../../../sources/helm/record-draft.js';
 import { recordObjectRef } from '../../../sources/helm/record-ref.js';
 import { rewriteRecord } from '../../../sources/helm/record-writes.js';
@@ -62,6 +63,8 @@ export class Planner extends TargetReader {
   readonly nextSteps: NextStep[] = [];
   /** Literal values that were given for masked fields. */
   readonly secretLiterals: Json[];
+  /** The fields that this plan and its earlier stages set apart from the record. */
+  readonly overrides: { ref: ObjectRef; path: Path }[];
   readonly checks: readonly Check[];
   readonly masker: Masker;
   readonly deployer: Deployer | undefined;
@@ -100,6 +103,7 @@ export class Planner extends TargetReader {
     // Each stage has a time of its own, so that two of them can restart one workload.
     this.plannedAt = new Date(Date.parse(this.createdAt) + ((request.stage ?? 1) - 1) * 1000);
     this.secretLiterals = previous?.secretLiterals ?? [];
+    this.overrides = [...(previous?.overrides ?? [])];
     this.projected = new Map(previous?.projected);
     this.earlierWrites = previous ? [...previous.earlierWrites, ...previous.writes] : [];
     ({ masker: this.masker, deployer: this.deployer } = context);
@@ -119,6 +123,11 @@ export class Planner extends TargetReader {
 
   get helm(): HelmWriter | undefined {
     return this.context.helm;
+  }
+
+  /** The release's objects before the plan. */
+  get objects(): LiveObject[] {
+    return this.context.objects ?? this.context.synced ?? [];
   }
 
   warn(text: string): void {
@@ -237,6 +246,7 @@ export class Planner extends TargetReader {
     if (!planned) return false;
     this.add({ ...planned.write, ...(options.oneWay && { oneWay: true }) });
     this.projected.set(identityOf(ref), planned.result);
+    if (options.override) this.overrides.push(...edits.map(({ path }) => ({ ref, path })));
     return true;
   }
 

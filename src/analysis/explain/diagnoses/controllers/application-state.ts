@@ -93,7 +93,7 @@ function outOfSync(application: JsonObject, seen: AnyObservation): Conclusion | 
       onlyPruning && !isOverdue
         ? 'If they should be deleted, run reconcile with prune=true.'
         : `To see the fields: argocd app diff ${seen.release.name}`,
-    follows: isOverdue ? ['workload-failing'] : [],
+    follows: isOverdue ? [{ code: 'workload-failing' }] : [],
   };
 }
 
@@ -110,6 +110,6 @@ function degraded(application: JsonObject, { masker, release }: AnyObservation):
       : 'The cluster does not show which object is degraded.',
     evidence: [],
     advice: `Argo CD also checks the health of custom resources, and Kedge does not. To find the object: argocd app get ${release.name}`,
-    follows: ['workload-failing'],
+    follows: [{ code: 'workload-failing' }],
   };
 }

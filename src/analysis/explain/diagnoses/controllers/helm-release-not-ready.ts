@@ -30,7 +30,7 @@ type Reading = Pick<Conclusion, 'cause' | 'evidence' | 'remedies' | 'advice' | '
 const CAUSES_OF_FAILURE = [
   ...Object.keys(refusalCodes),
   ...['workload-failing', 'hook-failed', 'hook-blocked', 'removed-api', 'force-replace', 'record-too-large'],
-];
+].map((code) => ({ code }));
 
 export const helmReleaseNotReady = perAnyRelease({
   codes: {
@@ -103,7 +103,7 @@ function beforeHelm(
   if (obstacle) {
     const { cause, reports, advice } = describeFluxObstacle(obstacle);
     const evidence = [reports ? `${reports.name} says: ${quoteController(reports.message, masker)}` : own];
-    return { cause, evidence, advice, follows: obstacle.kind === 'source' ? ['source-mismatch'] : [] };
+    return { cause, evidence, advice, follows: obstacle.kind === 'source' ? [{ code: 'source-mismatch' }] : [] };
   }
   const what = { source: 'get the chart', values: 'read the values', dependency: 'confirm that a dependency is ready' }[
     OBSTACLES[failed.reason]!

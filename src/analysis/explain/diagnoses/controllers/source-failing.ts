@@ -30,7 +30,7 @@ export const sourceFailing = perScope({
         cause: isSuspended(live) ? `${cause} The source is also suspended.` : cause,
         evidence: [`It says: ${quoteController(reports!.message, new Masker(reader))}`, ...describeReach(reached)],
         advice,
-        follows: ['source-mismatch'],
+        follows: [{ code: 'source-mismatch' }],
       };
     }),
 });

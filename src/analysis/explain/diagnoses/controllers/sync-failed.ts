@@ -80,7 +80,7 @@ export const syncFailed = perAnyRelease({
       follows:
         reading.code === 'sync-failed' &&
         failures.some(({ ref }) => nameObject(ref, seen) === reading.subject && /^apps\//.test(ref.apiVersion))
-          ? ['workload-failing']
+          ? [{ code: 'workload-failing' }]
           : [],
     }));
   },

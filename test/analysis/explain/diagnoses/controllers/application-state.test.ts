@@ -39,7 +39,7 @@ itReports(diagnose, {
   ],
   'Degraded, as the consequence of failing pods if there are any': [
     ['argocd-synced', { Application: { 'status.health.status': 'Degraded' } }],
-    { code: 'application-degraded', follows: ['workload-failing'] },
+    { code: 'application-degraded', follows: [{ code: 'workload-failing' }] },
   ],
 });
 

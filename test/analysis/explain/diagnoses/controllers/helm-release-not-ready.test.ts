@@ -78,7 +78,7 @@ itReports(diagnose, {
   ],
   'retries that are used up, as the consequence of a known cause': [
     ['flux-upgrade-failed'],
-    { follows: expect.arrayContaining(['immutable-field']) },
+    { follows: expect.arrayContaining([{ code: 'immutable-field' }]) },
   ],
 });
 

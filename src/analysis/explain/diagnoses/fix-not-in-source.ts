@@ -1,0 +1,44 @@
+import { describeDuration } from '../../../base/words.js';
+import type { Conclusion } from '../../../model/finding/finding.js';
+import { repositoryFor } from '../../../platform/config/repositories.js';
+import { outstandingRepairs } from '../../repairs/outstanding-repairs.js';
+import { describeRepairedFields, describeRepairRun, nameRepair } from '../../repairs/repair-words.js';
+import { nameRepaired, type Repair } from '../../repairs/repair.js';
+import { sourceChangeFor } from '../../repairs/source-change.js';
+import { withoutIgnored } from '../history/repairs.js';
+import { perAnyRelease } from '../observation/diagnosis.js';
+import type { AnyObservation } from '../observation/observation.js';
+
+export const fixNotInSource = perAnyRelease({
+  codes: {
+    'fix-not-in-source':
+      'A run has fixed something that no deploy has rendered yet, so the next one may undo it. Information.',
+  },
+  diagnose(seen) {
+    if (seen.release.newest.status.startsWith('uninstall')) return [];
+    return withoutIgnored(outstandingRepairs(seen), seen).map((repair) => concludeOutstanding(repair, seen));
+  },
+});
+
+export function concludeOutstanding(repair: Repair, seen: AnyObservation): Conclusion {
+  const { run, fields } = repair;
+  const sourceChange = sourceChangeFor(repair, seen);
+  const age = describeDuration(seen.now.getTime() - run.at);
+  return {
+    code: 'fix-not-in-source',
+    severity: 'info',
+    subject: `run ${run.id}`,
+    state: fields.map((field) => nameRepaired(field, seen)).join('\n'),
+    summary: `A fix from ${age} ago is not known to be in the source: no deploy has rendered ${nameRepair(repair, seen)}.`,
+    cause: `${describeRepairRun(repair)} A deploy renders the chart anew, so it can undo that.`,
+    evidence: describeRepairedFields(fields, seen, 'the last deploy'),
+    advice: `${adviseOnCommitting(repair, seen, !!sourceChange?.values)} This finding ends with the next deploy.`,
+    sourceChange,
+    follows: fields.map((field) => ({ code: 'live-drift', subject: nameRepaired(field, seen) })),
+  };
+}
+
+export function adviseOnCommitting({ run }: Repair, { config, release }: AnyObservation, hasValues: boolean): string {
+  const canPropose = hasValues && repositoryFor(config, { ...release, cluster: release.clusterName });
+  return `Commit the change below, unless that is done.${canPropose ? ` To open a pull request with it, run: propose ${run.id}.` : ''}`;
+}

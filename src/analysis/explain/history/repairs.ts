@@ -1,0 +1,50 @@
+import { remember } from '../../../base/collections.js';
+import { attempt } from '../../../base/errors.js';
+import { ignoreReason } from '../../drift/ignore-rules.js';
+import type { ScopeReader } from '../../../platform/kube/scope-reader.js';
+import { namespacesWithJournals, type PastWrite, readPastWrites } from '../../../sources/journals/past-writes.js';
+import type { Repair } from '../../repairs/repair.js';
+import type { AnyObservation } from '../observation/observation.js';
+import type { Observer } from '../observation/observer.js';
+
+interface Journals {
+  namespaces?: Promise<unknown>;
+  writes: Map<string, Promise<PastWrite[] | undefined>>;
+}
+
+const journalsOfScope = new WeakMap<ScopeReader, Journals>();
+
+/** What runs have written beside the release. Across a cluster, one list first tells which namespaces have any. */
+export async function observePastWrites({ release }: AnyObservation, observer: Observer): Promise<PastWrite[]> {
+  const { cluster, reader, optional, scope } = observer;
+  const journals = remember(journalsOfScope, reader, (): Journals => ({ writes: new Map() }));
+  const listed =
+    scope.namespace === undefined && (await (journals.namespaces ??= attempt(namespacesWithJournals(cluster))));
+  if (listed instanceof Set && !listed.has(release.namespace)) return [];
+  const read = (): Promise<PastWrite[] | undefined> =>
+    optional.read(
+      readPastWrites(cluster, release.namespace),
+      'list secrets',
+      'tell when a deploy has undone a live fix',
+    );
+  return (await remember(journals.writes, release.namespace, read)) ?? [];
+}
+
+/** Without the fields that an ignore rule covers. */
+export function withoutIgnored<Item extends Repair>(repairs: readonly Item[], seen: AnyObservation): Item[] {
+  const { config, release, now } = seen;
+  const bodies = seen.objects.flatMap(({ live, recorded }) => [live, recorded.body]);
+  return repairs
+    .map((repair) => ({
+      ...repair,
+      fields: repair.fields.filter(
+        ({ object, path }) =>
+          ignoreReason(
+            config.ignore,
+            { release, object, path: path.length > 0 ? path : null, manager: null, bodies },
+            now,
+          ) === undefined,
+      ),
+    }))
+    .filter(({ fields }) => fields.length > 0);
+}

@@ -1,0 +1,71 @@
+import type { Conclusion } from '../../model/finding/finding.js';
+import { getField } from '../../model/manifest/fields.js';
+import type { JsonObject } from '../../model/manifest/json.js';
+import { concludeOutstanding, adviseOnCommitting } from '../explain/diagnoses/fix-not-in-source.js';
+import { withoutIgnored } from '../explain/history/repairs.js';
+import type { Observation } from '../explain/observation/observation.js';
+import { recordedRepairs } from '../repairs/outstanding-repairs.js';
+import { describeRepairedFields, describeRepairRun, nameRepair } from '../repairs/repair-words.js';
+import { bodyIn, fateOf, nameRepaired, overlap, type Repair, type RepairedField } from '../repairs/repair.js';
+import { sourceChangeFor } from '../repairs/source-change.js';
+import { fieldsUndone } from '../repairs/undone-repairs.js';
+import type { Deploy } from './deploy.js';
+import { fieldsDroppedFrom } from './dropped.js';
+
+/** What the deploy does to the fixes in the record. One in the live objects alone is drift, which `findLostHotfixes` judges. */
+export function predictUndoneFixes(deploy: Deploy): Conclusion[] {
+  const { seen, rendered } = deploy;
+  if (!seen) return [];
+  return withoutIgnored(recordedRepairs(seen), seen).flatMap((repair) => {
+    if (rendered) return judgeRepair(repair, deploy, seen);
+    const outstanding = concludeOutstanding(repair, seen);
+    const unchecked = 'Kedge has checked the record, not your source. To check that, give its manifest with --against.';
+    return [{ ...outstanding, advice: `${outstanding.advice} ${unchecked}` }];
+  });
+}
+
+function judgeRepair(repair: Repair, deploy: Deploy, seen: Observation): Conclusion[] {
+  const [objects, home] = [deploy.targets.map(({ recorded }) => recorded), seen.release.namespace];
+  const bodyOf = ({ object }: RepairedField): JsonObject | undefined => bodyIn(objects, object, home);
+  const undone = fieldsUndone(repair, objects, home);
+  const fields = undone.length > 0 ? undone : repair.fields.filter((field) => fateOf(field, bodyOf(field)) !== 'kept');
+  if (fields.length === 0) return [];
+  const common = {
+    subject: `run ${repair.run.id}`,
+    evidence: describeRepairedFields(fields, seen, 'the new manifest', (field) => getField(bodyOf(field), field.path)),
+  };
+  const name = nameRepair({ ...repair, fields }, seen);
+  if (undone.length === 0) {
+    return [
+      {
+        ...common,
+        code: 'fix-replaced',
+        severity: 'info',
+        summary: `The upgrade replaces ${name} with something new.`,
+        cause: `${describeRepairRun(repair)} The new manifest has neither what that run wrote, nor just what was there before.`,
+        advice: 'Make sure that the new manifest solves the problem too.',
+      },
+    ];
+  }
+  const sourceChange = sourceChangeFor(repair, seen);
+  const dropped = deploy.targets.flatMap((target) =>
+    fieldsDroppedFrom(target, deploy).map(({ path }) => ({ object: target.recorded.ref, path })),
+  );
+  return [
+    {
+      ...common,
+      code: 'fix-undone',
+      severity: 'warning',
+      summary: `The upgrade undoes ${name}.`,
+      cause: `${describeRepairRun(repair)} The new manifest does not have that change.`,
+      advice: `${adviseOnCommitting(repair, seen, !!sourceChange?.values)} If the fix is no longer needed, take it back first: undo ${repair.run.id}`,
+      sourceChange,
+      follows: [
+        ...dropped
+          .filter((each) => fields.some((field) => overlap(field, each, home)))
+          .map((each) => ({ code: 'field-dropped', subject: nameRepaired(each, seen) })),
+        ...(repair.run.runbook === 'migrate-api' ? [{ code: 'removed-api' }] : []),
+      ],
+    },
+  ];
+}

@@ -1,0 +1,87 @@
+import { getField } from '../../model/manifest/fields.js';
+import { same } from '../../model/manifest/json.js';
+import { runIdOf } from '../../model/run/stages.js';
+import { hasFailed } from '../../sources/helm/recorded-error.js';
+import type { ParsedRevision, Revision } from '../../sources/helm/revision.js';
+import { bodyIn, fieldsBetween, overlap, type Repair } from './repair.js';
+
+// Helm's records are enough for all of this: Kedge signs each revision that it writes, and a deploy renders anew.
+
+/** What a revision consists of. */
+export interface Makeup {
+  /** The last deploy before it, which shows what the source has. */
+  source: ParsedRevision;
+  repairs: Repair[];
+}
+
+/** Undefined if `history`, which is oldest first, lacks that revision. */
+export function makeupOf(history: readonly ParsedRevision[], number: number, home: string): Makeup | undefined {
+  const current = history.find(({ revision }) => revision.number === number);
+  if (!current) return undefined;
+  const earlier = history.filter(({ revision }) => revision.number < number);
+  const asDeploy = { source: current, repairs: [] };
+  const { revision } = current;
+  const restored = /^Rollback to (\d+)$/.exec(revision.description)?.[1];
+  if (restored) return makeupOf(earlier, Number(restored), home) ?? asDeploy;
+
+  const previous = isWrittenByRun(revision) ? earlier.findLast((each) => !wasGivenUp(each.revision)) : undefined;
+  if (!previous) return asDeploy;
+  const before = makeupOf(earlier, previous.revision.number, home)!;
+  if (previous.revision.manifest === revision.manifest) return before;
+  const copied = earlier.findLast((each) => each.revision.manifest === revision.manifest);
+  if (!goesBack(revision, previous.revision, !!copied)) return withEdit(before, previous, current, home);
+
+  const { source } = before;
+  const target = (copied && makeupOf(earlier, copied.revision.number, home)) ?? asDeploy;
+  const [rolledBack] = target.repairs.filter(({ returnsTo }) => returnsTo);
+  const returnsTo = rolledBack?.returnsTo ?? target.source;
+  const fields = fieldsBetween(source.objects, returnsTo.objects, home);
+  const edits = target.repairs.filter((repair) => repair !== rolledBack);
+  return {
+    source,
+    repairs: [...(fields.length > 0 ? [{ ...signatureOf(revision), fields, returnsTo }] : []), ...edits],
+  };
+}
+
+/** `unstick` and its like sign a revision too, but Helm rendered it. */
+export function isWrittenByRun({ runId, description }: Revision): boolean {
+  return runId !== undefined && !/; was [\w-]+$/.test(description);
+}
+
+/** A run or a rollback that failed tells nothing of the source. An upgrade that failed does. */
+function wasGivenUp(revision: Revision): boolean {
+  return hasFailed(revision) && (isWrittenByRun(revision) || revision.description.startsWith('Rollback '));
+}
+
+/** A runbook of any name can roll back, so more than the name must tell. */
+function goesBack(revision: Revision, previous: Revision, isCopy: boolean): boolean {
+  const { description, chart } = revision;
+  if (hasFailed(previous) || chart.version !== previous.chart.version) return true;
+  return description.startsWith('Kedge rollback@') || (isCopy && description.startsWith('Kedge undo '));
+}
+
+function withEdit(
+  { source, repairs }: Makeup,
+  previous: ParsedRevision,
+  current: ParsedRevision,
+  home: string,
+): Makeup {
+  const edited = fieldsBetween(previous.objects, current.objects, home);
+  const fields = edited
+    .map((field) => ({ ...field, before: getField(bodyIn(source.objects, field.object, home), field.path) }))
+    .filter(({ before, after }) => !same(before, after));
+  const standing = repairs.map((repair) => ({
+    ...repair,
+    fields: repair.fields.filter((field) => !edited.some((other) => overlap(field, other, home))),
+  }));
+  const all = [...standing, { ...signatureOf(current.revision), fields }];
+  return { source, repairs: all.filter((repair) => repair.fields.length > 0) };
+}
+
+function signatureOf({ runId, description, deployedAt, number, ref }: Revision): Omit<Repair, 'fields'> {
+  const runbook = /^Kedge ([\w-]+)/.exec(description)?.[1] ?? '';
+  return {
+    run: { id: runIdOf(runId!), runbook, at: Date.parse(deployedAt ?? '') || ref.modifiedAt },
+    revision: number,
+  };
+}
