@@ -50,7 +50,11 @@ export class ForgeFailures {
     }
     if (status >= 500) {
       const message = `${this.forge} failed when asked to ${doing}. It answered ${said}`;
-      const hint = 'Ask again when it is back.';
+      // Gitea answers a bare 500 when a rule forbids a new branch.
+      const hint =
+        status === 500
+          ? "Ask again later. If it keeps failing, check the branch rules, and the forge's own log."
+          : 'Ask again when it is back.';
       // These two come from a gateway that gave up on the forge.
       return [502, 504].includes(status)
         ? new LostAnswer(message, hint)

@@ -5,13 +5,15 @@ import { limits } from '../../base/limits.js';
 import { type ForgeApi, type NumberedPullRequest, otherThanFile } from './forge-api.js';
 import type { ForgeCall, ForgeClient } from './forge-client.js';
 
+/** A number in GitLab's reference, and a text in its OpenAPI file. */
+const projectId = z.union([z.number(), z.string()]);
 const mergeRequest = z.object({
   iid: z.number(),
   web_url: z.url({ protocol: /^https?$/ }),
   state: z.string(),
   source_branch: z.string(),
-  source_project_id: z.number().nullable(),
-  target_project_id: z.number(),
+  source_project_id: projectId.nullable(),
+  target_project_id: projectId,
 });
 const comparison = z.object({
   commits: z.array(z.unknown()),

@@ -18,7 +18,9 @@ const ATTEMPTS = 3;
 
 /** A proposal's branch, on which an earlier attempt, another process or a person may have been at work. */
 export class ProposalBranch {
-  private mayBeMadeHere = false;
+  /** Whether this call has sent any write. */
+  wasTouched: boolean = false;
+  private mayBeMadeHere: boolean = false;
 
   constructor(
     private readonly api: ForgeApi,
@@ -56,6 +58,7 @@ export class ProposalBranch {
 
   private async write(state: BranchState): Promise<void> {
     const { api, proposal } = this;
+    this.wasTouched = true;
     if (state.is === 'empty') return api.commit(proposal, state.version);
     if (state.is === 'outdated') await api.deleteBranch(proposal.branch);
     const failure = await attempt(api.createBranch(proposal.branch, proposal.base.commit));

@@ -55,13 +55,13 @@ export async function openOnePullRequest(api: ForgeApi, proposal: Proposal, paus
     wasAsked = true;
     return await keepFirst(api, proposal, await api.createPullRequest(proposal));
   } catch (error) {
-    if (!(error instanceof KedgeError)) throw error;
+    if (!(error instanceof KedgeError) || !(branch.wasTouched || wasAsked)) throw error;
     const mayBeOpened = wasAsked && error instanceof LostAnswer;
     const found = await attempt(find());
     if (found && !(found instanceof KedgeError)) return { ...found, isNew: mayBeOpened };
+    if (error.code === 'conflict') throw error;
     // Deleting the branch would close a pull request that is there unseen, or is still on its way.
     const isGone = mayBeOpened ? false : (found ?? (await attempt(branch.withdraw())));
-    if (error.code === 'conflict') throw error;
     throw new KedgeError(error.code, `${error.message} ${describeRest(proposal.branch, isGone, mayBeOpened)}`, {
       hint: error.hint,
     });
