@@ -44,3 +44,11 @@ environments:
 # Needs the permission to watch Secrets and ConfigMaps.
 # watches:
 #   - {name: deploys, scope: prod, channel: C0123ABCD}
+
+# Where each release's values are kept, so that a fix can become a pull request. The first match wins.
+# repositories:
+#   - release: prod/shop/web
+#     forge: github
+#     url: https://github.com/acme/deploy
+#     file: shop/prod.yaml
+#     tokenEnv: GITHUB_TOKEN

@@ -7,6 +7,7 @@ image:
   pullSecrets: []
 
 # A Secret in this namespace with SLACK_BOT_TOKEN, and SLACK_APP_TOKEN or SLACK_SIGNING_SECRET.
+# Each of its keys becomes a variable, so it can also hold the tokens of config.repositories.
 existingSecret: kedge
 
 # config.alerts needs a token for Alertmanager: either KEDGE_HOOK_TOKEN in that Secret,

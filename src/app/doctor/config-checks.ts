@@ -73,6 +73,7 @@ export function checkClusterNames(config: Config, clusters: readonly string[]): 
     ...config.expect.map(
       ({ cluster, release }, index) => [`expect[${index}]`, cluster ?? release?.split('/').at(-3)] as const,
     ),
+    ...config.repositories.map(({ release }, index) => [`repositories[${index}]`, release.split('/').at(-3)] as const),
     ...config.ignore.map(({ cluster }, index) => [`ignore[${index}]`, cluster] as const),
   ];
   return mentions.flatMap(([name, pattern]) =>

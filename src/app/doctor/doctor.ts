@@ -12,6 +12,7 @@ import { checkClusterNames, checkConfig, checkRunbooks } from './config-checks.j
 import { type AreaCheck, doctorView } from './doctor-view.js';
 import { checkMessages } from './message-checks.js';
 import { checkRedis } from './redis-checks.js';
+import { checkRepositories } from './repository-checks.js';
 import { checkSlack } from './slack-checks.js';
 
 export async function doctor(
@@ -32,6 +33,7 @@ export async function doctor(
           'alerts',
           checking('hook', 'Run doctor again.', async () => checkHook(config, env)),
         ),
+    within('repositories', checkRepositories(config, env)),
     flags['post-to'] === undefined ? [] : within('slack messages', checkMessages(flags['post-to'], env)),
     loaded instanceof KedgeError ? [] : checkFleet(config, flags, env),
   ]);
