@@ -1,7 +1,7 @@
 import type { Conclusion } from '../../model/finding/finding.js';
 import { getField } from '../../model/manifest/fields.js';
 import type { JsonObject } from '../../model/manifest/json.js';
-import { concludeOutstanding, adviseOnCommitting } from '../explain/diagnoses/fix-not-in-source.js';
+import { concludeOutstanding, offerPullRequest } from '../explain/diagnoses/fix-not-in-source.js';
 import { withoutIgnored } from '../explain/history/repairs.js';
 import type { Observation } from '../explain/observation/observation.js';
 import { recordedRepairs } from '../repairs/outstanding-repairs.js';
@@ -20,7 +20,7 @@ export function predictUndoneFixes(deploy: Deploy): Conclusion[] {
     if (rendered) return judgeRepair(repair, deploy, seen);
     const outstanding = concludeOutstanding(repair, seen);
     const unchecked = 'Kedge has checked the record, not your source. To check that, give its manifest with --against.';
-    return [{ ...outstanding, advice: `${outstanding.advice} ${unchecked}` }];
+    return [{ ...outstanding, advice: `${unchecked} ${outstanding.advice}` }];
   });
 }
 
@@ -58,7 +58,7 @@ function judgeRepair(repair: Repair, deploy: Deploy, seen: Observation): Conclus
       severity: 'warning',
       summary: `The upgrade undoes ${name}.`,
       cause: `${describeRepairRun(repair)} The new manifest does not have that change.`,
-      advice: `${adviseOnCommitting(repair, seen, !!sourceChange?.values)} If the fix is no longer needed, take it back first: undo ${repair.run.id}`,
+      advice: `Commit the fix before you deploy. If it is no longer needed, undo that run first.${offerPullRequest(repair, seen, sourceChange)}`,
       sourceChange,
       follows: [
         ...dropped

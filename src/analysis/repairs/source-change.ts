@@ -3,7 +3,7 @@ import { listOf } from '../../base/words.js';
 import type { SourceChange } from '../../model/finding/source-change.js';
 import { diffFields, fieldsOf } from '../../model/manifest/field-diff.js';
 import { formatPath, type Path } from '../../model/manifest/field-path.js';
-import { getField, setField } from '../../model/manifest/fields.js';
+import { type FieldEdit, getField, setField } from '../../model/manifest/fields.js';
 import { isBlank, type JsonObject } from '../../model/manifest/json.js';
 import { MASK, type Masker } from '../../model/masking/masker.js';
 import { placeValues } from './deployer-values.js';
@@ -18,6 +18,13 @@ export function sourceChangeFor(
 ): SourceChange | undefined {
   const change = repair.fields.length > 0 ? findValuesChange(repair, seen, from) : undefined;
   return change && showValuesChange(change, seen);
+}
+
+/** For values that a release was supplied before, and has lost. */
+export function sourceChangeOfLost(lost: readonly FieldEdit[], seen: ReleaseHistory): SourceChange | undefined {
+  const source = { values: {}, objects: [], revision: undefined };
+  const found = { values: lost.reduce(setField, {}), inputs: [], untraced: [], alsoSets: [] };
+  return showValuesChange({ source, fields: [], defaults: undefined, ...found }, seen);
 }
 
 export function showValuesChange(change: ValuesChange, seen: ReleaseHistory): SourceChange | undefined {
@@ -48,8 +55,7 @@ export function showValuesChange(change: ValuesChange, seen: ReleaseHistory): So
 }
 
 /** As one more values file. Helm replaces a list whole, and takes null to remove a key. */
-function overlayOf({ source, values }: ValuesChange): JsonObject {
-  const defaults = source.revision?.chartContent().defaults;
+function overlayOf({ source, values, defaults }: ValuesChange): JsonObject {
   return diffFields(source.values, values).reduce((overlay, changed) => {
     const item = changed.path.findIndex((segment) => typeof segment !== 'string');
     const path = item < 0 ? changed.path : changed.path.slice(0, item);

@@ -25,6 +25,8 @@ export interface ValuesChange extends FoundValues {
   /** What the source rendered last. */
   source: Rendering;
   fields: readonly RepairedField[];
+  /** Of the chart that these values are for. */
+  defaults: JsonObject | undefined;
   /** For a rollback, if the chart must go back too: a clause that says how it differs. */
   chart?: string;
 }
@@ -37,7 +39,8 @@ export function findValuesChange(
 ): ValuesChange | undefined {
   const source = sourceOf(seen, from);
   if (!source) return undefined;
-  if (returnsTo) return { source, fields, ...goingBack(source, returnsTo) };
+  if (returnsTo)
+    return { source, fields, defaults: returnsTo.revision.chartContent().defaults, ...goingBack(source, returnsTo) };
   const home = seen.release.namespace;
   const wanted = [...groupBy(fields, ({ object }) => identityOf(object, home)).values()].map((some) =>
     toWantedObject(some, objectIn(source.objects, some[0].object, home)),
@@ -45,7 +48,7 @@ export function findValuesChange(
   const earlier = seen.history
     .filter(({ revision }) => revision !== source.revision && !revision.runId)
     .map(renderingOf);
-  return { source, fields, ...findValues(source, wanted, earlier) };
+  return { source, fields, defaults: source.revision?.chartContent().defaults, ...findValues(source, wanted, earlier) };
 }
 
 function sourceOf({ release, objects, history }: ReleaseHistory, from: number | undefined): Rendering | undefined {

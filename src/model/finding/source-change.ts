@@ -1,6 +1,6 @@
 import type { JsonObject } from '../manifest/json.js';
 import { toYaml } from '../manifest/yaml.js';
-import { type Block, codeBlock, labelled, list } from '../view/view.js';
+import { type Block, codeBlock, labelled, paragraph } from '../view/view.js';
 
 /** What to commit, so that the next deploy renders a fix. Masked. */
 export interface SourceChange {
@@ -34,6 +34,6 @@ export function sourceChangeView(change: SourceChange | undefined, label: string
   return [
     labelled(label, `Put this in ${place}.`),
     codeBlock(toYaml(resource ?? values).trimEnd()),
-    ...(notes.length > 0 ? [list(notes)] : []),
+    ...notes.map((text) => paragraph(text)),
   ];
 }

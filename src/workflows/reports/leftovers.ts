@@ -17,8 +17,18 @@ const FAILED_DEPLOY = [
   ...['upgrade-failed', 'hook-failed', 'hook-blocked', 'rollback-failed', 'force-replace'],
 ];
 
-export function leftoversOfDeploys({ scope, workloads }: Pick<Explanation, 'scope' | 'workloads'>): Leftover[] {
+export function leftoversOfDeploys(explanation: Pick<Explanation, 'scope' | 'workloads' | 'findings'>): Leftover[] {
+  const { scope, workloads, findings } = explanation;
   return [
+    // A fix that a deploy has undone is no longer owed, and is not resolved either.
+    ...findings
+      .filter(({ code }) => code === 'fix-undone')
+      .map(({ namespace, release, subject }): Leftover => ({
+        release: `${namespace}/${release}`,
+        codes: ['fix-not-in-source'],
+        subjects: [subject],
+        isIgnored: true,
+      })),
     ...scope.observations.flatMap(({ release: { label, newest } }): Leftover[] => {
       if (newest.status === 'failed') return [{ release: label, codes: FAILED_DEPLOY }];
       const codes = [...FAILED_DEPLOY, 'partly-applied', 'rolled-back', 'helmrelease-not-ready'];

@@ -31,7 +31,7 @@ export interface Leftover {
   codes: string[];
   /** Absent means any. */
   subjects?: string[];
-  /** An ignore rule or an autoscaler accounts for it. */
+  /** An ignore rule, an autoscaler or another finding accounts for it. */
   isIgnored?: true;
 }
 

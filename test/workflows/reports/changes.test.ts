@@ -9,6 +9,7 @@ import { consolidate } from '../../../src/model/finding/consolidate.js';
 import { renderTerminal } from '../../../src/model/view/terminal.js';
 import { byKey, summaryOf, withParts } from '../../../src/workflows/reports/finding-summary.js';
 import { currentFindings, toLatest } from '../../../src/workflows/reports/latest.js';
+import { leftoversOfDeploys } from '../../../src/workflows/reports/leftovers.js';
 import { isSnoozed } from '../../../src/workflows/reports/snooze.js';
 import { snoozeView, withStatus } from '../../../src/workflows/reports/snooze-status.js';
 import { configMap, deployment, secret } from '../../support/objects.js';
@@ -190,5 +191,40 @@ describe('what format 1 stored', () => {
     const findings = [{ ...seen.findings[0], ...identity, summary: 'The upgrade to revision 3 failed.' }];
     const now = finding('web', { ...identity, summary, state: summary });
     expect(report({ ...seen, findings }, [scan([now])], 3).changed).toBe(isChange);
+  });
+});
+
+describe('a fix that the source lacks', () => {
+  const owed = (age, facts) =>
+    finding('web', {
+      code: 'fix-not-in-source',
+      severity: 'info',
+      subject: 'run r1',
+      state: 'Service/web spec.type',
+      summary: `A fix from ${age} ago is not known to be in the source.`,
+      ...facts,
+    });
+  const noise = Array.from({ length: 12 }, (_, index) => finding(`other-${index}`));
+
+  it('is listed with its age, however many warnings there are, and is no change for growing older', () => {
+    const first = report(nothing, [scan([...noise, owed('2 hours')])], 1);
+    const second = report(first.seen, [scan([...noise, owed('3 days')])], 4);
+    expect(second.text).toMatch(/Fixes to commit\n.*prod\/shop\/web A fix from 3 days ago/);
+    expect(second.changed).toBe(false);
+  });
+
+  it('is listed too where it is part of drift', () => {
+    const partOf = { code: 'live-drift', subject: 'Deployment/web spec.replicas' };
+    expect(report(nothing, [scan([finding('web'), owed('3 days', { partOf })])], 1).text).toMatch(
+      /Fixes to commit\n.*3 days/,
+    );
+  });
+
+  it('is resolved by a deploy that has it, and not by one that undoes it', () => {
+    const { seen } = report(nothing, [scan([owed('2 hours')])], 1);
+    expect(report(seen, [scan([])], 2).resolved).toHaveLength(1);
+    const findings = [owed('', { code: 'fix-undone', severity: 'warning' })];
+    const leftovers = leftoversOfDeploys({ scope: { observations: [] }, workloads: [], findings });
+    expect(report(seen, [scan(findings, { leftovers })], 2).resolved).toEqual([]);
   });
 });

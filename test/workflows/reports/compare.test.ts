@@ -211,6 +211,7 @@ it.each([
 ])('with the newest revision %s, %s on %s that is no longer listed resolves %i', (status, code, subject, resolved) => {
   const { seen: before } = report(nothing, [scan([finding('web', { code, subject })])], 2);
   const leftovers = leftoversOfDeploys({
+    findings: [],
     scope: { observations: [{ release: { label: 'shop/web', newest: { status } } }] },
     workloads: ['failing', 'ready'].map((state) => ({ release: 'shop/web', object: `Deployment/${state}`, state })),
   });

@@ -1,5 +1,6 @@
 import { describeDuration } from '../../../base/words.js';
 import type { Conclusion } from '../../../model/finding/finding.js';
+import type { SourceChange } from '../../../model/finding/source-change.js';
 import { repositoryFor } from '../../../platform/config/repositories.js';
 import { outstandingRepairs } from '../../repairs/outstanding-repairs.js';
 import { describeRepairedFields, describeRepairRun, nameRepair } from '../../repairs/repair-words.js';
@@ -32,13 +33,14 @@ export function concludeOutstanding(repair: Repair, seen: AnyObservation): Concl
     summary: `A fix from ${age} ago is not known to be in the source: no deploy has rendered ${nameRepair(repair, seen)}.`,
     cause: `${describeRepairRun(repair)} A deploy renders the chart anew, so it can undo that.`,
     evidence: describeRepairedFields(fields, seen, 'the last deploy'),
-    advice: `${adviseOnCommitting(repair, seen, !!sourceChange?.values)} This finding ends with the next deploy.`,
+    advice: `Commit the fix before the next deploy, unless that is done. This finding ends with that deploy.${offerPullRequest(repair, seen, sourceChange)}`,
     sourceChange,
     follows: fields.map((field) => ({ code: 'live-drift', subject: nameRepaired(field, seen) })),
   };
 }
 
-export function adviseOnCommitting({ run }: Repair, { config, release }: AnyObservation, hasValues: boolean): string {
-  const canPropose = hasValues && repositoryFor(config, { ...release, cluster: release.clusterName });
-  return `Commit the change below, unless that is done.${canPropose ? ` To open a pull request with it, run: propose ${run.id}.` : ''}`;
+/** A sentence to append, or nothing. */
+export function offerPullRequest({ run }: Repair, { config, release }: AnyObservation, change?: SourceChange): string {
+  const canPropose = change?.values && repositoryFor(config, { ...release, cluster: release.clusterName });
+  return canPropose ? ` For a pull request, run: propose ${run.id}` : '';
 }

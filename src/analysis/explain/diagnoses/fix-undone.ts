@@ -12,7 +12,7 @@ import { findDroppedFields } from '../history/dropped-fields.js';
 import { observePastWrites, withoutIgnored } from '../history/repairs.js';
 import { perAnyRelease } from '../observation/diagnosis.js';
 import { type AnyObservation, hasRecords } from '../observation/observation.js';
-import { adviseOnCommitting } from './fix-not-in-source.js';
+import { offerPullRequest } from './fix-not-in-source.js';
 
 const BUTTONS = 3;
 
@@ -51,7 +51,7 @@ function conclude(repair: UndoneRepair, seen: AnyObservation): Conclusion {
     cause: `The source did not have the fix when ${by.revision === undefined ? `${who} last applied the release` : 'that revision was deployed'}, at ${formatTime(by.at)}.`,
     evidence: [describeRepairRun(repair), ...describeRepairedFields(fields, seen, 'the release now')],
     remedies: remediesFor(repair, seen),
-    advice: `If the fix is still needed: ${adviseOnCommitting(repair, seen, !!sourceChange?.values).replace(/^C/, 'c')}`,
+    advice: `If the fix is still needed, commit it and deploy again.${offerPullRequest(repair, seen, sourceChange)}`,
     sourceChange,
     follows: dropped
       .map(({ object, path }) => ({ object: object.recorded.ref, path }))

@@ -5,6 +5,7 @@ import { formatPath } from '../../../model/manifest/field-path.js';
 import { getField } from '../../../model/manifest/fields.js';
 import { isBlank } from '../../../model/manifest/json.js';
 import { formatObject } from '../../../model/manifest/object-ref.js';
+import { sourceChangeOfLost } from '../../repairs/source-change.js';
 import type { Damage } from './damage.js';
 import { countSettings, isWeighty } from './settings.js';
 import {
@@ -72,6 +73,7 @@ export function concludeLost(
         : []),
     ],
     advice: afterRescue(after ? damages : [], adviseOnLostValues(upgrade)),
+    sourceChange: sourceChangeOfLost(lost, upgrade.seen),
   };
 }
 
