@@ -55,9 +55,9 @@ function wasGivenUp(revision: Revision): boolean {
 
 /** A runbook of any name can roll back, so more than the name must tell. */
 function goesBack(revision: Revision, previous: Revision, isCopy: boolean): boolean {
-  const { description, chart } = revision;
+  const { runbook, chart } = revision;
   if (hasFailed(previous) || chart.version !== previous.chart.version) return true;
-  return description.startsWith('Kedge rollback@') || (isCopy && description.startsWith('Kedge undo '));
+  return runbook === 'rollback' || (isCopy && runbook === 'undo');
 }
 
 function withEdit(
@@ -78,8 +78,7 @@ function withEdit(
   return { source, repairs: all.filter((repair) => repair.fields.length > 0) };
 }
 
-function signatureOf({ runId, description, deployedAt, number, ref }: Revision): Omit<Repair, 'fields'> {
-  const runbook = /^Kedge ([\w-]+)/.exec(description)?.[1] ?? '';
+function signatureOf({ runId, runbook = '', deployedAt, number, ref }: Revision): Omit<Repair, 'fields'> {
   return {
     run: { id: runIdOf(runId!), runbook, at: Date.parse(deployedAt ?? '') || ref.modifiedAt },
     revision: number,

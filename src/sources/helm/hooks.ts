@@ -3,21 +3,8 @@ import { hookEvents, type ManifestObject } from '../../model/manifest/documents.
 import { type JsonObject, listAt, textAt } from '../../model/manifest/json.js';
 import { formatObject, isKind, refOf } from '../../model/manifest/object-ref.js';
 import type { Cluster } from '../../platform/kube/cluster.js';
+import { type Operation, operationOf } from './operation.js';
 import type { Hook, Revision } from './revision.js';
-
-export type Operation = 'install' | 'upgrade' | 'rollback';
-
-/** What Helm was doing when it wrote a revision that is now pending or failed. */
-export function operationOf({ status, description, number, deployedAt, firstDeployedAt }: Revision): Operation {
-  const pending = /(?:^|; was )pending-(install|upgrade|rollback)$/;
-  const stated = (pending.exec(status) ?? pending.exec(description))?.[1];
-  if (stated) return stated as Operation;
-  if (description.startsWith('Rollback ')) return 'rollback';
-  if (number === 1) return 'install';
-  if (!description.startsWith('Release ')) return 'upgrade';
-  // A rollback that times out is worded as an install is.
-  return (firstDeployedAt ?? deployedAt) === deployedAt ? 'install' : 'rollback';
-}
 
 export function hooksFor({ hooks }: Revision, operation: Operation): Hook[] {
   return hooks.filter(({ events }) => runsOn(events, operation));

@@ -90,6 +90,11 @@ export class Revision {
     return runNamedIn(this.description);
   }
 
+  /** The runbook that its description names, or `undo`. */
+  get runbook(): string | undefined {
+    return /^Kedge ([\w-]+)/.exec(this.description)?.[1];
+  }
+
   /** The manifest's objects, hooks aside. A neighbouring revision's objects spare parsing what they share. */
   objects(neighbour?: readonly ManifestObject[]): Promise<ManifestObject[]> {
     const name = `The manifest of ${describeRecord(this.ref)}`;

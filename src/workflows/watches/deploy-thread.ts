@@ -1,6 +1,6 @@
-import { isRollback } from '../../analysis/explain/history/chart-history.js';
 import { MINUTE_MS } from '../../analysis/health/health.js';
 import type { Block } from '../../model/view/view.js';
+import { isRollbackOrUndo } from '../../sources/helm/operation.js';
 import type { RecordRef } from '../../sources/helm/record-ref.js';
 import type { ParsedRevision } from '../../sources/helm/revision.js';
 import type { DeployCheck, DeployMessage } from './deploy-check.js';
@@ -59,7 +59,7 @@ export function checkRecovery(
     ? READY_AFTER_FAILURE_MS
     : READY_AFTER_DEPLOY_MS;
   if (rollout.workloads.length > 0 && now - allReady < steadyMs) return;
-  const wentBack = isRollback(revision);
+  const wentBack = isRollbackOrUndo(revision);
   // A controller that has rolled back will try again, and roll back again.
   check.update({ announced: { ...announced, hasRecovered: true, ...(!wentBack && { retryDigest: undefined }) } });
   // Its next try would go untold, and leave good news as the thread's last word.

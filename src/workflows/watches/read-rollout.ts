@@ -16,8 +16,9 @@ import { type JsonObject, listAt, same, textAt } from '../../model/manifest/json
 import { formatObject, objectIn, refOf } from '../../model/manifest/object-ref.js';
 import type { Masker } from '../../model/masking/masker.js';
 import { OptionalReads } from '../../platform/kube/optional-reads.js';
-import { hasEnded, hooksFor, instancesOf, operationOf } from '../../sources/helm/hooks.js';
+import { hasEnded, hooksFor, instancesOf } from '../../sources/helm/hooks.js';
 import { readLive } from '../../sources/helm/live-objects.js';
+import { operationOf } from '../../sources/helm/operation.js';
 import { isPending } from '../../sources/helm/record-ref.js';
 import type { Release } from '../../sources/helm/release.js';
 import type { ParsedRevision } from '../../sources/helm/revision.js';

@@ -2,8 +2,9 @@ import { formatTime, listOf } from '../../../base/words.js';
 import type { Conclusion } from '../../../model/finding/finding.js';
 import type { JsonObject } from '../../../model/manifest/json.js';
 import { admits } from '../../../model/release/versions.js';
+import { isRollbackOrUndo } from '../../../sources/helm/operation.js';
 import type { Revision } from '../../../sources/helm/revision.js';
-import { isRollback, lastVersionChange } from '../history/chart-history.js';
+import { lastVersionChange } from '../history/chart-history.js';
 import { describeWhen } from '../history/steps.js';
 import { perRelease } from '../observation/diagnosis.js';
 import type { Observation } from '../observation/observation.js';
@@ -53,6 +54,6 @@ function whyUnexpected(seen: Observation, attempted: Revision | undefined): stri
   if (attempted)
     return `Revision ${attempted.number} tried to deploy ${attempted.chart.version}, but is ${attempted.status}.`;
   if (change)
-    return `The chart went from ${change.before.revision.chart.version} to ${chart.version} ${describeWhen(change)}, by ${isRollback(change.after.revision) ? 'a rollback' : 'an upgrade'}. The record does not say why.`;
+    return `The chart went from ${change.before.revision.chart.version} to ${chart.version} ${describeWhen(change)}, by ${isRollbackOrUndo(change.after.revision) ? 'a rollback' : 'an upgrade'}. The record does not say why.`;
   return 'No earlier revision that was read had another version. Either the expected version has not been deployed yet, or the expectation is out of date.';
 }

@@ -3,7 +3,7 @@ import { listOf } from '../../../base/words.js';
 import { identityOf } from '../../../model/manifest/object-ref.js';
 import { ownsRecord } from '../../../sources/helm/deployer.js';
 import { type HelmError, objectOf } from '../../../sources/helm/helm-error.js';
-import { operationOf } from '../../../sources/helm/hooks.js';
+import { operationOf } from '../../../sources/helm/operation.js';
 import { errorOf, hasFailed, isWaitTimeout } from '../../../sources/helm/recorded-error.js';
 import { type Attempt, describeStates, observeFailure } from '../failures/attempt.js';
 import { isForceError, spell, stillConflicts } from '../failures/failure-causes.js';

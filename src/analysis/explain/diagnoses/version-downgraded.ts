@@ -4,9 +4,10 @@ import { getField } from '../../../model/manifest/fields.js';
 import type { JsonObject } from '../../../model/manifest/json.js';
 import { admits, isDowngrade, isExact } from '../../../model/release/versions.js';
 import { isIntended } from '../../../platform/config/expectations.js';
+import { isRollbackOrUndo } from '../../../sources/helm/operation.js';
 import { isPending } from '../../../sources/helm/record-ref.js';
 import { versionFieldOf } from '../../../sources/pinning/version-field.js';
-import { isRollback, lastVersionChange, revisionsAtThisVersion, type VersionChange } from '../history/chart-history.js';
+import { lastVersionChange, revisionsAtThisVersion, type VersionChange } from '../history/chart-history.js';
 import { describeWhen } from '../history/steps.js';
 import { perRelease } from '../observation/diagnosis.js';
 import type { Observation } from '../observation/observation.js';
@@ -72,7 +73,7 @@ function wayBack(seen: Observation, holder: JsonObject | undefined, version: str
 
 function findDowngrade(seen: Observation): VersionChange | undefined {
   const change = lastVersionChange(seen);
-  if (!change || isRollback(change.after.revision)) return undefined;
+  if (!change || isRollbackOrUndo(change.after.revision)) return undefined;
   const [from, to] = [change.before.revision.chart, change.after.revision.chart];
   return from.name === to.name && isDowngrade(from.version, to.version) ? change : undefined;
 }

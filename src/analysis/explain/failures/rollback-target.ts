@@ -5,11 +5,12 @@ import { formatPath } from '../../../model/manifest/field-path.js';
 import { formatObject, objectIn, type ObjectRef } from '../../../model/manifest/object-ref.js';
 import { withStoredData } from '../../../model/manifest/secret-data.js';
 import { type Deployer, describeDeployer, ownsRecord, sourceOfTruth } from '../../../sources/helm/deployer.js';
-import { hooksFor, nameHooks, operationOf } from '../../../sources/helm/hooks.js';
+import { hooksFor, nameHooks } from '../../../sources/helm/hooks.js';
 import type { LiveObject } from '../../../sources/helm/live-objects.js';
+import { isRollback } from '../../../sources/helm/operation.js';
 import { isPending } from '../../../sources/helm/record-ref.js';
 import { errorOf, hasFailed, isWaitTimeout } from '../../../sources/helm/recorded-error.js';
-import type { ParsedRevision, Revision } from '../../../sources/helm/revision.js';
+import type { ParsedRevision } from '../../../sources/helm/revision.js';
 import { lastGood, outstanding } from '../../drift/transition.js';
 import { ONE_WAY } from '../../drift/upgrade-effect.js';
 import { type AnyObservation, hasRecords, type Observation } from '../observation/observation.js';
@@ -112,10 +113,6 @@ function wasLeft({ revision }: ParsedRevision, { history, release }: Observation
   const isRetry =
     isRollback(newest) && (revision.number !== lastGood(release)?.number || isWaitTimeout(errorOf(newest)));
   return isRetry ? `is what revision ${newest.number} failed to roll back to` : undefined;
-}
-
-function isRollback(revision: Revision): boolean {
-  return operationOf(revision) === 'rollback' || revision.description.startsWith('Kedge rollback@');
 }
 
 function refusedField(target: ParsedRevision, seen: Observation, objects: readonly LiveObject[]): string | undefined {

@@ -1,8 +1,8 @@
 import type { ManifestObject } from '../../../model/manifest/documents.js';
 import { lastKey } from '../../../model/manifest/field-path.js';
 import { dig } from '../../../model/manifest/json.js';
+import { isRollbackOrUndo } from '../../../sources/helm/operation.js';
 import type { Revision } from '../../../sources/helm/revision.js';
-import { isRollback } from '../history/chart-history.js';
 import { codeOf, type TemplateCode } from './chart-templates.js';
 import { scalarsOf } from './manifest-changes.js';
 import { secretPartsOf, type SecretPart } from './secret-parts.js';
@@ -75,7 +75,7 @@ function isDerived(value: string, isRandom: boolean, upgrade: Upgrade): boolean 
 function lastUpgradeKept({ ref }: ManifestObject, old: SecretPart, upgrade: Upgrade): boolean | undefined {
   const { revision } = upgrade.before;
   const previous = upgrade.earlier.at(-2);
-  if (!previous || isRollback(revision) || revision.description.startsWith('Kedge ')) return undefined;
+  if (!previous || isRollbackOrUndo(revision) || revision.runbook) return undefined;
   const holder = counterpart(upgrade, previous.objects, ref);
   const part =
     holder && secretPartsOf(holder.body).find(({ key, setting }) => key === old.key && setting === old.setting);

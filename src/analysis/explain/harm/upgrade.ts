@@ -3,9 +3,9 @@ import { DAY_MS } from '../../../base/words.js';
 import type { ManifestObject } from '../../../model/manifest/documents.js';
 import type { JsonObject } from '../../../model/manifest/json.js';
 import { identityOf, type ObjectRef } from '../../../model/manifest/object-ref.js';
+import { isRollbackOrUndo } from '../../../sources/helm/operation.js';
 import { chartDifferences } from '../../../sources/values/cause.js';
 import type { ParsedRevision, Revision } from '../../../sources/helm/revision.js';
-import { isRollback } from '../history/chart-history.js';
 import { describeWhen, type Step, stepsTo } from '../history/steps.js';
 import type { Observation } from '../observation/observation.js';
 
@@ -42,9 +42,9 @@ export function pastUpgrades(seen: Observation): Upgrade[] {
   const revisions = steps.map(({ after }) => after);
   return steps.flatMap((step, index): Upgrade[] => {
     const { before, after } = step;
-    const { description, deployedAt, manifest } = after.revision;
+    const { runbook, deployedAt, manifest } = after.revision;
     if (!before || index === 0 || manifest === before.revision.manifest) return [];
-    if (isRollback(after.revision) || /^Kedge (?!finish-upgrade)/.test(description)) return [];
+    if (isRollbackOrUndo(after.revision) || (runbook && runbook !== 'finish-upgrade')) return [];
     const at = new Date(deployedAt ?? after.revision.ref.modifiedAt).getTime();
     const [earlier, since] = [revisions.slice(0, index), revisions.slice(index)];
     return [{ seen, before, step, objects: after.objects, earlier, since, at }];

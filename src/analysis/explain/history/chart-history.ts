@@ -29,8 +29,3 @@ export function revisionsAtThisVersion(seen: Observation): ParsedRevision[] {
     .map(({ after }) => after)
     .filter(({ revision }) => revision.number >= since);
 }
-
-/** Whether someone chose to go back: Helm's rollback, or Kedge's rollback or undo. */
-export function isRollback({ description }: Revision): boolean {
-  return /^(Rollback (to \d+|"\S+" failed)|Kedge (rollback|undo)\b)/.test(description);
-}

@@ -51,7 +51,7 @@ export function findDroppedFields(seen: Observation): DroppedField[] {
       later.push(earlier);
     }
     return removals
-      .filter(({ step }) => !/^Kedge (keep-live|undo)\b/.test(step.after.revision.description))
+      .filter(({ step }) => !['keep-live', 'undo'].includes(step.after.revision.runbook ?? ''))
       .map((removal) => weigh(removal, seen, candidate.get(identity)))
       .filter((dropped) => matters(dropped, seen));
   });

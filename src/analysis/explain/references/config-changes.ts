@@ -53,8 +53,7 @@ export function recordedKeyChanges(seen: AnyObservation, workload: ObjectRef, co
   return unique(sides.flatMap(({ before, after }) => Object.keys({ ...before, ...after }))).flatMap((key) => {
     const last = sides.findLast(({ before, after }) => !same(before[key], after[key]));
     // keep-live records a value that was live already.
-    if (!last || !same(last.after[key], live[key]) || /^Kedge keep-live/.test(last.step.after.revision.description))
-      return [];
+    if (!last || !same(last.after[key], live[key]) || last.step.after.revision.runbook === 'keep-live') return [];
     // A revision's time is by the clock of whoever ran Helm. The server's time of the last write bounds it.
     const written = Date.parse(fieldOwnersOf(config.live!, ['data', key])[0]?.entry.time ?? '') || Infinity;
     const staleSpans = sides.flatMap(({ before, at }, index): KeyChange['staleSpans'] =>

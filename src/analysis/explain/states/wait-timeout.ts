@@ -1,7 +1,8 @@
 import { listOf } from '../../../base/words.js';
 import { listAt, textAt } from '../../../model/manifest/json.js';
 import { isKind } from '../../../model/manifest/object-ref.js';
-import { hooksFor, nameHooks, operationOf } from '../../../sources/helm/hooks.js';
+import { hooksFor, nameHooks } from '../../../sources/helm/hooks.js';
+import { operationOf } from '../../../sources/helm/operation.js';
 import type { Revision } from '../../../sources/helm/revision.js';
 import { judgeStatus } from '../../health/status.js';
 import { conditionOf, isWorkload } from '../../health/workload.js';

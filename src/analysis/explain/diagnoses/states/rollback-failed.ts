@@ -1,6 +1,6 @@
 import { formatObject, objectIn } from '../../../../model/manifest/object-ref.js';
-import { operationOf } from '../../../../sources/helm/hooks.js';
 import { unquoted } from '../../../../sources/helm/helm-error.js';
+import { operationOf } from '../../../../sources/helm/operation.js';
 import { observeFailure } from '../../failures/attempt.js';
 import { objectNamed } from '../../failures/failure-causes.js';
 import { recoveryOptions } from '../../failures/recovery.js';
