@@ -39,7 +39,7 @@ const rows = [
   ['sources/releases', 'sources/pinning', 'sources/journals'],
   ['sources/operator'],
   ['sources/flux', 'sources/argocd', 'sources/values'],
-  ['sources/helm'],
+  ['sources/helm', 'sources/values/templates'],
   ['platform/clusters', 'platform/slack-api', 'platform/forges'],
   ['platform/kube', 'platform/redis', 'platform/config'],
   ['model/run'],

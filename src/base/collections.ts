@@ -26,9 +26,9 @@ export function remember<Key, Value>(cache: Cache<Key, Value>, key: Key, make: (
   return cache.get(key) as Value;
 }
 
-/** Matches a name against a pattern in which `*` stands for any text. */
-export function matchesGlob(pattern: string, name: string): boolean {
-  const [first = '', ...rest] = pattern.split('*');
+/** Matches a name against a pattern in which the wildcard stands for any text. */
+export function matchesGlob(pattern: string, name: string, wildcard: string = '*'): boolean {
+  const [first = '', ...rest] = pattern.split(wildcard);
   const last = rest.pop();
   if (last === undefined) return pattern === name;
   let position = first.length;

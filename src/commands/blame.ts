@@ -54,7 +54,7 @@ export const blame: Handler = async (input, context) => {
   );
   await masker.settle();
   const steps = stepsTo(current.number, history);
-  const fields = await blameFields({ kind: ref.kind, steps, bodyIn, masker }, scope);
+  const fields = await blameFields({ ref, steps, bodyIn, masker }, scope);
 
   const now = bodyIn(steps.at(-1)!.after);
   const differs = (revision: ParsedRevision): boolean => !same(getField(bodyIn(revision), scope), getField(now, scope));

@@ -2,8 +2,14 @@ import { groupBy } from '../../base/collections.js';
 import { capitalise, formatTime } from '../../base/words.js';
 import { formatValue } from '../../model/manifest/show.js';
 import { type Block, heading, list, paragraph, type Text } from '../../model/view/view.js';
+import type { Confidence } from '../../sources/values/rendering.js';
 import { describeFieldChange } from '../diff/entries.js';
 import type { BlameEntry } from './blame.js';
+
+const SURENESS: Record<Confidence, string> = {
+  certain: "the chart's template confirms this",
+  likely: 'no stored template confirms this',
+};
 
 export function blameView(title: string, entries: readonly BlameEntry[], notes: readonly string[]): Block[] {
   const revisions = [...groupBy(entries, ({ revision }) => revision).values()];
@@ -19,6 +25,6 @@ export function blameView(title: string, entries: readonly BlameEntry[], notes: 
 
 function line(entry: BlameEntry): Text {
   const what = entry.change === 'added' ? `set to ${formatValue(entry.after, 80)}` : describeFieldChange(entry);
-  const why = [entry.input, entry.note].filter(Boolean).join('; ');
+  const why = [entry.input, entry.confidence && SURENESS[entry.confidence], entry.note].filter(Boolean).join('; ');
   return [{ code: entry.path }, ` ${what}${why ? `\n${capitalise(why)}.` : ''}`];
 }

@@ -1,12 +1,20 @@
 import { yieldToEventLoop } from '../../base/event-loop.js';
-import { type ChangeKind, changeKind, diffFields, fieldsOf } from '../../model/manifest/field-diff.js';
+import {
+  type ChangeKind,
+  changeKind,
+  diffFields,
+  type FieldChange,
+  fieldsOf,
+} from '../../model/manifest/field-diff.js';
 import { formatPath, type Path } from '../../model/manifest/field-path.js';
 import { covers, getField } from '../../model/manifest/fields.js';
 import { type Json, type JsonObject, same, type Value } from '../../model/manifest/json.js';
+import type { ObjectRef } from '../../model/manifest/object-ref.js';
 import type { Masker } from '../../model/masking/masker.js';
-import { matchingInputs } from '../../sources/values/cause.js';
 import type { ParsedRevision } from '../../sources/helm/revision.js';
-import { describeAttempts, describeInput, describeWhen, type Step } from '../explain/history/steps.js';
+import { findCauseAt, matchingInputs } from '../../sources/values/cause.js';
+import type { Confidence } from '../../sources/values/rendering.js';
+import { describeAttempts, describeCauseIn, describeWhen, type Step } from '../explain/history/steps.js';
 
 /** The last change of one field. Masked, and plain data. An absent side is null. */
 export interface BlameEntry {
@@ -21,13 +29,16 @@ export interface BlameEntry {
   updated: string | null;
   /** Null for a field that the oldest retained revision has already, and no supplied value matches. */
   input: string | null;
+  /** The supplied values that `input` names, and how sure that is. Empty and null if it names none. */
+  values: string[];
+  confidence: Confidence | null;
   /** What failed or unfinished revisions did with the field. */
   note?: string;
 }
 
 /** One object through a release's history. */
 export interface ObjectHistory {
-  kind: string;
+  ref: ObjectRef;
   steps: readonly Step[];
   bodyIn(revision: ParsedRevision | undefined): JsonObject | undefined;
   masker: Masker;
@@ -63,7 +74,7 @@ function fieldsToBlame({ steps, bodyIn }: ObjectHistory, scope: Path): Path[] {
 }
 
 function toEntry(
-  { kind, masker, bodyIn }: ObjectHistory,
+  { ref, masker, bodyIn }: ObjectHistory,
   step: Step,
   path: Path,
   valueIn: (revision: ParsedRevision | undefined) => Value,
@@ -72,12 +83,8 @@ function toEntry(
   const field = { path, change: changeKind(was, is), before: was, after: is };
   const { revision } = step.after;
   const root = bodyIn(is === undefined ? step.before : step.after);
-  const [before = null, after = null] = masker.pair(kind, path, was, is, root);
-  const supplied = (): string | null => {
-    const [match, rival] = matchingInputs(undefined, revision, field);
-    return match && !rival ? `it matches the supplied value ${formatPath(match.path)}` : null;
-  };
-  const input = step.before ? describeInput(step.before.revision, revision, field) : supplied();
+  const [before = null, after = null] = masker.pair(ref.kind, path, was, is, root);
+  const { input, inputs, confidence } = inputBehind(step, ref, field);
   const attempts = step.attempts.filter((attempt) => same(valueIn(attempt), is));
   return {
     path: masker.known(formatPath(path)),
@@ -89,6 +96,24 @@ function toEntry(
     when: describeWhen(step),
     updated: revision.deployedAt ?? null,
     input: input && masker.known(input),
+    values: inputs.map((each) => masker.known(formatPath(each.path))),
+    confidence,
     ...(attempts.length > 0 && { note: `first tried in ${describeAttempts(attempts)}` }),
   };
+}
+
+function inputBehind(
+  { before, after }: Step,
+  ref: ObjectRef,
+  field: FieldChange,
+): Pick<BlameEntry, 'input' | 'confidence'> & { inputs: FieldChange[] } {
+  if (!before) {
+    const [match, rival] = matchingInputs(undefined, after.revision, field);
+    if (!match || rival) return { input: null, inputs: [], confidence: null };
+    return { input: `it matches the supplied value ${formatPath(match.path)}`, inputs: [match], confidence: 'likely' };
+  }
+  const cause = findCauseAt(before, after, ref, field.path);
+  const input = describeCauseIn(after.revision, cause);
+  if (cause.kind !== 'value') return { input, inputs: [], confidence: null };
+  return { input, inputs: [cause.input, ...cause.others], confidence: cause.confidence };
 }

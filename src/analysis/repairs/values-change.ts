@@ -6,7 +6,7 @@ import { dig, isObject, type JsonObject } from '../../model/manifest/json.js';
 import { identityOf, isKind, objectIn, type ObjectRef } from '../../model/manifest/object-ref.js';
 import type { ParsedRevision } from '../../sources/helm/revision.js';
 import { applicationOf } from '../../sources/releases/reconcilers.js';
-import { chartDifferences } from '../../sources/values/cause.js';
+import { chartDifferences } from '../../sources/values/chart-changes.js';
 import { findValues } from '../../sources/values/find-values.js';
 import type { FoundValues, Rendering, WantedObject } from '../../sources/values/rendering.js';
 import { nameOnly } from '../../sources/argocd/synced-objects.js';

@@ -57,6 +57,11 @@ export function startsWith(path: Path, prefix: Path): boolean {
   return prefix.length <= path.length && prefix.every((segment, index) => isSameSegment(segment, path[index]!));
 }
 
+/** From its first segment alone to all of it. */
+export function prefixesOf(path: Path): Path[] {
+  return path.map((_, depth) => path.slice(0, depth + 1));
+}
+
 function isSameSegment(a: Segment, b: Segment): boolean {
   return a === b || (isSelector(a) && isSelector(b) && formatPath([a]) === formatPath([b]));
 }

@@ -1,19 +1,123 @@
-import { unique } from '../../base/collections.js';
 import { listOf } from '../../base/words.js';
 import { changeKind, diffFields, type FieldChange, fieldsOf } from '../../model/manifest/field-diff.js';
-import { formatPath, lastKey, type Path } from '../../model/manifest/field-path.js';
+import { formatPath, lastKey, type Path, prefixesOf, startsWith } from '../../model/manifest/field-path.js';
 import { getField } from '../../model/manifest/fields.js';
 import { isBlank, isObject, listAt, same, type Value } from '../../model/manifest/json.js';
-import type { Revision } from '../helm/revision.js';
+import { objectIn, type ObjectRef } from '../../model/manifest/object-ref.js';
+import type { ParsedRevision, Revision } from '../helm/revision.js';
+import { chartDifferences } from './chart-changes.js';
+import { likelyInputs } from './likely-inputs.js';
+import type { Confidence, ObjectField } from './rendering.js';
+import { replayedCause } from './replay.js';
+import { defaultsOf } from './supplied.js';
 
 /** Which input made a field differ between two revisions, as far as their records show. */
 export type Cause =
-  | { kind: 'value'; input: FieldChange }
-  | { kind: 'chart'; description: string }
+  | ValueCause
+  | { kind: 'chart'; description: string; valuesChanged: boolean }
   | { kind: 'unproven'; description: string }
   | { kind: 'same-inputs' };
 
-/** The supplied values that changed just as `field` did. A map or list that was supplied whole is one value. */
+interface ValueCause {
+  kind: 'value';
+  input: FieldChange;
+  /** The other values that the change needed too, as an image may need a new repository and a new tag. */
+  others: FieldChange[];
+  confidence: Confidence;
+  /** The value equals the whole field, which is evidence enough to state it plainly. */
+  isEqual: boolean;
+  /** The value is no longer supplied, and the chart has a default for it. */
+  fellBack: boolean;
+}
+
+export function findCause(before: Revision, after: Revision, field: ObjectField): Cause {
+  const changed = inputChanges(before, after);
+  const chart = describeChartChange(before, after);
+  if (changed.length === 0)
+    return chart ? { kind: 'chart', description: chart, valuesChanged: false } : { kind: 'same-inputs' };
+
+  const [old, fresh] = [
+    { revision: before, values: before.values },
+    { revision: after, values: after.values },
+  ];
+  const replayed = replayedCause(before, after, field);
+  const matches = replayed?.inputs ?? likelyInputs(old, fresh, field);
+  const [equal, rival] = matchingInputs(before, after, field);
+  const isEqual = !!equal && !rival && matches.length > 0 && matches.every(({ path }) => startsWith(path, equal.path));
+  const [input, ...others] = isEqual ? [equal] : matches;
+  if (input && (replayed || others.length === 0)) {
+    const fellBack = input.after === undefined && !isBlank(getField(defaultsOf(fresh), input.path));
+    return { kind: 'value', input, others, confidence: replayed?.confidence ?? 'likely', isEqual, fellBack };
+  }
+  if (replayed && chart) return { kind: 'chart', description: chart, valuesChanged: true };
+
+  const values = input
+    ? `several supplied values match the field (${nameInputs(matches)})`
+    : `supplied values changed (${nameInputs(changed)}), but none matches the field`;
+  return { kind: 'unproven', description: chart ? `${chart}, and ${values}` : values };
+}
+
+/** As `findCause`, for a field as the two manifests have it. An empty path is the object's coming or going. */
+export function findCauseAt(before: ParsedRevision, after: ParsedRevision, ref: ObjectRef, field: Path): Cause {
+  const home = after.revision.claimedNamespace ?? after.revision.ref.namespace;
+  const [old, fresh] = [before, after].map(({ objects }) => objectIn(objects, ref, home));
+  // The server stores a Secret's `stringData` as `data`.
+  const asText = ['stringData', ...field.slice(1)];
+  const path = field[0] === 'data' && getField((fresh ?? old)?.body, asText) !== undefined ? asText : field;
+  const [was, is] = [getField(old?.body, path), getField(fresh?.body, path)];
+  const object = fresh ?? old ?? { ref, template: undefined };
+  return findCause(before.revision, after.revision, {
+    object,
+    path,
+    change: changeKind(was, is),
+    before: was,
+    after: is,
+  });
+}
+
+function describeChartChange(before: Revision, after: Revision): string | undefined {
+  if (before.chart.version !== after.chart.version)
+    return `the chart changed from ${before.chart.version} to ${after.chart.version}`;
+  const differences = chartDifferences(before, after);
+  return differences.length > 0 ? `the chart changed under the same version (${listOf(differences, 3)})` : undefined;
+}
+
+function nameInputs(inputs: readonly FieldChange[]): string {
+  return listOf(
+    inputs.map(({ path }) => formatPath(path)),
+    4,
+  );
+}
+
+export function describeCause(cause: Cause): string {
+  switch (cause.kind) {
+    case 'value':
+      return describeValues(cause) + (cause.confidence === 'likely' && !cause.isEqual ? ' (the likely cause)' : '');
+    case 'chart':
+      return `${cause.description}; ${cause.valuesChanged ? 'the supplied values that changed do not affect it' : 'the supplied values stayed the same'}`;
+    case 'unproven':
+      return `the exact cause is unknown: ${cause.description}`;
+    case 'same-inputs':
+      return 'the same stored chart and values rendered differently (a lookup, capabilities, a post-renderer or a subchart)';
+  }
+}
+
+function describeValues({ input, others, fellBack }: ValueCause): string {
+  const inputs = [input, ...others];
+  const verb = inputs.every((other) => verbFor(other) === verbFor(input)) ? verbFor(input) : 'changed';
+  if (others.length > 0) return `the supplied values ${nameInputs(inputs)} ${verb.replace('was', 'were')}`;
+  return `the supplied value ${formatPath(input.path)} ${verb}${fellBack ? ", so the chart's default applies" : ''}`;
+}
+
+function verbFor({ before, after }: FieldChange): string {
+  if (after === undefined) return 'went missing';
+  return isBlank(after) ? 'became empty' : before === undefined ? 'was set' : 'changed';
+}
+
+/**
+ * The supplied values that changed just as `field` did. A map or list that was supplied whole is one value.
+ * The plan of `restore-field` is made from this, so another answer would make a waiting approval stale.
+ */
 export function matchingInputs(before: Revision | undefined, after: Revision, field: FieldChange): FieldChange[] {
   const removed = isBlank(field.after);
   const rendered = removed ? field.before : field.after;
@@ -64,100 +168,4 @@ export function rendersAs(supplied: Value, rendered: Value, sameKey: boolean): b
   const text = String(supplied);
   if (!sameKey && /^(true|false|\d{1,2})$/.test(text)) return false;
   return typeof rendered !== 'object' && [text, Buffer.from(text).toString('base64')].includes(String(rendered));
-}
-
-/** The templates, files, defaults and subchart versions that differ between two stored charts. */
-export function chartDifferences(before: Revision, after: Revision): string[] {
-  if (before.storedChart === after.storedChart) return [];
-  const [old, fresh] = [before.chartContent(), after.chartContent()];
-  const files = unique([...old.files.keys(), ...fresh.files.keys()]).filter(
-    (name) => old.files.get(name) !== fresh.files.get(name),
-  );
-  const subcharts = diffFields(old.dependencies, fresh.dependencies)
-    .filter(({ path }) => !isSwitched(before, after, lastKey(path)))
-    .map(({ path }) => `subchart ${lastKey(path)}`);
-  return [...files, ...(changedChartDefaults(before, after).length > 0 ? ['values.yaml'] : []), ...subcharts];
-}
-
-/**
- * Helm stores more as a chart's defaults than its values.yaml: those of each subchart in use, copies of the
- * globals, and after --reuse-values what was supplied before. None of that is a change of the chart.
- */
-export function changedChartDefaults(before: Revision, after: Revision): Path[] {
-  const supplied = (path: Path): Value[] => [getField(before.values, path), getField(after.values, path)];
-  const isOverridden = (path: Path): boolean =>
-    prefixesOf(path).some((prefix) => supplied(prefix).some((value) => value !== undefined && !isObject(value)));
-  const isToggled = (path: Path): boolean =>
-    isSwitched(before, after, lastKey(path.slice(0, 1))) ||
-    prefixesOf(path).some((prefix) => new Set(supplied([...prefix, 'enabled'])).size > 1);
-  return diffFields(before.chartContent().defaults, after.chartContent().defaults)
-    .filter((field) => !isBlank(field.before) || !isBlank(field.after))
-    .filter(
-      ({ path, change }) =>
-        !isOverridden(path) && !path.includes('global', 1) && (change === 'changed' || !isToggled(path)),
-    )
-    .map(({ path }) => path);
-}
-
-function isSwitched(before: Revision, after: Revision, subchart: string): boolean {
-  return before.chartContent().switchable.includes(subchart) !== after.chartContent().switchable.includes(subchart);
-}
-
-function prefixesOf(path: Path): Path[] {
-  return path.map((_, depth) => path.slice(0, depth + 1));
-}
-
-export function findCause(before: Revision, after: Revision, field: FieldChange): Cause {
-  const inputs = inputChanges(before, after);
-  let matches = matchingInputs(before, after, field);
-  // A value may be part of the field, as a tag is of an image. Both sides must then agree.
-  const within = (part: Value, whole: Value): boolean =>
-    typeof whole === 'string' &&
-    (typeof part === 'string' || typeof part === 'number') &&
-    String(part).length > 1 &&
-    whole.includes(String(part));
-  const movedWith = ({ before: was, after: is }: FieldChange): boolean =>
-    (isBlank(was) ? !within(is, field.before) : within(was, field.before)) &&
-    (isBlank(is) ? !isBlank(was) && !within(was, field.after) : within(is, field.after));
-  if (matches.length === 0 && field.change === 'changed') matches = inputs.filter(movedWith);
-  if (matches.length === 1) return { kind: 'value', input: matches[0]! };
-
-  const differences = chartDifferences(before, after);
-  const chart =
-    before.chart.version !== after.chart.version
-      ? `the chart changed from ${before.chart.version} to ${after.chart.version}`
-      : differences.length > 0 && `the chart changed under the same version (${listOf(differences, 3)})`;
-  if (inputs.length === 0) return chart ? { kind: 'chart', description: chart } : { kind: 'same-inputs' };
-  const names = listOf(
-    (matches.length > 0 ? matches : inputs).map(({ path }) => formatPath(path)),
-    4,
-  );
-  const values =
-    matches.length > 0
-      ? `several supplied values match the field (${names})`
-      : `supplied values changed (${names}), but none matches the field`;
-  return { kind: 'unproven', description: chart ? `${chart}, and ${values}` : values };
-}
-
-export function describeCause(cause: Cause): string {
-  switch (cause.kind) {
-    case 'value': {
-      const { path, before, after } = cause.input;
-      const what =
-        after === undefined
-          ? 'went missing'
-          : isBlank(after)
-            ? 'became empty'
-            : before === undefined
-              ? 'was set'
-              : 'changed';
-      return `the supplied value ${formatPath(path)} ${what}`;
-    }
-    case 'chart':
-      return `${cause.description}; the supplied values stayed the same`;
-    case 'unproven':
-      return `the exact cause is unknown: ${cause.description}`;
-    case 'same-inputs':
-      return 'the same stored chart and values rendered differently (a lookup, capabilities, a post-renderer or a subchart)';
-  }
 }

@@ -1,43 +1,98 @@
-import { changeKind, diffFields } from '../../model/manifest/field-diff.js';
-import { getField } from '../../model/manifest/fields.js';
-import { same } from '../../model/manifest/json.js';
-import { objectIn } from '../../model/manifest/object-ref.js';
-import { likelyEdit } from './likely-edit.js';
-import { likelyInputs } from './likely-inputs.js';
-import type { FoundValues, ObjectField, Rendering, WantedObject } from './rendering.js';
-import { copyInputs, supply } from './supplied.js';
+import { formatPath, lastKey, type Path } from '../../model/manifest/field-path.js';
+import type { JsonObject } from '../../model/manifest/json.js';
+import { type Goal, goalsOf, precedentFor, type Solution } from './goals.js';
+import { likelySideEffects, likelySolution } from './likely-solution.js';
+import type { FoundValues, Rendering, WantedObject } from './rendering.js';
+import { TemplateSearch } from './template-search.js';
 
-/** The supplied values with which the chart of `source` would render the `wanted` objects. `earlier` is oldest first. */
+/** More fields than any fix changes. The rest are left untraced. */
+const MOST_GOALS = 200;
+
+/**
+ * The supplied values with which the chart of `source` would render the `wanted` objects. `earlier` is oldest first.
+ * Where the stored templates give a field as the record has it, only values that render the wanted one are returned.
+ */
 export function findValues(
   source: Rendering,
   wanted: readonly WantedObject[],
   earlier: readonly Rendering[],
 ): FoundValues {
-  const found: FoundValues = { values: source.values, inputs: [], untraced: [], alsoSets: [] };
-  for (const pair of wanted) {
-    const object = (pair.rendered ?? pair.wanted)!;
-    const [before, after] = [pair.rendered?.body, pair.wanted?.body];
-    const changes =
-      before && after ? diffFields(before, after) : [{ path: [], change: changeKind(before, after), before, after }];
-    for (const change of changes) {
-      const field: ObjectField = { ...change, object };
-      const model = earlier.findLast(({ objects }) =>
-        same(getField(objectIn(objects, object.ref, '')?.body, field.path), field.after),
-      );
-      const [lost, rival] = model ? likelyInputs(source, model, field) : [];
-      const likely = before && likelyEdit({ ...source, values: found.values }, field, before);
-      if (model && lost && !rival) {
-        found.values = copyInputs(model.values, found.values, [lost.path]);
-        found.inputs.push({
-          path: lost.path,
-          confidence: 'likely',
-          basis: 'an earlier revision rendered the field with it',
-        });
-      } else if (likely) {
-        found.values = supply({ ...source, values: found.values }, likely.edit);
-        found.inputs.push({ path: likely.edit.path, confidence: 'likely', basis: likely.basis });
-      } else found.untraced.push({ object, path: field.path, isFixed: false });
-    }
+  const goals = wanted.flatMap(goalsOf);
+  const tried = goals.slice(0, MOST_GOALS).sort((a, b) => a.path.length - b.path.length);
+  const search = source.revision && new TemplateSearch(source.revision, source.values, tried);
+  const judged = search?.judged ?? [];
+  const solutions: Solution[] = [];
+  const values = (): JsonObject => solutions.at(-1)?.values ?? source.values;
+
+  // One value may open the way for another, as a Service's type does for its loadBalancerIP.
+  for (let found = -1; search && found < solutions.length;) {
+    found = solutions.length;
+    for (const goal of judged)
+      if (!search.isMet(goal, values()) && !isRenamed(goal, tried))
+        solutions.push(...solveInSteps(search, goal, values(), earlier));
   }
-  return found;
+  const met = new Set(judged.filter((goal) => search!.isMet(goal, values())));
+
+  const guessed: Path[] = [];
+  for (const goal of tried.filter((each) => !judged.includes(each) && !search?.dependsOnLookup(each))) {
+    const solution = likelySolution(source, values(), goal, precedentFor(goal, earlier));
+    if (!solution) continue;
+    solutions.push(solution);
+    guessed.push(...solution.paths);
+    met.add(goal);
+  }
+
+  const inputs = solutions.flatMap(({ paths, confidence, basis }) =>
+    paths.map((path) => ({ path, confidence, basis })),
+  );
+  const seen = (solutions.length > 0 && search?.sideEffects(values(), source.values, [...met])) || [];
+  const alsoSets = [
+    ...seen.map(({ object, path }) => ({ ref: object.ref, path })),
+    ...likelySideEffects(source, guessed, goals),
+  ];
+  return {
+    values: values(),
+    inputs: distinctBy(inputs, ({ path }) => formatPath(path)),
+    untraced: goals
+      .filter((goal) => !met.has(goal))
+      .map((goal) => ({
+        object: goal.object,
+        path: goal.path,
+        isFixed: judged.includes(goal) && search!.isFixed(goal),
+      })),
+    alsoSets: distinctBy(alsoSets, ({ ref, path }) => `${ref.kind}/${ref.name} ${formatPath(path)}`),
+  };
+}
+
+/** Switching the old object off would be half of a rename, and the worse half. */
+function isRenamed({ object, wanted }: Goal, goals: readonly Goal[]): boolean {
+  const comes = (other: Goal): boolean => other.path.length === 0 && other.change === 'added';
+  return !wanted && goals.some((other) => comes(other) && other.object.ref.kind === object.ref.kind);
+}
+
+/** An image may need a value for each of its registry, repository and tag. It gets all of them or none. */
+function solveInSteps(
+  search: TemplateSearch,
+  goal: Goal,
+  values: JsonObject,
+  earlier: readonly Rendering[],
+): Solution[] {
+  const whole = search.solve(goal, values, precedentFor(goal, earlier));
+  if (whole || lastKey(goal.path) !== 'image') return whole ? [whole] : [];
+  const [old, fresh] = [goal.before, goal.after].map((image) =>
+    /^([^/]*[.:][^/]*\/)?([^:@]+)(.*)$/.exec(String(image))?.slice(1),
+  );
+  const solutions: Solution[] = [];
+  for (const [index, part] of (old && fresh ? fresh : []).entries()) {
+    if (part === old![index]) continue;
+    const after = [...fresh!.slice(0, index + 1), ...old!.slice(index + 1)].join('');
+    const step = search.solve({ ...goal, after }, solutions.at(-1)?.values ?? values, undefined);
+    if (!step) return [];
+    solutions.push(step);
+  }
+  return solutions;
+}
+
+function distinctBy<Item>(items: readonly Item[], keyOf: (item: Item) => string): Item[] {
+  return [...new Map(items.map((item) => [keyOf(item), item])).values()];
 }

@@ -4,7 +4,15 @@ import { child, isBlank, isObject, type Json, type JsonObject, same, type Value 
 import { editWithin } from './copied-block.js';
 import { bestOf, endsAlike, nameFit, placeWords, topicOf } from './names.js';
 import type { ChartInputs, ObjectField } from './rendering.js';
-import { effectiveValues, isVisibleTo, nodesIn, scalarsIn, subchartOf, type ValueNode } from './supplied.js';
+import {
+  defaultsOf,
+  effectiveValues,
+  isVisibleTo,
+  nodesIn,
+  scalarsIn,
+  subchartOf,
+  type ValueNode,
+} from './supplied.js';
 import { decoded, isDistinctive, replacementFor, typedLike } from './texts.js';
 
 export interface LikelyEdit {
@@ -18,6 +26,7 @@ interface Pairing {
   field: ObjectField;
   /** The object as it was rendered. */
   body: JsonObject;
+  defaults: JsonObject;
 }
 
 /** The edit of the one value that looks like the source of a field, for when no stored template shows it. */
@@ -27,7 +36,7 @@ export function likelyEdit(inputs: ChartInputs, field: ObjectField, body: JsonOb
     ({ path }) => path.length > depth && isVisibleTo(field.object, path),
   );
   for (const rule of [wholeValue, partOfText, imageTag, copiedBlock, emptyValue]) {
-    const candidates = nodes.flatMap((node) => rule({ node, field, body }) ?? []);
+    const candidates = nodes.flatMap((node) => rule({ node, field, body, defaults: defaultsOf(inputs) }) ?? []);
     const [best, rival] = bestOf(candidates, ({ edit }) => fitOf(edit.path, field));
     if (best) return rival ? undefined : best;
   }
@@ -38,14 +47,20 @@ function fitOf(input: Path, field: ObjectField): number {
   return nameFit(topicOf(input, field.object), placeWords(field));
 }
 
-function wholeValue({ node: { path, value }, field }: Pairing): LikelyEdit | undefined {
+function wholeValue({ node: { path, value }, field, defaults }: Pairing): LikelyEdit | undefined {
   const [before, after] = [decoded(field, field.before), decoded(field, field.after)];
-  if (!isScalar(value) || !isScalar(before) || !isScalar(after) || String(value) !== String(before)) return undefined;
+  if (!isScalar(value) || !isScalar(before) || String(value) !== String(before)) return undefined;
+  // Without a default, the field probably goes when the value does.
+  const goes = after === undefined && isBlank(getField(defaults, path));
+  if (!goes && !isScalar(after)) return undefined;
   const isNamed = endsAlike(path, field.path) && fitOf(path, field) > 0;
   // A port, or a word such as Always, is shared by values that have nothing to do with each other.
   const isRare = isDistinctive(String(value)) && !/^(\d+|[A-Za-z]+)$/.test(String(value));
-  if (!isNamed && !(isRare && fitOf(path, field) >= -1)) return undefined;
-  return { edit: { path, value: typedLike(value, String(after)) }, basis: 'it equals the field' };
+  if (!isNamed && !(isRare && !goes && fitOf(path, field) >= -1)) return undefined;
+  return {
+    edit: { path, value: goes ? getField(defaults, path) : typedLike(value, String(after)) },
+    basis: 'it equals the field',
+  };
 }
 
 function partOfText({ node: { path, value }, field }: Pairing): LikelyEdit | undefined {

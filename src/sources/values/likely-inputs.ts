@@ -1,14 +1,17 @@
 import { unique } from '../../base/collections.js';
 import type { FieldChange } from '../../model/manifest/field-diff.js';
+import { lastKey } from '../../model/manifest/field-path.js';
 import { getField } from '../../model/manifest/fields.js';
 import { isBlank, same, type Value } from '../../model/manifest/json.js';
 import { bestOf, endsAlike, nameFit, placeWords, topicOf, nameWords } from './names.js';
 import type { ChartInputs, ObjectField } from './rendering.js';
-import { changedInputs, effectiveValues, isVisibleTo, itemChanges, scalarsIn } from './supplied.js';
+import { changedInputs, effectiveValues, isVisibleTo, itemChanges, scalarsIn, subchartOf } from './supplied.js';
 import { decoded, isDistinctive, occurrencesOf } from './texts.js';
 
 /** Each kind of evidence outranks any fit of names in the next. */
-const RANK = { content: 300, namedContent: 200, switch: 100 };
+const RANK = { content: 300, namedContent: 200, switch: 100, rename: 0 };
+/** The values with which charts let all their objects be renamed or moved. */
+const RENAMES = /^(fullname|name|namespace)Override$/;
 
 /**
  * The changed values that resemble the change of a field most, for when no stored template shows its cause.
@@ -31,7 +34,11 @@ function resemblance(input: FieldChange, field: ObjectField): number | undefined
   const place = placeWords(field);
   const fit = nameFit(topic, place);
   // An object holds many values, and none of them is why it exists.
-  if (field.path.length === 0) return isSwitchFor(input, field) && fit > 0 ? RANK.switch + fit : undefined;
+  if (field.path.length === 0) {
+    if (isSwitchFor(input, field) && fit > 0) return RANK.switch + fit;
+    const isOwn = input.path.length === subchartOf(field.object).length + 1;
+    return isOwn && RENAMES.test(lastKey(input.path)) ? RANK.rename : undefined;
+  }
 
   const [was, is] = [field.before, field.after].map((side) => scalarsIn(decoded(field, side)).join('\n')) as [
     string,
@@ -43,8 +50,9 @@ function resemblance(input: FieldChange, field: ObjectField): number | undefined
 
   const content = new Set([...place, ...changedWords(field)]);
   const isMentioned = topic.length > 0 && nameFit(topic, content) === topic.length;
-  const isSameNumber = moved.length === 2 && typeof field.after === 'number';
-  if (moved.length > 0 && (isNamed || isMentioned || isSameNumber)) return RANK.namedContent + fit + Number(isNamed);
+  const isSameOnBothSides = typeof input.after !== 'boolean' && moved.join() === [is, was].join();
+  if (moved.length > 0 && (isNamed || isMentioned || isSameOnBothSides))
+    return RANK.namedContent + fit + Number(isNamed);
   const isAboutField = nameFit(topic, placeWords({ ...field, path: [] })) < topic.length;
   return isMentioned && isAboutField && isSwitchFor(input, field) ? RANK.switch + topic.length : undefined;
 }

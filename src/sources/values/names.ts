@@ -5,8 +5,11 @@ import { subchartOf } from './supplied.js';
 
 /** They say nothing of what a value is about. */
 const FILLERS = new Set(
-  nameWords('enable enabled create use extra additional custom common global count vars override'),
+  'enable enabled create use extra additional custom common global count var override'.split(' '),
 );
+
+/** Each is one word, since a ServiceAccount is no Service. */
+const COMPOUNDS = /service(account|monitor)|pod(disruptionbudget|monitor|securitypolicy)/gi;
 
 /** What charts call a thing, by the word that Kubernetes has for it. */
 const CHART_WORDS: [RegExp, string][] = [
@@ -22,7 +25,10 @@ const CHART_WORDS: [RegExp, string][] = [
 
 /** In lower case and in the singular, so that `replicaCount` and `replicas` share one. */
 export function nameWords(text: string): string[] {
-  const words = text.match(/[A-Z]{2,}s?(?![a-z])|[A-Za-z][a-z]*/g) ?? [];
+  const words =
+    text
+      .replace(COMPOUNDS, (name) => name[0] + name.slice(1).toLowerCase())
+      .match(/[A-Z]{2,}s?(?![a-z])|[A-Za-z][a-z]*/g) ?? [];
   return words.map((word) => word.toLowerCase().replace(/(?<=..[^s])s$/, ''));
 }
 

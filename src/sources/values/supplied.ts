@@ -73,6 +73,15 @@ export function copyInputs(source: JsonObject, values: JsonObject, paths: readon
   }, values);
 }
 
+/** The supplied values with these as `model` had them. An item joins the list that templates see now. */
+export function restoreInputs(model: ChartInputs, inputs: ChartInputs, paths: readonly Path[]): JsonObject {
+  return paths.reduce((values, path) => {
+    if (upToList(path) === path) return copyInputs(model.values, values, [path]);
+    const current = { ...inputs, values };
+    return supply(current, copyField(effectiveValues(model), effectiveValues(current), path));
+  }, inputs.values);
+}
+
 /** The supplied values that differ. A list is one value, as it is to Helm. */
 export function changedInputs(before: Value, after: Value, path: Path = []): FieldChange[] {
   if (same(before, after)) return [];

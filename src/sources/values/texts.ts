@@ -1,7 +1,10 @@
+import { applyPatch, structuredPatch } from 'diff';
 import type { Json, Value } from '../../model/manifest/json.js';
 import type { ObjectField } from './rendering.js';
+import { scalarsIn } from './supplied.js';
 
 const WORD_CHARACTER = /[A-Za-z0-9]/;
+const MOST_CHANGED_LINES = 200;
 
 /** `true` or `2` turns up in any object by chance. */
 export function isDistinctive(text: string): boolean {
@@ -20,10 +23,13 @@ export function occurrencesOf(part: string, text: string): number[] {
 
 /** What `part` must become for `before` to read as `after`. Undefined if they differ outside it too. */
 export function replacementFor(part: string, before: string, after: string): string | undefined {
-  for (const at of occurrencesOf(part, before)) {
+  for (const at of occurrencesOf(part, before).slice(0, 20)) {
     const [head, tail] = [before.slice(0, at), before.slice(at + part.length)];
-    if (after.length > head.length + tail.length && after.startsWith(head) && after.endsWith(tail))
-      return after.slice(head.length, after.length - tail.length);
+    if (!after.startsWith(head) || !after.endsWith(tail)) continue;
+    const text = after.slice(head.length, after.length - tail.length);
+    // A further word or line could ride on any value before it, but is no part of that value.
+    const isRider = (head || tail) && /\s/.test(text) && !/\s/.test(part);
+    if (text && !isRider) return text;
   }
   return undefined;
 }
@@ -38,4 +44,23 @@ export function typedLike(old: Value, text: string): Json {
 export function decoded({ object, path }: Pick<ObjectField, 'object' | 'path'>, value: Value): Value {
   const isEncoded = object.ref.kind === 'Secret' && path[0] === 'data' && typeof value === 'string';
   return isEncoded ? Buffer.from(value, 'base64').toString() : value;
+}
+
+/** The lines of every text, number and boolean in `value`. */
+export function scalarLines(value: Value): string[] {
+  return scalarsIn(value).flatMap((text) => text.split('\n'));
+}
+
+/** The lines that only one side of the field has. */
+export function changedLines(field: ObjectField): { lost: string[]; gained: string[] } {
+  const [old, fresh] = [field.before, field.after].map((side) => new Set(scalarLines(decoded(field, side))));
+  return { lost: [...old!].filter((line) => !fresh!.has(line)), gained: [...fresh!].filter((line) => !old!.has(line)) };
+}
+
+/** `source`, from which the file `before` was made, with the lines changed that make it `after`. */
+export function withLinesChanged(source: string, before: string, after: string): string | undefined {
+  if (source === before) return after;
+  if (!source.includes('\n')) return undefined;
+  const patch = structuredPatch('', '', before, after, '', '', { context: 1, maxEditLength: MOST_CHANGED_LINES });
+  return (patch && applyPatch(source, patch, { fuzzFactor: 1 })) || undefined;
 }

@@ -25,7 +25,7 @@ function conclude(dropped: DroppedField, seen: Observation): Conclusion {
   const { path, value, step, harm, live } = dropped;
   const [object, field] = [nameObject(dropped.object.ref, seen), formatPath(path)];
   const { before, after } = step;
-  const input = describeInput(before.revision, after.revision, { path, change: 'removed', before: value });
+  const input = describeInput(before, after, dropped.object.recorded.ref, path);
   const inputs = { object, field, from: before.revision.number };
   return {
     code: 'field-dropped',

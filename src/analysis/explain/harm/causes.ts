@@ -4,7 +4,7 @@ import { formatPath } from '../../../model/manifest/field-path.js';
 import { covers, getField } from '../../../model/manifest/fields.js';
 import { isBlank } from '../../../model/manifest/json.js';
 import { formatObject } from '../../../model/manifest/object-ref.js';
-import { describeCause, findCause } from '../../../sources/values/cause.js';
+import { describeCause, findCauseAt } from '../../../sources/values/cause.js';
 import { templateOf, valuesNamedIn } from './chart-templates.js';
 import type { Damage, TracedDamage } from './damage.js';
 import {
@@ -87,7 +87,7 @@ export function describeHarmCause(damage: TracedDamage, upgrade: Upgrade): strin
     return `The chart is the same, and the supplied ${suspects.length > 1 ? 'values' : 'value'} ${listOf(nameValues(suspects), 4)} changed.`;
   if (before.chart.version !== after.chart.version)
     return `The chart changed from ${before.chart.version} to ${after.chart.version}${suspects.length > 0 ? `, and the supplied ${listOf(nameValues(suspects), 4)} changed too` : ''}.`;
-  return `${capitalise(describeCause(findCause(before, after, { path: damage.path ?? [], change: 'removed' })))}.`;
+  return `${capitalise(describeCause(findCauseAt(upgrade.before, upgrade.step!.after, damage.object.ref, damage.path ?? [])))}.`;
 }
 
 function describeStrays(strays: readonly StrayValue[], upgrade: Upgrade): string {

@@ -1,8 +1,9 @@
 import { listOf } from '../../../base/words.js';
-import type { FieldChange } from '../../../model/manifest/field-diff.js';
-import { describeCause, findCause } from '../../../sources/values/cause.js';
+import type { Path } from '../../../model/manifest/field-path.js';
+import type { ObjectRef } from '../../../model/manifest/object-ref.js';
 import { isPending } from '../../../sources/helm/record-ref.js';
 import type { ParsedRevision, Revision } from '../../../sources/helm/revision.js';
+import { type Cause, describeCause, findCauseAt } from '../../../sources/values/cause.js';
 
 /** From one revision that took effect to the next. */
 export interface Step {
@@ -43,11 +44,14 @@ export function describeAttempts(attempts: readonly ParsedRevision[]): string {
   return listOf(attempts.map(({ revision }) => `revision ${revision.number} (${revision.status})`));
 }
 
-/** Which input made `field` change from `before` to `after`. */
-export function describeInput(before: Revision, after: Revision, field: FieldChange): string {
-  const runbook = /^Kedge ([\w-]+)/.exec(after.description)?.[1];
-  const rollback = /^Rollback to (\d+)$/.exec(after.description)?.[1];
-  const cause = findCause(before, after, field);
+/** Which input made a field change from `before` to `after`. */
+export function describeInput(before: ParsedRevision, after: ParsedRevision, ref: ObjectRef, path: Path): string {
+  return describeCauseIn(after.revision, findCauseAt(before, after, ref, path));
+}
+
+export function describeCauseIn({ description }: Revision, cause: Cause): string {
+  const runbook = /^Kedge ([\w-]+)/.exec(description)?.[1];
+  const rollback = /^Rollback to (\d+)$/.exec(description)?.[1];
   const copied = runbook ? `Kedge wrote the revision (${runbook})` : rollback && `a rollback to revision ${rollback}`;
   // Neither renders the chart, so their inputs explain nothing unless one matches the field.
   if (copied) return cause.kind === 'value' ? `${copied}, in which ${describeCause(cause)}` : copied;

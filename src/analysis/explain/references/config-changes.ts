@@ -59,17 +59,9 @@ export function recordedKeyChanges(seen: AnyObservation, workload: ObjectRef, co
     const staleSpans = sides.flatMap(({ before, at }, index): KeyChange['staleSpans'] =>
       same(before[key], live[key]) ? [] : [[sides[index - 1]?.at ?? 0, Math.min(at, written)]],
     );
-    const { step, before, after, at } = last;
-    const plain = (value: JsonObject[string]): JsonObject[string] =>
-      config.ref.kind === 'Secret' && typeof value === 'string' ? Buffer.from(value, 'base64').toString() : value;
-    const field = {
-      path: ['data', key],
-      change: 'changed' as const,
-      before: plain(before[key]),
-      after: plain(after[key]),
-    };
+    const { step, at } = last;
     const describe = (): string =>
-      `${describeWhen(step)}: ${describeInput(step.before!.revision, step.after.revision, field)}`;
+      `${describeWhen(step)}: ${describeInput(step.before!, step.after, config.ref, ['data', key])}`;
     return staleSpans.length > 0 ? [{ key, staleSpans, at, describe, revision: step.after.revision.number }] : [];
   });
 }

@@ -1,9 +1,9 @@
 import { capitalise } from '../../../base/words.js';
 import type { Conclusion, Remedy } from '../../../model/finding/finding.js';
-import { diffFields, type FieldChange } from '../../../model/manifest/field-diff.js';
+import { diffFields } from '../../../model/manifest/field-diff.js';
 import { formatPath, type Path } from '../../../model/manifest/field-path.js';
 import { dig, type JsonObject } from '../../../model/manifest/json.js';
-import { identityOf } from '../../../model/manifest/object-ref.js';
+import { identityOf, refOf } from '../../../model/manifest/object-ref.js';
 import { describeLastSyncs } from '../../../sources/argocd/syncs.js';
 import { ownsRecord } from '../../../sources/helm/deployer.js';
 import type { ParsedRevision } from '../../../sources/helm/revision.js';
@@ -117,8 +117,14 @@ function traceRevision(
   }
 
   const [before, after] = [good.parsed.revision, bad.parsed.revision];
-  const changes = (old: JsonObject | undefined, fresh: JsonObject | undefined, isService: boolean): FieldChange[] =>
-    diffFields(old, fresh).filter(({ path }) => bearsOn(part, path, isService));
+  const changes = (
+    old: JsonObject | undefined,
+    fresh: JsonObject | undefined,
+    isService: boolean,
+  ): { body: JsonObject; path: Path }[] =>
+    diffFields(old, fresh)
+      .filter(({ path }) => bearsOn(part, path, isService))
+      .map(({ path }) => ({ body: (fresh ?? old)!, path }));
   const ofService = changes(good.service, bad.service, true);
   const [field] = [
     ...ofService,
@@ -133,7 +139,7 @@ function traceRevision(
       ? `revision ${after.number}`
       : `a revision from ${before.number + 1} to ${after.number}`;
   const unfinished = isConsistent ? ', and the pods have not been updated' : '';
-  const input = field ? `: ${describeInput(before, after, field)}` : '';
+  const input = field ? `: ${describeInput(good.parsed, bad.parsed, refOf(field.body), field.path)}` : '';
   const canRestore =
     ofService.length > 0 &&
     !isConsistent &&

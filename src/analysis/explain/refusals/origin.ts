@@ -91,7 +91,9 @@ export function describeSetter(path: Path, { target, revision, previous }: Refus
   if (!revision || !target) return '';
   const [before, after] = [getField(target.earlier, path), getField(target.wanted, path)];
   const isChanged = previous && target.earlier && !same(before, after);
-  const cause = isChanged && findCause(previous, revision, { path, change: changeKind(before, after), before, after });
+  const cause =
+    isChanged &&
+    findCause(previous, revision, { object: target, path, change: changeKind(before, after), before, after });
   if (cause && cause.kind === 'value') {
     const input = formatPath(cause.input.path);
     return isBlank(cause.input.after)

@@ -1,7 +1,6 @@
 import { formatPath } from '../../../model/manifest/field-path.js';
 import { identityOf } from '../../../model/manifest/object-ref.js';
-import { findCause } from '../../../sources/values/cause.js';
-import { suppliedPart } from './inputs.js';
+import { causeOfOrigin } from './inputs.js';
 import type { TracedWorkload } from './way-back.js';
 
 /** Workloads that share a culprit, an input or an edit, or fail alike since the same revision. Each group is in name order. */
@@ -27,8 +26,8 @@ function causeKeys({ name, problem: { reason, culprit }, origin }: TracedWorkloa
     case 'edit':
       return [...shared, `edit ${identityOf(origin.edits[0]!.ref)}`];
     case 'revision': {
-      const { before, revision, changes } = origin;
-      const cause = findCause(before.revision, revision.revision, suppliedPart(origin));
+      const { revision, changes } = origin;
+      const cause = causeOfOrigin(origin);
       const what = cause.kind === 'value' ? `value ${formatPath(cause.input.path)}` : reason;
       return [...shared, ...[what, identityOf(changes[0]!.ref)].map((key) => `${revision.revision.number} ${key}`)];
     }

@@ -1,7 +1,7 @@
 import { fieldsOf } from '../../../model/manifest/field-diff.js';
 import { getField } from '../../../model/manifest/fields.js';
 import { isObject } from '../../../model/manifest/json.js';
-import { findCause } from '../../../sources/values/cause.js';
+import { type Cause, findCauseAt } from '../../../sources/values/cause.js';
 import type { Origin } from './origin.js';
 import type { Suspect } from './suspects.js';
 
@@ -11,11 +11,9 @@ export function partsOf({ ref, path, change, after }: Suspect): Suspect[] {
   return fieldsOf(after).map((part) => ({ ref, path: [...path, ...part], change, after: getField(after, part) }));
 }
 
-/** The change that began a failure, or the part of it that a supplied value accounts for. */
-export function suppliedPart({ before, revision, changes }: Extract<Origin, { kind: 'revision' }>): Suspect {
+/** The input behind the change that began a failure, or else behind a part of what it added. */
+export function causeOfOrigin({ before, revision, changes }: Extract<Origin, { kind: 'revision' }>): Cause {
   const change = changes[0]!;
-  const parts = partsOf(change);
-  // As a change from nothing, a field also matches a value that is only part of it, as a tag is of an image.
-  const candidates = [change, ...parts, ...parts.map((part): Suspect => ({ ...part, change: 'changed', before: '' }))];
-  return candidates.find((each) => findCause(before.revision, revision.revision, each).kind === 'value') ?? change;
+  const causes = [change, ...partsOf(change)].map(({ ref, path }) => findCauseAt(before, revision, ref, path));
+  return causes.find(({ kind }) => kind === 'value') ?? causes[0]!;
 }

@@ -11,9 +11,9 @@ import { describeLastSyncs } from '../../../sources/argocd/syncs.js';
 import type { ParsedRevision } from '../../../sources/helm/revision.js';
 import { applicationOf } from '../../../sources/releases/reconcilers.js';
 import { podTemplatePath } from '../../health/workload.js';
-import { describeInput } from '../history/steps.js';
+import { describeCauseIn } from '../history/steps.js';
 import type { AnyObservation } from '../observation/observation.js';
-import { partsOf, suppliedPart } from './inputs.js';
+import { causeOfOrigin, partsOf } from './inputs.js';
 import type { Origin } from './origin.js';
 import { DIRECT, type FailingWorkload, isInPodTemplate, type Suspect, storedBody, suspicionOf } from './suspects.js';
 
@@ -38,7 +38,7 @@ export function describeOrigin(origin: Origin, failing: FailingWorkload, seen: A
       const { since, before, revision, changes } = origin;
       const isCertain = revision.revision.number === before.revision.number + 1;
       const who = `Revision ${revision.revision.number}${isCertain ? '' : ', or an earlier one that Helm no longer stores,'}`;
-      const input = describeInput(before.revision, revision.revision, suppliedPart(origin));
+      const input = describeCauseIn(revision.revision, causeOfOrigin(origin));
       return [
         `${who} ${describe(changes[0]!)} (${input}).`,
         ...others(changes, `Since revision ${since.revision.number}, a deploy also`),

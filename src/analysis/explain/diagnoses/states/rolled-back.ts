@@ -112,7 +112,7 @@ function describeChanges({ failed, rollback }: UndoneFailure, { masker, release 
         .filter(({ path }) => path[0] === 'spec' && !path.includes('metadata'))
         .map((change) => {
           const [from, to] = masker.pair(ref.kind, change.path, change.before, change.after, body);
-          const input = describeInput(rollback.revision, failed.revision, change);
+          const input = describeInput(rollback, failed, ref, change.path);
           return `${who} changed ${formatPath(change.path)} of ${name} from ${formatValue(from)} to ${formatValue(to)} (${input}).`;
         });
     });
