@@ -6,6 +6,7 @@ import type { Where } from '../platform/clusters/where.js';
 import type { Config } from '../platform/config/config.js';
 import type { Planned } from '../remediation/engine/plan/finish-plan.js';
 import type { Caller } from '../workflows/access/caller.js';
+import type { Draft } from '../workflows/proposals/proposal.js';
 import type { ReportHost } from '../workflows/reports/report-host.js';
 import type { FoundRun } from '../workflows/runs/find-runs.js';
 import type { AskedRunbook } from '../workflows/runs/plan-run.js';
@@ -59,6 +60,7 @@ export interface Context {
   /** Undefined in a terminal without `REDIS_URL`. */
   store(): Promise<Store | undefined>;
   submitter(): Promise<RunSubmitter>;
+  proposer(): Promise<Proposer>;
   reportHost(store: Store): Promise<ReportHost>;
   /** Says what a slow command is doing. */
   progress(text: string): void;
@@ -79,6 +81,16 @@ export interface RunSubmitter {
   };
 }
 
+/** How a pull request is agreed to: at a terminal's prompt, or by a button in Slack. */
+export interface Proposer {
+  /** It holds the forges' tokens. */
+  env: NodeJS.ProcessEnv;
+  /** Refuses, before any repository is read, someone who may not ask for this. */
+  admit(run: Run): Promise<void>;
+  /** Shows the diff and asks. Where the answer comes later, it gives the view that asks. */
+  confirm(draft: Draft): Promise<'yes' | 'no' | Block[]>;
+}
+
 export interface Outcome {
   json: unknown;
   /** A function, so that `-o json` pays nothing for it. */
@@ -89,6 +101,13 @@ export interface Outcome {
   markdown?(): string;
   /** 2 for drift or findings; 1, which outranks it, for anything unreadable. */
   exitCode?: 0 | 1 | 2;
+}
+
+/** What `-o` asks for, unless that is text. */
+export function dataOf(outcome: Outcome, output: string | undefined): string | undefined {
+  if (output === 'markdown') return outcome.markdown!();
+  if (output === 'jsonl') return outcome.jsonLines!();
+  return output === 'json' ? `${JSON.stringify(outcome.json, null, 2)}\n` : undefined;
 }
 
 export function whereOf({ flags }: Input, { defaults }: Context): Where {

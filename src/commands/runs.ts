@@ -7,6 +7,7 @@ import { labelled, list, note, paragraph, table } from '../model/view/view.js';
 import type { Where } from '../platform/clusters/where.js';
 import { uncheckedView } from '../sources/releases/scope-view.js';
 import { findRun, findRuns } from '../workflows/runs/find-runs.js';
+import { pullRequestOffer, pullRequestView } from '../workflows/runs/pull-request-offer.js';
 import { withUndos } from '../workflows/runs/undone.js';
 import { type Context, exitCodeOf, type Handler, type Outcome, whereOf } from './command.js';
 
@@ -44,7 +45,13 @@ async function showRun(id: string, where: Where, context: Context): Promise<Outc
   const run = withUndos([found, ...others])[0]!;
   const log = run.log.map(({ at, text }) => `${formatTime(at)}  ${text}`);
   const inspected = run.log.filter(({ view }) => view).flatMap(logLineView);
-  const plain = [...runView(run), ...(log.length > 0 ? [labelled('Log'), list(log)] : []), ...inspected];
+  const plain = [
+    ...runView(run),
+    ...pullRequestView(run),
+    ...pullRequestOffer(context.config, run),
+    ...(log.length > 0 ? [labelled('Log'), list(log)] : []),
+    ...inspected,
+  ];
   const view = (await (await context.submitter()).approval?.withButtons(run, plain)) ?? plain;
   return { json: run, view: () => view };
 }

@@ -178,6 +178,16 @@ export const commands: readonly Command[] = [
     load: async () => (await import('./run.js')).undo,
   },
   {
+    name: 'propose',
+    args: 'ID',
+    summary: "Open a pull request that puts a run's fix into the values file",
+    details:
+      'It shows the diff and asks first. The config must list the release under repositories. Asking again gives the same link.',
+    flags: [...one, 'dry-run', 'yes'],
+    examples: ['propose r7k2mq9xd4', 'propose r7k2mq9xd4 -n gitlab --dry-run'],
+    load: async () => (await import('./propose.js')).propose,
+  },
+  {
     name: 'resume',
     args: 'ID',
     summary: 'Finish an interrupted run from its journal',

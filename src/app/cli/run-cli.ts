@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { parseArgs } from 'node:util';
 import { KedgeError, messageOf } from '../../base/errors.js';
+import { dataOf } from '../../commands/command.js';
 import { helpView } from '../../commands/help.js';
 import { parseInvocation } from '../../commands/parse.js';
 import { withRunbookAsCommand } from '../../commands/runbook-command.js';
@@ -42,17 +43,17 @@ async function dispatch(words: readonly string[], env: NodeJS.ProcessEnv): Promi
   }
   const { command, input } = invocation;
   const outcome = await (await import('./terminal-commands.js')).runInTerminal(command, input, env);
-  if (input.flags.output === 'json') write(process.stdout, `${JSON.stringify(outcome.json, null, 2)}\n`);
-  else if (input.flags.output === 'markdown') write(process.stdout, outcome.markdown!());
-  else if (input.flags.output === 'jsonl') {
-    write(process.stdout, outcome.jsonLines!());
+  const data = dataOf(outcome, input.flags.output);
+  if (data === undefined) show(process.stdout, outcome.view(), input.flags);
+  else write(process.stdout, data);
+  if (input.flags.output === 'jsonl') {
     // JSON Lines have no place for what an export lacks.
     const { unchecked = [] } = outcome.json as { unchecked?: { cluster: string; reason: string }[] };
     show(
       process.stderr,
       unchecked.map(({ cluster, reason }) => paragraph(`Not checked: ${cluster}: ${reason}`)),
     );
-  } else show(process.stdout, outcome.view(), input.flags);
+  }
   return outcome.exitCode ?? 0;
 }
 

@@ -37,6 +37,7 @@ export function terminalContext(flags: Flags, env: NodeJS.ProcessEnv, config: Co
     store: () => (store ??= openStore()),
     submitter: () =>
       (submitter ??= import('./terminal-submitter.js').then((loaded) => new loaded.TerminalSubmitter(context, flags))),
+    proposer: async () => (await import('./terminal-proposer.js')).terminalProposer(flags, env),
     reportHost: async (opened) => (await import('../../workflows/reports/report-host.js')).remoteReportHost(opened),
     progress: showProgress,
     close: async () => (await store?.catch(() => undefined))?.close(),

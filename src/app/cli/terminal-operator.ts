@@ -1,4 +1,3 @@
-import { createInterface } from 'node:readline/promises';
 import { refusal } from '../../base/errors.js';
 import { formatTime } from '../../base/words.js';
 import type { Flags } from '../../commands/flags.js';
@@ -11,6 +10,8 @@ import type { RunEnding } from '../../remediation/engine/execute/execute.js';
 import type { Operator } from '../../workflows/runs/direct-run.js';
 import { hasExpired } from '../../workflows/runs/run-change.js';
 import { show } from './output.js';
+import { ask, showAndConfirm } from './prompt.js';
+
 const PROGRESS_MS = 1000;
 
 /** Asks the person at the terminal, and shows them how a run is going. */
@@ -37,16 +38,9 @@ export class TerminalOperator implements Operator {
     return this.confirm(run, 'Execute this plan?');
   }
 
-  async confirm(run: Run, question: string): Promise<boolean> {
-    const { yes } = this.flags;
-    if (!yes || !this.isJson) show(this.isJson ? process.stderr : process.stdout, runView(run), this.flags);
-    if (yes) return true;
-    if (!process.stdin.isTTY)
-      throw refusal(
-        `There is no terminal to ask on, so ${stagesInEffect(run).length > 0 ? 'nothing more' : 'nothing'} was written.`,
-        'Add --yes to go ahead, or --dry-run to only plan.',
-      );
-    return /^y(es)?$/i.test((await ask(`\n${question} [y/N] `)) ?? '');
+  confirm(run: Run, question: string): Promise<boolean> {
+    const unwritten = stagesInEffect(run).length > 0 ? 'nothing more' : 'nothing';
+    return showAndConfirm(runView(run), question, this.flags, unwritten);
   }
 
   /** `--yes` does not answer a manual step, so a run that is known to meet one is not begun without a terminal. */
@@ -91,14 +85,4 @@ export class TerminalOperator implements Operator {
       for (const signal of signals) process.off(signal, interrupt);
     }
   }
-}
-
-/** Undefined if the person closes the prompt, or the time runs out. */
-async function ask(question: string, signal?: AbortSignal): Promise<string | undefined> {
-  if (process.stdin.readableEnded) return undefined;
-  const prompt = createInterface({ input: process.stdin, output: process.stderr });
-  const closed = new Promise<undefined>((resolve) => prompt.once('close', () => resolve(undefined)));
-  const answer = await Promise.race([prompt.question(question, { signal }).catch(() => undefined), closed]);
-  prompt.close();
-  return answer?.trim();
 }

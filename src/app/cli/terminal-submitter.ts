@@ -14,6 +14,7 @@ import type { FoundRun } from '../../workflows/runs/find-runs.js';
 import { consultJournal, evidenceFor } from '../../workflows/runs/journal-evidence.js';
 import { fromJournalRun } from '../../workflows/runs/journal-runs.js';
 import type { AskedRunbook, Planning } from '../../workflows/runs/plan-run.js';
+import { pullRequestOffer } from '../../workflows/runs/pull-request-offer.js';
 import { cancelRun } from '../../workflows/runs/transitions.js';
 import { storeUndos } from '../../workflows/runs/undone.js';
 import { TerminalOperator } from './terminal-operator.js';
@@ -45,16 +46,16 @@ export class TerminalSubmitter implements RunSubmitter {
     const requester = { ...planned.requester, ...(clusterUser && { clusterUser }) };
     const run = { ...planned, requester, breakGlass: this.flags['break-glass'] };
     operator.assertCanAnswer(run);
-    if (isFinished(run.state) && this.flags.output === 'json') return outcomeOf(run);
+    if (isFinished(run.state) && this.flags.output === 'json') return this.outcomeOf(run);
     operator.tell(run.log);
-    if (isFinished(run.state)) return outcomeOf(run);
-    if (needsApproval(run) && !(await operator.approves(run))) return outcomeOf(declineDirectRun(run));
+    if (isFinished(run.state)) return this.outcomeOf(run);
+    if (needsApproval(run) && !(await operator.approves(run))) return this.outcomeOf(declineDirectRun(run));
     const planning = await this.planning();
     const ended = await DirectRun.start(planning, operator, { plan, run }, !this.flags.yes);
     // The run that was undone may have a message in Slack. Without Redis, `runs` still tells from the journals.
     if (ended.undoes)
       await attempt(this.context.store().then((store) => store && storeUndos(store.runs, planning.fleet, ended)));
-    return outcomeOf(ended);
+    return this.outcomeOf(ended);
   }
 
   async cancel(found: FoundRun, reason: string | undefined): Promise<Outcome> {
@@ -62,7 +63,7 @@ export class TerminalSubmitter implements RunSubmitter {
     const { person } = this.context.caller;
     if (isLeftWaiting(run)) {
       const ended = await DirectRun.cancelWaiting(await this.planning(), this.operator, journal!, reason);
-      return { ...outcomeOf(ended), exitCode: 0 };
+      return { ...this.outcomeOf(ended), exitCode: 0 };
     }
     const store = await this.context.store();
     if (journal?.run.id === journalIdOf(run) || !store)
@@ -79,14 +80,38 @@ export class TerminalSubmitter implements RunSubmitter {
     const { operator } = this;
     const { run } = found;
     const planning = await this.planning();
-    if (isLeftWaiting(run)) return outcomeOf(await DirectRun.proceed(planning, operator, found.journal!));
+    if (isLeftWaiting(run)) return this.outcomeOf(await DirectRun.proceed(planning, operator, found.journal!));
     const journal = await interruptedJournal(found, this.flags['all-namespaces'] === true);
     const question = `${revertReason ? `Take ${hasStages(run) ? 'this stage' : 'this run'} back` : 'Finish this run'}? Any other process that is still working on it will stop.`;
-    if (!(await operator.confirm(fromJournalRun(journal.run), question))) return { ...outcomeOf(run), exitCode: 1 };
+    if (!(await operator.confirm(fromJournalRun(journal.run), question)))
+      return { ...this.outcomeOf(run), exitCode: 1 };
     const ended = await DirectRun.resume(planning, operator, journal, revertReason);
     const isLeftToWorker = ended.door === 'slack' && ended.state === 'awaiting-manual-step';
     const isDone = revertReason ? ended.state === 'reverted' : ended.state === 'succeeded' || isLeftToWorker;
-    return { ...outcomeOf(ended), exitCode: isDone ? 0 : 1 };
+    return { ...this.outcomeOf(ended), exitCode: isDone ? 0 : 1 };
+  }
+
+  private outcomeOf(run: Run): Outcome {
+    const offer = (label: string, ...words: string[]): SuggestedCommand => ({
+      label,
+      command: [...words, '-n', run.target.namespace],
+    });
+    const offers = [
+      ...undoIdsOf(run).map((id, index) => offer(index === 0 ? 'To take it back' : 'And then', 'undo', id)),
+      ...(isLeftWaiting(run) ? [offer('To go on', 'resume', run.id), offer('To end it', 'cancel', run.id)] : []),
+    ];
+    return {
+      json: run,
+      view: () => [
+        runHeading(run),
+        ...manualPromptView(run),
+        ...resultView(run),
+        ...nextView(run),
+        ...pullRequestOffer(this.context.config, run),
+        ...(offers.length > 0 ? [suggestions(...offers)] : []),
+      ],
+      exitCode: run.state === 'succeeded' ? 0 : 1,
+    };
   }
 
   private async planning(): Promise<Planning> {
@@ -97,26 +122,4 @@ export class TerminalSubmitter implements RunSubmitter {
 /** Whether a terminal has left it at a manual step. Only a journal can tell of that. */
 function isLeftWaiting({ door, state }: Run): boolean {
   return door === 'terminal' && state === 'awaiting-manual-step';
-}
-
-function outcomeOf(run: Run): Outcome {
-  const offer = (label: string, ...words: string[]): SuggestedCommand => ({
-    label,
-    command: [...words, '-n', run.target.namespace],
-  });
-  const offers = [
-    ...undoIdsOf(run).map((id, index) => offer(index === 0 ? 'To take it back' : 'And then', 'undo', id)),
-    ...(isLeftWaiting(run) ? [offer('To go on', 'resume', run.id), offer('To end it', 'cancel', run.id)] : []),
-  ];
-  return {
-    json: run,
-    view: () => [
-      runHeading(run),
-      ...manualPromptView(run),
-      ...resultView(run),
-      ...nextView(run),
-      ...(offers.length > 0 ? [suggestions(...offers)] : []),
-    ],
-    exitCode: run.state === 'succeeded' ? 0 : 1,
-  };
 }

@@ -53,8 +53,9 @@ export function wireBot({ config, env, settings, fleet, store, log }: BotSetup):
   const client = createClient(env, log);
   const messenger = new Messenger(client, buttons);
   const policy = new Policy(config, fleet, new Directory(client));
-  const publisher = new Publisher(runs, database, messenger, leaseMs, log);
-  const approvals = new Approvals({ runs, policy, access: new RunAccess(policy, audit, log), publisher, log });
+  const publisher = new Publisher(config, runs, database, messenger, leaseMs, log);
+  const access = new RunAccess(policy, audit, log);
+  const approvals = new Approvals({ runs, policy, access, publisher, log });
   const runQueue = openQueue<RunJob>(RUN_QUEUE, database);
   const metrics = new Metrics([runQueue, ...Object.values(reportQueues(database))], () => reports.latest(), database);
   const announcer = new Announcer({ database, messenger, leaseMs, log });
@@ -111,7 +112,7 @@ export function wireBot({ config, env, settings, fleet, store, log }: BotSetup):
         log.warn({ problem: formatProblem(problem) }, 'A runbook is not loaded');
 
       const slack = roles.includes('slack')
-        ? openSlackEntryPoint(env, { config, store, policy, approvals, messenger, tasks, log })
+        ? openSlackEntryPoint({ config, env, store, policy, access, approvals, messenger, tasks, log })
         : undefined;
       if (slack) stops.push(slack.stop);
       if (port !== undefined) {

@@ -16,8 +16,8 @@ export interface SlackEntryPoint {
   stop(): Promise<void>;
 }
 
-export function openSlackEntryPoint(env: NodeJS.ProcessEnv, parts: ListenerParts): SlackEntryPoint {
-  const { log } = parts;
+export function openSlackEntryPoint(parts: ListenerParts): SlackEntryPoint {
+  const { env, log } = parts;
   const logger = boltLogger(log);
   const { SLACK_APP_TOKEN: appToken, SLACK_SIGNING_SECRET: signingSecret } = env;
   if (!appToken && !signingSecret) {

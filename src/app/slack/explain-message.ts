@@ -21,7 +21,7 @@ export async function explainMessage(
   const text = textOfMessage(message as Json);
   if (!text) throw new KedgeError('usage', 'That message has no text.', { hint: 'Paste the error after /kedge.' });
   const thread = (message.thread_ts as string | undefined) ?? message.ts;
-  await runCommand(parts, request, person, ['explain', `--error=${text}`], thread);
+  await runCommand(parts, request, person, ['explain', `--error=${text}`], { thread });
 }
 
 export function textOfMessage(message: Json): string {

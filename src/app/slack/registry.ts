@@ -3,7 +3,7 @@ import type { FormType } from './form.js';
 import { offerForm, pressOffer } from './offer-form.js';
 import type { SlackParts, SlackRequest } from './request.js';
 import { review } from './review.js';
-import { answerRun, planAgain, reasonForm, rejectPlan } from './run-buttons.js';
+import { answerRun, planAgain, proposeRun, reasonForm, rejectPlan } from './run-buttons.js';
 import { inputsForm, runbookForm } from './run-form.js';
 import { runTyped } from './typed-command.js';
 
@@ -19,6 +19,7 @@ export const buttonActions: Record<string, Press> = {
   abort: (parts, request, id) => answerRun('abort', parts, request, id),
   reject: rejectPlan,
   replan: planAgain,
+  propose: proposeRun,
   repost: ({ approvals }, request, id) => approvals.postAgain(id, request),
   review: (parts, request, id, page) => review(parts, request, id, Number(page) || 0),
   start: (parts, request, runbook) => runTyped(parts, request, runbook === ANY_RUNBOOK ? ['run'] : ['run', runbook]),

@@ -3,13 +3,16 @@ import type { Person } from '../../model/run/run.js';
 import type { Config } from '../../platform/config/config.js';
 import type { Interaction, Messenger } from '../../platform/slack-api/messenger.js';
 import type { Policy } from '../../workflows/access/policy.js';
+import type { RunAccess } from '../../workflows/access/run-access.js';
 import type { Approvals } from '../../workflows/runs/approvals.js';
 import type { Store } from '../../workflows/store.js';
 
 export interface SlackParts {
   config: Config;
+  env: NodeJS.ProcessEnv;
   store: Store;
   policy: Policy;
+  access: RunAccess;
   approvals: Approvals;
   messenger: Messenger;
   log: Logger;

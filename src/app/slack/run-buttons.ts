@@ -7,7 +7,7 @@ import { asksPerson, waitingView } from '../../workflows/runs/run-message.js';
 import { dialog, type DialogState, showDialog } from './dialog.js';
 import { formDialog, type FormType, REASON_CHARACTERS } from './form.js';
 import { publishHome } from './home.js';
-import type { SlackParts, SlackRequest } from './request.js';
+import { personOf, type SlackParts, type SlackRequest } from './request.js';
 import { runClicked } from './run-command.js';
 
 interface ReasonState extends DialogState {
@@ -71,6 +71,13 @@ function whoSeesReason({ requester }: Run): string {
 export async function planAgain(parts: SlackParts, request: SlackRequest, id: string): Promise<void> {
   const { person, run } = await parts.approvals.authorise('plan again', id, request);
   if (request.channel) await runClicked(parts, request, person, id, run.command);
+}
+
+/** The button below a diff has that diff's digest after the run's ID. The one in the run's message has none. */
+export async function proposeRun(parts: SlackParts, request: SlackRequest, value: string): Promise<void> {
+  const [id = '', confirmed] = value.split('#');
+  if (request.channel)
+    await runClicked(parts, request, await personOf(parts, request), value, ['propose', id], confirmed);
 }
 
 async function refreshHome(parts: SlackParts, { channel, user }: SlackRequest): Promise<void> {

@@ -1,4 +1,4 @@
-import type { Context, Outcome } from '../../commands/command.js';
+import { type Context, dataOf } from '../../commands/command.js';
 import { helpView } from '../../commands/help.js';
 import { parseInvocation } from '../../commands/parse.js';
 import type { Person } from '../../model/run/run.js';
@@ -10,17 +10,21 @@ import { describeFailure, isOutsideChannel } from '../../platform/slack-api/refu
 import { slackCaller } from '../../workflows/access/slack-caller.js';
 import { localReportHost } from '../../workflows/reports/report-host.js';
 import type { SlackParts, SlackRequest } from './request.js';
+import { slackProposer } from './slack-proposer.js';
 import { slackSubmitter } from './slack-submitter.js';
 
 const DOUBLE_CLICK_SECONDS = 3;
 
-/** Runs a command for a person, typed or behind a button, and posts the answer where the channel sees it. */
+/**
+ * Runs a command for a person, typed or behind a button, and posts the answer where the channel sees it.
+ * `confirmed` is the digest of a diff whose button they have pressed.
+ */
 export async function runCommand(
   parts: SlackParts,
   interaction: Interaction,
   person: Person,
   words: readonly string[],
-  thread?: string,
+  { thread, confirmed }: { thread?: string; confirmed?: string } = {},
 ): Promise<void> {
   const { config, store, policy, messenger, log } = parts;
   const invocation = parseInvocation(words, 'slack');
@@ -38,6 +42,7 @@ export async function runCommand(
     fleet,
     store: async () => store,
     submitter: async () => slackSubmitter(parts, person, channel),
+    proposer: async () => slackProposer(parts, person, channel, confirmed),
     reportHost: async () => localReportHost({ policy, messenger }),
     progress: () => {},
   };
@@ -63,12 +68,6 @@ export async function runCommand(
   }
 }
 
-function dataOf(outcome: Outcome, output: string | undefined): string | undefined {
-  if (output === 'markdown') return outcome.markdown!();
-  if (output === 'jsonl') return outcome.jsonLines!();
-  return output === 'json' ? JSON.stringify(outcome.json, null, 2) : undefined;
-}
-
 /** As `runCommand`, but a double click on button `id` runs it once. */
 export async function runClicked(
   parts: SlackParts,
@@ -76,9 +75,10 @@ export async function runClicked(
   person: Person,
   id: string,
   words: readonly string[],
+  confirmed?: string,
 ): Promise<void> {
   if (!(await parts.store.database.isFirst(`click:${id}:${person.id}`, DOUBLE_CLICK_SECONDS))) return;
-  await runCommand(parts, request, person, words);
+  await runCommand(parts, request, person, words, { confirmed });
   // A phone shows a thread without its channel. The answer stands even if Slack refuses this line.
   const { user, channel, thread } = request;
   if (thread)

@@ -204,6 +204,8 @@ export interface Run extends Partial<WithSourceChange> {
   afterwards?: Afterwards;
   /** The run that has reversed this one, and is itself in effect. */
   undoneBy?: string;
+  /** The one that puts its fix into the source. Without `person`, Kedge found it on the forge and cannot tell who asked. */
+  pullRequest?: { url: string; at: string; person?: Person };
 }
 
 const ID_ALPHABET = '23456789abcdefghjkmnpqrstuvwxyz';

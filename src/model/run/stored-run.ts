@@ -48,6 +48,8 @@ export interface RunMessageState {
   asked?: number;
   /** The reply that told the requester of that ending. */
   notice?: string;
+  /** The link to its pull request is in the thread. */
+  linked?: boolean;
   /** Slack has failed on this version, which is tried again from `at`. */
   retry?: { version: number; failures: number; at: number };
 }

@@ -2,6 +2,8 @@ import { printable } from './terminal.js';
 
 /** Markup, HTML, entities, mathematics, emoji, bare links, mentions, and references to issues. */
 const ACTIVE = /[\\`*_~[\]<>&@#$]|:\/\/|www\.|:[\w+-]+:(?<!\d:\d\d:)|\bGH-\d/i;
+/** GitLab's references to merge requests and milestones, and the keys of Jira's issues. */
+const REFERENCE = /(?<!\d)%[\w"]|!\d|\b[A-Z][A-Z\d]+-\d/;
 /** At the start of a line, these begin a list or a rule. */
 const OPENER = /^([-+=]+|\d+[.)])$/;
 
@@ -19,7 +21,7 @@ export function markdownText(text: string): string {
 
 function inert(piece: string): string {
   const [, word = '', punctuation] = /^(.*?)([.,:;]?)$/.exec(piece)!;
-  return ACTIVE.test(piece) ? `${asCode(word)}${punctuation}` : piece;
+  return ACTIVE.test(piece) || REFERENCE.test(piece) ? `${asCode(word)}${punctuation}` : piece;
 }
 
 function asCode(word: string): string {

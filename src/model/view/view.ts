@@ -35,7 +35,7 @@ export type Span =
   | { strong: string }
   | { user: string; name: string }
   | { channel: string }
-  /** Only to a message in Slack, by the address that Slack gave for it. */
+  /** Only to an address that Slack gave for a message, or a forge for a pull request. */
   | { link: string; text: string };
 export type Text = Span | Span[];
 

@@ -43,6 +43,14 @@ export class RunAccess {
     });
   }
 
+  /** A pull request needs the same right as asking for the run did. */
+  assertMayPropose(person: Person, { id, target, runbook }: Run): Promise<void> {
+    return this.audited('propose', { person, target, run: id }, async () => {
+      await this.policy.directory.person(person.id);
+      await this.policy.assertMayRequest(person.id, target, runbook.name);
+    });
+  }
+
   /** For the typed command, which works in any channel that may read the run. */
   async assertMayCancel(person: Person, run: Run): Promise<void> {
     if (run.door === 'terminal')

@@ -31,7 +31,7 @@ export function runShownTo(reader: Reader, run: Run): Run {
   };
 }
 
-function planShownTo(reader: Reader, plan: ShownPlan): ShownPlan {
+export function planShownTo(reader: Reader, plan: ShownPlan): ShownPlan {
   const steps = plan.steps.map((step) => ({
     ...step,
     // The title of a wait names the value that it waits for.

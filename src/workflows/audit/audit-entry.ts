@@ -11,6 +11,7 @@ export type AuditEvent =
   | 'step'
   | 'reason'
   | 'cancel-requested'
+  | 'proposed'
   | 'report'
   | RunState;
 
@@ -51,6 +52,11 @@ export function stepEntry(run: Run, { at, text, person }: LogLine): AuditEntry {
   return entryFor(run, 'step', { at, detail: text, ...(person && { person }) });
 }
 
+export function pullRequestEntries(run: Run): AuditEntry[] {
+  const { url, at, person } = run.pullRequest ?? {};
+  return url ? [entryFor(run, 'proposed', { at, person, detail: url })] : [];
+}
+
 function requestEntry(run: Run): AuditEntry {
   const detail = [
     run.undoes && `undo of ${run.undoes}`,
@@ -75,5 +81,6 @@ export function trailOf(run: Run): AuditEntry[] {
     ...allApprovers(run).map((person) => entryFor(run, 'approved', { at: run.log[0]?.at ?? run.createdAt, person })),
     ...run.log.map((line) => stepEntry(run, line)),
     ...(run.finishedAt ? [entryFor(run, run.state, { at: run.finishedAt, detail: run.result?.message })] : []),
+    ...pullRequestEntries(run),
   ];
 }

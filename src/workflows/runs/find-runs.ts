@@ -12,7 +12,7 @@ import { listJournals } from '../../remediation/engine/journal/journals.js';
 import type { Unchecked } from '../../sources/releases/scope.js';
 import type { Caller } from '../access/caller.js';
 import { runShownTo } from '../access/shown-run.js';
-import { type AuditEntry, trailOf } from '../audit/audit-entry.js';
+import { type AuditEntry, pullRequestEntries, trailOf } from '../audit/audit-entry.js';
 import type { AuditTrail } from '../audit/audit-trail.js';
 import { fromJournalRun, journalsByRun } from './journal-runs.js';
 import { adoptJournal } from './journal-transitions.js';
@@ -102,6 +102,12 @@ function runIn({ cluster, run }: Journal): Run {
 
 /** The stored run, or what its latest journal knows better. */
 export function upToDate(stored: StoredRun, journal: Journal): Run {
+  // A terminal without Redis can note a pull request only in the journal.
+  const pullRequest = stored.pullRequest ?? journal.run.pullRequest;
+  return { ...latestState(stored, journal), ...(pullRequest && { pullRequest }) };
+}
+
+function latestState(stored: StoredRun, journal: Journal): Run {
   if (!isBehind(stored, journal.run)) return stored;
   const whole = runIn(journal);
   // No worker starts the next stage of a run that has ended.
@@ -146,15 +152,17 @@ export async function findAuditEntries(
   matches: (entry: AuditEntry) => boolean,
 ): Promise<{ entries: AuditEntry[]; unchecked: Unchecked[] }> {
   const { journals, unchecked } = await findJournals(sources, where);
-  const known = new Set<string | undefined>();
+  const [known, proposed] = [new Set<string | undefined>(), new Set<string | undefined>()];
   const stored = await trail?.search((entry) => {
     if (entry.event === 'requested') known.add(entry.run);
+    if (entry.event === 'proposed') proposed.add(entry.run);
     return matches(entry);
   });
   // A terminal's runs never pass through Redis, and a restored Redis lacks those that were asked for since.
-  const journalled = [...journalsByRun(journals)].flatMap(([id, ofRun]) =>
-    known.has(id) ? [] : trailOf(runIn(ofRun.at(-1)!)),
-  );
+  const journalled = [...journalsByRun(journals)].flatMap(([id, ofRun]) => {
+    if (!known.has(id)) return trailOf(runIn(ofRun.at(-1)!));
+    return proposed.has(id) ? [] : pullRequestEntries({ ...ofRun.at(-1)!.run, id });
+  });
   const entries = [...(stored?.values ?? []), ...journalled.filter(matches)];
   return { entries: entries.sort((a, b) => a.at.localeCompare(b.at)), unchecked: [...skippedIn(stored), ...unchecked] };
 }

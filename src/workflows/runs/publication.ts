@@ -6,11 +6,13 @@ import type { RunMessageState, StoredRun } from '../../model/run/stored-run.js';
 import { renderBlockKit, type SlackContent } from '../../model/view/block-kit.js';
 import { fitView, MESSAGE_CHARACTERS, smallerThan } from '../../model/view/fit.js';
 import { list, type Block } from '../../model/view/view.js';
+import type { Config } from '../../platform/config/config.js';
 import { isGroup } from '../../platform/slack-api/ids.js';
 import { fileOf, type Messenger } from '../../platform/slack-api/messenger.js';
 import { describeFailure, isTooLong } from '../../platform/slack-api/refusals.js';
 import { kindOfFailure } from '../../platform/slack-api/retry.js';
 import { markShown, noteMessage } from './message-transitions.js';
+import { isProposable } from './pull-request-offer.js';
 import { asksPerson, isPlanCut, runMessage } from './run-message.js';
 import {
   alertView,
@@ -21,6 +23,7 @@ import {
   noticeView,
   peopleToAlert,
   peopleToNotify,
+  pullRequestNotice,
   questionMessage,
   replacedMessage,
 } from './run-notices.js';
@@ -30,6 +33,7 @@ import type { RunStore } from './run-store.js';
 const CLOCK_SKEW_MS = 300_000;
 
 interface PublicationParts {
+  config: Config;
   runs: RunStore;
   messenger: Messenger;
   log: Logger;
@@ -66,6 +70,7 @@ export class Publication {
       if (!isEdited && (isEnding || this.hasNewQuestion())) await this.postAnew();
       await this.ask();
       await this.tellRequester();
+      await this.linkPullRequest();
       return true;
     } catch (error) {
       const characters = isTooLong(error) && smallerThan(this.run.message.characters ?? MESSAGE_CHARACTERS);
@@ -206,6 +211,14 @@ export class Publication {
     await this.remember({ announced: run.state, notice: posted });
   }
 
+  private async linkPullRequest(): Promise<void> {
+    const { pullRequest, message } = this.run;
+    if (!pullRequest || message.linked) return;
+    const place = { channel: message.channel, thread: message.ts };
+    await this.unlessRefused(() => this.parts.messenger.post(place, pullRequestNotice(pullRequest)));
+    await this.remember({ linked: true });
+  }
+
   private async postAnew(): Promise<void> {
     await this.remember({ ts: await this.send(await this.render()), uneditable: undefined });
   }
@@ -236,7 +249,8 @@ export class Publication {
 
   private async render(): Promise<SlackContent> {
     const next = nextView(this.run);
-    const content = runMessage(this.run, next, await this.parts.messenger.keepButtons(next));
+    const { config, messenger } = this.parts;
+    const content = runMessage(this.run, next, await messenger.keepButtons(next), isProposable(config, this.run));
     this.parts.lockLost.throwIfAborted();
     return content;
   }

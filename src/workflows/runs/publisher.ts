@@ -1,6 +1,7 @@
 import type { Logger } from 'pino';
 import { KedgeError, messageOf } from '../../base/errors.js';
 import type { StoredRun } from '../../model/run/stored-run.js';
+import type { Config } from '../../platform/config/config.js';
 import { type Database, LockLost } from '../../platform/redis/database.js';
 import type { Messenger } from '../../platform/slack-api/messenger.js';
 import { describeFailure } from '../../platform/slack-api/refusals.js';
@@ -19,6 +20,7 @@ export type Posting = 'posted' | 'delayed' | { refused: unknown };
  */
 export class Publisher {
   constructor(
+    private readonly config: Config,
     private readonly runs: RunStore,
     private readonly database: Database,
     private readonly messenger: Messenger,
@@ -54,11 +56,11 @@ export class Publisher {
   }
 
   private async catchUp(id: string, lockLost: AbortSignal): Promise<Posting> {
-    const { runs, messenger, log } = this;
+    const { config, runs, messenger, log } = this;
     let posting: Posting = 'posted';
     for (let run = await runs.get(id); run && isDueToPublish(run); run = await runs.get(id)) {
       try {
-        await new Publication({ runs, messenger, log, lockLost }, run).publish();
+        await new Publication({ config, runs, messenger, log, lockLost }, run).publish();
       } catch (error) {
         // These are not Slack's failures.
         if (error instanceof KedgeError || error instanceof LockLost) throw error;

@@ -19,6 +19,7 @@ import {
   paragraph,
   type SuggestedCommand,
 } from '../../model/view/view.js';
+import { PROPOSE_LABEL, pullRequestView } from './pull-request-offer.js';
 
 export const COPY = 'copy';
 
@@ -39,11 +40,13 @@ export function runMessage(
   run: StoredRun,
   next: Block[] = nextView(run),
   buttonIds?: ReadonlyMap<SuggestedCommand, string>,
+  isProposable: boolean = false,
 ): SlackContent {
   const { view, cut } = layOut(run, next);
   // Nobody approves what they cannot read.
   const isUnread = cut && !run.message.attached && run.state === 'awaiting-approval';
-  return renderBlockKit([...view, buttons(...(isUnread ? [] : buttonsOf(run)))], buttonIds);
+  const own = isProposable ? [{ label: PROPOSE_LABEL, action: 'propose', id: run.id }] : buttonsOf(run);
+  return renderBlockKit([...view, buttons(...(isUnread ? [] : own))], buttonIds);
 }
 
 /** The heading and the result come first, and the plan gets the room that is left. */
@@ -52,6 +55,7 @@ function layOut(run: StoredRun, next: Block[]): { view: Block[]; cut: boolean } 
   const tail = [
     ...(run.log.some(({ view }) => view) ? [note('What its inspections showed is in the thread.')] : []),
     ...(asksPerson(run) ? [waitingView(run)] : []),
+    ...pullRequestView(run),
     ...undoView(run),
     footerView(run),
   ];

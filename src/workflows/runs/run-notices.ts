@@ -1,6 +1,6 @@
 import { unique } from '../../base/collections.js';
 import { resultView, runHeading } from '../../model/run/run-view.js';
-import { addressOf, requesterIds, type RunState, titleOf } from '../../model/run/run.js';
+import { addressOf, describePerson, requesterIds, type Run, type RunState, titleOf } from '../../model/run/run.js';
 import { manualPromptView } from '../../model/run/stages-view.js';
 import { allApprovers, stagesInEffect } from '../../model/run/stages.js';
 import type { StoredRun } from '../../model/run/stored-run.js';
@@ -87,6 +87,11 @@ export function askingView(run: StoredRun): Block[] {
     ? 'The run waits for a person. Press Done or Abort in its message.'
     : 'The run waits until its new plan is approved. Read that in its message.';
   return [paragraph(...mentionsOf(people), asked), ...manualPromptView(run), ...resultView(run)];
+}
+
+export function pullRequestNotice({ url, person }: NonNullable<Run['pullRequest']>): Block[] {
+  const lead = person ? `${describePerson(person)} opened a pull request` : 'There is a pull request';
+  return [paragraph(`${lead} that makes this fix last: `, { link: url, text: url })];
 }
 
 function mentionsOf(people: string[]): Span[] {

@@ -4,7 +4,7 @@ import { recoveryCommands, unblockCommands } from '../../model/run/recovery-comm
 import { isApplied, isFinished, type Person, resultOf, type Run } from '../../model/run/run.js';
 import { hasStages, journalLines, needsApproval } from '../../model/run/stages.js';
 import type { StoredRun } from '../../model/run/stored-run.js';
-import { entryFor } from '../audit/audit-entry.js';
+import { entryFor, pullRequestEntries } from '../audit/audit-entry.js';
 import type { JournalEvidence } from './journal-evidence.js';
 import { adoptJournal, endUnstarted } from './journal-transitions.js';
 import {
@@ -215,6 +215,11 @@ export function addAfterword(run: StoredRun, text: string): RunChange | undefine
 /** Without `undoneBy`, the undo has itself been undone. */
 export function markUndone(run: StoredRun, undoneBy: string | undefined): RunChange | undefined {
   return run.undoneBy === undoneBy ? undefined : { run: { undoneBy } };
+}
+
+/** Only the first counts, so the thread and the audit trail get the link once. */
+export function markProposed(run: StoredRun, pullRequest: Run['pullRequest']): RunChange | undefined {
+  return run.pullRequest ? undefined : { run: { pullRequest }, audit: pullRequestEntries({ ...run, pullRequest }) };
 }
 
 function tooLate({ id, state }: StoredRun): KedgeError {

@@ -1,4 +1,3 @@
-import { describeFieldChange } from '../../analysis/diff/entries.js';
 import { isKedgeManager } from '../../analysis/timeline/edit-events.js';
 import {
   type EventPlace,
@@ -7,7 +6,6 @@ import {
   type TimeWindow,
   toTimelineEvent,
 } from '../../analysis/timeline/event.js';
-import { unique } from '../../base/collections.js';
 import { listOf, truncate } from '../../base/words.js';
 import {
   describePerson,
@@ -15,12 +13,12 @@ import {
   isAutomatic,
   isFinished,
   type Run,
-  type ShownStep,
   titleOf,
   type ShownPlan,
   type Stage,
 } from '../../model/run/run.js';
-import { allApprovers, journalIdOf, plansOf, stepsThatWrite } from '../../model/run/stages.js';
+import { allApprovers, journalIdOf, plansOf } from '../../model/run/stages.js';
+import { describeWrites } from '../runs/plan-writes.js';
 
 export interface PlacedRun {
   run: Run;
@@ -116,16 +114,6 @@ function describeStage({ manual, plan, done }: Stage): string[] {
 
 /** Only of a plan that is applied is it known that it is what happened. */
 function describePlan(plan: ShownPlan, isInEffect: boolean): string[] {
-  // A field that changes in the record and in the cluster is one change.
-  const changes = unique(stepsThatWrite(plan).flatMap(describeStep));
+  const changes = describeWrites(plan);
   return isInEffect ? changes : changes.map((change) => `Planned: ${change}`);
-}
-
-function describeStep({ verb, title, object, changes }: ShownStep): string[] {
-  const lines = changes.flatMap(({ path, change, before = null, after = null, object: within = object }) =>
-    path === null || change === 'unchanged'
-      ? []
-      : `${within} ${path} ${describeFieldChange({ change, before, after })}`,
-  );
-  return lines.length > 0 || verb === 'record' ? lines : [title];
 }

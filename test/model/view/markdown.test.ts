@@ -12,6 +12,7 @@ it.each([
   ['see https://example.com, www.example.com.', 'see `https://example.com`, `www.example.com`.'],
   ['@team fixes #12 :tada:', '`@team` fixes `#12` `:tada`:'],
   ['**bold** _it_ ~~no~~ $x$', '`**bold**` `_it_` `~~no~~` `$x$`'],
+  ['closes !7, %v2 and OPS-12 at 90%', 'closes `!7`, `%v2` and `OPS-12` at 90%'],
   ['- item', '`-` item'],
   ['\u202eturned', '`\\u202eturned`'],
 ])('keeps %j as text', (text, written) => expect(markdownText(text)).toBe(written));

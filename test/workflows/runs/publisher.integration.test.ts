@@ -5,6 +5,7 @@ import { activeMarkup, buttonsOf, ids, startSlack, textOf } from '../../../lab/s
 import { startValkey } from '../../../lab/valkey.js';
 import { resultOf } from '../../../src/model/run/run.js';
 import { Fleet } from '../../../src/platform/clusters/fleet.js';
+import { noConfig } from '../../../src/platform/config/config.js';
 import { connectRedis, Database } from '../../../src/platform/redis/database.js';
 import { createClient } from '../../../src/platform/slack-api/api.js';
 import { ButtonStore } from '../../../src/platform/slack-api/button-store.js';
@@ -45,7 +46,7 @@ beforeEach(async () => {
   const database = new Database(redis, valkey.url);
   runs = new RunStore(database);
   messenger = new Messenger(createClient(slack.socketEnv, log), new ButtonStore(database));
-  publisher = new Publisher(runs, database, messenger, 30_000, log);
+  publisher = new Publisher(noConfig, runs, database, messenger, 30_000, log);
   approvals = new Approvals({ runs, policy, publisher, log, access: { authorise: async () => approver } });
 });
 afterEach(() => slack.stop());

@@ -40,6 +40,7 @@ export const runShape = progress.extend({
   sourceChange: z.object({ values: z.object({}).nullable(), place: text, notes: z.array(text) }).optional(),
   log: z.array(z.object({ at: text, text })),
   plan,
+  pullRequest: z.object({ url: text, at: text, person: person.optional() }).optional(),
 });
 
 const isAtAStage = ({ stages = [], stage = 0 }: z.output<typeof progress>): boolean =>
