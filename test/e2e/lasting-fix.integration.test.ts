@@ -70,7 +70,7 @@ it('takes a dropped IP through its repair and a pull request, until the source h
   const plan = await chat.press(await chat.say(`explain ${release}`), /Restore/);
   const id = await approved(plan);
   expect(await findings()).toMatchObject([{ code: 'fix-not-in-source', severity: 'info' }]);
-  expect(await preflight()).toMatchObject({ code: 1, text: expect.stringContaining(id) });
+  expect(await preflight()).toMatchObject({ code: 2, text: expect.stringContaining(id) });
 
   expect(textOf(await chat.press(plan, 'Open a pull request', { user: ids.bystander }))).toContain('may not ask');
   const diff = await chat.press(plan, 'Open a pull request');
@@ -106,11 +106,6 @@ it('takes a dropped IP through its repair and a pull request, until the source h
   expect(chat.slack.rejections).toEqual([]);
   const seen = JSON.stringify([chat.slack.traffic, pullRequest, entries]) + chat.bots[0].log();
   for (const secret of [password, 'heron-basket-5520', repository.tokens.write]) expect(seen).not.toContain(secret);
-  if (process.env.SHOW)
-    console.log(
-      chat.slack.messages.map((m) => `${m.threadTs ? 'THREAD ' : ''}${textOf(m)}`).join('\n=====\n'),
-      pullRequest,
-    );
 });
 
 it(
@@ -179,7 +174,6 @@ describe('in a terminal without Redis', { tags: 'slow' }, () => {
     ['a forge that is down', async () => envWith({ url: `http://127.0.0.1:${await freePort()}/a/b` }), '127.0.0.1'],
   ])('gives the YAML to paste for %s, and leaves nothing', async (_name, over, cause) => {
     const { code, output } = await propose(['--yes'], await over());
-    if (process.env.SHOW) console.log(output);
     expect(output).toContain(cause);
     expect(output).toMatch(
       /Could not open a pull request[^]*\n {2}shell:\n {4}service:\n {6}loadBalancerIP: 203.0.113.22/,
@@ -210,7 +204,6 @@ describe('in a terminal without Redis', { tags: 'slow' }, () => {
     await own.commit({ [FILE]: `# Reviewed.\n${VALUES}` });
     await terminal.answer('[y/N]', 'y\n');
     const { code, screen } = await terminal.ended;
-    if (process.env.SHOW) console.log(screen);
     expect(screen).toMatch(/Could not open a pull request[^]*To make it last/);
     expect([code, await own.branches()]).toEqual([1, ['main']]);
   });

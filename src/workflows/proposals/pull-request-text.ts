@@ -30,8 +30,8 @@ export function pullRequestBody(
   const text = (words: string): string => markdownText(truncate(masker.typed(words), LINE_CHARACTERS));
   const fact = (label: string, words: string | undefined): string[] =>
     words ? [`- **${label}:** ${text(words)}`] : [];
-  const section = (title: string, label: string, lines: string[]): string[] =>
-    lines.length > 0 ? ['', `### ${title}`, '', ...lines.flatMap((line) => fact(label, line))] : [];
+  const section = (title: string, lines: string[]): string[] =>
+    lines.length > 0 ? ['', `### ${title}`, '', ...lines.map((line) => `- ${text(line)}`)] : [];
   const approvers = allApprovers(run).map(describePerson);
   const changes = stagesInEffect(run).flatMap(({ plan }) => describeWrites(withoutValues(plan)));
   return [
@@ -45,8 +45,8 @@ export function pullRequestBody(
     ...fact('Approved by', listOf(approvers, approvers.length) || 'nobody else'),
     ...fact('Break-glass', run.breakGlass),
     ...fact('Pull request asked for by', describePerson(proposer)),
-    ...section('What the run changed', 'Change', firstLines(changes, MOST_CHANGES)),
-    ...section('Before you merge', 'Check', [...warnings, ...sourceChange.notes]),
+    ...section('What the run changed', firstLines(changes, MOST_CHANGES)),
+    ...section('Before you merge', [...warnings, ...sourceChange.notes]),
     '',
   ].join('\n');
 }
