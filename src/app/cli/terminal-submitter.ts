@@ -59,7 +59,8 @@ export class TerminalSubmitter implements RunSubmitter {
   }
 
   async cancel(found: FoundRun, reason: string | undefined): Promise<Outcome> {
-    const { run, journal } = found;
+    const { run } = found;
+    const journal = found.journals.at(-1);
     const { person } = this.context.caller;
     if (isLeftWaiting(run)) {
       const ended = await DirectRun.cancelWaiting(await this.planning(), this.operator, journal!, reason);
@@ -80,7 +81,7 @@ export class TerminalSubmitter implements RunSubmitter {
     const { operator } = this;
     const { run } = found;
     const planning = await this.planning();
-    if (isLeftWaiting(run)) return this.outcomeOf(await DirectRun.proceed(planning, operator, found.journal!));
+    if (isLeftWaiting(run)) return this.outcomeOf(await DirectRun.proceed(planning, operator, found.journals.at(-1)!));
     const journal = await interruptedJournal(found, this.flags['all-namespaces'] === true);
     const question = `${revertReason ? `Take ${hasStages(run) ? 'this stage' : 'this run'} back` : 'Finish this run'}? Any other process that is still working on it will stop.`;
     if (!(await operator.confirm(fromJournalRun(journal.run), question)))

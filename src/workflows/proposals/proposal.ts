@@ -5,7 +5,7 @@ import type { Person, Run } from '../../model/run/run.js';
 import type { Forge, PullRequest, RepositoryFile } from '../../platform/forges/forge.js';
 
 /** How far the request for a run's pull request has come. */
-export type ProposalState = Draft | (Omit<Draft, 'state'> & { state: 'declined' }) | Proposed | Unchanged | Refused;
+export type ProposalState = Draft | (Omit<Draft, 'state'> & { state: 'declined' }) | Proposed | Unchanged | RefusedProposal;
 
 /** An edit of the values file that nobody has agreed to yet. */
 export interface Draft {
@@ -43,7 +43,7 @@ export interface Unchanged {
   base: RepositoryFile;
 }
 
-export interface Refused {
+export interface RefusedProposal {
   state: 'refused';
   run: Run;
   /** Masked. */

@@ -26,7 +26,8 @@ export async function admitDirectRun(
 }
 
 /** The journal of an interrupted run, if it is safe to go on from. */
-export async function interruptedJournal({ run, journal }: FoundRun, everywhere: boolean): Promise<Journal> {
+export async function interruptedJournal({ run, journals }: FoundRun, everywhere: boolean): Promise<Journal> {
+  const journal = journals.at(-1);
   if (!journal || isFinished(journal.run.state)) {
     const [undo] = undoIdsOf(run);
     const asked = run.state === 'awaiting-manual-step' ? 'Answer it in Slack.' : `See: runs ${run.id}`;

@@ -21,9 +21,7 @@ import type { RunStore } from './run-store.js';
 
 export interface FoundRun {
   run: Run;
-  /** That of its latest stage that has one. Undefined if the run never started, or its journal has expired. */
-  journal?: Journal;
-  /** Those of all its stages. */
+  /** One for each stage that has started, in order. None if the run never started, or they have expired. */
   journals: Journal[];
   /** Whether Redis holds it. */
   isStored: boolean;
@@ -88,7 +86,7 @@ export async function findRuns(
   );
   for (const [runId, ofRun] of journalsByRun(journals)) {
     const [run, journal] = [runs.get(runId)?.run as StoredRun | undefined, ofRun.at(-1)!];
-    runs.set(runId, { run: run ? upToDate(run, journal) : runIn(journal), journal, journals: ofRun, isStored: !!run });
+    runs.set(runId, { run: run ? upToDate(run, journal) : runIn(journal), journals: ofRun, isStored: !!run });
   }
   return {
     found: [...runs.values()].sort((a, b) => b.run.createdAt.localeCompare(a.run.createdAt)),

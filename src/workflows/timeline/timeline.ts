@@ -62,7 +62,7 @@ export async function buildTimeline(
   const storedOn = [
     ...stored.alerts.map(({ cluster }) => cluster),
     ...stored.runs
-      .filter(({ run, journal }) => !journal && overlapsWindow(window, Date.parse(run.createdAt)))
+      .filter(({ run, journals }) => journals.length === 0 && overlapsWindow(window, Date.parse(run.createdAt)))
       .map(({ run }) => run.target.cluster),
   ];
   const isHiding = [...events.flatMap(({ details }) => details), ...undated.map(({ summary }) => summary)].some(
@@ -103,7 +103,9 @@ function unread(scope: Scope): ScopeTimeline {
 function mergeEvents(remembered: ScopeTimeline, stored: RunsAndAlerts, window: TimeWindow): TimelineEvent[] {
   const { name: cluster } = remembered.scope.cluster;
   // A journal speaks for the cluster where it lies, whatever its run calls that.
-  const found = stored.runs.filter(({ run, journal }) => (journal?.cluster.name ?? run.target.cluster) === cluster);
+  const found = stored.runs.filter(
+    ({ run, journals }) => (journals[0]?.cluster.name ?? run.target.cluster) === cluster,
+  );
   const runs = withUndos(found.map(({ run }) => run))
     .flatMap((run, index) => {
       const place = placeWithin(remembered, run.target);

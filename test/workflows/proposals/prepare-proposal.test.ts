@@ -24,10 +24,17 @@ it('has another digest once a masked line has changed', async () => {
 });
 
 it.each([
-  ['a value that renders a secret', { wanted: { replicas: 2, pin: '1234' }, secrets: [['pin']] }, /sets a secret, in pin/],
+  [
+    'a value that renders a secret',
+    { wanted: { replicas: 2, pin: '1234' }, secrets: [['pin']] },
+    /sets a secret, in pin/,
+  ],
   [
     'a list that would bring a secret along',
-    { supplied: { env: [{ name: 'API_TOKEN', value: 'x1' }] }, wanted: { env: [{ name: 'API_TOKEN', value: 'x1' }, { name: 'A' }] } },
+    {
+      supplied: { env: [{ name: 'API_TOKEN', value: 'x1' }] },
+      wanted: { env: [{ name: 'API_TOKEN', value: 'x1' }, { name: 'A' }] },
+    },
     /secret would stand on line 4/,
   ],
   ['to remove what the file does not hold', { supplied: { other: 1 }, wanted: {} }, /nothing to change/],

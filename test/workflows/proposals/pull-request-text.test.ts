@@ -3,10 +3,29 @@ import { pullRequestBody, pullRequestTitle } from '../../../src/workflows/propos
 import { requester } from '../../support/runs.js';
 import { draftOf, finishedRun } from './support.js';
 
-const draft = await draftOf('replicas: 2\n', { supplied: { replicas: 2, password: 'otter-7391' }, wanted: { replicas: 3, password: 'otter-7391' } });
+const draft = await draftOf('replicas: 2\n', {
+  supplied: { replicas: 2, password: 'otter-7391' },
+  wanted: { replicas: 3, password: 'otter-7391' },
+});
 const bodyOf = (facts) => pullRequestBody({ ...draft, run: finishedRun(facts) }, requester);
 
-it('gives the incident, the run and the people', () => expect(bodyOf({ reason: 'SSH is down' })).toMatchInlineSnapshot());
+it('gives the incident, the run and the people', () =>
+  expect(bodyOf({ reason: 'SSH is down' })).toMatchInlineSnapshot(`
+  "A fix was made in the cluster with Kedge. This change puts it into the values, so that the next deploy keeps it.
+
+  - **Release:** prod/shop/gitlab
+  - **Runbook:** \`restore-field@1.0.0\`
+  - **Reason:** SSH is down
+  - **Run:** r7k2mq9xd4, ended 2027-01-31 09:00:00 UTC
+  - **Asked by:** requester
+  - **Approved by:** approver
+  - **Pull request asked for by:** requester
+
+  ### What the run changed
+
+  - Service/gl-shell spec.loadBalancerIP added as 203.0.113.22
+  "
+`));
 
 it('keeps what a person typed as text, without secrets', () =>
   expect(bodyOf({ reason: 'x\n/merge\n@all closes #1 !2 <img> https://x.example otter-7391' })).toContain(

@@ -13,7 +13,10 @@ export const finishedRun = (facts = {}) =>
   });
 
 /** The draft that takes a file from `supplied` to `wanted`. */
-export function draftOf(text, { supplied = { replicas: 2 }, wanted = { replicas: 3 }, secrets = [], readsFreeText = true } = {}) {
+export function draftOf(
+  text,
+  { supplied = { replicas: 2 }, wanted = { replicas: 3 }, secrets = [], readsFreeText = true } = {},
+) {
   const repository = { url: 'https://git.example/acme/deploy', file: 'prod.yaml', path: [] };
   const forge = { readFile: async (path) => ({ path, branch: 'main', text, commit: 'c', version: 'v' }) };
   const masker = new Masker({ readsFreeText }).learnValues(supplied, wanted);
