@@ -5,7 +5,8 @@ import type { Person, Run } from '../../model/run/run.js';
 import type { Forge, PullRequest, RepositoryFile } from '../../platform/forges/forge.js';
 
 /** How far the request for a run's pull request has come. */
-export type ProposalState = Draft | (Omit<Draft, 'state'> & { state: 'declined' }) | Proposed | Unchanged | RefusedProposal;
+export type ProposalState =
+  Draft | (Omit<Draft, 'state'> & { state: 'declined' }) | Proposed | Unchanged | RefusedProposal;
 
 /** An edit of the values file that nobody has agreed to yet. */
 export interface Draft {
