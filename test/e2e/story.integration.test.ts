@@ -53,7 +53,7 @@ it.each(helmMajors)('repairs a dropped field from Slack on Helm %i', async (majo
   expect(await helm('get', 'values')).toContain(staged.ip);
   expect(await lab.get(namespace, 'deployment/gl-web')).toEqual(before.web);
   expect((await pipelineDiff()).code).toBe(0);
-  expect(textOf(await chat.say(`explain ${release}`))).toContain('No findings');
+  expect(textOf(await chat.say(`explain ${release}`))).toMatch(/may undo a fix from.*No other findings/s);
 
   expect(await staged.upgrade({ [staged.ipValue]: '203.0.113.23' })).toMatchObject({ code: 0 });
   expect((await lab.get(namespace, 'service/gl-shell')).spec.loadBalancerIP).toBe('203.0.113.23');

@@ -24,16 +24,16 @@ export function explainView(
   layout: Layout = 'full',
 ): Block[] {
   const isOneRelease = unique(scopes.flatMap(releasesIn).map(({ address }) => address)).length === 1;
+  // Whoever has just made a fix wants to know whether the release works now.
+  const isSound = findings.every(({ code }) => code === 'fix-not-in-source');
   // Beside a finding, only a workload that is known not to be ready is worth a line.
-  const open = workloads.filter(
-    (each) => isUnconfirmed(each) || (findings.length === 0 && each.state === 'unobserved'),
-  );
+  const open = workloads.filter((each) => isUnconfirmed(each) || (isSound && each.state === 'unobserved'));
   const lines = open.map(
     (workload) => `${isOneRelease ? '' : `${workload.release}: `}${describeUnconfirmed(workload)}`,
   );
   return [
     ...foundView(withoutConsequences(findings), scopes, layout, unchecked.length > 0),
-    ...(findings.length === 0 ? nothingFound(scopes, unchecked.length > 0, workloads) : []),
+    ...(isSound ? nothingFound(describeNoFindings(scopes, unchecked.length > 0, workloads, findings.length > 0)) : []),
     ...(open.length > 0
       ? [paragraph({ strong: 'Not known to work yet:' }), list(firstLines(lines, WORKLOADS_SHOWN))]
       : []),
@@ -61,8 +61,7 @@ function foundView(findings: Finding[], scopes: readonly Scope[], layout: Layout
   ];
 }
 
-function nothingFound(scopes: readonly Scope[], incomplete: boolean, workloads: readonly WorkloadCoverage[]): Block[] {
-  const { verdict, covered, isClear } = describeNoFindings(scopes, incomplete, workloads);
+function nothingFound({ verdict, covered, isClear }: ReturnType<typeof describeNoFindings>): Block[] {
   return covered ? [heading(verdict, isClear ? 'good' : 'info'), note(covered)] : [paragraph(verdict)];
 }
 
@@ -71,9 +70,11 @@ export function describeNoFindings(
   scopes: readonly Scope[],
   incomplete: boolean,
   workloads: readonly WorkloadCoverage[],
+  hasFixToCommit: boolean = false,
 ): { verdict: string; covered?: string; isClear: boolean } {
   const releases = scopes.flatMap(releasesIn);
-  if (incomplete) return { verdict: 'No findings in what could be read.', isClear: false };
+  const none = hasFixToCommit ? 'No other findings' : 'No findings';
+  if (incomplete) return { verdict: `${none} in what could be read.`, isClear: false };
   if (releases.length === 0) return { verdict: describeNoReleases(scopes), isClear: true };
   const amount = (...states: WorkloadCoverage['state'][]): number =>
     workloads.filter(({ state }) => states.includes(state)).length;
@@ -93,7 +94,7 @@ export function describeNoFindings(
   const rest = workloads.length === 0 ? ' They hold no workload, so no pods were checked.' : '';
   const subject = releases.length === 1 ? releases[0]!.address : count(releases.length, 'release');
   return {
-    verdict: `No findings for ${subject}${reservation}`,
+    verdict: `${none} for ${subject}${reservation}`,
     covered: `Checked ${listOf(covered)}.${rest}`,
     isClear: !reservation,
   };

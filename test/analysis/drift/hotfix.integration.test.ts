@@ -50,7 +50,7 @@ it('makes one finding of a hotfix and its conflicts, and keeps all that it liste
   expect(textOf(await chat.press(found, 'Revert all 5'))).toContain('has changed since this fix was offered');
   await edit(namespace, settings, { data: { later: null } });
   await carryOut(await chat.press(found, 'Keep all 5'));
-  expect(textOf(await chat.say(`explain ${namespace}/app`))).toContain('No findings');
+  expect(textOf(await chat.say(`explain ${namespace}/app`))).toContain('No other findings');
   await lab.helm(4, deployArgs(namespace, chart));
   expect((await lab.get(namespace, 'configmap/settings')).data).toEqual(settings.data);
 });

@@ -27,11 +27,14 @@ export async function newApp(major) {
     helm: (...args) => podLab.tryHelm(major, [...args, '-n', namespace]),
     deploy: async (objects, flags) =>
       app.helm('upgrade', 'app', await chartOf(objects), '--disable-openapi-validation', ...flags),
-    async preflight(objects, flags = [], fleet = admin) {
+    async render(objects) {
       const text = textOf(objects);
       const rendered = text.includes('{{ ') ? (await app.helm('template', 'app', await chartOf(objects))).stdout : text;
-      const file = join(await podLab.folder({ 'next.yaml': rendered }), 'next.yaml');
-      const words = ['preflight', `${namespace}/app`, '--against', file, ...flags];
+      return join(await podLab.folder({ 'next.yaml': rendered }), 'next.yaml');
+    },
+    async preflight(objects, flags = [], fleet = admin) {
+      const against = objects ? ['--against', await app.render(objects)] : [];
+      const words = ['preflight', `${namespace}/app`, ...against, ...flags];
       return (await callCommand(words, { config: noConfig, fleet: async () => fleet })).json;
     },
     get: async (body) => cluster.get(await place(body)),

@@ -17,7 +17,9 @@ import {
   widget,
 } from '../../analysis/preflight/objects.js';
 import { cluster, newApp } from '../../analysis/preflight/pod-app.js';
+import { podLab } from '../../support/lab.js';
 import { configMap, secret, service } from '../../support/objects.js';
+import { terminalUser } from '../../support/terminal-user.js';
 
 const templated = configMap({ host: '{{ .Values.host }}' });
 const generated = secret({ password: '{{ randAlphaNum 16 }}' });
@@ -27,6 +29,18 @@ const storing = (claimName) =>
     {},
     { volumes: [{ name: 'data', persistentVolumeClaim: { claimName } }] },
   );
+
+/** A hand edit is kept, and then the chart renders `mode`. */
+const keptHotfix = (mode) => ({
+  before: [configMap({ mode: 'safe' })],
+  async prepare(app) {
+    await app.edit(configMap({}), { data: { mode: 'hot' } });
+    await terminalUser({ kubeconfig: podLab.plane.kubeconfig }).run('keep-live', `${app.namespace}/app`);
+  },
+  next: [configMap({ mode })],
+  look: async (app) => (await app.get(configMap({}))).data.mode,
+  finds: mode,
+});
 
 async function defineWidget(app) {
   const group = `${app.namespace}.example.com`;
@@ -139,6 +153,9 @@ export const outcomes = [
     look: async (app) => (await app.get(configMap({}))).data.mode,
     finds: 'safe',
   },
+  { ...keptHotfix('safe'), code: 'fix-undone', helm: 3, says: 'undoes the fix of run' },
+  { ...keptHotfix('new'), code: 'fix-replaced', helm: 4 },
+  { ...keptHotfix('safe'), code: 'fix-not-in-source', helm: 4, withoutManifest: true },
   {
     code: 'immutable-field',
     helm: 3,
@@ -374,7 +391,7 @@ export async function holdAgainstHelm(outcome, major, { expect, onTestFinished }
   await prepare?.(app);
   const next = typeof outcome.next === 'function' ? outcome.next(app) : (outcome.next ?? [configMap({})]);
 
-  const { findings, unchecked } = await app.preflight(next, flags);
+  const { findings, unchecked } = await app.preflight(outcome.withoutManifest ? undefined : next, flags);
   const shown = findings.filter(({ partOf }) => !partOf);
   expect([shown.map((each) => each.code), unchecked], JSON.stringify(findings)).toEqual([code ? [code] : [], []]);
   expect(JSON.stringify(shown)).toContain(says);

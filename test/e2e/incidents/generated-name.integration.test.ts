@@ -157,5 +157,6 @@ it('names Terraform as the driver, also after a repair, and says what to change 
   const expecting = terminalUser({ expect: [{ release: `${namespace}/app`, chartVersion: '1.1.0' }] });
   expect((await expecting.explain(`${namespace}/app`)).findings).toMatchObject([
     { driver: 'Terraform', advice: expect.stringContaining('version = "1.1.0" on its helm_release') },
+    { code: 'fix-not-in-source', sourceChange: { place: expect.stringContaining('helm_release') } },
   ]);
 });

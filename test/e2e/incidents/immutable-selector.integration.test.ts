@@ -34,7 +34,7 @@ describe.concurrent.each(helmMajors)('a changed selector on Helm %i', (helm) => 
 
     await follow({ ...findings[0], remedy: findings[0].alternatives[0] });
     expect((await liveOf(namespace, 'Service/checkout')).spec.selector).toEqual({ app: 'checkout' });
-    expect(await findingsOf(release)).toEqual([]);
+    expect(await findingsOf(release)).toMatchObject([{ code: 'fix-not-in-source' }]);
     expect(await staged.upgradeKeepingSelector()).toMatchObject({ code: 0 });
   });
 });

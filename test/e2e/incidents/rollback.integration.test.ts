@@ -70,7 +70,7 @@ describe.concurrent.each(helmMajors)('rollback on Helm %i', (major) => {
     await fix('rollback', `${namespace}/app`, { to: 1 });
     expect((await liveOf(namespace, 'ConfigMap/settings')).data).toEqual({ a: '1' });
     expect(await liveOf(namespace, 'ConfigMap/stray')).toBeUndefined();
-    expect(await findingsOf(`${namespace}/app`)).toEqual([]);
+    expect(await findingsOf(`${namespace}/app`)).toMatchObject([{ code: 'fix-not-in-source' }]);
   });
 });
 

@@ -126,7 +126,7 @@ describe.each(helmMajors)('a downgrade on Helm %i', (helm) => {
     expect((await staged.upgrade(['--disable-openapi-validation'])).code).toBe(0);
     expect((await expecting('4.10.0')).codes).toEqual([]);
     const run = await terminalUser().run('rollback', release, 'to=2');
-    expect((await terminalUser().explain(release)).codes).toEqual([]);
+    expect((await terminalUser().explain(release)).codes).toEqual(['fix-not-in-source']);
     await terminalUser().undo(run);
     await lab.helm(helm, ['rollback', 'registry', '2', '-n', namespace]);
     expect((await terminalUser().explain(release)).codes).toEqual([]);

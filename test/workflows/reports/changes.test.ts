@@ -201,7 +201,7 @@ describe('a fix that the source lacks', () => {
       severity: 'info',
       subject: 'run r1',
       state: 'Service/web spec.type',
-      summary: `A fix from ${age} ago is not known to be in the source.`,
+      summary: `The next deploy may undo a fix from ${age} ago.`,
       ...facts,
     });
   const noise = Array.from({ length: 12 }, (_, index) => finding(`other-${index}`));
@@ -209,7 +209,7 @@ describe('a fix that the source lacks', () => {
   it('is listed with its age, however many warnings there are, and is no change for growing older', () => {
     const first = report(nothing, [scan([...noise, owed('2 hours')])], 1);
     const second = report(first.seen, [scan([...noise, owed('3 days')])], 4);
-    expect(second.text).toMatch(/Fixes to commit\n.*prod\/shop\/web A fix from 3 days ago/);
+    expect(second.text).toMatch(/Fixes to commit\n.*prod\/shop\/web The next deploy may undo a fix from 3 days ago/);
     expect(second.changed).toBe(false);
   });
 

@@ -3,8 +3,8 @@ import type { Conclusion } from '../../../model/finding/finding.js';
 import type { SourceChange } from '../../../model/finding/source-change.js';
 import { repositoryFor } from '../../../platform/config/repositories.js';
 import { outstandingRepairs } from '../../repairs/outstanding-repairs.js';
-import { describeRepairedFields, describeRepairRun, nameRepair } from '../../repairs/repair-words.js';
-import { nameRepaired, type Repair } from '../../repairs/repair.js';
+import { describeRepairedFields, describeRepairRun } from '../../repairs/repair-words.js';
+import { listRepaired, nameRepaired, type Repair } from '../../repairs/repair.js';
 import { sourceChangeFor } from '../../repairs/source-change.js';
 import { withoutIgnored } from '../history/repairs.js';
 import { perAnyRelease } from '../observation/diagnosis.js';
@@ -22,7 +22,7 @@ export const fixNotInSource = perAnyRelease({
 });
 
 export function concludeOutstanding(repair: Repair, seen: AnyObservation): Conclusion {
-  const { run, fields } = repair;
+  const { run, fields, returnsTo } = repair;
   const sourceChange = sourceChangeFor(repair, seen);
   const age = describeDuration(seen.now.getTime() - run.at);
   return {
@@ -30,8 +30,10 @@ export function concludeOutstanding(repair: Repair, seen: AnyObservation): Concl
     severity: 'info',
     subject: `run ${run.id}`,
     state: fields.map((field) => nameRepaired(field, seen)).join('\n'),
-    summary: `A fix from ${age} ago is not known to be in the source: no deploy has rendered ${nameRepair(repair, seen)}.`,
-    cause: `${describeRepairRun(repair)} A deploy renders the chart anew, so it can undo that.`,
+    summary: returnsTo
+      ? `The next deploy may undo a rollback from ${age} ago (run ${run.id}).`
+      : `The next deploy may undo a fix from ${age} ago (run ${run.id}): ${listRepaired(fields, seen)}.`,
+    cause: `${describeRepairRun(repair)} No deploy has shown since that the source has that change.`,
     evidence: describeRepairedFields(fields, seen, 'the last deploy'),
     advice: `Commit the fix before the next deploy, unless that is done. This finding ends with that deploy.${offerPullRequest(repair, seen, sourceChange)}`,
     sourceChange,

@@ -25,7 +25,7 @@ const findings = {
   'a fix after one that was reverted': [[has, lacks, { ...kept, status: 'failed' }, restored], [owes('r1', withIp)]],
   'a fix whose undo was undone': [[has, lacks, restored, { ...lacks, ...signed('undo of r1 (restore-field)', 'r4') }, { ...has, ...signed('undo of r4 (restore-field)', 'r5') }], [owes('r1', withIp)]],
   'a rollback, with the values that it went back to': [[running('1.0'), running('1.1'), running('1.0', rollback)], [owes('r3', { values: { image: { tag: '1.0' } }, confidence: 'certain' })]],
-  'a rollback of a failed upgrade, under any name': [[running('1.0'), running('1.1', failed), running('1.0', signed('go-back@1.0.0', 'r3'))], [{ summary: says('the rollback of run r3') }]],
+  'a rollback of a failed upgrade, under any name': [[running('1.0'), running('1.1', failed), running('1.0', signed('go-back@1.0.0', 'r3'))], [{ summary: says('a rollback from 20 hours ago (run r3)') }]],
   'a rollback to another chart': [[running('1.0'), running('1.1', { values: running('1.0').values, chartVersion: '2.0.0' }), running('1.0', rollback)], [owes('r3', { values: null, notes: ['Take the chart back from 2.0.0 to 1.0.0.'] })]],
   "a rollback that removes a value, with the chart's default": [[running('1.0', { values: {}, defaults: { image: { tag: '1.0' } } }), running('1.1'), running('1.0', { values: {}, ...rollback })], [owes('r3', { values: { image: { tag: '1.0' } } })]],
   'a rollback to a repaired revision as two fixes': [[has, lacks, restored, { objects: [service({ type: 'NodePort' })], values: { type: 'NodePort' } }, { ...has, ...rollback }], [owes('r3', { values: { type: null } }), owes('r1', withIp)]],
