@@ -1,13 +1,13 @@
+import { groupBy } from '../../src/base/collections.js';
 import type { ManifestObject } from '../../src/model/manifest/documents.js';
-import { changeKind, diffFields } from '../../src/model/manifest/field-diff.js';
-import { formatPath, type Path, startsWith } from '../../src/model/manifest/field-path.js';
-import { copyField, covers, getField, setField } from '../../src/model/manifest/fields.js';
+import { formatPath, type Path } from '../../src/model/manifest/field-path.js';
+import { covers, getField, setField } from '../../src/model/manifest/fields.js';
 import { same } from '../../src/model/manifest/json.js';
 import { identityOf, objectIn, type ObjectRef } from '../../src/model/manifest/object-ref.js';
 import { findCause } from '../../src/sources/values/cause.js';
 import { findValues } from '../../src/sources/values/find-values.js';
+import { changesOfObject } from '../../src/sources/values/object-changes.js';
 import type { Confidence, ObjectField, WantedObject } from '../../src/sources/values/rendering.js';
-import type { ValueChange } from './changes.js';
 import type { Chart, Rendered } from './chart.js';
 
 export interface ChangedField extends ObjectField {
@@ -31,9 +31,7 @@ export function changedFields(before: Rendered, after: Rendered): ChangedField[]
   const all = new Map([...after.objects, ...before.objects].map((object) => [identityOf(object.ref, HOME), object]));
   return [...all.values()].flatMap((object) => {
     const [was, is] = [before, after].map(({ objects }) => objectIn(objects, object.ref, HOME)?.body);
-    const changes =
-      was && is ? diffFields(was, is) : [{ path: [], change: changeKind(was, is), before: was, after: is }];
-    return changes.map((change) => ({ ...change, object }));
+    return changesOfObject(was, is).map((change) => ({ ...change, object }));
   });
 }
 
@@ -41,43 +39,42 @@ export function fieldOf({ objects }: Rendered, { object, path }: ChangedField): 
   return getField(objectIn(objects, object.ref, HOME)?.body, path);
 }
 
-export function isChecksum({ after }: ObjectField): boolean {
-  return typeof after === 'string' && /^[\da-f]{64}$/.test(after);
-}
-
-/** Whether Kedge names only values among the true `causes` of the field. */
+/** Whether Kedge names only true causes of the field. */
 export function judgeCause(
   before: Rendered,
   after: Rendered,
   field: ChangedField,
-  causes: readonly ValueChange[],
+  isCause: (input: Path) => boolean,
 ): Verdict<'right' | 'none' | 'wrong'> {
   const cause = findCause(before.revision, after.revision, field);
   if (cause.kind !== 'value')
     return { outcome: cause.kind === 'chart' ? 'wrong' : 'none', detail: `${nameField(field)}: ${cause.kind}` };
   const named = [cause.input, ...cause.others].map(({ path }) => path);
-  const isRight = named.every((path) => causes.some((change) => startsWith(path, change.path)));
+  const isRight = named.every(isCause);
   const detail = `${nameField(field)}: ${cause.confidence} ${named.map(formatPath).join()}`;
   return { outcome: isRight ? 'right' : 'wrong', confidence: cause.confidence, detail };
 }
 
 /**
- * Asks for the values that give `source` these fields of `target`, and has Helm render them. `exact`: that and nothing
- * else. `told`: Kedge said what they leave undone or also change. `wrong`: anything that it did not say.
+ * Asks for the values that give `source` these fields, and has Helm render them. `exact`: that and nothing
+ * else. `told`: Kedge said what they leave undone or also change. `wrong`: anything that it did not say, or
+ * calling a field fixed although the fields `areReachable` by some value.
  */
 export function judgeValues(
   chart: Chart,
-  [source, target]: readonly [Rendered, Rendered],
+  source: Rendered,
   fields: readonly ChangedField[],
   isNoise: (field: ChangedField) => boolean,
+  areReachable: boolean,
 ): Verdict<'exact' | 'told' | 'none' | 'wrong'> {
-  const found = findValues(source, wantedObjects(source, target, fields), []);
+  const found = findValues(source, wantedObjects(source, fields), []);
   const confidence = found.inputs.some((input) => input.confidence === 'likely') ? 'likely' : 'certain';
   const answer = `${confidence} ${found.inputs.map(({ path }) => formatPath(path)).join()}`;
-  // A value did change each of these fields.
   const fixed = found.untraced.find(({ isFixed }) => isFixed);
-  if (fixed) return { outcome: 'wrong', confidence: 'certain', detail: `called fixed: ${nameField(fixed)}` };
-  if (found.inputs.length === 0) return { outcome: 'none', detail: nameField(fields[0]!) };
+  if (fixed && areReachable)
+    return { outcome: 'wrong', confidence: 'certain', detail: `called fixed: ${nameField(fixed)}` };
+  if (found.inputs.length === 0)
+    return { outcome: 'none', detail: `${nameField(fields[0]!)}${fixed ? ' (fixed)' : ''}` };
   const real = chart.render(found.values);
   if (!real) return { outcome: 'wrong', confidence, detail: `${answer}: Helm refuses it` };
 
@@ -86,7 +83,7 @@ export function judgeValues(
     ref.name === field.object.ref.name &&
     covers(path, field.path, field.object.body);
   const claimed = fields.filter((field) => !found.untraced.some(({ object, path }) => within(field, object.ref, path)));
-  const missed = claimed.filter((field) => !same(fieldOf(real, field), field.after));
+  const missed = claimed.filter((field) => !same(fieldOf(real, field) ?? null, field.after ?? null));
   const others = changedFields(source, real).filter(
     (field) =>
       !isNoise(field) &&
@@ -110,12 +107,11 @@ export function judgeValues(
   };
 }
 
-function wantedObjects(source: Rendered, target: Rendered, fields: readonly ChangedField[]): WantedObject[] {
-  return [...new Set(fields.map(({ object }) => object))].map((object) => {
-    const [rendered, model] = [source, target].map(({ objects }) => objectIn(objects, object.ref, HOME));
-    if (!rendered || !model) return { rendered, wanted: model };
-    const paths = fields.filter((field) => field.object === object).map(({ path }) => path);
-    const body = paths.reduce((result, path) => setField(result, copyField(model.body, result, path)), rendered.body);
-    return { rendered, wanted: { ...rendered, body } };
+function wantedObjects(source: Rendered, fields: readonly ChangedField[]): WantedObject[] {
+  return [...groupBy(fields, ({ object }) => object)].map(([object, own]) => {
+    const rendered = objectIn(source.objects, object.ref, HOME);
+    if (own[0].path.length === 0) return { rendered, wanted: rendered ? undefined : object };
+    const body = own.reduce((result, { path, after }) => setField(result, { path, value: after }), object.body);
+    return { rendered, wanted: { ...object, body } };
   });
 }

@@ -1,20 +1,21 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { basename, resolve } from 'node:path';
 import { parseArgs } from 'node:util';
-import { groupBy } from '../../src/base/collections.js';
-import { startsWith } from '../../src/model/manifest/field-path.js';
+import { groupBy, remember } from '../../src/base/collections.js';
+import { type Path, startsWith } from '../../src/model/manifest/field-path.js';
 import { getField } from '../../src/model/manifest/fields.js';
 import { type JsonObject, objectAt, same } from '../../src/model/manifest/json.js';
 import { parseYaml } from '../../src/model/manifest/yaml.js';
+import { isChecksumChange } from '../../src/sources/values/object-changes.js';
 import { effectiveValues } from '../../src/sources/values/supplied.js';
 import { decoded } from '../../src/sources/values/texts.js';
 import { applyChanges, describeValueChange, Dice, drawChange, SORTS, type ValueChange } from './changes.js';
 import { Chart, type Rendered } from './chart.js';
+import { handEdits } from './hand-edits.js';
 import {
   type ChangedField,
   changedFields,
   fieldOf,
-  isChecksum,
   judgeCause,
   judgeValues,
   nameField,
@@ -65,6 +66,8 @@ class Measurement {
   }
 
   run(): void {
+    for (const field of handEdits(this.plain))
+      this.note('values for a hand edit', judgeValues(this.chart, this.plain, [field], this.isNoise, false), []);
     let group: Upgrade[] = [];
     for (let index = 0; index < Number(flags.changes); index++) {
       const upgrade = this.drawUpgrade(SORTS[index % SORTS.length]!);
@@ -91,7 +94,9 @@ class Measurement {
   }
 
   private backward({ change, before, after, fields }: Upgrade): void {
-    const verdicts = fields.map((field) => judgeCause(before, after, field, this.causesOf(field, [change])));
+    const verdicts = fields.map((field) =>
+      judgeCause(before, after, field, (input) => this.suspects(field, [change], input).length > 0),
+    );
     const [worst] = ['wrong', 'right', 'none'].flatMap((outcome) =>
       verdicts.filter((each) => each.outcome === outcome),
     );
@@ -104,43 +109,49 @@ class Measurement {
     );
     const [before, after] = [false, true].map((isMade) => this.render(changes, () => isMade));
     if (!before || !after) return;
-    const allBut = changes.map((change) => this.render(changes, (other) => other !== change));
-    for (const field of changedFields(before, after)) {
-      // A cause changes the field when it is made alone, or when it alone is left out.
-      const causes = changes.filter(
-        (change, index) =>
-          !allBut[index] ||
-          (field.path.length > 0
-            ? !same(fieldOf(allBut[index], field), field.after)
-            : !fieldOf(allBut[index], field) !== !field.after) ||
-          group.some(
-            (alone) => alone.change === change && alone.fields.some((each) => nameField(each) === nameField(field)),
-          ),
+    const renderings = new Map<string, Rendered | undefined>();
+    const differs = (field: ChangedField, change: ValueChange, isAlone: boolean): boolean => {
+      const other = remember(renderings, `${changes.indexOf(change)} ${isAlone}`, () =>
+        this.render(changes, (each) => (each === change) === isAlone),
       );
-      const verdict = judgeCause(before, after, field, this.causesOf(field, causes));
-      this.note(this.isRandom(field) ? 'random fields' : 'fields, with decoys', verdict, causes);
+      const [own, usual] = [other && fieldOf(other, field), isAlone ? field.before : field.after];
+      return !!other && (field.path.length > 0 ? !same(own, usual) : !own !== !usual);
+    };
+    for (const field of changedFields(before, after)) {
+      // A cause changes the field when it alone is left out, or when it alone is made.
+      const isCause = (input: Path): boolean =>
+        this.suspects(field, changes, input).some(
+          (change) => differs(field, change, false) || differs(field, change, true),
+        );
+      this.note(
+        this.isRandom(field) ? 'random fields' : 'fields, with decoys',
+        judgeCause(before, after, field, isCause),
+        [],
+      );
     }
   }
 
-  private forward({ change, before, after, fields }: Upgrade): void {
-    const isNoise = (field: ChangedField): boolean => this.isRandom(field) || isChecksum(field);
-    const asked = fields.filter((field) => !isNoise(field));
+  private forward({ change, before, fields }: Upgrade): void {
+    const asked = fields.filter((field) => !this.isNoise(field));
     if (asked.length === 0) return;
-    const all = judgeValues(this.chart, [before, after], asked, isNoise);
+    const all = judgeValues(this.chart, before, asked, this.isNoise, true);
     const one = [this.dice.pick(asked)];
     this.note('values for all fields', all, [change]);
-    this.note('values for one field', asked.length > 1 ? judgeValues(this.chart, [before, after], one, isNoise) : all, [
-      change,
-    ]);
+    this.note(
+      'values for one field',
+      asked.length > 1 ? judgeValues(this.chart, before, one, this.isNoise, true) : all,
+      [change],
+    );
   }
 
-  /** A random field has no cause, but for a value that takes the place of its random text. */
-  private causesOf(field: ChangedField, changes: readonly ValueChange[]): readonly ValueChange[] {
-    if (!this.isRandom(field)) return changes;
+  private readonly isNoise = (field: ChangedField): boolean => this.isRandom(field) || isChecksumChange(field);
+
+  /** The changes that `input` names. A random field has no cause, but for a value that takes the place of its text. */
+  private suspects(field: ChangedField, changes: readonly ValueChange[], input: Path): ValueChange[] {
     const sides = [field.before, field.after].map((side) => decoded(field, side));
-    return changes.filter(
-      ({ before, after }) => field.change !== 'changed' || sides.includes(before) || sides.includes(after),
-    );
+    return changes
+      .filter(({ path }) => startsWith(input, path))
+      .filter(({ before, after }) => !this.isRandom(field) || sides.includes(before) || sides.includes(after));
   }
 
   private isRandom(field: ChangedField): boolean {
@@ -154,7 +165,9 @@ class Measurement {
 
   private note(test: string, verdict: Verdict<string>, changes: readonly ValueChange[]): void {
     this.verdicts.push({ test, ...verdict });
-    const isShown = verdict.outcome === 'wrong' || (flags.verbose && !/right|exact/.test(verdict.outcome));
+    const isShown =
+      verdict.outcome === 'wrong' ||
+      (flags.verbose && test !== 'random fields' && !/right|exact/.test(verdict.outcome));
     if (isShown)
       console.log(`  ${verdict.outcome} [${test}] ${changes.map(describeValueChange).join('; ')} => ${verdict.detail}`);
   }

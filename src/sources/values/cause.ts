@@ -8,7 +8,7 @@ import type { ParsedRevision, Revision } from '../helm/revision.js';
 import { chartDifferences } from './chart-changes.js';
 import { likelyInputs } from './likely-inputs.js';
 import type { Confidence, ObjectField } from './rendering.js';
-import { replayedCause } from './replay.js';
+import { replayedInputs } from './replay.js';
 import { defaultsOf } from './supplied.js';
 
 /** Which input made a field differ between two revisions, as far as their records show. */
@@ -40,14 +40,14 @@ export function findCause(before: Revision, after: Revision, field: ObjectField)
     { revision: before, values: before.values },
     { revision: after, values: after.values },
   ];
-  const replayed = replayedCause(before, after, field);
-  const matches = replayed?.inputs ?? likelyInputs(old, fresh, field);
+  const replayed = replayedInputs(before, after, field);
+  const matches = replayed ?? likelyInputs(old, fresh, field);
   const [equal, rival] = matchingInputs(before, after, field);
   const isEqual = !!equal && !rival && matches.length > 0 && matches.every(({ path }) => startsWith(path, equal.path));
   const [input, ...others] = isEqual ? [equal] : matches;
   if (input && (replayed || others.length === 0)) {
     const fellBack = input.after === undefined && !isBlank(getField(defaultsOf(fresh), input.path));
-    return { kind: 'value', input, others, confidence: replayed?.confidence ?? 'likely', isEqual, fellBack };
+    return { kind: 'value', input, others, confidence: replayed ? 'certain' : 'likely', isEqual, fellBack };
   }
   if (replayed && chart) return { kind: 'chart', description: chart, valuesChanged: true };
 

@@ -6,7 +6,7 @@ import type { FoundValues, Rendering, WantedObject } from './rendering.js';
 import { TemplateSearch } from './template-search.js';
 
 /** More fields than any fix changes. The rest are left untraced. */
-const MOST_GOALS = 200;
+const MOST_GOALS = 100;
 
 /**
  * The supplied values with which the chart of `source` would render the `wanted` objects. `earlier` is oldest first.

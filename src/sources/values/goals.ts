@@ -1,9 +1,9 @@
-import { changeKind, diffFields } from '../../model/manifest/field-diff.js';
 import type { ManifestObject } from '../../model/manifest/documents.js';
 import type { Path } from '../../model/manifest/field-path.js';
 import { getField } from '../../model/manifest/fields.js';
 import { type JsonObject, same } from '../../model/manifest/json.js';
 import { objectIn } from '../../model/manifest/object-ref.js';
+import { changesOfObject } from './object-changes.js';
 import type { Confidence, ObjectField, Rendering, WantedObject } from './rendering.js';
 
 /** One field that the values should render differently, or one object that should come or go. */
@@ -30,9 +30,7 @@ export const EARLIER_BASIS = 'an earlier revision rendered the field with it';
 export function goalsOf({ rendered, wanted }: WantedObject): Goal[] {
   const [object, before, after] = [rendered ?? wanted, rendered?.body, wanted?.body];
   if (!object) return [];
-  const changes =
-    before && after ? diffFields(before, after) : [{ path: [], change: changeKind(before, after), before, after }];
-  return changes.map((change) => ({ ...change, object, wanted: after }));
+  return changesOfObject(before, after).map((change) => ({ ...change, object, wanted: after }));
 }
 
 /** The latest of the `earlier` renderings that had what the goal asks for. */

@@ -1,9 +1,19 @@
 import { lastKey, type Path } from '../../model/manifest/field-path.js';
 import { type FieldEdit, getField } from '../../model/manifest/fields.js';
-import { child, isBlank, isObject, type Json, type JsonObject, same, type Value } from '../../model/manifest/json.js';
+import {
+  child,
+  dig,
+  isBlank,
+  isObject,
+  type Json,
+  type JsonObject,
+  same,
+  textAt,
+  type Value,
+} from '../../model/manifest/json.js';
 import { editWithin } from './copied-block.js';
-import { bestOf, endsAlike, nameFit, placeWords, topicOf } from './names.js';
-import type { ChartInputs, ObjectField } from './rendering.js';
+import { bestOf, endsAlike, nameFit, nameWords, placeWords, topicOf } from './names.js';
+import type { ObjectField, Rendering } from './rendering.js';
 import {
   defaultsOf,
   effectiveValues,
@@ -13,7 +23,9 @@ import {
   subchartOf,
   type ValueNode,
 } from './supplied.js';
-import { decoded, isDistinctive, replacementFor, typedLike } from './texts.js';
+import { changedLines, decoded, isDistinctive, isTooLargeToSearch, replacementFor, typedLike } from './texts.js';
+
+const ADDITIVE = /^(extra|additional)|(labels|annotations|env)$/i;
 
 export interface LikelyEdit {
   edit: FieldEdit;
@@ -26,17 +38,25 @@ interface Pairing {
   field: ObjectField;
   /** The object as it was rendered. */
   body: JsonObject;
+  lines: { lost: string[]; gained: string[] };
   defaults: JsonObject;
+  /** How many objects of the same chart or subchart have pods. */
+  workloads: number;
 }
 
 /** The edit of the one value that looks like the source of a field, for when no stored template shows it. */
-export function likelyEdit(inputs: ChartInputs, field: ObjectField, body: JsonObject): LikelyEdit | undefined {
+export function likelyEdit(source: Rendering, field: ObjectField, body: JsonObject): LikelyEdit | undefined {
+  const siblings = source.objects.filter((object) => same(subchartOf(object), subchartOf(field.object)));
+  const workloads = siblings.filter((object) => dig(object.body, 'spec', 'template')).length;
+  const defaults = defaultsOf(source);
   const depth = subchartOf(field.object).length;
-  const nodes = nodesIn(effectiveValues(inputs)).filter(
+  const nodes = nodesIn(effectiveValues(source)).filter(
     ({ path }) => path.length > depth && isVisibleTo(field.object, path),
   );
-  for (const rule of [wholeValue, partOfText, imageTag, copiedBlock, emptyValue]) {
-    const candidates = nodes.flatMap((node) => rule({ node, field, body, defaults: defaultsOf(inputs) }) ?? []);
+  if (isTooLargeToSearch(nodes.length, field)) return undefined;
+  const lines = changedLines(field);
+  for (const rule of [wholeValue, partOfText, imageTag, copiedBlock, namedItems, emptyValue]) {
+    const candidates = nodes.flatMap((node) => rule({ node, field, body, lines, defaults, workloads }) ?? []);
     const [best, rival] = bestOf(candidates, ({ edit }) => fitOf(edit.path, field));
     if (best) return rival ? undefined : best;
   }
@@ -63,20 +83,16 @@ function wholeValue({ node: { path, value }, field, defaults }: Pairing): Likely
   };
 }
 
-function partOfText({ node: { path, value }, field }: Pairing): LikelyEdit | undefined {
-  if (!isScalar(value) || !isDistinctive(String(value))) return undefined;
-  const [old, fresh] = [field.before, field.after].map((side) => scalarsIn(decoded(field, side)));
-  const [before, ...others] = old!.filter((text) => !fresh!.includes(text));
-  const [after] = fresh!.filter((text) => !old!.includes(text));
-  if (!before || !after || others.length > 0 || old!.length !== fresh!.length || before === String(value))
-    return undefined;
-  const text = replacementFor(String(value), before, after);
-  if (text === undefined || (text.includes('\n') && !String(value).includes('\n'))) return undefined;
-  // What is added beside a value, such as a tag after a repository, is not part of it.
-  if (lastKey(field.path) === 'image' && /[:@]/.test(text) !== /[:@]/.test(String(value))) return undefined;
-  const line = before.split('\n').find((each) => each.includes(String(value))) ?? '';
-  const place = placeWords({ ...field, path: [...field.path, line] });
-  if (!topicOf(path, field.object).some((word) => place.has(word))) return undefined;
+function partOfText({ node: { path, value }, field, lines: { lost, gained } }: Pairing): LikelyEdit | undefined {
+  if (!isScalar(value) || !isDistinctive(String(value)) || lost.length !== 1 || gained.length !== 1) return undefined;
+  const [old, line] = [String(value), lost[0]!];
+  const text = line === old ? undefined : replacementFor(old, line, gained[0]!);
+  if (text === undefined) return undefined;
+  const fit = nameFit(topicOf(path, field.object), placeWords({ ...field, path: [...field.path, line] }));
+  // What is added beside a value, such as a tag after a repository, may be no part of it.
+  const isRider =
+    lastKey(field.path) === 'image' ? /[:@]/.test(text) !== /[:@]/.test(old) : text.includes(old) && fit <= 0;
+  if (isRider || fit === -topicOf(path, field.object).length) return undefined;
   return { edit: { path, value: typedLike(value, text) }, basis: 'it is the part of the text that changes' };
 }
 
@@ -100,21 +116,48 @@ function copiedBlock({ node, field, body }: Pairing): LikelyEdit | undefined {
     : undefined;
 }
 
-/** Nothing but its name speaks for an empty value, so every word of that must fit. */
-function emptyValue({ node, field }: Pairing): LikelyEdit | undefined {
-  if (!isBlank(node.value) || field.after === undefined) return undefined;
-  const block = blockNamedLike(node, field);
-  if (!block) return undefined;
-  const topic = topicOf(node.path, field.object);
-  // Outside a pod, every object has such fields as annotations, so the name must say which object is meant.
-  const least = field.path[1] === 'template' && field.path[2] === 'spec' ? 1 : field.path[1] === 'replicas' ? 1 : 2;
-  if (topic.length < least || nameFit(topic, placeWords({ ...field, path: block })) < topic.length) return undefined;
-  const isScalarField = block.length === field.path.length && field.change === 'added' && isScalar(field.after);
+/** A map such as `env: {HOST: db}`, whose entries are the items of a list. */
+function namedItems({ node: { path, value }, field, body }: Pairing): LikelyEdit | undefined {
+  const item = field.after ?? field.before;
+  const name = textAt(item, 'name');
+  const isPair = !!name && same(item, { name, value: textAt(item, 'value') ?? null });
+  if (!isPair || !isObject(value) || isBlank(value) || !endsAlike(path, field.path)) return undefined;
+  const items = Object.entries(value).map(([key, entry]) => ({ name: key, value: String(entry) }));
+  if (!holds(getField(body, field.path.slice(0, -1)), items) || !field.after !== Object.hasOwn(value, name))
+    return undefined;
+  return { edit: { path: [...path, name], value: child(field.after, 'value') }, basis: 'the list holds its entries' };
+}
+
+/** Nothing but its name speaks for an empty value, so that must leave no doubt. */
+function emptyValue({ node, field, body, workloads }: Pairing): LikelyEdit | undefined {
+  const block = isBlank(node.value) && field.after !== undefined && blockNamedLike(node, field);
+  if (!block || !namesPlace(node.path, { ...field, path: block }, body, workloads)) return undefined;
+  // Where the chart puts an argument among its own cannot be told, nor whether it is in `command`.
+  if (lastKey(block) === 'args') return undefined;
+  // Such a value as `affinity` takes the place of what the chart has there.
+  if (!isBlank(getField(body, block)) && !ADDITIVE.test(lastKey(node.path))) return undefined;
+  const isOwnField =
+    block.length === field.path.length && isScalar(field.after) && lastKey(node.path) === lastKey(block);
   const edit =
     typeof node.value === 'object' && node.value !== null
       ? editWithin(node, block, field)
-      : isScalarField && { path: node.path, value: field.after };
+      : isOwnField && { path: node.path, value: field.after };
   return edit ? { edit, basis: 'it is empty, and is named after the field' } : undefined;
+}
+
+/** Every word of the value's name fits the place, and they tell it from others: which object, and which container. */
+function namesPlace(input: Path, field: ObjectField, body: JsonObject, workloads: number): boolean {
+  const { object, path } = field;
+  const topic = topicOf(input, object);
+  const mentions = (text: string): boolean => nameWords(text).some((word) => topic.includes(word));
+  if (nameFit(topic, placeWords(field)) < topic.length) return false;
+  if (path[1] !== 'template') return mentions(object.ref.kind) || (path[1] === 'replicas' && workloads === 1);
+  if (path[2] === 'metadata' && !mentions('pod')) return false;
+  const container = path.length > 5 ? getField(body, path.slice(0, 5)) : undefined;
+  const isMain = !container || container === getField(body, [...path.slice(0, 3), 'containers', 0]);
+  const objectWords = nameWords(object.ref.name);
+  const ownName = nameWords(textAt(container, 'name') ?? '').filter((word) => !objectWords.includes(word));
+  return (isMain || mentions(ownName.join(' '))) && (workloads === 1 || mentions(object.ref.name));
 }
 
 function blockNamedLike({ path }: ValueNode, field: ObjectField): Path | undefined {

@@ -6,10 +6,13 @@ import { isBlank, same, type Value } from '../../model/manifest/json.js';
 import { bestOf, endsAlike, nameFit, placeWords, topicOf, nameWords } from './names.js';
 import type { ChartInputs, ObjectField } from './rendering.js';
 import { changedInputs, effectiveValues, isVisibleTo, itemChanges, scalarsIn, subchartOf } from './supplied.js';
-import { decoded, isDistinctive, occurrencesOf } from './texts.js';
+import { decoded, isDistinctive, isTooLargeToSearch, occurrencesOf, replacementFor } from './texts.js';
+
+/** A score for a changed value, or none. */
+type Resemblance = (input: FieldChange) => number | undefined;
 
 /** Each kind of evidence outranks any fit of names in the next. */
-const RANK = { content: 300, namedContent: 200, switch: 100, rename: 0 };
+const RANK = { content: 300, namedContent: 200, switch: 100, hint: 0 };
 /** The values with which charts let all their objects be renamed or moved. */
 const RENAMES = /^(fullname|name|namespace)Override$/;
 
@@ -19,42 +22,57 @@ const RENAMES = /^(fullname|name|namespace)Override$/;
  */
 export function likelyInputs(before: ChartInputs, after: ChartInputs, field: ObjectField): FieldChange[] {
   const [old, fresh] = [effectiveValues(before), effectiveValues(after)];
-  const scoreOf = ({ path }: FieldChange): number | undefined =>
-    resemblance({ path, change: 'changed', before: getField(old, path), after: getField(fresh, path) }, field);
   const inputs = changedInputs(before.values, after.values).filter(({ path }) => isVisibleTo(field.object, path));
+  const scalars = inputs.flatMap((input) => [...scalarsIn(input.before), ...scalarsIn(input.after)]);
+  if (isTooLargeToSearch(inputs.length + scalars.length, field)) return [];
+  const resemblance = field.path.length === 0 ? resemblanceToObject(field) : resemblanceToField(field);
+  const scoreOf = ({ path }: FieldChange): number | undefined => {
+    const [was, is] = [getField(old, path), getField(fresh, path)];
+    return same(was, is) ? undefined : resemblance({ path, change: 'changed', before: was, after: is });
+  };
   return bestOf(inputs, scoreOf).map((input) => {
     const [item, rival] = bestOf(itemChanges(input), scoreOf);
     return item && !rival ? item : input;
   });
 }
 
-function resemblance(input: FieldChange, field: ObjectField): number | undefined {
-  if (same(input.before, input.after)) return undefined;
-  const topic = topicOf(input.path, field.object);
-  const place = placeWords(field);
-  const fit = nameFit(topic, place);
-  // An object holds many values, and none of them is why it exists.
-  if (field.path.length === 0) {
+/** An object holds many values, and is not there because of them. Only its switch and its name count. */
+function resemblanceToObject(field: ObjectField): Resemblance {
+  const { object } = field;
+  return (input) => {
+    const fit = nameFit(topicOf(input.path, object), placeWords(field));
+    const key = lastKey(input.path);
+    const name = /namespace/i.test(key) ? object.ref.namespace : object.ref.name;
+    if (/name/i.test(key) && name && name === (field.change === 'added' ? input.after : input.before))
+      return RANK.content + fit;
     if (isSwitchFor(input, field) && fit > 0) return RANK.switch + fit;
-    const isOwn = input.path.length === subchartOf(field.object).length + 1;
-    return isOwn && RENAMES.test(lastKey(input.path)) ? RANK.rename : undefined;
-  }
+    return input.path.length === subchartOf(object).length + 1 && RENAMES.test(key) ? RANK.hint : undefined;
+  };
+}
 
-  const [was, is] = [field.before, field.after].map((side) => scalarsIn(decoded(field, side)).join('\n')) as [
-    string,
-    string,
-  ];
-  const moved = movedScalars(input, was, is);
-  const isNamed = endsAlike(input.path, field.path);
-  if (moved.some(isDistinctive)) return RANK.content + fit + Number(isNamed);
+function resemblanceToField(field: ObjectField): Resemblance {
+  const [was = '', is = ''] = [field.before, field.after].map((side) => scalarsIn(decoded(field, side)).join('\n'));
+  const [place, objectWords] = [placeWords(field), placeWords({ ...field, path: [] })];
+  const content = new Set([...changedWords(field), ...nameWords(lastKey(field.path))]);
+  const anywhere = new Set([...place, ...content]);
+  const areAllIn = (words: readonly string[], set: ReadonlySet<string>): boolean =>
+    words.length > 0 && words.every((word) => set.has(word));
 
-  const content = new Set([...place, ...changedWords(field)]);
-  const isMentioned = topic.length > 0 && nameFit(topic, content) === topic.length;
-  const isSameOnBothSides = typeof input.after !== 'boolean' && moved.join() === [is, was].join();
-  if (moved.length > 0 && (isNamed || isMentioned || isSameOnBothSides))
-    return RANK.namedContent + fit + Number(isNamed);
-  const isAboutField = nameFit(topic, placeWords({ ...field, path: [] })) < topic.length;
-  return isMentioned && isAboutField && isSwitchFor(input, field) ? RANK.switch + topic.length : undefined;
+  return (input) => {
+    const [topic, ownKey] = [topicOf(input.path, field.object), topicOf(input.path.slice(-1), field.object)];
+    const isNamed = endsAlike(input.path, field.path) || (ownKey.length > 1 && areAllIn(ownKey, place));
+    const fit = nameFit(topic, place) + Number(isNamed);
+    const moved = movedScalars(input, was, is);
+    if (moved.some(isDistinctive)) return RANK.content + fit;
+
+    const isFlag = typeof (input.after ?? input.before) === 'boolean';
+    const isReplaced = (): boolean => !isFlag && replacementFor(String(input.before), was, is) === String(input.after);
+    if (moved.length > 0 && (isNamed || areAllIn(topic, anywhere) || isReplaced())) return RANK.namedContent + fit;
+    if (!isSwitchFor(input, field)) return undefined;
+    if (areAllIn(topic, anywhere) && !areAllIn(topic, objectWords)) return RANK.switch + topic.length;
+    // As `faults.delay` adds `--random-delay`.
+    return isFlag && areAllIn(ownKey, content) ? RANK.hint + fit : undefined;
+  };
 }
 
 /** What the value gained or lost, and the field with it. If one text replaced another, both must agree. */

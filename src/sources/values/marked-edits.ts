@@ -10,9 +10,13 @@ import { KEY_MARK, type Probe, VALUE_MARK, withAddition } from './probes.js';
 import { changedLines, decoded, scalarLines } from './texts.js';
 
 const MOST_READINGS = 4;
+/** Templates often put a name in upper case. */
+const ANY_MARK = new RegExp(`(${KEY_MARK}|${VALUE_MARK})`, 'gi');
 
 /** Edits that put what the goal asks for where a probe's marks turned up. */
 export function markedEdits(probe: Probe, goal: Goal): FieldEdit[] {
+  // Reading YAML is the slow part. A Secret may hold a mark in base64.
+  if (goal.object.ref.kind !== 'Secret' && !probe.output?.text.match(ANY_MARK)) return [];
   const body = counterpartIn(probe.output, goal.object.ref);
   return body ? [...copiedEdits(probe, goal, body), ...filledEdits(probe, goal, body)] : [];
 }
@@ -23,7 +27,7 @@ function copiedEdits({ node, addition }: Probe, goal: Goal, body: Json): FieldEd
     const held = getField(body, block);
     if (held === VALUE_MARK && addition === VALUE_MARK) {
       const value = getField(goal.wanted, block);
-      return [...typings(value).map((typed) => ({ path: node.path, value: typed }))];
+      return typings(value).map((typed) => ({ path: node.path, value: typed }));
     }
     const isCopied = Array.isArray(addition)
       ? listAt(held).some((item) => same(item, addition[0]))
@@ -41,7 +45,9 @@ function filledEdits({ node, addition }: Probe, goal: Goal, body: Json): FieldEd
   const parent = getField(body, goal.path.slice(0, -1));
   const siblings = goal.change !== 'added' ? [] : typeof key === 'string' ? [child(parent, KEY_MARK)] : [parent];
   const patterns = [getField(body, goal.path), ...siblings].flatMap((value) => scalarLines(decoded(goal, value)));
-  const marked = patterns.filter((line) => line.includes(KEY_MARK) || line.includes(VALUE_MARK));
+  const marked = patterns
+    .map((line) => line.replace(ANY_MARK, (mark) => mark.toLowerCase()))
+    .filter((line) => line.includes(KEY_MARK) || line.includes(VALUE_MARK));
   if (marked.length === 0) return [];
 
   const lines = changedLines(goal).gained;
@@ -72,9 +78,7 @@ function typings(value: Value): Value[] {
 
 /** What the marks of `pattern` would have to be for it to read as `line`. */
 function readMarks(pattern: string, line: string): { key?: string; value?: string } | undefined {
-  const [head = '', first, middle = '', second, tail = '', ...more] = pattern.split(
-    new RegExp(`(${KEY_MARK}|${VALUE_MARK})`),
-  );
+  const [head = '', first, middle = '', second, tail = '', ...more] = pattern.split(ANY_MARK);
   const end = second ? tail : middle;
   if (more.length > 0 || !line.startsWith(head) || !line.endsWith(end)) return undefined;
   const inner = line.slice(head.length, line.length - end.length);

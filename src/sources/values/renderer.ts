@@ -4,7 +4,7 @@ import { splitDocuments } from '../../model/manifest/documents.js';
 import { isObject, type JsonObject, listAt, objectAt, type Value } from '../../model/manifest/json.js';
 import type { Revision } from '../helm/revision.js';
 import { coalesce } from './supplied.js';
-import type { Budget } from './templates/budget.js';
+import { Budget } from './templates/budget.js';
 import { type Definition, TemplateRun } from './templates/execute.js';
 import { deepCopy, UNKNOWN } from './templates/go-values.js';
 import { readGoYaml } from './templates/go-yaml.js';
@@ -30,11 +30,14 @@ const CAPABILITIES = {
   APIVersions: { Has: (api: Value) => !/openshift|^(\w+|[\w.]+\.k8s\.io)\/v\d(alpha|beta)/.test(String(api)) },
 };
 
+/** About one for each token in all the templates of a chart. */
+const PARSING_STEPS = 500_000;
 const YAML_STEPS_PER_CHARACTER = 0.1;
 
 /** The templates of one stored chart, each parsed when it is first needed. */
 class StoredTemplates {
   private readonly parsed = new Map<string, ParsedTemplate | undefined>();
+  private readonly budget = new Budget(PARSING_STEPS);
   private named: Map<string, Definition> | undefined;
 
   constructor(private readonly files: ReadonlyMap<string, string>) {}
@@ -50,7 +53,7 @@ class StoredTemplates {
   /** By the name that `define` gave it, or by its file as a `# Source:` comment spells it. */
   definitionOf = (name: string): Definition | undefined => {
     this.named ??= new Map([
-      ...definitionsIn(parseGoTemplate(STAND_INS), true),
+      ...definitionsIn(parseGoTemplate(STAND_INS, new Budget(PARSING_STEPS)), true),
       ...this.names.flatMap((file) =>
         /\{\{-?\s*define\s/.test(this.text(file)) ? definitionsIn(this.parse(file), false) : [],
       ),
@@ -59,9 +62,9 @@ class StoredTemplates {
     return this.named.get(name) ?? (body && { body, isStandIn: false });
   };
 
-  private parse(file: string): ParsedTemplate | undefined {
+  parse(file: string): ParsedTemplate | undefined {
     if (!this.files.has(file)) return undefined;
-    return remember(this.parsed, file, () => unlessFailing(() => parseGoTemplate(this.text(file))));
+    return remember(this.parsed, file, () => this.budget.attempt(() => parseGoTemplate(this.text(file), this.budget)));
   }
 }
 
@@ -95,17 +98,17 @@ export class Renderer {
 
   /** Undefined if the record does not hold the template, or it fails. */
   render(template: string, supplied: JsonObject, { logsReads = false } = {}): Output | undefined {
-    if (!this.revision.chartContent().files.has(fileOf(template))) return undefined;
-    return unlessFailing(() => {
+    if (!this.stored.parse(fileOf(template))) return undefined;
+    return this.budget.attempt(() => {
       // Templates change their values in place.
       const values = deepCopy(coalesce(this.revision.chartContent().defaults, supplied), this.budget) as JsonObject;
       const log = logsReads ? new ReadLog(values) : undefined;
       const run = new TemplateRun(this.stored.definitionOf, this.budget, log);
-      const text = run.include(template, this.context(template, values));
+      const text = run.render(template, this.context(template, values));
       const { hasGuessed, hasLookedUp } = run;
       let parsed: { bodies: JsonObject[] | undefined } | undefined;
       const bodies = (): JsonObject[] | undefined =>
-        (parsed ??= { bodies: unlessFailing(() => this.read(text)) }).bodies;
+        (parsed ??= { bodies: this.budget.attempt(() => this.read(text)) }).bodies;
       return { text, bodies, reads: log?.reads ?? [], hasGuessed, hasLookedUp };
     });
   }
@@ -152,13 +155,4 @@ function fileOf(template: string): string {
 
 function definitionsIn(template: ParsedTemplate | undefined, isStandIn: boolean): [string, Definition][] {
   return [...(template?.defines ?? [])].map(([name, body]) => [name, { body, isStandIn }]);
-}
-
-/** Besides a TemplateError, odd arguments raise whatever the function at hand does. None of it is Kedge's failure. */
-function unlessFailing<Result>(run: () => Result): Result | undefined {
-  try {
-    return run();
-  } catch {
-    return undefined;
-  }
 }

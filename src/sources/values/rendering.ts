@@ -28,7 +28,7 @@ export interface WantedObject {
   wanted: ManifestObject | undefined;
 }
 
-/** `certain`: the stored templates show it. `likely`: only the values and their names do, as in a subchart. */
+/** `certain`: the stored templates show it. `likely`: Kedge had to go by values and names, as in a subchart, or to guess at a library. */
 export type Confidence = 'certain' | 'likely';
 
 export interface FoundValues {

@@ -5,18 +5,12 @@ import { type JsonObject, same, type Value } from '../../model/manifest/json.js'
 import type { Revision } from '../helm/revision.js';
 import { agrees, countUnknowns, fieldIn } from './agreement.js';
 import { type Output, Renderer } from './renderer.js';
-import type { Confidence, ObjectField } from './rendering.js';
+import type { ObjectField } from './rendering.js';
 import { changedInputs, copyInputs, itemChanges } from './supplied.js';
 import { Budget } from './templates/budget.js';
 
 /** For all the fields of one upgrade. A large Deployment takes about 3,000 steps to render. */
 const REPLAY_STEPS = 1_000_000;
-
-export interface ReplayedCause {
-  /** Empty if the old values would have given the same: then it was the chart. */
-  inputs: FieldChange[];
-  confidence: Confidence;
-}
 
 /** What a field is once these of the changed values are taken back. Undefined if the template then fails. */
 type Trial = (inputs: readonly FieldChange[]) => { value: Value } | undefined;
@@ -47,7 +41,7 @@ class Replay {
     this.inputs = changedInputs(before.values, after.values);
   }
 
-  explain(field: ObjectField): ReplayedCause | undefined {
+  explain(field: ObjectField): FieldChange[] | undefined {
     const { template } = field.object;
     if (!template) return undefined;
     const isWhole = field.path.length === 0;
@@ -63,11 +57,9 @@ class Replay {
     if (!was || !is || same(was.value, is.value)) return undefined;
     if (!agrees(was.value, reduce(field.before)) || !agrees(is.value, reduce(field.after))) return undefined;
 
-    const confidence = oldOutput!.hasGuessed || newOutput!.hasGuessed ? 'likely' : 'certain';
     const trial: Trial = (inputs) => see(this.takenBack(template, inputs));
     const withOldValues = trial(this.inputs);
-    if (withOldValues && same(withOldValues.value, is.value))
-      return countUnknowns(is.value) === 0 ? { inputs: [], confidence } : undefined;
+    if (withOldValues && same(withOldValues.value, is.value)) return countUnknowns(is.value) === 0 ? [] : undefined;
 
     const undoes = (input: FieldChange): boolean => {
       const result = trial([input]);
@@ -80,7 +72,7 @@ class Replay {
       decisiveInputs(this.inputs, (kept) => trial(this.inputs.filter((input) => !kept.includes(input))));
     const inputs = whole.length > 0 ? whole : needed.length > 0 ? needed : enough();
     const narrowed = inputs.map((input) => decisiveInputs(itemChanges(input), trial).find(undoes) ?? input);
-    return inputs.length > 0 ? { inputs: narrowed, confidence } : undefined;
+    return inputs.length > 0 ? narrowed : undefined;
   }
 
   private takenBack(template: string, inputs: readonly FieldChange[]): Output | undefined {
@@ -99,8 +91,11 @@ class Replay {
 /** Held weakly: it serves the many fields of one answer, and must not add to what a cached record weighs. */
 const replays = new WeakMap<Revision, WeakRef<Replay>>();
 
-/** Undefined unless the stored templates give the field on both sides, just as the records have it. */
-export function replayedCause(before: Revision, after: Revision, field: ObjectField): ReplayedCause | undefined {
+/**
+ * The values that changed the field: none if the old ones would have given the same. Undefined unless the stored
+ * templates give the field on both sides, just as the records have it.
+ */
+export function replayedInputs(before: Revision, after: Revision, field: ObjectField): FieldChange[] | undefined {
   const held = replays.get(after)?.deref();
   const replay = held?.before === before ? held : new Replay(before, after);
   replays.set(after, new WeakRef(replay));

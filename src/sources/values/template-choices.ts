@@ -1,6 +1,5 @@
 import { remember } from '../../base/collections.js';
 import { changeKind } from '../../model/manifest/field-diff.js';
-import type { FieldEdit } from '../../model/manifest/fields.js';
 import type { JsonObject } from '../../model/manifest/json.js';
 import type { Revision } from '../helm/revision.js';
 import { fieldIn } from './agreement.js';
@@ -48,15 +47,17 @@ export class TemplateChoices {
     }));
   }
 
-  /** None of them has been checked. */
-  *choicesFor(asked: Goal): Generator<ValuesChoice> {
+  *choicesBehindSwitches(goal: Goal): Generator<ValuesChoice> {
+    for (const switched of this.behindSwitches) yield* switched.choicesFor(goal);
+  }
+
+  /** None of them has been checked. Probing takes a rendering for each value that is empty, a map or a list. */
+  *choicesFor(asked: Goal, { probes = true } = {}): Generator<ValuesChoice> {
+    if (this.renderer.budget.isSpent) return;
     const before = fieldIn(this.output, asked)?.value;
     const goal = { ...asked, before, change: changeKind(before, asked.after) };
-    const edits: FieldEdit[] = [
-      ...directEdits(this.nodes, goal),
-      ...this.probes.flatMap((each) => markedEdits(each, goal)),
-    ];
-    for (const edit of edits) {
+    const marked = probes ? this.probes.flatMap((each) => markedEdits(each, goal)) : [];
+    for (const edit of [...directEdits(this.nodes, goal), ...marked]) {
       if (this.renderer.budget.isSpent) return;
       const paths = [...(this.origin ? [this.origin.turned.path] : []), edit.path].map(upToList);
       yield { values: supply(this.inputs, edit), paths, basis: `${this.template} renders the field from it` };

@@ -1,25 +1,32 @@
 import { remember } from '../../base/collections.js';
+import { sha256 } from '../../base/hash.js';
 import type { FieldChange } from '../../model/manifest/field-diff.js';
-import { covers, getField } from '../../model/manifest/fields.js';
-import { canonicalJson, type JsonObject, same } from '../../model/manifest/json.js';
+import { covers } from '../../model/manifest/fields.js';
+import { canonicalJson, type JsonObject, objectAt } from '../../model/manifest/json.js';
 import type { Revision } from '../helm/revision.js';
 import { agrees, counterpartIn, countUnknowns, fieldIn } from './agreement.js';
 import { isFixedIn } from './fixed-field.js';
 import { EARLIER_BASIS, type Goal, type Solution, type ValuesChoice } from './goals.js';
-import { nameFit, placeWords, topicOf } from './names.js';
+import { areTolerable, bluntness, naturalness } from './preferences.js';
 import { type Output, Renderer } from './renderer.js';
-import type { ChartInputs, ObjectField, Rendering } from './rendering.js';
+import type { ObjectField, Rendering } from './rendering.js';
 import { decisiveInputs } from './replay.js';
 import { changesBetween } from './side-effects.js';
-import { changedInputs, copyInputs, defaultsOf, itemChanges, restoreInputs } from './supplied.js';
+import { changedInputs, copyInputs, itemChanges, restoreInputs } from './supplied.js';
 import { TemplateChoices } from './template-choices.js';
 import { Budget } from './templates/budget.js';
-import { changedLines } from './texts.js';
 
 /** Trying values may use all of its share, and checking the best of them still has its own. */
 const TRYING_STEPS = 4_000_000;
 const CHECKING_STEPS = 2_000_000;
 const MOST_CHECKED = 12;
+
+interface Ranked {
+  choice: ValuesChoice;
+  /** How many of all the goals it meets. */
+  met: number;
+  cost: number;
+}
 
 /** Looks for values that meet goals by rendering the stored templates with them. It returns none that it has not rendered. */
 export class TemplateSearch {
@@ -64,17 +71,13 @@ export class TemplateSearch {
 
   solve(goal: Goal, values: JsonObject, precedent: Rendering | undefined): Solution | undefined {
     const choices = this.choicesAt(goal, values);
+    const restored = precedent && this.bestOf(this.earlierChoices(goal, values, precedent), goal, values);
+    const quick = restored ?? this.bestOf(choices.choicesFor(goal, { probes: false }), goal, values);
+    const isBest = restored || (quick?.cost === 0 && quick.met === this.judged.length);
     const best =
-      (precedent && this.bestOf(this.earlierChoices(goal, values, precedent), goal, values)) ??
-      this.bestOf(choices.choicesFor(goal), goal, values) ??
-      this.bestOf(
-        choices.behindSwitches.flatMap((switched) => [...switched.choicesFor(goal)]),
-        goal,
-        values,
-      );
-    if (!best) return undefined;
-    const isGuess = this.outputFor(goal, best.values)!.hasGuessed || this.reachesSubcharts(best);
-    return { ...best, confidence: isGuess ? 'likely' : 'certain' };
+      (isBest ? quick : this.bestOf(choices.choicesFor(goal), goal, values)) ??
+      this.bestOf(choices.choicesBehindSwitches(goal), goal, values);
+    return best && { ...best.choice, confidence: this.isSureOf(best.choice, goal) ? 'certain' : 'likely' };
   }
 
   /** What `values` change besides the goals that they meet. Undefined if the chart refuses them. */
@@ -117,32 +120,33 @@ export class TemplateSearch {
   }
 
   /** Of those that meet the goal: the one that meets most others too, and changes least besides. */
-  private bestOf(choices: Iterable<ValuesChoice>, goal: Goal, current: JsonObject): ValuesChoice | undefined {
-    const distinct = new Map<string, ValuesChoice>();
-    for (const choice of choices) remember(distinct, canonicalJson(choice.values), () => choice);
-    const fit = (choice: ValuesChoice): number =>
-      naturalness(choice, goal, { revision: this.revision, values: current });
-    const working = [...distinct.values()]
-      .filter(({ values }) => this.meets(goal, this.trying.render(goal.object.template!, values)))
-      .sort((a, b) => fit(b) - fit(a));
+  private bestOf(choices: Iterable<ValuesChoice>, goal: Goal, current: JsonObject): Ranked | undefined {
+    const tried = new Set<string>();
+    const working: ValuesChoice[] = [];
+    for (const choice of choices) {
+      const key = sha256(canonicalJson(choice.values));
+      if (!tried.has(key) && this.meets(goal, this.trying.render(goal.object.template!, choice.values)))
+        working.push(choice);
+      tried.add(key);
+    }
+    const inputs = { revision: this.revision, values: current };
+    working.sort((a, b) => naturalness(b, goal, inputs) - naturalness(a, goal, inputs));
 
     const kept = this.judged.filter((each) => this.isMet(each, current));
     const ranked = working.slice(0, MOST_CHECKED).flatMap((choice) => {
       const met = this.judged.filter((each) => this.isMet(each, choice.values));
       const effects = this.sideEffects(choice.values, current, [goal, ...met]);
-      if (!effects || !kept.every((each) => met.includes(each)) || !this.areTolerable(effects, choice, goal)) return [];
-      return [{ choice, met: met.length, cost: effects.length + (this.reachesSubcharts(choice) ? 1 : 0) }];
+      if (!effects || !kept.every((each) => met.includes(each)) || !areTolerable(effects, choice, goal)) return [];
+      const cost = effects.length + Number(this.reachesSubcharts(choice)) + bluntness(choice, current);
+      return [{ choice, met: met.length, cost }];
     });
-    return ranked.sort((a, b) => b.met - a.met || a.cost - b.cost)[0]?.choice;
+    return ranked.sort((a, b) => b.met - a.met || a.cost - b.cost)[0];
   }
 
-  /** A value may feed other fields too. It may not add, delete or rename an object, nor a switch do more than was asked. */
-  private areTolerable(effects: readonly ObjectField[], { paths, values, basis }: ValuesChoice, goal: Goal): boolean {
-    if (effects.some(({ path, change }) => path.length === 0 && (change === 'removed' || basis !== EARLIER_BASIS)))
-      return false;
-    const turnsSwitch =
-      basis !== EARLIER_BASIS && paths.some((path) => typeof (getField(values, path) ?? false) === 'boolean');
-    return !turnsSwitch || effects.every((effect) => same(changedLines(effect), changedLines(goal)));
+  /** Kedge guessed nothing in the goal's template, and could render every other that the values may reach. */
+  private isSureOf(choice: ValuesChoice, goal: Goal): boolean {
+    const seesAll = this.checking.templates.every((template) => this.output(template, choice.values));
+    return seesAll && !this.outputFor(goal, choice.values)!.hasGuessed && !this.reachesSubcharts(choice);
   }
 
   /** What a value does in a subchart cannot be rendered. */
@@ -155,7 +159,7 @@ export class TemplateSearch {
   private meets(goal: Goal, output: Output | undefined): boolean {
     const own = fieldIn(output, goal);
     if (!own || !agrees(own.value, goal.after) || (own.value === null && goal.after !== null)) return false;
-    if (goal.path.length === 0) return true;
+    if (goal.path.length === 0) return countUnknowns({ ...objectAt(own.value), apiVersion: null }) === 0;
     // An unknown text agrees with any, and a field is also absent when its object is.
     const unknowns = countUnknowns(fieldIn(this.outputFor(goal, this.original), goal)?.value);
     return !!counterpartIn(output, goal.object.ref) && countUnknowns(own.value) <= unknowns;
@@ -175,16 +179,4 @@ export class TemplateSearch {
     const byTemplate = remember(this.outputs, values, () => new Map<string, Output | undefined>());
     return remember(byTemplate, template, () => this.checking.render(template, values));
   }
-}
-
-/** Among values that do the same, a person would take one that they supply already, or that the chart documents. */
-function naturalness({ paths, values }: ValuesChoice, goal: Goal, inputs: ChartInputs): number {
-  const path = paths.at(-1)!;
-  const isDeletion = getField(values, path) === null;
-  const isSupplied = getField(inputs.values, path) !== undefined;
-  const isDocumented = getField(defaultsOf(inputs), path) !== undefined;
-  return (
-    nameFit(topicOf(path, goal.object), placeWords(goal)) +
-    (isDeletion ? -10 : isSupplied ? 10 : isDocumented ? 0.5 : 0)
-  );
 }

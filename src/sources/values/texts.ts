@@ -4,11 +4,18 @@ import type { ObjectField } from './rendering.js';
 import { scalarsIn } from './supplied.js';
 
 const WORD_CHARACTER = /[A-Za-z0-9]/;
-const MOST_CHANGED_LINES = 200;
+const MOST_CHANGED_LINES = 100;
+const LONGEST_LINE = 2000;
+const MOST_CHARACTERS_SEARCHED = 50_000_000;
 
 /** `true` or `2` turns up in any object by chance. */
 export function isDistinctive(text: string): boolean {
   return text.length > 2 && text !== 'true' && text !== 'false';
+}
+
+/** Whether looking for so many values in a field would take too long. */
+export function isTooLargeToSearch(values: number, { before, after }: ObjectField): boolean {
+  return values * JSON.stringify([before, after]).length > MOST_CHARACTERS_SEARCHED;
 }
 
 /** Where `part` stands in `text`, other than as a piece of a longer word or number. */
@@ -51,10 +58,12 @@ export function scalarLines(value: Value): string[] {
   return scalarsIn(value).flatMap((text) => text.split('\n'));
 }
 
-/** The lines that only one side of the field has. */
+/** The lines that only one side of the field has, up to a limit. */
 export function changedLines(field: ObjectField): { lost: string[]; gained: string[] } {
   const [old, fresh] = [field.before, field.after].map((side) => new Set(scalarLines(decoded(field, side))));
-  return { lost: [...old!].filter((line) => !fresh!.has(line)), gained: [...fresh!].filter((line) => !old!.has(line)) };
+  const only = (lines: Set<string>, others: Set<string>): string[] =>
+    [...lines].filter((line) => !others.has(line) && line.length <= LONGEST_LINE).slice(0, MOST_CHANGED_LINES);
+  return { lost: only(old!, fresh!), gained: only(fresh!, old!) };
 }
 
 /** `source`, from which the file `before` was made, with the lines changed that make it `after`. */

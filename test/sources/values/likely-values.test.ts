@@ -29,6 +29,13 @@ describe('findValues without templates', () => {
       { extraEnv: [HOST, DEBUG] },
     ],
     [
+      'a map whose entries are the items',
+      { env: { HOST: 'db' } },
+      deployment({ env: [HOST] }),
+      { [`${CONTAINER}.env[name=DEBUG]`]: DEBUG },
+      { env: { DEBUG: '1' } },
+    ],
+    [
       'an empty list',
       { extraEnvVars: [] },
       deployment(),
@@ -46,6 +53,23 @@ describe('findValues without templates', () => {
     const first = renderingOf({ values: { shell, tag: 'one' }, objects: [service({ loadBalancerIP: '192.0.2.7' })] });
     const second = renderingOf({ values: { tag: 'two' }, objects: [service({})] });
     expect(valuesFor(second, { 'spec.loadBalancerIP': '192.0.2.7' }, [first]).values).toEqual({ tag: 'two', shell });
+  });
+
+  it('serves an Argo CD Application, of which only the supplied values are known', () => {
+    const { objects } = renderingOf({ objects: [deployment({ image: 'acme/web:1.4' })] });
+    const source = { objects, revision: undefined, values: { image: { tag: '1.4' } } };
+    expect(valuesFor(source, { [`${CONTAINER}.image`]: 'acme/web:1.4-hotfix' }).values).toEqual({
+      image: { tag: '1.4-hotfix' },
+    });
+  });
+
+  it("does not give a sidecar's variable to the main container", () => {
+    const object = deployment();
+    object.spec.template.spec.containers.push({ name: 'proxy' });
+    const source = renderingOf({ defaults: { extraEnv: [] }, objects: [object] });
+    expect(valuesFor(source, { 'spec.template.spec.containers[name=proxy].env[name=DEBUG]': DEBUG }).inputs).toEqual(
+      [],
+    );
   });
 
   it.each([

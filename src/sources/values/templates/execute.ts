@@ -16,6 +16,8 @@ export interface Definition {
 type Scope = { name: string; value: Value }[];
 type Jump = 'break' | 'continue' | undefined;
 
+/** What Go prints for nothing. Helm removes it from a whole file and after `tpl`, but not after `include`. */
+const NO_VALUE = '<no value>';
 const DEEPEST_CALL = 60;
 const DEEPEST_DATA = 200;
 /** Their result still shows the known parts beside an unknown argument. */
@@ -42,7 +44,11 @@ export class TemplateRun {
     functionTables.set(budget, this.functions);
   }
 
-  include(name: string, dot: Value): string {
+  render(file: string, context: Value): string {
+    return this.include(file, context).replaceAll(NO_VALUE, '');
+  }
+
+  private include(name: string, dot: Value): string {
     const definition = this.definitionOf(name);
     this.hasGuessed ||= definition?.isStandIn ?? false;
     return definition ? this.capture(definition.body, dot) : UNKNOWN;
@@ -72,7 +78,7 @@ export class TemplateRun {
           break;
         case 'action': {
           const value = this.declare(node.pipeline, scope);
-          if (node.pipeline.variables.length === 0) this.output += printed(this.inspect(value) ?? '');
+          if (node.pipeline.variables.length === 0) this.output += printed(this.inspect(value) ?? NO_VALUE);
           break;
         }
         case 'break':
@@ -183,8 +189,10 @@ export class TemplateRun {
       case 'include':
         return this.include(asText(first), second);
       case 'tpl':
-        this.budget.spendOnText(asText(first).length * 10);
-        return asText(first).includes('{{') ? this.capture(parseGoTemplate(asText(first)).body, second) : first;
+        this.budget.spendOnText(asText(first).length);
+        return asText(first).includes('{{')
+          ? this.capture(parseGoTemplate(asText(first), this.budget).body, second).replaceAll(NO_VALUE, '')
+          : first;
       case 'index':
         return this.follow(first, args.slice(1));
       case 'get':
@@ -201,7 +209,7 @@ export class TemplateRun {
     if (Object.hasOwn(shallowFunctions, plain)) return shallowFunctions[plain]!(...args);
     const run = this.functions.get(plain);
     for (const arg of args) this.inspect(arg);
-    return run && (KEEPS_UNKNOWN.has(plain) || !args.includes(UNKNOWN)) ? run(...args) : UNKNOWN;
+    return run && (KEEPS_UNKNOWN.has(plain) || !args.includes(UNKNOWN)) ? this.inspect(run(...args)) : UNKNOWN;
   }
 
   /** Pays for all of a value before anything walks it: a template can make one that is vast, or holds itself. */

@@ -35,6 +35,10 @@ function scalar(value: Value, indent: string): string {
   return NEEDS_QUOTES.test(value) ? `'${value.replaceAll("'", "''")}'` : value;
 }
 
+export function countUnknownLines(text: string): number {
+  return text.match(UNKNOWN_LINE)?.length ?? 0;
+}
+
 /** Undefined if it is not YAML. A line that is wholly unknown is left out. */
 export function readGoYaml(text: string): Value {
   try {

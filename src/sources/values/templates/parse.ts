@@ -1,5 +1,5 @@
 import type { Json } from '../../../model/manifest/json.js';
-import { TemplateError } from './budget.js';
+import { type Budget, TemplateError } from './budget.js';
 import { splitActions, type Token } from './tokens.js';
 
 /** `.` is a variable here, as `$` is. */
@@ -35,8 +35,8 @@ const KEYWORDS = new Map<string, Json>([
 ]);
 
 /** Reads Go's text/template. `template NAME` becomes a call of `include`, which gives the same text. */
-export function parseGoTemplate(source: string): ParsedTemplate {
-  const pieces = splitActions(source);
+export function parseGoTemplate(source: string, budget: Budget): ParsedTemplate {
+  const pieces = splitActions(source, budget);
   const defines = new Map<string, TemplateNode[]>();
   let next = 0;
 

@@ -1,4 +1,4 @@
-import { TemplateError } from './budget.js';
+import { type Budget, TemplateError } from './budget.js';
 
 export interface Token {
   text: string;
@@ -11,11 +11,12 @@ const CLOSE = /(\s+-)?\}\}|\s+\}\}/y;
 const COMMENT = /\s?\/\*[^]*?\*\//y;
 
 /** A template as its texts, and the tokens of the actions between them. Comments are dropped, and `-` is applied. */
-export function splitActions(source: string): (string | Token[])[] {
+export function splitActions(source: string, budget: Budget): (string | Token[])[] {
   const pieces: (string | Token[])[] = [];
   let at = 0;
   let trimsNext = false;
   const take = (pattern: RegExp): RegExpExecArray | null => {
+    budget.spend(0.5);
     pattern.lastIndex = at;
     const match = pattern.exec(source);
     if (match) at = pattern.lastIndex;
