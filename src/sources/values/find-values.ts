@@ -17,8 +17,8 @@ export function findValues(
   wanted: readonly WantedObject[],
   earlier: readonly Rendering[],
 ): FoundValues {
-  const goals = wanted.flatMap(goalsOf);
-  const tried = goals.slice(0, MOST_GOALS).sort((a, b) => a.path.length - b.path.length);
+  const goals = wanted.flatMap((object) => goalsOf(object, earlier));
+  const tried = goals.slice(0, MOST_GOALS).sort((a, b) => turnOf(a) - turnOf(b));
   const search = source.revision && new TemplateSearch(source.revision, source.values, tried);
   const judged = search?.judged ?? [];
   const solutions: Solution[] = [];
@@ -62,6 +62,11 @@ export function findValues(
       })),
     alsoSets: distinctBy(alsoSets, ({ ref, path }) => `${ref.kind}/${ref.name} ${formatPath(path)}`),
   };
+}
+
+/** What brings an object often changes others too, and what adds a field often replaces another. */
+function turnOf({ path, change }: Goal): number {
+  return path.length === 0 ? 0 : change === 'removed' ? 2 : 1;
 }
 
 /** Switching the old object off would be half of a rename, and the worse half. */

@@ -1,5 +1,5 @@
-import { lastKey, prefixesOf } from '../../model/manifest/field-path.js';
-import { getField } from '../../model/manifest/fields.js';
+import { isSelector, lastKey, prefixesOf } from '../../model/manifest/field-path.js';
+import { getField, itemKey } from '../../model/manifest/fields.js';
 import { child, type JsonObject, listAt, same, type Value } from '../../model/manifest/json.js';
 import { agrees, counterpartIn } from './agreement.js';
 import type { Goal } from './goals.js';
@@ -30,10 +30,15 @@ function isSpeltOut({ path, before }: Goal, source: string): boolean {
   return typeof before !== 'object' && setting.includes(String(before)) && new Set(setting).size === 1;
 }
 
-function isUnmentioned({ path }: Goal, source: string): boolean {
+function isUnmentioned({ path, object }: Goal, source: string): boolean {
   const last = path.at(-1)!;
-  const names = typeof last === 'object' ? Object.values(last) : [lastKey(path)];
-  return !names.some((name) => source.includes(name));
+  if (!isSelector(last)) return !source.includes(lastKey(path));
+  // An item that takes its name from a value could be renamed into the wanted one.
+  const siblings = listAt(getField(object.body, path.slice(0, -1)));
+  return Object.entries(last).every(
+    ([key, name]) =>
+      !source.includes(name) && siblings.every((item) => source.includes(`${key}: ${itemKey(item, key)}\n`)),
+  );
 }
 
 /** A mark stands in a block around the field, so some value is copied there. */

@@ -27,16 +27,23 @@ export interface Solution extends ValuesChoice {
 
 export const EARLIER_BASIS = 'an earlier revision rendered the field with it';
 
-export function goalsOf({ rendered, wanted }: WantedObject): Goal[] {
-  const [object, before, after] = [rendered ?? wanted, rendered?.body, wanted?.body];
+export function goalsOf({ rendered, wanted }: WantedObject, earlier: readonly Rendering[]): Goal[] {
+  // Of an object that comes back, only an earlier revision may know the template.
+  const past = wanted && earlier.flatMap((each) => objectLike(wanted, each) ?? []).at(-1);
+  const object = rendered ?? (wanted && { ...wanted, template: wanted.template ?? past?.template });
+  const [before, after] = [rendered?.body, wanted?.body];
   if (!object) return [];
   return changesOfObject(before, after).map((change) => ({ ...change, object, wanted: after }));
 }
 
 /** The latest of the `earlier` renderings that had what the goal asks for. */
 export function precedentFor({ object, path, after }: Goal, earlier: readonly Rendering[]): Rendering | undefined {
-  return earlier.findLast(({ objects, revision }) => {
-    const body = objectIn(objects, object.ref, revision?.claimedNamespace ?? '')?.body;
+  return earlier.findLast((rendering) => {
+    const body = objectLike(object, rendering)?.body;
     return path.length === 0 ? !body === !after : !!body && same(getField(body, path), after);
   });
+}
+
+function objectLike({ ref }: ManifestObject, { objects, revision }: Rendering): ManifestObject | undefined {
+  return objectIn(objects, ref, revision?.claimedNamespace ?? revision?.ref.namespace ?? '');
 }

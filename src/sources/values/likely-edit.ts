@@ -27,7 +27,7 @@ import { changedLines, decoded, isDistinctive, isTooLargeToSearch, replacementFo
 
 const ADDITIVE = /^(extra|additional)|(labels|annotations|env)$/i;
 
-export interface LikelyEdit {
+interface LikelyEdit {
   edit: FieldEdit;
   basis: string;
 }

@@ -20,7 +20,7 @@ export function likelySolution(
 ): Solution | undefined {
   const current = { ...source, values };
   const [lost, rival] = precedent ? likelyInputs(source, precedent, goal) : [];
-  if (precedent && lost && !rival) {
+  if (precedent && lost && !rival && isEnough(lost.path, source, precedent, goal)) {
     const paths = [...switchesOver(lost.path, source, precedent), lost.path];
     return { values: restoreInputs(precedent, current, paths), paths, basis: EARLIER_BASIS, confidence: 'likely' };
   }
@@ -30,7 +30,20 @@ export function likelySolution(
   const [original, held] = [source, current].map((inputs) => getField(effectiveValues(inputs), edit.path));
   // Another goal needs something else of the same value.
   if (!same(held, original) && !same(held, edit.value)) return undefined;
+  // Changing a part of an object's name deletes that object.
+  if (typeof original === 'string' && source.objects.some(({ ref }) => occurrencesOf(original, ref.name).length > 0))
+    return undefined;
   return { values: supply(current, edit), paths: [upToList(edit.path)], basis, confidence: 'likely' };
+}
+
+/** Whether going back to this value alone would give the field, as far as that can be told. */
+function isEnough(path: Path, source: Rendering, precedent: Rendering, goal: Goal): boolean {
+  const isSameChart = source.revision?.chart.version === precedent.revision?.chart.version;
+  if (!isSameChart && getField(precedent.values, path) === undefined) return false;
+  const inputs = [source, precedent].map((side) => getField(effectiveValues(side), path));
+  const [now, then, before, after] = [...inputs, decoded(goal, goal.before), decoded(goal, goal.after)];
+  const areTexts = [now, then, before, after].every((each) => typeof each === 'string' && each !== '');
+  return !areTexts || String(before).split(String(now)).join(String(then)) === after;
 }
 
 /** The switches around a value that were on then, and are off now. */

@@ -1,3 +1,4 @@
+import { startsWith } from '../../model/manifest/field-path.js';
 import { getField } from '../../model/manifest/fields.js';
 import { type JsonObject, same } from '../../model/manifest/json.js';
 import { EARLIER_BASIS, type Goal, type ValuesChoice } from './goals.js';
@@ -16,6 +17,13 @@ export function areTolerable(
   goal: Goal,
 ): boolean {
   if (effects.some(({ path, change }) => path.length === 0 && change === 'removed')) return false;
+  // A workload's selector cannot change, so the deploy would fail.
+  if (
+    effects.some(
+      ({ object, path }) => startsWith(path, ['spec', 'selector']) && /Deployment|Set$/.test(object.ref.kind),
+    )
+  )
+    return false;
   const turnsSwitch = paths.some((path) => typeof (getField(values, path) ?? false) === 'boolean');
   return (
     !turnsSwitch || basis === EARLIER_BASIS || effects.every((effect) => same(changedLines(effect), changedLines(goal)))

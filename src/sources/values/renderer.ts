@@ -92,8 +92,10 @@ export class Renderer {
       .map((name) => `${this.revision.chart.name}/${name}`);
   }
 
+  /** With every helper, whether it uses it or not. */
   sourceOf(template: string): string {
-    return this.stored.text(fileOf(template));
+    const helpers = this.stored.names.filter((name) => name.includes('/_'));
+    return [fileOf(template), ...helpers].map((file) => this.stored.text(file)).join('\n');
   }
 
   /** Undefined if the record does not hold the template, or it fails. */

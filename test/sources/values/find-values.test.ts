@@ -57,6 +57,12 @@ it('switches an object on and off', () => {
   });
 });
 
+it('finds the template of an object that comes back in the revision that had it', () => {
+  const on = shop({ ingress: { enabled: true } });
+  const wanted = { ...objectOf(on, 'Ingress'), template: undefined };
+  expect(findValues(shop(), [{ rendered: undefined, wanted }], [on]).inputs).toMatchObject([{ confidence: 'certain' }]);
+});
+
 it('restores no more of an earlier revision than the field needs', () => {
   const earlier = shop({ extraEnv: [{ name: 'OLD', value: 'x' }, DEBUG], replicaCount: 5 });
   const found = ask(shop(), `Deployment ${CONTAINER}.env[name=DEBUG]`, DEBUG, [earlier]);

@@ -63,6 +63,23 @@ describe('findValues without templates', () => {
     });
   });
 
+  it('does not go back to a default that the chart has since changed', () => {
+    const first = renderingOf({ defaults: { tag: '1.0' }, objects: [deployment({ image: 'web:1.0' })] });
+    const second = renderingOf({
+      chartVersion: '2.0.0',
+      defaults: { tag: '2.0' },
+      values: { tag: '2.1' },
+      objects: [deployment({ image: 'web:2.1' })],
+    });
+    expect(valuesFor(second, { [`${CONTAINER}.image`]: 'web:1.0' }, [first]).values).not.toEqual({});
+  });
+
+  it('changes no value that names an object', () => {
+    const object = { ...deployment({ env: [{ name: 'HOST', value: 'shop-web' }] }), metadata: { name: 'shop-web' } };
+    const source = renderingOf({ values: { fullnameOverride: 'shop-web' }, objects: [object] });
+    expect(valuesFor(source, { [`${CONTAINER}.env[name=HOST].value`]: 'shop-db' }).inputs).toEqual([]);
+  });
+
   it("does not give a sidecar's variable to the main container", () => {
     const object = deployment();
     object.spec.template.spec.containers.push({ name: 'proxy' });
