@@ -5,15 +5,18 @@ import { proposalJson, proposalView } from '../workflows/proposals/proposal-view
 import type { ProposalState } from '../workflows/proposals/proposal.js';
 import { recordPullRequest } from '../workflows/proposals/record-pull-request.js';
 import { findRun } from '../workflows/runs/find-runs.js';
+import { withUndo } from '../workflows/runs/undone.js';
 import { type Handler, type Outcome, whereOf } from './command.js';
 
 export const propose: Handler = async (input, context) => {
-  const found = await findRun(context, whereOf(input, context), input.args[0]!);
+  const where = whereOf(input, context);
+  const found = await findRun(context, where, input.args[0]!);
   const proposer = await context.proposer();
   await proposer.admit(found.run);
   context.progress('Reading the repository');
   const { config, caller } = context;
-  let proposal = await prepareProposal({ fleet: await context.fleet(), config, env: proposer.env }, found.run);
+  const run = await withUndo(context, where, found.run);
+  let proposal = await prepareProposal({ fleet: await context.fleet(), config, env: proposer.env }, run);
   if (input.flags['dry-run']) {
     const dryRun = paragraph('This was a dry run. Nothing was written.');
     return {

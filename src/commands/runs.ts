@@ -1,14 +1,13 @@
 import { formatTime } from '../base/words.js';
 import { runView } from '../model/run/run-view.js';
-import { addressOf, describePerson, type Run, titleOf } from '../model/run/run.js';
+import { addressOf, describePerson, titleOf } from '../model/run/run.js';
 import { logLineView } from '../model/run/stages-view.js';
-import { stagesInEffect } from '../model/run/stages.js';
 import { labelled, list, note, paragraph, table } from '../model/view/view.js';
 import type { Where } from '../platform/clusters/where.js';
 import { uncheckedView } from '../sources/releases/scope-view.js';
 import { findRun, findRuns } from '../workflows/runs/find-runs.js';
 import { pullRequestOffer, pullRequestView } from '../workflows/runs/pull-request-offer.js';
-import { withUndos } from '../workflows/runs/undone.js';
+import { withUndo, withUndos } from '../workflows/runs/undone.js';
 import { type Context, exitCodeOf, type Handler, type Outcome, whereOf } from './command.js';
 
 const ROWS = 25;
@@ -40,9 +39,7 @@ export const runs: Handler = async (input, context) => {
 };
 
 async function showRun(id: string, where: Where, context: Context): Promise<Outcome> {
-  const found = (await findRun(context, where, id)).run;
-  const others = stagesInEffect(found).length > 0 ? await runsBeside(context, found, where) : [];
-  const run = withUndos([found, ...others])[0]!;
+  const run = await withUndo(context, where, (await findRun(context, where, id)).run);
   const log = run.log.map(({ at, text }) => `${formatTime(at)}  ${text}`);
   const inspected = run.log.filter(({ view }) => view).flatMap(logLineView);
   const plain = [
@@ -54,13 +51,4 @@ async function showRun(id: string, where: Where, context: Context): Promise<Outc
   ];
   const view = (await (await context.submitter()).approval?.withButtons(run, plain)) ?? plain;
   return { json: run, view: () => view };
-}
-
-/** The other runs in its namespace, among which an undo of it would be. */
-async function runsBeside(context: Context, { id, target }: Run, where: Where): Promise<Run[]> {
-  const { found } = await findRuns(context, {
-    ...context.caller.journalLocation(target, where),
-    namespace: target.namespace,
-  });
-  return found.map(({ run }) => run).filter((run) => run.id !== id);
 }

@@ -1,8 +1,8 @@
-import { isMap, isScalar, isSeq } from 'yaml';
+import { isScalar, isSeq } from 'yaml';
 import { groupBy } from '../../base/collections.js';
 import { isBlank, isObject, type Json, type JsonObject } from '../manifest/json.js';
 import { toYaml } from '../manifest/yaml.js';
-import { entriesOf, shiftLines } from '../manifest/yaml-entries.js';
+import { type Entry, entriesOf, shiftLines } from '../manifest/yaml-entries.js';
 
 export type Quote = '"' | "'";
 
@@ -12,6 +12,8 @@ export interface WritingStyle {
   indent: number;
   /** The same for the dashes of a list. */
   listIndent: number;
+  /** How far a map in a list stands in from its dash. */
+  itemIndent: number;
   /** For a text that needs quotes. */
   quote: Quote;
   /** Whether a text of several lines may be written as a block. */
@@ -19,18 +21,24 @@ export interface WritingStyle {
 }
 
 export function writingStyleOf(root: unknown, text: string): WritingStyle {
-  const [indents, listIndents, quotes]: [number[], number[], Quote[]] = [[], [], []];
-  const visit = (node: unknown, keyColumn?: number): void => {
+  const [indents, listIndents, itemIndents, quotes]: [number[], number[], number[], Quote[]] = [[], [], [], []];
+  const visit = (node: unknown, above?: Entry): void => {
     const quote = quoteOf(node);
     if (quote) quotes.push(quote);
     const entries = entriesOf(node, text);
-    if (entries[0] && keyColumn !== undefined)
-      (isSeq(node) ? listIndents : indents).push(entries[0].column - keyColumn);
-    for (const entry of entries) visit(entry.node, isMap(node) ? entry.column : undefined);
+    const seen = typeof above?.key === 'number' ? itemIndents : isSeq(node) ? listIndents : indents;
+    if (entries[0] && above) seen.push(entries[0].column - above.column);
+    for (const entry of entries) visit(entry.node, entry);
   };
   visit(root);
   const indent = commonest(indents) ?? (commonest(listIndents) || 2);
-  return { indent, listIndent: commonest(listIndents) ?? indent, quote: commonest(quotes) ?? '"', blocks: true };
+  return {
+    indent,
+    listIndent: commonest(listIndents) ?? indent,
+    itemIndent: Math.max(2, commonest(itemIndents) ?? 2),
+    quote: commonest(quotes) ?? '"',
+    blocks: true,
+  };
 }
 
 function commonest<Item>(items: Item[]): Item | undefined {
@@ -86,7 +94,7 @@ export function writeValue(
   if (header) return { inline: header, below: indentLines(value, under === 'key' ? style.indent : 2) };
   if (typeof value !== 'object' || value === null || isBlank(value))
     return { inline: writeInline(value, style, false, quote), below: '' };
-  const columns = under === 'dash' ? 2 : Array.isArray(value) ? style.listIndent : style.indent;
+  const columns = under === 'dash' ? style.itemIndent : Array.isArray(value) ? style.listIndent : style.indent;
   return { inline: '', below: indentLines(writeCollection(value, style), columns) };
 }
 

@@ -10,7 +10,7 @@ const NEXT = {
   closed: 'It was closed without a merge. Kedge opens only one for each run: reopen it, or make the change by hand.',
 };
 
-export function draftView({ run, repository, base, diff, warnings, sourceChange, masker }: Draft): Block[] {
+export function draftView({ run, repository, base, diff, warnings, masker }: Draft): Block[] {
   return [
     heading(`Pull request for run ${run.id} on ${addressOf(run.target)}`, 'info'),
     paragraph(
@@ -20,7 +20,7 @@ export function draftView({ run, repository, base, diff, warnings, sourceChange,
     ),
     codeBlock(diff, true),
     ...(masker.hidesFreeText && diff.includes(HIDDEN) ? [note(HIDDEN_NOTE)] : []),
-    ...warningsView([...warnings, ...sourceChange.notes]),
+    ...warningsView(warnings),
   ];
 }
 

@@ -24,7 +24,7 @@ export function pullRequestTitle({ id, target }: Run): string {
 
 /** Markdown. No text from a person or a cluster begins a line, where GitLab would read a quick action. */
 export function pullRequestBody(
-  { run, warnings, sourceChange, masker }: Pick<Draft, 'run' | 'warnings' | 'sourceChange' | 'masker'>,
+  { run, warnings, masker }: Pick<Draft, 'run' | 'warnings' | 'masker'>,
   proposer: Person,
 ): string {
   const text = (words: string): string => markdownText(truncate(masker.typed(words), LINE_CHARACTERS));
@@ -46,7 +46,7 @@ export function pullRequestBody(
     ...fact('Break-glass', run.breakGlass),
     ...fact('Pull request asked for by', describePerson(proposer)),
     ...section('What the run changed', firstLines(changes, MOST_CHANGES)),
-    ...section('Before you merge', [...warnings, ...sourceChange.notes]),
+    ...section('Before you merge', warnings),
     '',
   ].join('\n');
 }

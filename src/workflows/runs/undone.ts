@@ -3,8 +3,9 @@ import { count } from '../../base/words.js';
 import { isApplied, isFinished, type Run } from '../../model/run/run.js';
 import { hasStages, reversibleStages, stagesInEffect } from '../../model/run/stages.js';
 import type { Fleet } from '../../platform/clusters/fleet.js';
+import type { Where } from '../../platform/clusters/where.js';
 import { listJournals } from '../../remediation/engine/journal/journals.js';
-import type { FoundRun } from './find-runs.js';
+import { findRuns, type FoundRun, type RunSources } from './find-runs.js';
 import { fromJournalRun, journalsByRun } from './journal-runs.js';
 import type { RunStore } from './run-store.js';
 import { markUndone } from './transitions.js';
@@ -23,6 +24,14 @@ export function withUndos(runs: readonly Run[]): Run[] {
     const stored = known.has(run.undoneBy ?? '') ? undefined : run.undoneBy;
     return { ...run, undoneBy: (undos.includes(undefined) ? undefined : undos[0]) ?? stored };
   });
+}
+
+/** The same for one run. An undo of it would be among the other runs in its namespace. */
+export async function withUndo(sources: RunSources, where: Where, run: Run): Promise<Run> {
+  if (stagesInEffect(run).length === 0) return run;
+  const { namespace } = run.target;
+  const { found } = await findRuns(sources, { ...sources.caller.journalLocation(run.target, where), namespace });
+  return withUndos([run, ...found.flatMap((other) => (other.run.id === run.id ? [] : other.run))])[0]!;
 }
 
 /**

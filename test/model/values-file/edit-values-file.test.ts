@@ -52,6 +52,12 @@ describe('changes only the lines that must change', () => {
     ],
     ['follows the style of lists', 'a:\n- 1\n', { b: [{ c: 1, d: [2] }] }, 'a:\n- 1\nb:\n- c: 1\n  d:\n  - 2\n'],
     ['adds below the comments of the last key', 'a: {}\n  # b: 1\n# end\n', { c: 1 }, 'a: {}\n  # b: 1\nc: 1\n# end\n'],
+    [
+      'follows the gap after a dash',
+      'a:\n-   b: 1\n',
+      { 'a[1]': { b: 2, c: 3 } },
+      'a:\n-   b: 1\n-   b: 2\n    c: 3\n',
+    ],
     ['fills an empty file', '', { 'a.b': 1 }, 'a:\n  b: 1\n'],
     ['fills a file of comments', '# prod\n', { a: 1 }, '# prod\na: 1\n'],
     ['fills an empty document', '---\n# prod\n', { a: 1, b: 2 }, '---\n# prod\na: 1\nb: 2\n'],

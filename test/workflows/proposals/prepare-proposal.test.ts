@@ -23,6 +23,18 @@ it('has another digest once a masked line has changed', async () => {
   expect(first.digest).not.toBe(second.digest);
 });
 
+it('changes a line of a text that has a secret on another, but not that one', async () => {
+  const supplied = { conf: 'pool=5\npassword=heron-5520\n' };
+  const change = (from, to) =>
+    draftOf('conf: |\n  pool=5\n  password=heron-5520\n', {
+      supplied,
+      wanted: { conf: supplied.conf.replace(from, to) },
+      secrets: [['conf']],
+    });
+  expect((await change('pool=5', 'pool=9')).diff).toContain('+  pool=9\n   password=(masked)');
+  await expect(change('heron', 'otter')).rejects.toThrow(/secret would stand on line 3/);
+});
+
 it.each([
   [
     'a value that renders a secret',
@@ -41,8 +53,9 @@ it.each([
 ])('refuses %s', (_name, change, message) => expect(draftOf('replicas: 2\n', change)).rejects.toThrow(message));
 
 it.each([
-  ['running', /has not ended/],
-  ['reverted', /ended as reverted/],
-])('refuses a run that is %s', (state, message) =>
-  expect(prepareProposal({ config: noConfig, env: {} }, finishedRun({ state }))).rejects.toThrow(message),
+  [{ undoneBy: 'r222222222' }, /taken back by run r222222222/],
+  [{ state: 'running' }, /has not ended/],
+  [{ state: 'reverted' }, /ended as reverted/],
+])('refuses a run with %j', (facts, message) =>
+  expect(prepareProposal({ config: noConfig, env: {} }, finishedRun(facts))).rejects.toThrow(message),
 );
