@@ -13,8 +13,7 @@ import { secretInputs, showValuesChange } from '../repairs/source-change.js';
 import { undoneRepairs } from '../repairs/undone-repairs.js';
 import { findValuesChange } from '../repairs/values-change.js';
 import { failedReads } from './gaps.js';
-import { observePastWrites } from './history/repairs.js';
-import { allObservations, type AnyObservation } from './observation/observation.js';
+import { observePastWrites, withJournalledHistory } from './history/repairs.js';
 import { newObserver, observeScope } from './observation/observer.js';
 
 /** The values that would put one run's fix into its release's source. */
@@ -39,9 +38,11 @@ export async function readRunChange(fleet: Fleet, run: Run, config: Config): Pro
     );
   const scope = scopeOfNamed(await findRelease(fleet, address, {}));
   const request = { config, now: new Date() };
+  const observer = newObserver(scope, request);
   for await (const batch of observeScope(scope, request)) {
-    for (const seen of allObservations<AnyObservation>({ ...newObserver(scope, request).scope, ...batch })) {
-      const writes = await observePastWrites(seen, newObserver(scope, request));
+    for (const observed of [...batch.observations, ...batch.declared]) {
+      const seen = await withJournalledHistory(observed, observer);
+      const writes = await observePastWrites(seen, observer);
       const repair = [...outstandingRepairs(seen), ...undoneRepairs(seen, writes)].find(
         (each) => each.run.id === run.id,
       );

@@ -65,15 +65,19 @@ function inApplication(values: JsonObject, application: JsonObject): Destination
     ...(Object.keys(inline).length > 0 && (usesText ? { values: toYaml(inline) } : { valuesObject: inline })),
     ...(parameters.length > 0 && { parameters }),
   };
+  // A name with an index or an escaped dot is none that Kedge rewrites.
+  const others = listAt(source, 'helm', 'parameters')
+    .map((parameter) => textAt(parameter, 'name') ?? '')
+    .filter((other) => /[[\\]/.test(other) && Object.hasOwn(inline, other.split(/[.[]/)[0]!));
   const { name, namespace } = linkTo(application);
   const { chart, path } = source;
   const spec = dig(application, 'spec', 'sources')
     ? { sources: [{ ...(chart ? { chart } : { path }), helm }] }
     : { source: { helm } };
   return {
-    place: `${formatLink(linkTo(application))}, in Git, beside the values that it has`,
+    place: `${formatLink(linkTo(application))}, in Git`,
     resource: { kind: 'Application', metadata: { name, namespace }, spec },
-    notes: [],
+    notes: others.map((other) => `The parameter ${other} may override part of this.`),
   };
 }
 

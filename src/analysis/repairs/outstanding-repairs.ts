@@ -5,11 +5,10 @@ import { runIdOf } from '../../model/run/stages.js';
 import type { RunName } from '../../sources/journals/past-writes.js';
 import type { Drift } from '../drift/judge.js';
 import { makeupOf } from './record-repairs.js';
-import { isTemporary, type Repair, type RepairedField } from './repair.js';
-import type { ReleaseHistory } from './values-change.js';
+import { isTemporary, type ReleaseHistory, type Repair, type RepairedField } from './repair.js';
 
 /** The fixes that are in effect, and that no deploy has rendered yet. One for each run. */
-export function outstandingRepairs(seen: ReleaseHistory & { drift: readonly Drift[] }): Repair[] {
+export function outstandingRepairs(seen: ReleaseHistory): Repair[] {
   const written = seen.drift.flatMap((drift) =>
     drift.run?.role === 'wrote' ? [{ run: toRepairRun(drift.run), fields: fieldsOfDrift([drift]) }] : [],
   );

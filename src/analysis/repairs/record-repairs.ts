@@ -5,7 +5,7 @@ import { hasFailed } from '../../sources/helm/recorded-error.js';
 import type { ParsedRevision, Revision } from '../../sources/helm/revision.js';
 import { bodyIn, fieldsBetween, overlap, type Repair } from './repair.js';
 
-// Helm's records are enough for all of this: Kedge signs each revision that it writes, and a deploy renders anew.
+// Helm's records tell all of this: Kedge signs each revision that it writes, and a deploy renders anew.
 
 /** What a revision consists of. */
 export interface Makeup {
@@ -21,26 +21,40 @@ export function makeupOf(history: readonly ParsedRevision[], number: number, hom
   const earlier = history.filter(({ revision }) => revision.number < number);
   const asDeploy = { source: current, repairs: [] };
   const { revision } = current;
-  const restored = /^Rollback to (\d+)$/.exec(revision.description)?.[1];
-  if (restored) return makeupOf(earlier, Number(restored), home) ?? asDeploy;
+  const copied = earlier.findLast((each) => each.revision.manifest === revision.manifest);
+  const restored = restoredBy(revision);
+  // Helm may have pruned that revision, and kept another copy of it.
+  if (restored)
+    return makeupOf(earlier, restored, home) ?? (copied && makeupOf(earlier, copied.revision.number, home)) ?? asDeploy;
 
   const previous = isWrittenByRun(revision) ? earlier.findLast((each) => !wasGivenUp(each.revision)) : undefined;
   if (!previous) return asDeploy;
   const before = makeupOf(earlier, previous.revision.number, home)!;
   if (previous.revision.manifest === revision.manifest) return before;
-  const copied = earlier.findLast((each) => each.revision.manifest === revision.manifest);
   if (!goesBack(revision, previous.revision, !!copied)) return withEdit(before, previous, current, home);
 
-  const { source } = before;
   const target = (copied && makeupOf(earlier, copied.revision.number, home)) ?? asDeploy;
-  const [rolledBack] = target.repairs.filter(({ returnsTo }) => returnsTo);
-  const returnsTo = rolledBack?.returnsTo ?? target.source;
-  const fields = fieldsBetween(source.objects, returnsTo.objects, home);
-  const edits = target.repairs.filter((repair) => repair !== rolledBack);
-  return {
-    source,
-    repairs: [...(fields.length > 0 ? [{ ...signatureOf(revision), fields, returnsTo }] : []), ...edits],
-  };
+  const rollback = rollbackBetween(before, target, home);
+  const own = rollback.fields.length > 0 ? [{ ...signatureOf(revision), ...rollback }] : [];
+  return { source: before.source, repairs: [...own, ...target.repairs.filter(({ returnsTo }) => !returnsTo)] };
+}
+
+/** What going back takes from the source. The target's own fixes stay those of their runs. */
+export function rollbackBetween(from: Makeup, to: Makeup, home: string): Pick<Repair, 'fields' | 'returnsTo'> {
+  const returnsTo = to.repairs.find((repair) => repair.returnsTo)?.returnsTo ?? to.source;
+  return { fields: fieldsBetween(from.source.objects, returnsTo.objects, home), returnsTo };
+}
+
+/** Whether a revision that `history` lacks could show a fix. */
+export function lacksOrigin(history: readonly ParsedRevision[]): boolean {
+  return history.some(({ revision }) => {
+    const origin = restoredBy(revision) ?? (isWrittenByRun(revision) ? revision.number - 1 : undefined);
+    return origin !== undefined && !history.some((each) => each.revision.number === origin);
+  });
+}
+
+function restoredBy({ description }: Revision): number | undefined {
+  return Number(/^Rollback to (\d+)$/.exec(description)?.[1]) || undefined;
 }
 
 /** `unstick` and its like sign a revision too, but Helm rendered it. */

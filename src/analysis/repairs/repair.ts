@@ -2,8 +2,8 @@ import { listOf } from '../../base/words.js';
 import type { ManifestObject } from '../../model/manifest/documents.js';
 import { diffFields } from '../../model/manifest/field-diff.js';
 import { formatPath, lastKey, type Path } from '../../model/manifest/field-path.js';
-import { covers, getField } from '../../model/manifest/fields.js';
-import { isBlank, type Json, type JsonObject, same, type Value } from '../../model/manifest/json.js';
+import { covers } from '../../model/manifest/fields.js';
+import type { Json, JsonObject } from '../../model/manifest/json.js';
 import { identityOf, objectIn, type ObjectRef } from '../../model/manifest/object-ref.js';
 import { withStoredData } from '../../model/manifest/secret-data.js';
 import type { ParsedRevision } from '../../sources/helm/revision.js';
@@ -29,8 +29,13 @@ export interface Repair {
   returnsTo?: ParsedRevision;
 }
 
-/** What a later state of a field makes of a fix. `replaced`: the field has neither the old nor the fixed value. */
-export type Fate = 'kept' | 'undone' | 'replaced';
+/** A release with its latest revisions, oldest first. An Application has none. */
+export interface ReleaseHistory extends Pick<
+  AnyScan,
+  'release' | 'deployer' | 'objects' | 'baseline' | 'drift' | 'masker'
+> {
+  history: readonly ParsedRevision[];
+}
 
 export function fieldsBetween(
   before: readonly ManifestObject[],
@@ -58,36 +63,6 @@ export function overlap(a: Pick<RepairedField, 'object' | 'path'>, b: typeof a, 
   return (
     identityOf(a.object, home) === identityOf(b.object, home) && (covers(a.path, b.path) || covers(b.path, a.path))
   );
-}
-
-/** `body` is the field's object as it is later, or undefined if that is gone. */
-export function fateOf({ path, before, after }: RepairedField, body: JsonObject | undefined): Fate {
-  if (path.length === 0) return !body === !after ? 'kept' : 'undone';
-  if (!body) return 'replaced';
-  const now = getField(body, path);
-  if (isAlike(now, after)) return 'kept';
-  if (isAlike(now, before) || isBlank(now)) return 'undone';
-  // The source may change other items of the same list, or other lines of the same file.
-  const [old, fixed, later] = [before, after, now].map(partsOf);
-  if (!old || !fixed || !later) return 'replaced';
-  const among = (parts: Json[]) => (part: Json) => parts.some((each) => same(each, part));
-  const [added, removed] = [fixed.filter((part) => !among(old)(part)), old.filter((part) => !among(fixed)(part))];
-  if (removed.some(among(later))) return 'undone';
-  if (added.length + removed.length > 0 && added.every(among(later))) return 'kept';
-  return removed.length === 0 && added.length > 0 ? 'undone' : 'replaced';
-}
-
-/** A chart may write a number as a text, and an empty value for an absent one. */
-function isAlike(left: Value, right: Value): boolean {
-  if (isBlank(left) || isBlank(right)) return isBlank(left) && isBlank(right);
-  if (typeof left !== 'object' && typeof right !== 'object') return String(left) === String(right);
-  return same(left, right);
-}
-
-function partsOf(value: Value): Json[] | undefined {
-  if (Array.isArray(value)) return value;
-  if (isBlank(value)) return [];
-  return typeof value === 'string' && value.includes('\n') ? value.split('\n').map((line) => line.trim()) : undefined;
 }
 
 /** A restart, a stop or a bypass is meant to end, so it belongs in no source. */

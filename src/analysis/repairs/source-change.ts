@@ -5,10 +5,12 @@ import { diffFields, fieldsOf } from '../../model/manifest/field-diff.js';
 import { formatPath, type Path } from '../../model/manifest/field-path.js';
 import { type FieldEdit, getField, setField } from '../../model/manifest/fields.js';
 import { isBlank, type JsonObject } from '../../model/manifest/json.js';
+import { storedPath } from '../../model/manifest/secret-data.js';
 import { MASK, type Masker } from '../../model/masking/masker.js';
+import { overlayOf } from '../../sources/values/overlay.js';
 import { placeValues } from './deployer-values.js';
-import { listRepaired, type Repair } from './repair.js';
-import { findValuesChange, type ReleaseHistory, type ValuesChange } from './values-change.js';
+import { listRepaired, type ReleaseHistory, type Repair } from './repair.js';
+import { findValuesChange, type ValuesChange } from './values-change.js';
 
 /** What to commit so that a deploy renders these fields. `from` is the revision that they change; default: the baseline. */
 export function sourceChangeFor(
@@ -24,13 +26,14 @@ export function sourceChangeFor(
 export function sourceChangeOfLost(lost: readonly FieldEdit[], seen: ReleaseHistory): SourceChange | undefined {
   const source = { values: {}, objects: [], revision: undefined };
   const found = { values: lost.reduce(setField, {}), inputs: [], untraced: [], alsoSets: [] };
-  return showValuesChange({ source, fields: [], defaults: undefined, ...found }, seen);
+  return showValuesChange({ source, base: source, fields: [], ...found }, seen);
 }
 
 export function showValuesChange(change: ValuesChange, seen: ReleaseHistory): SourceChange | undefined {
   const { masker } = seen;
-  const overlay = overlayOf(change);
-  const values = isBlank(overlay) ? null : maskValues(overlay, change, masker);
+  const overlay = overlayOf(change.source.values, change.values, change.base);
+  const remove = overlay.remove.map((path) => masker.known(formatPath(path)));
+  const values = isBlank(overlay.values) && remove.length === 0 ? null : maskValues(overlay.values, change, masker);
   const { place, resource, notes } = placeValues(values ?? {}, seen);
   const guessed = change.inputs.filter(({ confidence }) => confidence !== 'certain');
   const alsoSet = change.alsoSets.map(({ ref, path }) => ({ object: ref, path }));
@@ -42,26 +45,17 @@ export function showValuesChange(change: ValuesChange, seen: ReleaseHistory): So
         `${listOf(inputs.map(({ path }) => formatPath(path)))} ${inputs.length > 1 ? 'are' : 'is'} likely right, but not proven: ${basis}.`,
     ),
     ...(alsoSet.length > 0 ? [`These values also change ${listRepaired(alsoSet, seen)}.`] : []),
-    ...(values ? [...describeMasked(values), ...notes] : []),
+    ...(values ? notes : []),
   ].map((text) => masker.sentence(text));
   if (!values) return all.length > 0 ? { values, place, notes: all } : undefined;
   return {
     values,
+    ...(remove.length > 0 && { remove }),
     confidence: guessed.length > 0 ? 'likely' : 'certain',
     ...(resource && { resource }),
     place,
     notes: all,
   };
-}
-
-/** As one more values file. Helm replaces a list whole, and takes null to remove a key. */
-function overlayOf({ source, values, defaults }: ValuesChange): JsonObject {
-  return diffFields(source.values, values).reduce((overlay, changed) => {
-    const item = changed.path.findIndex((segment) => typeof segment !== 'string');
-    const path = item < 0 ? changed.path : changed.path.slice(0, item);
-    const wanted = getField(values, path);
-    return setField(overlay, { path, value: wanted === undefined ? (getField(defaults, path) ?? null) : wanted });
-  }, {});
 }
 
 function maskValues(overlay: JsonObject, change: ValuesChange, masker: Masker): JsonObject {
@@ -72,23 +66,26 @@ function maskValues(overlay: JsonObject, change: ValuesChange, masker: Masker): 
   );
 }
 
-/** The changed values that hold a secret, or render one. A short one under a harmless key shows only by the latter. */
+/**
+ * The changed values that are secrets as a whole. A short one under a harmless key shows only by the field that it
+ * renders. A text with a password on one of its lines is none: the masker hides that line.
+ */
 export function secretInputs({ source, values, fields }: ValuesChange, masker: Masker): Path[] {
-  const rendered = fields
-    .filter(({ object, path, after }) => masker.value(object.kind, path, after) === MASK)
-    .flatMap(({ after }) => [String(after), Buffer.from(String(after), 'base64').toString()]);
+  const rendered = fields.flatMap(({ object, path, after }) =>
+    fieldsOf(after).flatMap((inner) => {
+      const value = getField(after, inner);
+      const isSecret = masker.withoutSecrets(object.kind, [...path, ...inner], value) === MASK;
+      return isSecret ? [String(value), Buffer.from(String(value), 'base64').toString()] : [];
+    }),
+  );
   return diffFields(source.values, values)
     .flatMap(({ path, after }) => fieldsOf(after, path))
     .filter((path) => {
       const value = getField(values, path);
-      return !isBlank(value) && (masker.hides('', path, value, values) || rendered.includes(String(value)));
+      if (isBlank(value) || typeof value === 'boolean') return false;
+      const isRendered = rendered.some((text) => text.includes(String(value).trim()));
+      return isRendered || masker.withoutSecrets('', path, value, values) === MASK;
     });
-}
-
-function describeMasked(values: JsonObject): string[] {
-  return JSON.stringify(values).includes(MASK)
-    ? [`${MASK} stands for a secret. Supply it the way you supply secrets, and do not commit it.`]
-    : [];
 }
 
 function describeUntraced({ untraced, source }: ValuesChange, seen: ReleaseHistory): string[] {
@@ -96,7 +93,7 @@ function describeUntraced({ untraced, source }: ValuesChange, seen: ReleaseHisto
   return [...groups.values()].map((some) => {
     const [{ object, isFixed }] = some;
     const fields = listRepaired(
-      some.map((each) => ({ object: each.object.ref, path: each.path })),
+      some.map((each) => ({ object: each.object.ref, path: storedPath(each.object.ref.kind, each.path) })),
       seen,
     );
     const template = object.template ?? "the chart's template";

@@ -1,5 +1,6 @@
 import { fieldOwnersOf } from '../../model/field-ownership/managed-fields.js';
 import type { ManifestObject } from '../../model/manifest/documents.js';
+import { lastKey } from '../../model/manifest/field-path.js';
 import { getField } from '../../model/manifest/fields.js';
 import { same, textAt } from '../../model/manifest/json.js';
 import { identityOf } from '../../model/manifest/object-ref.js';
@@ -7,12 +8,11 @@ import { isPending } from '../../sources/helm/record-ref.js';
 import { hasFailed } from '../../sources/helm/recorded-error.js';
 import type { ParsedRevision } from '../../sources/helm/revision.js';
 import type { PastWrite } from '../../sources/journals/past-writes.js';
-import type { AnyScan } from '../drift/scan.js';
 import { writerFor } from '../drift/writer.js';
+import { fateOf } from './fate.js';
 import { byRun, toRepairRun } from './outstanding-repairs.js';
 import { isWrittenByRun, makeupOf } from './record-repairs.js';
-import { bodyIn, fateOf, isTemporary, overlap, type Repair, type RepairedField } from './repair.js';
-import type { ReleaseHistory } from './values-change.js';
+import { bodyIn, isTemporary, overlap, type ReleaseHistory, type Repair, type RepairedField } from './repair.js';
 
 /** It holds only the fields that are back as they were. */
 export interface UndoneRepair extends Repair {
@@ -20,10 +20,8 @@ export interface UndoneRepair extends Repair {
   by: { revision: number | undefined; at: number };
 }
 
-type Seen = AnyScan & ReleaseHistory;
-
 /** The fixes that a deploy has taken back, and that nobody has made again. `writes` has the latest first. */
-export function undoneRepairs(seen: Seen, writes: readonly PastWrite[]): UndoneRepair[] {
+export function undoneRepairs(seen: ReleaseHistory, writes: readonly PastWrite[]): UndoneRepair[] {
   const home = seen.release.namespace;
   const recorded = undoneInRecords(seen);
   const isNew = (field: RepairedField): boolean =>
@@ -39,41 +37,45 @@ export function undoneRepairs(seen: Seen, writes: readonly PastWrite[]): UndoneR
 export function fieldsUndone(
   { fields, returnsTo }: Repair,
   objects: readonly ManifestObject[],
-  home: string,
+  seen: ReleaseHistory,
 ): RepairedField[] {
-  const fates = fields.map((field) => fateOf(field, bodyIn(objects, field.object, home)));
+  const fates = fields.map((field) => fateOf(field, bodyIn(objects, field.object, seen.release.namespace), seen));
   const undone = fields.filter((_, index) => fates[index] === 'undone');
-  const differs = fields.some((field, index) => fates[index] !== 'undone' && !changesAnyway(field));
+  const differs = fields.some(
+    (field, index) => fates[index] === 'kept' || (fates[index] === 'replaced' && !changesAnyway(field)),
+  );
   return returnsTo && differs ? [] : undone;
 }
 
-/** A checksum or a generated password is new at each render. */
-function changesAnyway({ object, path }: RepairedField): boolean {
-  return path.includes('annotations') || path.includes('labels') || object.kind === 'Secret';
+/** Charts stamp their pods with a time or a random word, to restart them at each deploy. */
+function changesAnyway({ path }: RepairedField): boolean {
+  return path.includes('metadata') && /checksum|hash|time|date|roll|revision/i.test(lastKey(path));
 }
 
-function inEffect({ history, baseline }: Seen): ParsedRevision[] {
+function inEffect({ history, baseline }: ReleaseHistory): ParsedRevision[] {
   return history.filter(
     ({ revision }) => revision.number <= (baseline?.number ?? 0) && !hasFailed(revision) && !isPending(revision.status),
   );
 }
 
-function undoneInRecords(seen: Seen): UndoneRepair[] {
+function undoneInRecords(seen: ReleaseHistory): UndoneRepair[] {
   const { history, release, objects } = seen;
   if (!history.some(({ revision }) => revision.runId)) return [];
   const [revisions, home] = [inEffect(seen), release.namespace];
   const isGoneLive = (field: RepairedField): boolean => {
     const object = objects.find(({ recorded }) => identityOf(recorded.ref, home) === identityOf(field.object, home));
-    return !object?.live || fateOf(field, object.live) !== 'kept';
+    return !object?.live || fateOf(field, object.live, seen) !== 'kept';
   };
   const found = revisions.slice(1).flatMap((after, index) => {
     const [was, is] = [revisions[index]!, after].map(({ revision }) => makeupOf(history, revision.number, home)!);
     const { number, deployedAt, ref } = after.revision;
+    // Across a gap, any of the revisions that are gone may have had the fix.
+    if (!history.some(({ revision }) => revision.number === number - 1)) return [];
     if (isWrittenByRun(after.revision) && (was!.source === is!.source || is!.repairs.length > 0)) return [];
     return was!.repairs.map((repair): UndoneRepair => {
       const fields = revisions
         .slice(index + 1)
-        .reduce((rest, later) => fieldsUndone({ ...repair, fields: rest }, later.objects, home), repair.fields);
+        .reduce((rest, later) => fieldsUndone({ ...repair, fields: rest }, later.objects, seen), repair.fields);
       const by = { revision: number, at: Date.parse(deployedAt ?? '') || ref.modifiedAt };
       return { ...repair, fields: fields.filter(isGoneLive), by };
     });
@@ -81,7 +83,7 @@ function undoneInRecords(seen: Seen): UndoneRepair[] {
   return found.toReversed();
 }
 
-function undoneInObjects(seen: Seen, writes: readonly PastWrite[]): UndoneRepair[] {
+function undoneInObjects(seen: ReleaseHistory, writes: readonly PastWrite[]): UndoneRepair[] {
   const { objects, drift, release, deployer, baseline } = seen;
   const [revisions, home] = [inEffect(seen), release.namespace];
   const deployedAt = ({ revision }: ParsedRevision): number => Date.parse(revision.deployedAt ?? '');
@@ -113,7 +115,7 @@ function undoneInObjects(seen: Seen, writes: readonly PastWrite[]): UndoneRepair
       !(then
         ? same(getField(bodyIn(then.objects, field.object, home), field.path), field.after)
         : run.runbook === 'reapply') &&
-      fateOf(field, live) === 'undone' &&
+      fateOf(field, live, seen) === 'undone' &&
       fieldOwnersOf(live, field.path).every(({ entry }) => own.includes(entry));
     return by && run.runbook !== 'undo' ? [{ run, fields: latest.filter(isUndone), by }] : [];
   });

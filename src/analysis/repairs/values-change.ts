@@ -1,7 +1,8 @@
 import { groupBy } from '../../base/collections.js';
 import { listOf } from '../../base/words.js';
 import type { ManifestObject } from '../../model/manifest/documents.js';
-import { type FieldEdit, setField } from '../../model/manifest/fields.js';
+import { diffFields } from '../../model/manifest/field-diff.js';
+import { type FieldEdit, getField, setField } from '../../model/manifest/fields.js';
 import { dig, isObject, type JsonObject } from '../../model/manifest/json.js';
 import { identityOf, isKind, objectIn, type ObjectRef } from '../../model/manifest/object-ref.js';
 import type { ParsedRevision } from '../../sources/helm/revision.js';
@@ -10,23 +11,18 @@ import { chartDifferences } from '../../sources/values/chart-changes.js';
 import { findValues } from '../../sources/values/find-values.js';
 import type { FoundValues, Rendering, WantedObject } from '../../sources/values/rendering.js';
 import { nameOnly } from '../../sources/argocd/synced-objects.js';
-import type { AnyScan } from '../drift/scan.js';
 import { valuesOfApplication } from './deployer-values.js';
+import { outstandingRepairs } from './outstanding-repairs.js';
 import { makeupOf } from './record-repairs.js';
-import type { Repair, RepairedField } from './repair.js';
-
-/** A release with its latest revisions, oldest first. An Application has none. */
-export interface ReleaseHistory extends Pick<AnyScan, 'release' | 'deployer' | 'objects' | 'baseline' | 'masker'> {
-  history: readonly ParsedRevision[];
-}
+import { overlap, type ReleaseHistory, type Repair, type RepairedField } from './repair.js';
 
 /** The supplied values that would render a fix. Not masked. */
 export interface ValuesChange extends FoundValues {
   /** What the source rendered last. */
   source: Rendering;
   fields: readonly RepairedField[];
-  /** Of the chart that these values are for. */
-  defaults: JsonObject | undefined;
+  /** Of the chart that these values are for. A rollback may go back to another. */
+  base: Rendering;
   /** For a rollback, if the chart must go back too: a clause that says how it differs. */
   chart?: string;
 }
@@ -39,16 +35,43 @@ export function findValuesChange(
 ): ValuesChange | undefined {
   const source = sourceOf(seen, from);
   if (!source) return undefined;
-  if (returnsTo)
-    return { source, fields, defaults: returnsTo.revision.chartContent().defaults, ...goingBack(source, returnsTo) };
-  const home = seen.release.namespace;
+  if (returnsTo) return { source, fields, base: renderingOf(returnsTo), ...goingBack(source, returnsTo) };
+  const found = traceFields(fields, source, seen);
+  return { source, fields, base: source, ...found, values: withSharedLists(found.values, fields, source, seen) };
+}
+
+function traceFields(
+  fields: readonly RepairedField[],
+  source: Rendering,
+  { release, history }: ReleaseHistory,
+): FoundValues {
+  const home = release.namespace;
   const wanted = [...groupBy(fields, ({ object }) => identityOf(object, home)).values()].map((some) =>
     toWantedObject(some, objectIn(source.objects, some[0].object, home)),
   );
-  const earlier = seen.history
-    .filter(({ revision }) => revision !== source.revision && !revision.runId)
-    .map(renderingOf);
-  return { source, fields, defaults: source.revision?.chartContent().defaults, ...findValues(source, wanted, earlier) };
+  const earlier = history.filter(({ revision }) => revision !== source.revision && !revision.runId).map(renderingOf);
+  return findValues(source, wanted, earlier);
+}
+
+/** Helm replaces a list whole, so one that lacked the items of the release's other fixes would undo those. */
+function withSharedLists(
+  values: JsonObject,
+  fields: readonly RepairedField[],
+  source: Rendering,
+  seen: ReleaseHistory,
+): JsonObject {
+  const lists = diffFields(source.values, values)
+    .flatMap(({ path }) => path.map((_, depth) => path.slice(0, depth + 1)))
+    .filter((path) => path.every((segment) => typeof segment === 'string') && Array.isArray(getField(values, path)));
+  const others = (lists.length > 0 ? outstandingRepairs(seen) : [])
+    .flatMap((repair) => (repair.returnsTo ? [] : repair.fields))
+    .filter((other) => !fields.some((field) => overlap(field, other, seen.release.namespace)));
+  if (others.length === 0) return values;
+  const all = traceFields([...others, ...fields], source, seen).values;
+  return lists.reduce(
+    (merged, path) => setField(merged, { path, value: getField(all, path) ?? getField(values, path) }),
+    values,
+  );
 }
 
 function sourceOf({ release, objects, history }: ReleaseHistory, from: number | undefined): Rendering | undefined {

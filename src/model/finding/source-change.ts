@@ -1,11 +1,16 @@
-import type { JsonObject } from '../manifest/json.js';
+import { listOf } from '../../base/words.js';
+import { MASK } from '../credentials/spans.js';
+import { isBlank, type JsonObject } from '../manifest/json.js';
 import { toYaml } from '../manifest/yaml.js';
+import { HIDDEN } from '../masking/free-texts.js';
 import { type Block, codeBlock, labelled, paragraph } from '../view/view.js';
 
 /** What to commit, so that the next deploy renders a fix. Masked. */
 export interface SourceChange {
   /** To merge into the values that the release is deployed with. Null where no values would do it. */
   values: JsonObject | null;
+  /** Keys to take out of the source by hand, since no further values file can. */
+  remove?: string[];
   /** `likely`: no stored template shows that these values set the fields. */
   confidence?: 'certain' | 'likely';
   /** The same values within the HelmRelease, the Application or the operator's resource that supplies them. */
@@ -29,11 +34,21 @@ export function lastingKeys(sourceChange: SourceChange | undefined): WithSourceC
 
 export function sourceChangeView(change: SourceChange | undefined, label: string = 'To make it last'): Block[] {
   if (!change) return [];
-  const { values, resource, place, notes } = change;
+  const { values, remove, resource, place, notes } = change;
   if (!values) return [labelled(label, notes.join(' '))];
+  const yaml = isBlank(values) ? '' : toYaml(resource ?? values).trimEnd();
+  const steps = [
+    remove && `Remove ${listOf(remove, Infinity)} from ${place}.`,
+    yaml && `Put this ${remove ? 'there' : `in ${place}`}.`,
+  ];
+  const remarks = [
+    ...(yaml.includes(MASK) ? [`${MASK} stands for a secret. Supply it as you do your other secrets.`] : []),
+    ...(yaml.includes(HIDDEN) ? [`${HIDDEN} stands for text that only a terminal shows.`] : []),
+    ...notes,
+  ];
   return [
-    labelled(label, `Put this in ${place}.`),
-    codeBlock(toYaml(resource ?? values).trimEnd()),
-    ...notes.map((text) => paragraph(text)),
+    labelled(label, steps.filter(Boolean).join(' ')),
+    ...(yaml ? [codeBlock(yaml)] : []),
+    ...remarks.map((text) => paragraph(text)),
   ];
 }

@@ -29,7 +29,7 @@ export interface PastWrite {
   formerOwners: OwnedFields[];
 }
 
-const FINISHED = 'owner=kedge,state=finished';
+export const FINISHED = 'owner=kedge,state=finished';
 
 const text = z.string();
 const json = z.custom<Json>().optional();
@@ -90,16 +90,22 @@ export async function namespacesWithJournals(cluster: Cluster): Promise<Set<stri
   return new Set(found.flatMap((secret) => textAt(secret, 'metadata', 'namespace') ?? []));
 }
 
-function writesIn(secret: JsonObject): PastWrite[] {
+/** The journal's run, if it ended with all its writes in effect. It throws if the journal cannot be opened. */
+export function appliedRunIn(secret: JsonObject): { run: RunName; createdUids: Record<string, string> } | undefined {
   const { run: stored, progress } = runPart.parse(unpackJournal(secret, 'run'));
   const { id, state, undoes, runbook, requester, finishedAt, result } = stored;
   if (textAt(secret, 'metadata', 'name') !== `kedge.journal.${id}` || !(state === 'succeeded' || result?.applied))
-    return [];
-  const run = { id, runbook: undoes ? 'undo' : runbook.name, requester: requester.name, finishedAt };
+    return undefined;
+  return { run: { id, runbook: undoes ? 'undo' : runbook.name, requester: requester.name, finishedAt }, ...progress };
+}
+
+function writesIn(secret: JsonObject): PastWrite[] {
+  const { run, createdUids = {} } = appliedRunIn(secret) ?? {};
+  if (!run) return [];
   return planPart
     .parse(unpackJournal(secret, 'plan'))
     .plan.writes.flatMap(({ verb, fields, body, claims, ...rest }, index) => {
-      const uid = verb === 'update' ? rest.uid : progress.createdUids[index];
+      const uid = verb === 'update' ? rest.uid : createdUids[index];
       const formerOwners = (claims?.before ?? []) as OwnedFields[];
       return uid
         ? [{ run, uid, fields: body ? [{ path: [], after: withStoredData(body) }] : fields, formerOwners }]

@@ -4,7 +4,7 @@ import type { TargetName } from '../../model/run/run.js';
 import { type Cluster, secrets } from '../../platform/kube/cluster.js';
 
 /** Fits a label, whatever the target is called. */
-export function targetLabel({ name }: TargetName): string {
+export function targetLabel({ name }: Pick<TargetName, 'name'>): string {
   return sha256(name).slice(0, 32);
 }
 

@@ -1,5 +1,6 @@
+import { lastingKeys, type SourceChange } from '../../model/finding/source-change.js';
 import { parsePath, type Path } from '../../model/manifest/field-path.js';
-import type { Json } from '../../model/manifest/json.js';
+import { isObject, type Json, type JsonObject, type Value } from '../../model/manifest/json.js';
 import { HIDDEN } from '../../model/masking/free-texts.js';
 import { Masker, type Reader } from '../../model/masking/masker.js';
 import type { Run, ShownChange, ShownPlan } from '../../model/run/run.js';
@@ -26,9 +27,17 @@ export function runShownTo(reader: Reader, run: Run): Run {
     inputs: Object.fromEntries(inputs),
     plan: { ...planShownTo(reader, plan), warnings: result ? [] : [elsewhere] },
     ...(stages && { stages }),
+    ...(run.sourceChange && lastingKeys(withoutTexts(run.sourceChange))),
     log: run.log.map(({ at }) => ({ at, text: HIDDEN })),
     ...(result && { result: { ...result, message: elsewhere, details: [], commands: [] } }),
   };
+}
+
+/** Nothing tells any more which of the values the chart puts into a file. */
+function withoutTexts({ values, resource, ...change }: SourceChange): SourceChange {
+  const hide = (value: Value): Json =>
+    isObject(value) ? Object.fromEntries(Object.entries(value).map(([key, inner]) => [key, hide(inner)])) : HIDDEN;
+  return { ...change, values: values && (hide(values) as JsonObject) };
 }
 
 export function planShownTo(reader: Reader, plan: ShownPlan): ShownPlan {

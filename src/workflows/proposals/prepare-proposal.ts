@@ -2,9 +2,7 @@ import { type LastingValues, readRunChange } from '../../analysis/explain/run-ch
 import { attempt, describeError, KedgeError, refusal } from '../../base/errors.js';
 import { sha256 } from '../../base/hash.js';
 import { listOf } from '../../base/words.js';
-import { formatPath, type Path } from '../../model/manifest/field-path.js';
-import { getField } from '../../model/manifest/fields.js';
-import { MASK } from '../../model/masking/masker.js';
+import { formatPath } from '../../model/manifest/field-path.js';
 import { addressOf, isFinished, type Run } from '../../model/run/run.js';
 import { stagesInEffect } from '../../model/run/stages.js';
 import { editValuesFile } from '../../model/values-file/edit-values-file.js';
@@ -67,13 +65,12 @@ export async function draftEdit(
   run: Run,
   change: LastingValues,
 ): Promise<Draft | Unchanged> {
-  const { masker, sourceChange } = change;
+  const { masker, sourceChange, secrets } = change;
   const base = await forge.readFile(repository.file, repository.branch);
   const file = { name: base.path, text: base.text, path: repository.path, release: run.target };
   const { text, place, warnings } = editValuesFile(file, change);
   if (text === base.text && warnings.length === 0) return { state: 'unchanged', run, base };
   if (text === base.text) throw refusal(`There is nothing to change in ${base.path}.`, warnings.join(' '));
-  const secrets = change.secrets.filter((path) => !isTextWithSecretLines(change, path));
   if (secrets.length > 0) throw secretRefusal(`The fix sets a secret, in ${listOf(secrets.map(formatPath))}.`);
   const { hunks, secretLines } = diffValuesFile(base.text, text, place, masker);
   if (secretLines.length > 0)
@@ -89,21 +86,10 @@ export async function draftEdit(
     text,
     digest: sha256(JSON.stringify([repository.url, base.branch, base.path, base.text, text])).slice(0, 32),
     diff: hunks,
-    warnings: [
-      ...warnings.map((warning) => masker.sentence(warning)),
-      // What to do about a mask matters only to someone who pastes the YAML.
-      ...sourceChange.notes.filter((note) => !note.startsWith(MASK)),
-    ],
+    warnings: [...warnings.map((warning) => masker.sentence(warning)), ...sourceChange.notes],
     sourceChange,
     masker,
   };
-}
-
-/** Such as a config file with a password in it. Its other lines may be changed. */
-function isTextWithSecretLines({ wanted, masker }: LastingValues, path: Path): boolean {
-  const value = getField(wanted, path);
-  const masked = masker.withoutSecrets('', path, value, wanted);
-  return typeof masked === 'string' && masked !== value && masked.trim().includes('\n');
 }
 
 function secretRefusal(reason: string): KedgeError {

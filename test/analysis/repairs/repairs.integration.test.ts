@@ -9,7 +9,8 @@ import { newNamespace } from '../drift/support.js';
 
 const chartFiles = {
   'Chart.yaml': 'apiVersion: v2\nname: web\nversion: 1.0.0\n',
-  'values.yaml': 'replicaCount: 1\nimage: {repository: example/web, tag: "1.4"}\nextraEnv: []\n',
+  'values.yaml':
+    'replicaCount: 1\nimage: {repository: example/web, tag: "1.4"}\nextraEnv: []\nnodeSelector: {}\nresources: {}\n',
   'templates/deployment.yaml': `apiVersion: apps/v1
 kind: Deployment
 metadata:
@@ -23,9 +24,13 @@ spec:
     metadata:
       labels: {app: web}
     spec:
+      {{- with .Values.nodeSelector }}
+      nodeSelector: {{ toJson . }}
+      {{- end }}
       containers:
         - name: web
           image: "{{ .Values.image.repository }}:{{ .Values.image.tag }}"
+          resources: {{ toJson .Values.resources }}
           env:
             - name: MODE
               value: production
@@ -62,7 +67,9 @@ async function deployed(helm) {
     namespace,
     release,
     kubectl: (...args) => lab.kubectl(['-n', namespace, ...args]),
-    deploy: async (values = {}) => pipeline.deploy(chart, await given(values)),
+    helm: (...args) => lab.helm(helm, [...args, '-n', namespace]),
+    deploy: async (values = {}, ...flags) => pipeline.deploy(chart, [...(await given(values)), ...flags]),
+    fail: (...flags) => pipeline.upgrade(chart, ['--set', 'replicaCount=-1', ...flags]),
     explain: () => runCommand(['explain', release]),
     preflight: async (values) =>
       runCommand([
@@ -142,6 +149,46 @@ describe.concurrent('a run', () => {
     expect(run.sourceChange.notes).toEqual([
       'No value sets Deployment/web spec.minReadySeconds. Change web/templates/deployment.yaml.',
     ]);
+  });
+
+  it('gives a list with the items of an earlier fix too', async () => {
+    const app = await deployed(3);
+    await app.kubectl('set', 'env', 'deployment/web', 'A=1');
+    await app.run('keep-live');
+    await app.kubectl('set', 'env', 'deployment/web', 'B=2');
+    const { lasting } = await app.run('keep-live');
+    expect(lasting.values.extraEnv.map(({ name }) => name)).toEqual(['A', 'B']);
+    expect(findings(await app.preflight(lasting.values))).toEqual([]);
+  });
+
+  it('is still followed once Helm has pruned its revision', async () => {
+    const app = await deployed(3);
+    await app.kubectl('set', 'env', 'deployment/web', 'A=1');
+    const run = await app.run('keep-live');
+    for (const kept of ['2', '4']) {
+      await app.fail('--history-max', '2');
+      await app.helm('rollback', 'web', kept, '--history-max', '2');
+    }
+    expect(JSON.parse(await app.helm('history', 'web', '-o', 'json'))[0].revision).toBeGreaterThan(2);
+    expect((await app.preflight({})).json.findings).toMatchObject([{ code: 'fix-undone', subject: `run ${run.id}` }]);
+    await app.deploy();
+    expect(findings(await app.explain())).toEqual(['warning fix-undone']);
+  });
+
+  it('that rolls back gives no null that Helm would render, and wants nothing of the bad deploy back', async () => {
+    const app = await deployed(4);
+    await app.deploy({ nodeSelector: { pool: 'gone' }, resources: { limits: { memory: '1Mi' } } });
+    const { sourceChange } = await app.run('rollback', 'to=1');
+    expect([sourceChange.values, sourceChange.remove]).toEqual([{ nodeSelector: null }, ['resources.limits.memory']]);
+    expect(findings(await app.explain())).toEqual(['info fix-not-in-source']);
+  });
+
+  it('that rolls back to a rollback gives the values of the last good deploy', async () => {
+    const app = await deployed(3);
+    await app.deploy({ image: { tag: '1.5' } });
+    await app.run('rollback', 'to=1');
+    await app.deploy({ image: { tag: '1.6' } });
+    expect((await app.run('rollback', 'to=3', '--dry-run')).lasting).toEqual({ values: { image: { tag: '1.4' } } });
   });
 
   it('leaves out what a later stage puts back', async () => {

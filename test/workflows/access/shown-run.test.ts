@@ -26,6 +26,8 @@ const run = storedRun({
     warnings: ['It sets a to wombat.'],
     next: [{ text: 'wombat', remedies: [] }],
   },
+  lasting: { values: { env: [{ value: 'wombat' }] } },
+  sourceChange: { values: { env: [{ value: 'wombat' }] }, resource: { spec: 'wombat' }, place: 'Git', notes: [] },
   log: [{ at: '2026-01-01T00:00:00Z', text: 'It saw wombat' }],
   result: { message: 'It saw wombat.', details: ['wombat'], commands: ['echo wombat'] },
 });

@@ -29,7 +29,6 @@ it('changes a line of a text that has a secret on another, but not that one', as
     draftOf('conf: |\n  pool=5\n  password=heron-5520\n', {
       supplied,
       wanted: { conf: supplied.conf.replace(from, to) },
-      secrets: [['conf']],
     });
   expect((await change('pool=5', 'pool=9')).diff).toContain('+  pool=9\n   password=(masked)');
   await expect(change('heron', 'otter')).rejects.toThrow(/secret would stand on line 3/);

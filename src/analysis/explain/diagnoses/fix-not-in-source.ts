@@ -6,39 +6,44 @@ import { outstandingRepairs } from '../../repairs/outstanding-repairs.js';
 import { describeRepairedFields, describeRepairRun } from '../../repairs/repair-words.js';
 import { listRepaired, nameRepaired, type Repair } from '../../repairs/repair.js';
 import { sourceChangeFor } from '../../repairs/source-change.js';
-import { withoutIgnored } from '../history/repairs.js';
+import { withJournalledHistory, withoutIgnored } from '../history/repairs.js';
 import { perAnyRelease } from '../observation/diagnosis.js';
 import type { AnyObservation } from '../observation/observation.js';
 
-export const fixNotInSource = perAnyRelease({
+export const fixNotInSource = perAnyRelease<AnyObservation>({
   codes: {
     'fix-not-in-source':
       'A run has fixed something that no deploy has rendered yet, so the next one may undo it. Information.',
   },
-  diagnose(seen) {
+  observe: withJournalledHistory,
+  diagnose(observed, seen = observed) {
     if (seen.release.newest.status.startsWith('uninstall')) return [];
     return withoutIgnored(outstandingRepairs(seen), seen).map((repair) => concludeOutstanding(repair, seen));
   },
 });
 
 export function concludeOutstanding(repair: Repair, seen: AnyObservation): Conclusion {
-  const { run, fields, returnsTo } = repair;
+  const { run, fields } = repair;
   const sourceChange = sourceChangeFor(repair, seen);
-  const age = describeDuration(seen.now.getTime() - run.at);
   return {
     code: 'fix-not-in-source',
     severity: 'info',
     subject: `run ${run.id}`,
     state: fields.map((field) => nameRepaired(field, seen)).join('\n'),
-    summary: returnsTo
-      ? `The next deploy may undo a rollback from ${age} ago (run ${run.id}).`
-      : `The next deploy may undo a fix from ${age} ago (run ${run.id}): ${listRepaired(fields, seen)}.`,
+    summary: summarise(repair, seen),
     cause: `${describeRepairRun(repair)} No deploy has shown since that the source has that change.`,
-    evidence: describeRepairedFields(fields, seen, 'the last deploy'),
-    advice: `Commit the fix before the next deploy, unless that is done. This finding ends with that deploy.${offerPullRequest(repair, seen, sourceChange)}`,
+    evidence: describeRepairedFields(repair, seen, 'the last deploy'),
+    advice: `Commit the fix before the next deploy, unless that is done. This finding ends once a deploy has it.${offerPullRequest(repair, seen, sourceChange)}`,
     sourceChange,
     follows: fields.map((field) => ({ code: 'live-drift', subject: nameRepaired(field, seen) })),
   };
+}
+
+/** What a deploy does to a fix of the live objects alone is for its drift's finding to say. */
+function summarise({ run, fields, returnsTo, revision }: Repair, seen: AnyObservation): string {
+  const which = `from ${describeDuration(seen.now.getTime() - run.at)} ago (run ${run.id})`;
+  if (returnsTo) return `The next deploy may undo a rollback ${which}.`;
+  return `${revision ? 'The next deploy may undo' : 'No deploy has rendered'} a fix ${which}: ${listRepaired(fields, seen)}.`;
 }
 
 /** A sentence to append, or nothing. */

@@ -2,6 +2,7 @@ import { formatTime } from '../../../base/words.js';
 import type { Conclusion, Remedy } from '../../../model/finding/finding.js';
 import { formatPath } from '../../../model/manifest/field-path.js';
 import { ownsRecord } from '../../../sources/helm/deployer.js';
+import { hasFailed } from '../../../sources/helm/recorded-error.js';
 import { nameObject } from '../../drift/drift-report.js';
 import { describeRepairedFields, describeRepairRun, nameRepair } from '../../repairs/repair-words.js';
 import { nameRepaired, overlap } from '../../repairs/repair.js';
@@ -9,7 +10,7 @@ import { sourceChangeFor } from '../../repairs/source-change.js';
 import { type UndoneRepair, undoneRepairs } from '../../repairs/undone-repairs.js';
 import { RECENT_MS } from '../harm/upgrade.js';
 import { findDroppedFields } from '../history/dropped-fields.js';
-import { observePastWrites, withoutIgnored } from '../history/repairs.js';
+import { observePastWrites, withJournalledHistory, withoutIgnored } from '../history/repairs.js';
 import { perAnyRelease } from '../observation/diagnosis.js';
 import { type AnyObservation, hasRecords } from '../observation/observation.js';
 import { offerPullRequest } from './fix-not-in-source.js';
@@ -24,9 +25,14 @@ export const fixUndone = perAnyRelease({
   async observe(seen, observer) {
     const { reconciler, history, newest } = seen.release;
     const wasRedeployed = history.length > 1 && seen.now.getTime() - newest.modifiedAt < RECENT_MS;
-    return reconciler || wasRedeployed ? observePastWrites(seen, observer) : [];
+    if (!reconciler && !wasRedeployed) return { seen, writes: [] };
+    const [whole, writes] = await Promise.all([
+      withJournalledHistory(seen, observer),
+      observePastWrites(seen, observer),
+    ]);
+    return { seen: whole, writes };
   },
-  diagnose(seen, writes) {
+  diagnose(_observed, { seen, writes }) {
     if (seen.release.newest.status.startsWith('uninstall')) return [];
     return withoutIgnored(undoneRepairs(seen, writes), seen)
       .filter(({ by }) => seen.now.getTime() - by.at < RECENT_MS)
@@ -38,7 +44,9 @@ function conclude(repair: UndoneRepair, seen: AnyObservation): Conclusion {
   const { run, fields, by, returnsTo } = repair;
   const { release } = seen;
   const isLatest =
-    by.revision === undefined ? release.newest.modifiedAt <= by.at + 60_000 : by.revision === seen.baseline?.number;
+    by.revision === undefined
+      ? release.newest.modifiedAt <= by.at + 60_000
+      : seen.history.every(({ revision }) => revision.number <= by.revision! || revision.runId || hasFailed(revision));
   const who = by.revision === undefined ? release.reconciler!.tool : `Revision ${by.revision}`;
   const sourceChange = sourceChangeFor(repair, seen);
   const dropped = hasRecords(seen) ? findDroppedFields(seen) : [];
@@ -49,7 +57,7 @@ function conclude(repair: UndoneRepair, seen: AnyObservation): Conclusion {
     subject: `run ${run.id}`,
     summary: `${who} undid ${nameRepair(repair, seen)}.`,
     cause: `The source did not have the fix when ${by.revision === undefined ? `${who} last applied the release` : 'that revision was deployed'}, at ${formatTime(by.at)}.`,
-    evidence: [describeRepairRun(repair), ...describeRepairedFields(fields, seen, 'the release now')],
+    evidence: [describeRepairRun(repair), ...describeRepairedFields(repair, seen, 'the release now')],
     remedies: remediesFor(repair, seen),
     advice: `If the fix is still needed, commit it and deploy again.${offerPullRequest(repair, seen, sourceChange)}`,
     sourceChange,

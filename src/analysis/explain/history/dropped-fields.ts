@@ -51,7 +51,7 @@ export function findDroppedFields(seen: Observation): DroppedField[] {
       later.push(earlier);
     }
     return removals
-      .filter(({ step }) => !['keep-live', 'undo'].includes(step.after.revision.runbook ?? ''))
+      .filter(({ step }) => !['keep-live', 'rollback', 'undo'].includes(step.after.revision.runbook ?? ''))
       .map((removal) => weigh(removal, seen, candidate.get(identity)))
       .filter((dropped) => matters(dropped, seen));
   });

@@ -1,8 +1,11 @@
 import { remember } from '../../../base/collections.js';
-import { attempt } from '../../../base/errors.js';
-import { ignoreReason } from '../../drift/ignore-rules.js';
+import { attempt, KedgeError } from '../../../base/errors.js';
 import type { ScopeReader } from '../../../platform/kube/scope-reader.js';
+import { maskerFor, parseRevision } from '../../../sources/helm/revision.js';
+import { readJournalledRevisions } from '../../../sources/journals/journalled-revisions.js';
 import { namespacesWithJournals, type PastWrite, readPastWrites } from '../../../sources/journals/past-writes.js';
+import { ignoreReason } from '../../drift/ignore-rules.js';
+import { lacksOrigin } from '../../repairs/record-repairs.js';
 import type { Repair } from '../../repairs/repair.js';
 import type { AnyObservation } from '../observation/observation.js';
 import type { Observer } from '../observation/observer.js';
@@ -28,6 +31,27 @@ export async function observePastWrites({ release }: AnyObservation, observer: O
       'tell when a deploy has undone a live fix',
     );
   return (await remember(journals.writes, release.namespace, read)) ?? [];
+}
+
+/** With the pruned revisions that the journals of its runs hold, where a fix may lie in those. */
+export async function withJournalledHistory<Seen extends AnyObservation>(
+  seen: Seen,
+  { cluster, optional }: Pick<Observer, 'cluster' | 'optional'>,
+): Promise<Seen> {
+  const { baseline, masker } = seen;
+  if (!baseline || !lacksOrigin(seen.history)) return seen;
+  const reading = readJournalledRevisions(cluster, baseline);
+  const history = [...seen.history];
+  for (const revision of (await optional.read(reading, 'list secrets', 'follow a fix whose revision is pruned')) ??
+    []) {
+    const isMissing =
+      revision.number < baseline.number && !history.some((each) => each.revision.number === revision.number);
+    const parsed = isMissing && (await parseRevision(revision));
+    if (!parsed || parsed instanceof KedgeError) continue;
+    await maskerFor([revision], masker);
+    history.push(parsed);
+  }
+  return { ...seen, history: history.sort((a, b) => a.revision.number - b.revision.number) };
 }
 
 /** Without the fields that an ignore rule covers. */

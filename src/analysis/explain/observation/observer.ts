@@ -54,7 +54,7 @@ type ObservedBatch = Pick<ScopeObservation, 'observations' | 'declared' | 'stale
 
 async function* observeBatches(scope: Scope, request: ExplainRequest): AsyncGenerator<ObservedBatch> {
   const options = { ignore: request.config.ignore };
-  for await (const batch of scanRecorded(scope, options, recordsToRead)) {
+  for await (const batch of scanRecorded(scope, options, latestRecords)) {
     const all: Observation[] = [];
     for (const { scan, revisions } of batch) {
       await yieldToEventLoop();
@@ -79,7 +79,7 @@ export async function toObservation(
   const unreadable = release.baseline ? [...scan.unreadable] : [];
   const problems: KedgeError[] = [];
   // Newest first: the baseline is parsed already, and each revision spares parsing most of the next.
-  for (const ref of recordsToRead(release).reverse()) {
+  for (const ref of latestRecords(release).reverse()) {
     const parsed = await parseRevision(revisions.get(ref)!, history[0]);
     if (!(parsed instanceof KedgeError)) history.unshift(parsed);
     else if (ref !== release.baseline) problems.unshift(parsed);
@@ -100,6 +100,6 @@ export function toDeclaredObservation(scan: AnyScan, request: ExplainRequest): A
   return { ...scan, ...request, unreadable: scan.unreadable.filter(({ object }) => object), history: [] };
 }
 
-function recordsToRead({ history, baseline }: ReleaseState): RecordRef[] {
+export function latestRecords({ history, baseline }: ReleaseState): RecordRef[] {
   return history.filter((ref, index) => ref === baseline || index >= history.length - REVISIONS_READ);
 }

@@ -37,7 +37,9 @@ export const runShape = progress.extend({
   target: z.object({ namespace: text, name: text }),
   requester: person,
   approvers: z.array(person),
-  sourceChange: z.object({ values: z.object({}).nullable(), place: text, notes: z.array(text) }).optional(),
+  sourceChange: z
+    .object({ values: z.object({}).nullable(), remove: z.array(text).optional(), place: text, notes: z.array(text) })
+    .optional(),
   log: z.array(z.object({ at: text, text })),
   plan,
   pullRequest: z.object({ url: text, at: text, person: person.optional() }).optional(),

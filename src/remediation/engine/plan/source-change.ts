@@ -1,7 +1,8 @@
-import { attempt, KedgeError } from '../../../base/errors.js';
-import { fieldsBetween, isTemporary, type Repair, type RepairedField } from '../../../analysis/repairs/repair.js';
-import { makeupOf } from '../../../analysis/repairs/record-repairs.js';
+import { latestRecords } from '../../../analysis/explain/observation/observer.js';
+import { fieldsBetween, isTemporary, type RepairedField } from '../../../analysis/repairs/repair.js';
+import { makeupOf, rollbackBetween } from '../../../analysis/repairs/record-repairs.js';
 import { sourceChangeFor } from '../../../analysis/repairs/source-change.js';
+import { attempt, KedgeError } from '../../../base/errors.js';
 import type { SourceChange } from '../../../model/finding/source-change.js';
 import { diffFields } from '../../../model/manifest/field-diff.js';
 import { getField } from '../../../model/manifest/fields.js';
@@ -9,9 +10,6 @@ import { withStoredData } from '../../../model/manifest/secret-data.js';
 import { maskerFor, type ParsedRevision, parseRevision } from '../../../sources/helm/revision.js';
 import { type Plan, rollsBack } from '../plan.js';
 import type { Planner } from './planner.js';
-
-/** As many as Helm keeps by default. */
-const REVISIONS_READ = 10;
 
 /** What the release's source must get, or its next deploy undoes this plan. No digest covers it. */
 export async function planSourceChange(plan: Plan, planner: Planner): Promise<SourceChange | undefined> {
@@ -27,9 +25,12 @@ export async function planSourceChange(plan: Plan, planner: Planner): Promise<So
   if (fields.length === 0 && !rollsBack(plan)) return undefined;
 
   const history = target.release ? await readHistory(planner) : [];
-  const seen = { release, deployer, masker, baseline, history, objects: planner.objects };
+  const seen = { release, deployer, masker, baseline, history, objects: planner.objects, drift: [] };
   if (!rollsBack(plan)) return sourceChangeFor({ fields }, seen);
-  return sourceChangeFor(rollbackIn(history, plan, release.namespace), seen, plan.newest!.number);
+  const [from, to] = [plan.newest!.number, plan.revision!.copies].map((each) =>
+    makeupOf(history, each, release.namespace),
+  );
+  return from && to && sourceChangeFor(rollbackBetween(from, to, release.namespace), seen, plan.newest!.number);
 }
 
 /** As they are after the plan, since a later step or stage may have put one back. */
@@ -45,23 +46,10 @@ async function overriddenFields(planner: Planner): Promise<RepairedField[]> {
   return [...fields.values()].filter((field) => !isTemporary(field));
 }
 
-function rollbackIn(
-  history: readonly ParsedRevision[],
-  plan: Plan,
-  home: string,
-): Pick<Repair, 'fields' | 'returnsTo'> {
-  const [source, returnsTo] = [plan.newest!.number, plan.revision!.copies].map(
-    (number) => makeupOf(history, number, home)?.source,
-  );
-  return { fields: source && returnsTo ? fieldsBetween(source.objects, returnsTo.objects, home) : [], returnsTo };
-}
-
 /** A revision that cannot be read only tells less of the values. */
 async function readHistory({ release, draft, masker }: Planner): Promise<ParsedRevision[]> {
-  const refs = release.history.filter(
-    (ref, index, { length }) =>
-      index >= length - REVISIONS_READ || ref === release.baseline || ref.number === draft?.copies,
-  );
+  const latest = latestRecords(release);
+  const refs = release.history.filter((ref) => latest.includes(ref) || ref.number === draft?.copies);
   const history: ParsedRevision[] = [];
   for (const revision of await Promise.all(refs.map((ref) => attempt(release.revision(ref))))) {
     const parsed = await parseRevision(revision, history.at(-1));

@@ -1,7 +1,7 @@
 import { expect, it } from 'vitest';
 import { buildObservation } from '../../../../lab/builders/observation.js';
 import { fixNotInSource } from '../../../../src/analysis/explain/diagnoses/fix-not-in-source.js';
-import { service } from '../../../support/objects.js';
+import { configMap, service } from '../../../support/objects.js';
 import { failed, has, ip, lacks, restored, running, signed } from './repaired-releases.js';
 import { says } from './table.js';
 
@@ -12,6 +12,7 @@ const kept = {
   objects: [service({ loadBalancerIP: ip, sessionAffinity: 'ClientIP' })],
   ...signed('keep-live@1.1.0', 'r2'),
 };
+const conf = (pool) => `pool=${pool}\npassword=third-hunter4\n`;
 const rollback = signed('rollback@1.1.0', 'r3');
 const secret = (stringData, data) => ({ apiVersion: 'v1', kind: 'Secret', metadata: { name: 'db' }, stringData, data });
 
@@ -26,10 +27,13 @@ const findings = {
   'a fix whose undo was undone': [[has, lacks, restored, { ...lacks, ...signed('undo of r1 (restore-field)', 'r4') }, { ...has, ...signed('undo of r4 (restore-field)', 'r5') }], [owes('r1', withIp)]],
   'a rollback, with the values that it went back to': [[running('1.0'), running('1.1'), running('1.0', rollback)], [owes('r3', { values: { image: { tag: '1.0' } }, confidence: 'certain' })]],
   'a rollback of a failed upgrade, under any name': [[running('1.0'), running('1.1', failed), running('1.0', signed('go-back@1.0.0', 'r3'))], [{ summary: says('a rollback from 20 hours ago (run r3)') }]],
+  'a second rollback with the values of the first': [[running('1.0'), running('1.1', failed), running('1.0', rollback), running('1.2', failed), running('1.0', signed('rollback@1.1.0', 'r5'))], [owes('r5', { values: { image: { tag: '1.0' } } })]],
   'a rollback to another chart': [[running('1.0'), running('1.1', { values: running('1.0').values, chartVersion: '2.0.0' }), running('1.0', rollback)], [owes('r3', { values: null, notes: ['Take the chart back from 2.0.0 to 1.0.0.'] })]],
   "a rollback that removes a value, with the chart's default": [[running('1.0', { values: {}, defaults: { image: { tag: '1.0' } } }), running('1.1'), running('1.0', { values: {}, ...rollback })], [owes('r3', { values: { image: { tag: '1.0' } } })]],
-  'a rollback to a repaired revision as two fixes': [[has, lacks, restored, { objects: [service({ type: 'NodePort' })], values: { type: 'NodePort' } }, { ...has, ...rollback }], [owes('r3', { values: { type: null } }), owes('r1', withIp)]],
-  'a kept password, masked': [[{ objects: [secret({ password: 'first-hunter2' })], values: { word: 'first-hunter2' } }, { objects: [secret({}, { password: btoa('second-hunter3') })], values: { word: 'first-hunter2' }, ...signed('keep-live@1.1.0', 'r2') }], [owes('r2', { values: { word: '(masked)' }, notes: expect.arrayContaining([says('do not commit')]) })]],
+  'a rollback to a repaired revision as two fixes': [[has, lacks, restored, { objects: [service({ type: 'NodePort' })], values: { type: 'NodePort' } }, { ...has, ...rollback }], [owes('r3', { values: {}, remove: ['type'] }), owes('r1', withIp)]],
+  'a kept password, masked': [[{ objects: [secret({ password: 'first-hunter2' })], values: { word: 'first-hunter2' } }, { objects: [secret({}, { password: btoa('second-hunter3') })], values: { word: 'first-hunter2' }, ...signed('keep-live@1.1.0', 'r2') }], [owes('r2', { values: { word: '(masked)' } })]],
+  'a short part of a Secret, masked': [[{ objects: [secret({ door: '12' })], values: { door: '12' } }, { objects: [secret({ door: '34' })], values: { door: '12' }, ...signed('keep-live@1.1.0', 'r2') }], [owes('r2', { values: { door: '(masked)' } })]],
+  'a file with only its password masked': [[{ objects: [configMap({ conf: conf(5) })], values: { conf: conf(5) } }, { objects: [configMap({ conf: conf(9) })], values: { conf: conf(5) }, ...signed('keep-live@1.1.0', 'r2') }], [owes('r2', { values: { conf: 'pool=9\npassword=(masked)\n' } })]],
 };
 
 it.each(Object.entries(findings))('reports %s', async (_name, [revisions, expected]) => {

@@ -6,6 +6,11 @@ import { service } from '../../../support/objects.js';
 import { failed, has, ip, lacks, restored, running, signed } from './repaired-releases.js';
 import { says } from './table.js';
 
+async function diagnose(spec) {
+  const seen = await buildObservation(spec);
+  return fixUndone.diagnose(seen, { seen, writes: spec.writes ?? [] });
+}
+
 const IMAGE = 'spec.template.spec.containers[name=web].image';
 const at = (time) => ({ info: { last_deployed: `2026-03-01T${time}:00Z` } });
 const wrote = (before, after, run = {}) => ({
@@ -28,6 +33,7 @@ const findings = {
     follows: [{ code: 'field-dropped', subject: 'Service/web spec.loadBalancerIP' }],
   }],
   'it as information after a further deploy': [{ revisions: [has, lacks, restored, lacks, lacks] }, { severity: 'info', summary: says('Revision 4') }],
+  'it as a warning still after another run': [{ revisions: [has, lacks, restored, lacks, { objects: [service({ sessionAffinity: 'ClientIP' })], ...signed('keep-live@1.1.0', 'r2') }] }, { severity: 'warning' }],
   'a helm rollback to before the fix': [{ revisions: [has, lacks, restored, { ...lacks, description: 'Rollback to 2' }] }, { severity: 'warning' }],
   'an upgrade that Kedge finished': [{ revisions: [has, lacks, restored, { ...lacks, ...failed }, { ...lacks, ...signed('finish-upgrade@1.1.0', 'r2') }] }, { summary: says('Revision 5 undid the fix of run r1') }],
   'a deploy of what was rolled back, as information': [{ revisions: [running('1.0'), running('1.1'), running('1.0', rollback), running('1.1')] }, { severity: 'info', summary: 'Revision 4 undid the rollback of run r3.', remedies: [] }],
@@ -35,7 +41,7 @@ const findings = {
 };
 
 it.each(Object.entries(findings))('reports %s', async (_name, [spec, expected]) => {
-  expect(fixUndone.diagnose(await buildObservation(spec), spec.writes ?? [])).toMatchObject([expected]);
+  expect(await diagnose(spec)).toMatchObject([expected]);
 });
 
 // prettier-ignore
@@ -44,6 +50,7 @@ const quiet = {
   'a fix that a later deploy has': { revisions: [has, lacks, restored, lacks, has] },
   'a fix that was made again': { revisions: [has, lacks, restored, lacks, { ...has, ...signed('restore-field@1.1.0', 'r2') }] },
   'a field that was removed after the source had it': { revisions: [has, lacks, restored, has, lacks] },
+  'a fix with unknown revisions after it': { revisions: [has, lacks, restored, { ...lacks, number: 9 }] },
   'a third value': { revisions: [has, lacks, restored, { objects: [service({ loadBalancerIP: '192.0.2.9' })] }] },
   'a deploy that failed': { revisions: [has, lacks, restored, { ...lacks, ...failed }] },
   'an undo': { revisions: [has, lacks, restored, { ...lacks, ...signed('undo of r1 (restore-field)', 'r4') }] },
@@ -58,5 +65,5 @@ const quiet = {
 };
 
 it.each(Object.entries(quiet))('is quiet about %s', async (_name, spec) => {
-  expect(fixUndone.diagnose(await buildObservation(spec), spec.writes ?? [])).toEqual([]);
+  expect(await diagnose(spec)).toEqual([]);
 });
