@@ -17,6 +17,8 @@ export interface RevisionSpec {
   chartVersion?: string;
   /** The chart's own values. */
   defaults?: JsonObject;
+  /** Its values.schema.json. */
+  schema?: JsonObject;
   /** By file name. */
   templates?: Record<string, string>;
   /** The chart's other files, such as those in crds/. */
@@ -74,6 +76,7 @@ export function buildRevisions(release: ReleaseName, specs: readonly RevisionSpe
       chart: {
         metadata: { name: spec.chartName ?? 'app', version: spec.chartVersion ?? '1.0.0' },
         values: spec.defaults,
+        schema: spec.schema && btoa(JSON.stringify(spec.schema)),
         templates: storedFiles(spec.templates),
         files: storedFiles(spec.files),
       },

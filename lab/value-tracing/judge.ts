@@ -87,7 +87,9 @@ export function judgeValues(
   const others = changedFields(source, real).filter(
     (field) =>
       !isNoise(field) &&
-      !fields.some((asked) => within(field, asked.object.ref, asked.path) && same(fieldOf(real, asked), asked.after)),
+      !fields.some(
+        (asked) => within(field, asked.object.ref, asked.path) && !missed.includes(asked) && claimed.includes(asked),
+      ),
   );
   const [fault] = [
     ...missed,

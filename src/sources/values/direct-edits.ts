@@ -5,6 +5,7 @@ import type { Goal } from './goals.js';
 import { endsAlike } from './names.js';
 import type { ReadValue } from './probes.js';
 import { scalarsIn } from './supplied.js';
+import { goKind } from './templates/go-values.js';
 import { changedLines, decoded, occurrencesOf, replacementFor, typedLike, withLinesChanged } from './texts.js';
 
 const MOST_LINES = 8;
@@ -35,7 +36,8 @@ export function directEdits(nodes: readonly ReadValue[], goal: Goal): FieldEdit[
     if (typeof value === 'boolean') values.push(!value);
     else if ((value ?? null) === null) values.push(true, false);
     else if (typeof value !== 'object' && value !== '') values.push(...replacements(value!));
-    if (after !== undefined && endsAlike(path, goal.path)) values.push(after);
+    if (after !== undefined && ((value ?? '') === '' || goKind(value) === goKind(after)) && endsAlike(path, goal.path))
+      values.push(after);
     if (!isBlank(value) && (isGone(String(path.at(-1))) || scalarsIn(value).slice(0, MOST_LINES).some(isGone)))
       values.push(undefined, ...(typeof value === 'string' ? [''] : Array.isArray(value) ? [[]] : []));
     return values.map((each) => ({ path, value: each }));

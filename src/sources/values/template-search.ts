@@ -15,6 +15,7 @@ import { changesBetween } from './side-effects.js';
 import { changedInputs, copyInputs, itemChanges, restoreInputs } from './supplied.js';
 import { TemplateChoices } from './template-choices.js';
 import { Budget } from './templates/budget.js';
+import { fitsSchema } from './values-schema.js';
 
 /** Trying values may use all of its share, and checking the best of them still has its own. */
 const TRYING_STEPS = 4_000_000;
@@ -123,7 +124,9 @@ export class TemplateSearch {
   private bestOf(choices: Iterable<ValuesChoice>, goal: Goal, current: JsonObject): Ranked | undefined {
     const tried = new Set<string>();
     const working: ValuesChoice[] = [];
+    const isChecked = fitsSchema(this.revision, current);
     for (const choice of choices) {
+      if (isChecked && !fitsSchema(this.revision, choice.values)) continue;
       const key = sha256(canonicalJson(choice.values));
       if (!tried.has(key) && this.meets(goal, this.trying.render(goal.object.template!, choice.values)))
         working.push(choice);

@@ -85,6 +85,12 @@ it('gives no values that the chart refuses', () => {
   expect(ask(source, 'Deployment spec.replicas', 3).inputs).toEqual([]);
 });
 
+it("gives no values that the chart's schema refuses", () => {
+  const source = shop({}, { schema: { properties: { logLevel: { type: 'string', enum: ['info', 'debug'] } } } });
+  const found = (level) => ask(source, `Deployment ${CONTAINER}.args`, [`--log=${level}`]).values;
+  expect([found('debug'), found('trace')]).toEqual([{ logLevel: 'debug' }, {}]);
+});
+
 it('turns no switch that does more than was asked', () => {
   const extra = '{{ if .Values.metrics.enabled }}{apiVersion: v1, kind: Service, metadata: {name: metrics}}{{ end }}';
   const source = shop({}, { templates: { ...TEMPLATES, 'templates/metrics.yaml': extra } });
