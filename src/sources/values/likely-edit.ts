@@ -67,13 +67,18 @@ function fitOf(input: Path, field: ObjectField): number {
   return nameFit(topicOf(input, field.object), placeWords(field));
 }
 
+function fitsWholly(input: Path, field: ObjectField): boolean {
+  return fitOf(input, field) === topicOf(input, field.object).length;
+}
+
 function wholeValue({ node: { path, value }, field, defaults }: Pairing): LikelyEdit | undefined {
   const [before, after] = [decoded(field, field.before), decoded(field, field.after)];
   if (!isScalar(value) || !isScalar(before) || String(value) !== String(before)) return undefined;
   // Without a default, the field probably goes when the value does.
   const goes = after === undefined && isBlank(getField(defaults, path));
   if (!goes && !isScalar(after)) return undefined;
-  const isNamed = endsAlike(path, field.path) && fitOf(path, field) > 0;
+  const isNamed =
+    endsAlike(path, field.path) && (isDistinctive(String(value)) ? fitOf(path, field) > 0 : fitsWholly(path, field));
   // A port, or a word such as Always, is shared by values that have nothing to do with each other.
   const isRare = isDistinctive(String(value)) && !/^(\d+|[A-Za-z]+)$/.test(String(value));
   if (!isNamed && !(isRare && !goes && fitOf(path, field) >= -1)) return undefined;
@@ -111,7 +116,7 @@ function copiedBlock({ node, field, body }: Pairing): LikelyEdit | undefined {
   if (!block || !holds(getField(body, block), node.value)) return undefined;
   const isTelling = scalarsIn(node.value).some(isDistinctive);
   const edit = editWithin(node, block, field);
-  return edit && (isTelling || fitOf(node.path, field) > 0)
+  return edit && (isTelling || fitsWholly(node.path, field))
     ? { edit, basis: 'the object holds a copy of it' }
     : undefined;
 }
