@@ -38,6 +38,7 @@ export async function startFaultyLink(
 
 function stepOf(method: string, url: string): LinkRequest['step'] {
   if (method === 'GET') return undefined;
-  if (method === 'POST') return /\/(pulls|merge_requests)$/.test(url) ? 'pull request' : 'branch';
-  return /\/(contents|files)\//.test(url) ? 'commit' : 'clean-up';
+  if (/\/(contents\/|commits$)/.test(url)) return 'commit';
+  if (method !== 'POST') return 'clean-up';
+  return /\/(pulls|merge_requests)$/.test(url) ? 'pull request' : 'branch';
 }

@@ -58,26 +58,18 @@ const routes: Dialect['routes'] = {
     return [204];
   },
 
-  // Here, a folder's hash is that of its commit followed by its path in hex.
-  [`GET ${REPO}/git/trees/{tree_sha}`]({ repository, params: { tree_sha: sha = '' } }) {
-    const commit = repository.commits.get(sha.slice(0, 40));
+  // For a link to a file, it answers with that file. Here, a link names its target from the root.
+  [`GET ${REPO}/contents/{+path}`]({ repository, params: { path: asked = '' }, query }) {
+    const commit = repository.resolve(query.ref ?? 'main');
     if (!commit) return notFound;
-    const tree = repository
-      .list(commit, Buffer.from(sha.slice(40), 'hex').toString())
-      .map(({ name, path, file }) =>
-        file
-          ? { path: name, mode: file.mode, type: 'blob', sha: file.blob, size: file.bytes.length }
-          : { path: name, mode: '040000', type: 'tree', sha: commit.id + Buffer.from(path).toString('hex') },
-      );
-    return [200, { sha, truncated: false, tree }];
-  },
-
-  [`GET ${REPO}/git/blobs/{file_sha}`]({ repository, params }) {
-    const all = [...repository.commits.values()].flatMap(({ files }) => [...files.values()]);
-    const file = all.find(({ blob }) => blob === params.file_sha);
-    if (!file) return notFound;
-    const content = file.bytes.toString('base64').replace(/.{1,60}/g, '$&\n');
-    return [200, { sha: file.blob, size: file.bytes.length, encoding: 'base64', content }];
+    const link = commit.files.get(asked);
+    const path = link?.isLink ? link.bytes.toString() : asked;
+    const file = commit.files.get(path);
+    if (!file) return [...commit.files.keys()].some((each) => each.startsWith(`${path}/`)) ? [200, []] : notFound;
+    const { blob: sha, bytes } = file;
+    const encoding = bytes.length > 2 ** 20 ? 'none' : 'base64';
+    const content = encoding === 'none' ? '' : bytes.toString('base64').replace(/.{1,60}/g, '$&\n');
+    return [200, { type: 'file', path, sha, size: bytes.length, encoding, content }];
   },
 
   [`GET ${REPO}/compare/{basehead}`]({ repository, params }) {

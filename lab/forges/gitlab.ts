@@ -30,32 +30,11 @@ const routes: Dialect['routes'] = {
     return head ? [200, { name: branch, commit: { id: head.id } }] : missing('Branch');
   },
 
-  [`POST ${PROJECT}/repository/branches`]({ repository, body: { branch = '', ref = '' } }) {
-    const commit = repository.resolve(ref);
-    if (!branch || !commit) return failure(400, `Failed to create branch '${branch}': invalid reference name '${ref}'`);
-    if (repository.heads.has(branch)) return failure(400, 'Branch already exists');
-    if (repository.isProtected(branch))
-      return failure(400, 'You are not allowed to create protected branches on this project.');
-    repository.heads.set(branch, commit);
-    return [201, { name: branch, commit: { id: commit.id } }];
-  },
-
   [`DELETE ${PROJECT}/repository/branches/{branch}`]({ repository, params: { branch = '' } }) {
     if (!repository.heads.has(branch)) return missing('Branch');
     if (repository.isProtected(branch)) return failure(403, '403 Forbidden');
     repository.deleteBranch(branch);
     return [204];
-  },
-
-  [`GET ${PROJECT}/repository/tree`]({ repository, query }) {
-    const commit = repository.resolve(query.ref ?? 'main');
-    const entries = commit ? repository.list(commit, query.path ?? '') : [];
-    if (entries.length === 0) return missing('Tree');
-    const page = pageOf(entries, query);
-    return [
-      200,
-      page.map(({ name, path, file }) => ({ name, path, type: file ? 'blob' : 'tree', mode: file?.mode ?? '040000' })),
-    ];
   },
 
   [`GET ${PROJECT}/repository/compare`]({ repository, query }) {
@@ -75,18 +54,26 @@ const routes: Dialect['routes'] = {
     return [200, { file_path: path, encoding: 'base64', content, blob_id: file.blob, last_commit_id: file.lastCommit }];
   },
 
-  [`PUT ${PROJECT}/repository/files/{file_path}`]({ repository, params: { file_path: path = '' }, body }) {
-    const { branch = '', content, encoding, last_commit_id: known } = body;
-    if (!branch || !body.commit_message || content === undefined) return failure(400, '400 Bad request');
+  [`POST ${PROJECT}/repository/commits`]({ repository, body }) {
+    const { branch = '', start_branch: start = branch } = body;
+    const [update] = (body.actions ?? []) as unknown as Record<string, string>[];
+    if (!branch || !body.commit_message || update?.action !== 'update') return failure(400, '400 Bad request');
+    const { file_path: path = '', content = '', encoding, last_commit_id: known } = update;
     if (repository.isProtected(branch)) return failure(403, 'You are not allowed to push into this branch');
-    const head = repository.heads.get(branch);
+    const head = repository.heads.get(start);
     if (!head) return failure(400, 'You can only create or edit files when you are on a branch');
+    if (start !== branch && repository.heads.has(branch))
+      return failure(400, `A branch called '${branch}' already exists.`);
     const file = head.files.get(path);
     if (!file) return failure(400, "A file with this name doesn't exist");
     if (known && known !== file.lastCommit)
-      return failure(400, 'You are attempting to update a file that has changed since you started editing it.');
-    repository.write({ [path]: Buffer.from(content, encoding === 'base64' ? 'base64' : 'utf8') }, branch);
-    return [200, { file_path: path, branch }];
+      return failure(400, `The file has changed since you started editing it: ${path}`);
+    repository.heads.set(branch, head);
+    const { id } = repository.write(
+      { [path]: Buffer.from(content, encoding === 'base64' ? 'base64' : 'utf8') },
+      branch,
+    );
+    return [200, { id }];
   },
 
   [`GET ${PROJECT}/merge_requests`]({ repository, query }) {

@@ -1,10 +1,10 @@
 import { createHash, randomBytes } from 'node:crypto';
-import { matchesGlob, unique } from '../../src/base/collections.js';
+import { matchesGlob } from '../../src/base/collections.js';
 import type { RepositoryAccess } from '../../src/platform/forges/failures.js';
 import { LAB_TOKEN_ENV, type LabFiles, type LabPullRequest, type LabRepository } from './lab-forge.js';
 
 export interface StoredFile {
-  mode: '100644' | '120000';
+  isLink: boolean;
   bytes: Buffer;
   /** Git's hash of the bytes. */
   blob: string;
@@ -19,13 +19,6 @@ export interface StoredCommit {
 
 export interface StoredPull extends LabPullRequest {
   isFromFork: boolean;
-}
-
-/** Without `file`, a folder. */
-export interface FolderEntry {
-  name: string;
-  path: string;
-  file: StoredFile | undefined;
 }
 
 /** The Git and the pull requests behind a stand-in. It refuses nothing: the stand-ins do, each in its own words. */
@@ -57,20 +50,12 @@ export class MemoryRepository implements LabRepository {
       const isLink = typeof content === 'object' && 'link' in content;
       const bytes = Buffer.from(isLink ? content.link : content);
       const blob = createHash('sha1').update(`blob ${bytes.length}\0`).update(bytes).digest('hex');
-      next.files.set(path, { mode: isLink ? '120000' : '100644', bytes, blob, lastCommit: next.id });
+      next.files.set(path, { isLink, bytes, blob, lastCommit: next.id });
     }
     const head = parent && Object.keys(files).length === 0 ? parent : next;
     this.commits.set(head.id, head);
     this.heads.set(branch, head);
     return head;
-  }
-
-  /** `folder` is empty for the root. */
-  list({ files }: StoredCommit, folder: string): FolderEntry[] {
-    const prefix = folder && `${folder}/`;
-    const within = [...files.keys()].filter((path) => path.startsWith(prefix));
-    const names = unique(within.map((path) => path.slice(prefix.length).split('/')[0]!)).sort();
-    return names.map((name) => ({ name, path: prefix + name, file: files.get(prefix + name) }));
   }
 
   /** What `head` has added since it parted from `base`. */

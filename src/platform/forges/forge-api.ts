@@ -20,25 +20,13 @@ export interface ForgeApi {
   compare(base: string, head: string): Promise<{ commits: number; paths: string[] }>;
   /** In any state, from this repository's own branch and not from a fork's. `base` is where they are likely to go. */
   pullRequests(branch: string, base: string | undefined): Promise<NumberedPullRequest[]>;
-  /** Fails if the branch exists. */
-  createBranch(branch: string, commit: string): Promise<void>;
+  /** Fails if the branch exists. A forge that can make the commit in the same call does. */
+  createBranch(proposal: Proposal): Promise<'empty' | 'committed'>;
   /** On the proposal's branch. Fails if the file there is not at `version`. */
   commit(proposal: Proposal, version: string): Promise<void>;
   deleteBranch(branch: string): Promise<void>;
   createPullRequest(proposal: Proposal): Promise<NumberedPullRequest>;
   closePullRequest(number: number): Promise<void>;
-}
-
-const TYPES_BY_MODE: Partial<Record<string, 'folder' | 'symbolic link' | 'submodule'>> = {
-  '040000': 'folder',
-  '120000': 'symbolic link',
-  '160000': 'submodule',
-};
-
-/** What an entry of a Git tree is, if it is not a file. */
-export function otherThanFile(mode: string): TreeEntry | undefined {
-  const type = TYPES_BY_MODE[mode];
-  return type && { type };
 }
 
 /** For a URL in which the slashes stay. */

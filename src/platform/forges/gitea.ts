@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { z } from 'zod';
-import { limits } from '../../base/limits.js';
+import { readContents } from './contents-api.js';
 import { encodeSegments, type ForgeApi, type NumberedPullRequest } from './forge-api.js';
 import type { ForgeClient } from './forge-client.js';
 
@@ -13,10 +13,6 @@ const pull = z.object({
   head: side,
   base: side,
 });
-const contents = z.union([
-  z.array(z.unknown()),
-  z.object({ type: z.string(), sha: z.string(), size: z.number(), content: z.string().nullish() }),
-]);
 const comparison = z.object({
   total_commits: z.number(),
   commits: z.array(z.object({ files: z.array(z.object({ filename: z.string() })) })),
@@ -38,17 +34,7 @@ export function giteaApi(client: ForgeClient, address: string): ForgeApi {
       const call = { doing: `read the branch ${branch}`, url: `${repo}/branches/${encodeSegments(branch)}` };
       return (await client.find(call, z.object({ commit: z.object({ id: z.string() }) })))?.commit.id;
     },
-    async entry(path, ref) {
-      const call = { doing: `read ${path}`, url: `${repo}/contents/${encodeSegments(path)}`, query: { ref } };
-      const found = await client.find(call, contents);
-      if (!found) return undefined;
-      if (Array.isArray(found)) return { type: 'folder' };
-      if (found.type !== 'file') return { type: found.type === 'symlink' ? 'symbolic link' : 'submodule' };
-      const bytes = Buffer.from(found.content ?? '', 'base64');
-      // Gitea leaves out the content of a file beyond its own limit.
-      if (found.size > limits.repositoryFileBytes || bytes.length < found.size) return { type: 'large' };
-      return { type: 'file', bytes, version: found.sha };
-    },
+    entry: (path, commit) => readContents(client, repo, path, commit),
     async compare(base, head) {
       const call = { doing: 'compare two commits', url: `${repo}/compare/${base}...${head}` };
       const { total_commits: total, commits } = await client.call(call, comparison);
@@ -66,13 +52,11 @@ export function giteaApi(client: ForgeClient, address: string): ForgeApi {
         each?.head.label === branch && each.head.repo_id === each.base.repo_id ? [numbered(each)] : [],
       );
     },
-    createBranch: (branch, commit) =>
-      client.send({
-        doing: `create the branch ${branch}`,
-        method: 'POST',
-        url: `${repo}/branches`,
-        body: { new_branch_name: branch, old_ref_name: commit },
-      }),
+    async createBranch({ base, branch }) {
+      const body = { new_branch_name: branch, old_ref_name: base.commit };
+      await client.send({ doing: `create the branch ${branch}`, method: 'POST', url: `${repo}/branches`, body });
+      return 'empty';
+    },
     commit: ({ base, branch, text, title }, sha) =>
       client.send({
         doing: `commit to ${branch}`,

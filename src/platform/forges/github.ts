@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { limits } from '../../base/limits.js';
-import { encodeSegments, type ForgeApi, type NumberedPullRequest, otherThanFile } from './forge-api.js';
+import { readContents } from './contents-api.js';
+import { encodeSegments, type ForgeApi, type NumberedPullRequest } from './forge-api.js';
 import type { ForgeClient } from './forge-client.js';
 
 const repository = z.object({ default_branch: z.string(), owner: z.object({ login: z.string() }) });
@@ -13,9 +13,6 @@ const pull = z.object({
   merged_at: z.string().nullable(),
   head: side,
   base: side,
-});
-const tree = z.object({
-  tree: z.array(z.object({ path: z.string(), mode: z.string(), sha: z.string(), size: z.number().optional() })),
 });
 const comparison = z.object({
   ahead_by: z.number(),
@@ -35,31 +32,16 @@ export function githubApiUrl(address: string): string {
 
 export function githubApi(client: ForgeClient, address: string): ForgeApi {
   const repo = githubApiUrl(address);
-  const readRepository = (): Promise<z.output<typeof repository>> =>
-    client.call({ doing: 'read the repository', url: repo }, repository);
+  let known: z.output<typeof repository> | undefined;
+  const readRepository = async (): Promise<z.output<typeof repository>> =>
+    (known ??= await client.call({ doing: 'read the repository', url: repo }, repository));
   return {
     defaultBranch: async () => (await readRepository()).default_branch,
     async head(branch) {
       const call = { doing: `read the branch ${branch}`, url: `${repo}/git/ref/heads/${encodeSegments(branch)}` };
       return (await client.find(call, z.object({ object: z.object({ sha: z.string() }) })))?.object.sha;
     },
-    // By the trees, since the contents API passes a symbolic link off as the file that it points to.
-    async entry(path, commit) {
-      const doing = `read ${path}`;
-      let found: z.output<typeof tree>['tree'][number] | undefined = { path: '', mode: '040000', sha: commit };
-      for (const name of path.split('/')) {
-        if (found?.mode !== '040000') return undefined;
-        const folder: z.output<typeof tree> = await client.call({ doing, url: `${repo}/git/trees/${found.sha}` }, tree);
-        found = folder.tree.find((each) => each.path === name);
-      }
-      if (!found) return undefined;
-      const { mode, sha, size = 0 } = found;
-      const other = size > limits.repositoryFileBytes ? { type: 'large' as const } : otherThanFile(mode);
-      if (other) return other;
-      const blob = z.object({ content: z.string(), encoding: z.literal('base64') });
-      const { content } = await client.call({ doing, url: `${repo}/git/blobs/${sha}` }, blob);
-      return { type: 'file', bytes: Buffer.from(content, 'base64'), version: sha };
-    },
+    entry: (path, commit) => readContents(client, repo, path, commit),
     async compare(base, head) {
       const call = { doing: 'compare two commits', url: `${repo}/compare/${base}...${head}` };
       const { ahead_by: commits, files } = await client.call(call, comparison);
@@ -71,13 +53,11 @@ export function githubApi(client: ForgeClient, address: string): ForgeApi {
       const all = await client.list({ doing: 'read the pull requests', url: `${repo}/pulls`, query }, pull);
       return all.filter(({ head, base }) => head.ref === branch && head.repo?.id === base.repo?.id).map(numbered);
     },
-    createBranch: (branch, sha) =>
-      client.send({
-        doing: `create the branch ${branch}`,
-        method: 'POST',
-        url: `${repo}/git/refs`,
-        body: { ref: `refs/heads/${branch}`, sha },
-      }),
+    async createBranch({ base, branch }) {
+      const body = { ref: `refs/heads/${branch}`, sha: base.commit };
+      await client.send({ doing: `create the branch ${branch}`, method: 'POST', url: `${repo}/git/refs`, body });
+      return 'empty';
+    },
     commit: ({ base, branch, text, title }, sha) =>
       client.send({
         doing: `commit to ${branch}`,

@@ -1,9 +1,8 @@
-import { posix } from 'node:path';
 import { z } from 'zod';
-import { attempt, hasCode, KedgeError } from '../../base/errors.js';
 import { limits } from '../../base/limits.js';
-import { type ForgeApi, type NumberedPullRequest, otherThanFile } from './forge-api.js';
+import type { ForgeApi, NumberedPullRequest } from './forge-api.js';
 import type { ForgeCall, ForgeClient } from './forge-client.js';
+import type { Proposal } from './forge.js';
 
 /** A number in GitLab's reference, and a text in its OpenAPI file. */
 const projectId = z.union([z.number(), z.string()]);
@@ -48,7 +47,13 @@ export function gitlabApi(client: ForgeClient, address: string): ForgeApi {
     return { doing, url: `${project}${path}`, ...rest };
   };
   const branchPath = (branch: string): string => `/repository/branches/${encodeURIComponent(branch)}`;
-  const filePath = (path: string): string => `/repository/files/${encodeURIComponent(path)}`;
+  const commit = async (doing: string, proposal: Proposal, version: string, startBranch?: string): Promise<void> => {
+    const { base, branch, text, title } = proposal;
+    const content = Buffer.from(text).toString('base64');
+    const update = { action: 'update', file_path: base.path, encoding: 'base64', content, last_commit_id: version };
+    const body = { branch, start_branch: startBranch, commit_message: title, actions: [update] };
+    await client.send(await to(doing, '/repository/commits', { method: 'POST', body }));
+  };
   return {
     async defaultBranch() {
       // A project names none to a token that may not read its code.
@@ -59,19 +64,11 @@ export function gitlabApi(client: ForgeClient, address: string): ForgeApi {
       const call = await to(`read the branch ${branch}`, branchPath(branch));
       return (await client.find(call, z.object({ commit: z.object({ id: z.string() }) })))?.commit.id;
     },
+    // A symbolic link comes as a file that holds its target's name, which is no map of values.
     async entry(path, ref) {
-      const doing = `read ${path}`;
-      // Only the tree tells a symbolic link from a file.
-      const query = { ref, ...(path.includes('/') && { path: posix.dirname(path) }) };
-      const listing = await to(doing, '/repository/tree', { query });
-      const folder = await attempt(client.list(listing, z.object({ path: z.string(), mode: z.string() })));
-      if (hasCode(folder, 'not-found')) return undefined;
-      if (folder instanceof KedgeError) throw folder;
-      const found = folder.find((each) => each.path === path);
-      if (!found) return undefined;
-      const other = otherThanFile(found.mode);
-      if (other) return other;
-      const read = await client.call(await to(doing, filePath(path), { query: { ref } }), file);
+      const call = await to(`read ${path}`, `/repository/files/${encodeURIComponent(path)}`, { query: { ref } });
+      const read = await client.find(call, file);
+      if (!read) return undefined;
       const bytes = Buffer.from(read.content, 'base64');
       if (bytes.length > limits.repositoryFileBytes) return { type: 'large' };
       return { type: 'file', bytes, version: read.last_commit_id };
@@ -88,15 +85,11 @@ export function gitlabApi(client: ForgeClient, address: string): ForgeApi {
         .filter((each) => each.source_branch === branch && each.source_project_id === each.target_project_id)
         .map(numbered);
     },
-    async createBranch(branch, ref) {
-      const body = { branch, ref };
-      await client.send(await to(`create the branch ${branch}`, '/repository/branches', { method: 'POST', body }));
+    async createBranch(proposal) {
+      await commit(`create the branch ${proposal.branch}`, proposal, proposal.base.version, proposal.base.branch);
+      return 'committed';
     },
-    async commit({ base, branch, text, title }, version) {
-      const content = Buffer.from(text).toString('base64');
-      const body = { branch, commit_message: title, encoding: 'base64', content, last_commit_id: version };
-      await client.send(await to(`commit to ${branch}`, filePath(base.path), { method: 'PUT', body }));
-    },
+    commit: (proposal, version) => commit(`commit to ${proposal.branch}`, proposal, version),
     async deleteBranch(branch) {
       await client.send(await to(`delete the branch ${branch}`, branchPath(branch), { method: 'DELETE' }));
     },

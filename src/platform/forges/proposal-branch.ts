@@ -61,10 +61,10 @@ export class ProposalBranch {
     this.wasTouched = true;
     if (state.is === 'empty') return api.commit(proposal, state.version);
     if (state.is === 'outdated') await api.deleteBranch(proposal.branch);
-    const failure = await attempt(api.createBranch(proposal.branch, proposal.base.commit));
-    this.mayBeMadeHere ||= !failure || failure instanceof LostAnswer;
-    if (failure) throw failure;
-    await api.commit(proposal, proposal.base.version);
+    const made = await attempt(api.createBranch(proposal));
+    this.mayBeMadeHere ||= !(made instanceof KedgeError) || made instanceof LostAnswer;
+    if (made instanceof KedgeError) throw made;
+    if (made === 'empty') await api.commit(proposal, proposal.base.version);
   }
 
   private async inspect(): Promise<BranchState> {

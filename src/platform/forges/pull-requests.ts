@@ -87,7 +87,7 @@ async function keepFirst(api: ForgeApi, proposal: Proposal, own: NumberedPullReq
 
 function describeRest(branch: string, isGone: boolean | KedgeError, mayBeOpened: boolean): string {
   if (mayBeOpened)
-    return `The branch ${branch} is left with its commit, and the pull request may have been opened. Asking again opens no second one.`;
+    return `The branch ${branch} is left with its commit, and the pull request may have been opened. Kedge will open no second one.`;
   if (isGone === true) return 'Nothing is left in the repository.';
-  return `The branch ${branch} ${isGone === false ? 'is' : 'may be'} left, without a pull request. Asking again goes on from there.`;
+  return `The branch ${branch} ${isGone === false ? 'is' : 'may be'} left, without a pull request. Kedge can go on from there.`;
 }

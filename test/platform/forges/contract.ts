@@ -8,7 +8,6 @@ export const FILE = 'shop/prod.yaml';
 export const BRANCH = 'kedge/run-1';
 const BEFORE = 'replicas: 1\n';
 const AFTER = 'replicas: 2\n';
-const STEPS = ['branch', 'commit', 'pull request'];
 
 /** No test waits for another process by the clock. */
 const open = (settings, env) => openForge(settings, env, { pauseMs: 1 });
@@ -51,12 +50,12 @@ function onceAt(wanted, fault) {
 
 async function expectOnePullRequest({ repository, proposal }) {
   expect(await repository.pullRequests()).toMatchObject([{ state: 'open', branch: BRANCH, base: 'main' }]);
-  expect((await repository.log(BRANCH)).slice(1)).toEqual(await repository.log().then(since(proposal.base.commit)));
+  const [, parent] = await repository.log(BRANCH);
+  const log = await repository.log();
+  expect(log.slice(0, log.indexOf(proposal.base.commit) + 1)).toContain(parent);
   expect(await repository.read(FILE, BRANCH)).toBe(AFTER);
   expect(await repository.read(FILE)).toBe(BEFORE);
 }
-
-const since = (commit) => (log) => log.slice(log.indexOf(commit));
 
 async function expectNothingMade({ repository }) {
   expect(await repository.branches()).toEqual(['main']);
@@ -64,7 +63,9 @@ async function expectNothingMade({ repository }) {
 }
 
 /** What every forge must do. `lab` gives the running one, and `many` is more pull requests than a page holds. */
-export function describeForgeContract(lab, { many }) {
+export function describeForgeContract(lab, { many, isGitLab = false }) {
+  // GitLab makes the branch with its commit.
+  const steps = [...(isGitLab ? [] : ['branch']), 'commit', 'pull request'];
   const stage = (files) => stageProposal(lab(), files);
 
   describe('reading', () => {
@@ -87,8 +88,13 @@ export function describeForgeContract(lab, { many }) {
       expect(await read(FILE, 'trunk')).toEqual(fails('not-found', 'has no branch trunk.'));
       for (const path of ['shop/dev.yaml', 'blog/prod.yaml', `${FILE}/below`])
         expect(await read(path)).toEqual(fails('not-found', `has no file ${path} on the branch main.`));
-      expect(await read('shop')).toEqual(fails('invalid-file', 'is a folder.'));
-      expect(await read('link.yaml')).toEqual(fails('invalid-file', 'is a symbolic link.'));
+      if (isGitLab) {
+        expect(await read('shop')).toEqual(fails('not-found', 'has no file shop'));
+        expect(await read('link.yaml')).toMatchObject({ value: { text: FILE } });
+      } else {
+        expect(await read('shop')).toEqual(fails('invalid-file', 'is a folder.'));
+        expect(await read('link.yaml')).toEqual(fails('invalid-file', 'is a symbolic link.'));
+      }
       expect(await read('latin1.yaml')).toEqual(fails('invalid-file', 'is not UTF-8 text.'));
       expect(await read('large.yaml')).toEqual(fails('limit', 'larger than the limit of 1 MiB.'));
     });
@@ -108,7 +114,7 @@ export function describeForgeContract(lab, { many }) {
   });
 
   describe('opening', () => {
-    it('makes one commit on the commit that was read, and leaves a protected base branch alone', async () => {
+    it('makes one commit on the file that was read, and leaves a protected base branch alone', async () => {
       const staged = await stage();
       const { repository, forge, proposal } = staged;
       await repository.commit({ 'README.md': 'Later' });
@@ -185,7 +191,7 @@ export function describeForgeContract(lab, { many }) {
       expect(await repository.log(BRANCH)).toHaveLength(2);
     });
 
-    it.each(STEPS)('gives way to a process that overtakes it at the %s', async (step) => {
+    it.each(steps)('gives way to a process that overtakes it at the %s', async (step) => {
       const staged = await stage();
       const overtake = async () => void (await staged.forge.openPullRequest(staged.proposal));
       const slow = await staged.through(onceAt(step, overtake));
@@ -199,7 +205,7 @@ export function describeForgeContract(lab, { many }) {
         await forge.openPullRequest(proposal);
         await repository.merge(1);
       };
-      const slow = await through(onceAt('branch', overtake));
+      const slow = await through(onceAt(steps[0], overtake));
       expect(await slow.openPullRequest(proposal)).toMatchObject({ state: 'merged', isNew: false });
       expect(await repository.branches()).toEqual(['main']);
     });
@@ -228,18 +234,18 @@ export function describeForgeContract(lab, { many }) {
   });
 
   describe('after a failure', () => {
-    it.each(STEPS)('finishes although the answer about the %s is lost', async (step) => {
+    it.each(steps)('finishes although the answer about the %s is lost', async (step) => {
       const staged = await stage();
       const forge = await staged.through(onceAt(step, () => 'lose-answer'));
       expect(await forge.openPullRequest(staged.proposal)).toMatchObject({ state: 'open', isNew: true });
       await expectOnePullRequest(staged);
     });
 
-    it.each([
-      ['branch', `The branch ${BRANCH} may be left, without a pull request.`],
-      ['commit', `The branch ${BRANCH} may be left, without a pull request.`],
-      ['pull request', 'the pull request may have been opened'],
-    ])('says what is left when the forge goes down after the %s, and goes on from there', async (last, words) => {
+    it.each(steps)('says what is left when the forge goes down after the %s, and goes on from there', async (last) => {
+      const words =
+        last === 'pull request'
+          ? 'the pull request may have been opened'
+          : `The branch ${BRANCH} may be left, without a pull request.`;
       const staged = await stage();
       const { repository, forge, proposal } = staged;
       let isDown = false;
@@ -255,7 +261,7 @@ export function describeForgeContract(lab, { many }) {
       await expectOnePullRequest(staged);
     });
 
-    it.each(STEPS)('leaves nothing when the forge fails at the %s', async (failing) => {
+    it.each(steps)('leaves nothing when the forge fails at the %s', async (failing) => {
       const staged = await stage();
       const forge = await staged.through(({ step }) => (step === failing ? 500 : undefined));
       expect(await failureOf(forge.openPullRequest(staged.proposal))).toEqual(
@@ -298,6 +304,13 @@ export function describeForgeContract(lab, { many }) {
       const forge = await through(onceAt('commit', () => repository.commit({ [FILE]: 'replicas: 9\n' }, BRANCH)));
       expect(await failureOf(forge.openPullRequest(proposal))).toEqual(fails('conflict', 'holds other changes'));
       expect(await repository.read(FILE, BRANCH)).toBe('replicas: 9\n');
+    });
+
+    it.runIf(isGitLab)('does not overwrite what reaches the base branch just before it commits', async () => {
+      const staged = await stage();
+      const forge = await staged.through(onceAt('commit', () => staged.repository.commit({ [FILE]: 'replicas: 9\n' })));
+      expect(await failureOf(forge.openPullRequest(staged.proposal))).toEqual(fails('rejected', 'file has changed'));
+      await expectNothingMade(staged);
     });
 
     it('does not delete its branch once someone has added to it', async () => {

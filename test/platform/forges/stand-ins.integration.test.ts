@@ -7,16 +7,15 @@ import { BRANCH, describeForgeContract, FILE, stageProposal } from './contract.j
 describe.each([
   ['GitHub', startGitHub, process.env.KEDGE_GITHUB_OPENAPI],
   ['GitLab', startGitLab, process.env.KEDGE_GITLAB_OPENAPI],
-])('%s', (_name, start, description) => {
+])('%s', (name, start, description) => {
   let standIn;
   beforeAll(async () => void (standIn = await start()));
   afterAll(() => standIn.stop());
 
-  describeForgeContract(() => standIn, { many: 300 });
+  describeForgeContract(() => standIn, { many: 300, isGitLab: name === 'GitLab' });
 
-  it('reads past a page of files, and of pull requests from forks', async () => {
-    const files = Array.from({ length: 250 }, (_, index) => [`shop/a${index}.yaml`, '']);
-    const { repository, forge, proposal } = await stageProposal(standIn, Object.fromEntries(files));
+  it('reads past a page of pull requests from forks', async () => {
+    const { repository, forge, proposal } = await stageProposal(standIn);
     const { url } = await forge.openPullRequest(proposal);
     for (let fork = 0; fork < 250; fork++) await repository.openPullRequest(BRANCH, { fromFork: true });
     expect(await forge.findPullRequest(BRANCH)).toEqual({ url, state: 'open' });
