@@ -63,12 +63,16 @@ function changeMap(held: Json, change: WantedValues, name: string): NewValues {
       hint: "Check `file` and `path` under `repositories` in Kedge's config.",
     });
   }
-  const { values, setElsewhere, notRemoved } = mergeChange(held, change, name);
+  const { values, setElsewhere, notRemoved, copied, combined } = mergeChange(held, change, name);
   const warnings = [
     setElsewhere.length > 0 &&
       `The release got ${listOf(setElsewhere)} from somewhere else, such as another file or --set. That may override this file, so change it there too.`,
+    copied.length > 0 &&
+      `Helm does not merge lists, so this copies all of ${listOf(copied)}. Check that every item belongs in this file.`,
     notRemoved.length > 0 &&
       `The fix removes ${listOf(notRemoved)}, which this file does not hold. If another file or --set gives it, remove it there.`,
+    combined.length > 0 &&
+      `This file differs from what was deployed in other parts of ${listOf(combined)}. Those stay: check that they go with the fix.`,
   ];
   return { value: values, warnings: warnings.filter((warning) => warning !== false) };
 }

@@ -45,8 +45,10 @@ export function locateValues(documents: Json[], { name, path = [], release }: Va
 }
 
 function wholeFile(documents: Json[], name: string): ValuesPlace {
-  const [kind] = documents.flatMap((document) => (textAt(document, 'apiVersion') && textAt(document, 'kind')) ?? []);
-  if (kind && Object.hasOwn(USUAL_PATHS, kind))
+  const kind = documents
+    .map((document) => textAt(document, 'apiVersion') && textAt(document, 'kind'))
+    .find((each) => each && Object.hasOwn(USUAL_PATHS, each));
+  if (kind)
     throw refusal(
       `${name} holds a Kubernetes object of kind ${kind}, and not just values.`,
       `Under \`repositories\` in Kedge's config, say where the values stand in it, such as path: ${USUAL_PATHS[kind]}`,

@@ -1,6 +1,7 @@
 import { KedgeError } from '../../base/errors.js';
 import { formatPath } from '../manifest/field-path.js';
 import { child, isBlank, isObject, type JsonObject, keysOfEither, same, type Value } from '../manifest/json.js';
+import { mergeItems } from './merge-items.js';
 import { disguiseOf, encryptedRefusal, templateRefusal } from './unfit-files.js';
 
 /** A release's supplied values as its source last deployed them, and the same with a fix. Neither is masked. */
@@ -14,11 +15,15 @@ export interface MergedValues {
   /** The paths at which the release was given a value that the file does not hold: those to set, and those to remove. */
   setElsewhere: string[];
   notRemoved: string[];
+  /** The lists among those to set. Each is written whole, with the items that the release got elsewhere. */
+  copied: string[];
+  /** The lists and texts in which the file has changes of its own, beside the fix. */
+  combined: string[];
 }
 
 /** The file's values with just the fix made in them. Whatever else differs from the release stays as the file has it. */
 export function mergeChange(inFile: JsonObject, { supplied, wanted }: WantedValues, name: string): MergedValues {
-  const [setElsewhere, notRemoved]: [string[], string[]] = [[], []];
+  const notes: Omit<MergedValues, 'values'> = { setElsewhere: [], notRemoved: [], copied: [], combined: [] };
   const merge = (held: Value, before: Value, after: Value, path: string[]): Value => {
     if (same(before, after) || (held !== undefined && same(held, after))) return held;
     if (isOpen(held) && isOpen(before) && (isObject(after) || (after === undefined && !isBlank(before)))) {
@@ -32,12 +37,18 @@ export function mergeChange(inFile: JsonObject, { supplied, wanted }: WantedValu
       if (isBlank(held) && isObject(before)) return held;
       return after === undefined ? undefined : merged;
     }
-    if (held === undefined && before !== undefined)
-      (after === undefined ? notRemoved : setElsewhere).push(formatPath(path));
-    else if (!same(held ?? null, before ?? null)) throw explainDifference(held, before, name, formatPath(path));
+    if (held === undefined && before !== undefined) {
+      notes[after === undefined ? 'notRemoved' : 'setElsewhere'].push(formatPath(path));
+      if (Array.isArray(after) && !isBlank(before)) notes.copied.push(formatPath(path));
+    } else if (!same(held ?? null, before ?? null)) {
+      const both = mergeItems(held, before, after);
+      if (both === undefined) throw explainDifference(held, before, name, formatPath(path));
+      if (!same(both, held) && !same(both, after)) notes.combined.push(formatPath(path));
+      return both;
+    }
     return after;
   };
-  return { values: merge(inFile, supplied, wanted, []) as JsonObject, setElsewhere, notRemoved };
+  return { values: merge(inFile, supplied, wanted, []) as JsonObject, ...notes };
 }
 
 function isOpen(value: Value): boolean {

@@ -32,10 +32,11 @@ function listEdits(before: Json[], after: Json[], path: Steps): ValueEdit[] {
   return edits;
 }
 
-function isNamed(item: Value): boolean {
+export function isNamed(item: Value): boolean {
   return typeof child(item, 'name') === 'string';
 }
 
-function identify(item: Json): string {
+/** What makes an item the same one in two lists. */
+export function identify(item: Json): string {
   return canonicalJson(isNamed(item) ? { name: child(item, 'name') } : item);
 }

@@ -164,9 +164,51 @@ describe('changes only the lines that must change', () => {
     expect(text).toBe('z: 1\na:\n  - x\n  - w\n');
     expect(warnings).toEqual([
       expect.stringContaining('got a from somewhere else'),
+      expect.stringContaining('copies all of a.'),
       expect.stringContaining('removes b.c,'),
     ]);
   });
+});
+
+describe('in a list or a text that the file has changed too', () => {
+  const env = (text) => text.split(' ').map((pair) => ({ name: pair[0], value: pair.slice(1) }));
+  const words = (text) => text.split(' ');
+  const lines = (text) => `${text.replaceAll(' ', '\n')}\n`;
+  const given = (as, held, before, after) =>
+    [toYaml({ a: as(held) }), { a: as(after) }, { supplied: before ? { a: as(before) } : {} }] as const;
+
+  it.each([
+    ['both add an item', env, 'A1 B1', 'A1', 'A1 C1', 'A1 B1 C1'],
+    ['both start the list', env, 'B1', undefined, 'C1', 'B1 C1'],
+    ['the file has an earlier fix', env, 'A1 B1', 'A1', 'A1 B1 C1', 'A1 B1 C1'],
+    ['the file has the fix and more', env, 'A1 C1 B1', 'A1', 'A1 C1', 'A1 C1 B1'],
+    ['the file has more and the fix', env, 'A1 B1 C1', 'A1', 'A1 C1', 'A1 B1 C1'],
+    ['the file has the fix in another order', env, 'A1 C1 B1', 'A1', 'A1 B1 C1', 'A1 C1 B1'],
+    ['each changes an item', env, 'A2 B1', 'A1 B1', 'A1 B2', 'A2 B2'],
+    ['the fix removes an item', env, 'A1 B1 C1', 'A1 B1', 'A1', 'A1 C1'],
+    ['the file removes an item', env, 'A1', 'A1 B1', 'A1 B1 C1', 'A1 C1'],
+    ['the fix replaces an item without a name', words, 'w p q', 'p', 'r', 'w r q'],
+    ['each changes a line', lines, 'w p q r', 'p q r', 'p q s', 'w p q s'],
+  ])('keeps both where %s', (_name, as, held, before, after, merged) =>
+    expect(read(edit(...given(as, held, before, after)).text)).toEqual({ a: as(merged) }),
+  );
+
+  it('warns of it', () =>
+    expect(edit(...given(env, 'A1 B1', 'A1', 'A2')).warnings).toEqual([expect.stringContaining('other parts of a')]));
+
+  it.each([
+    ['both change an item', env, 'A2 B1', 'A1', 'A3'],
+    ['both add one name', env, 'A1 B1', 'A1', 'A1 B2'],
+    ['the file removes what the fix changes', env, 'A1', 'A1 B1', 'A1 B2'],
+    ['the file changes what the fix removes', env, 'A1 B2', 'A1 B1', 'A1'],
+    ['the file has another list altogether', env, 'B1', 'A1', 'A1 C1'],
+    ['the fix may have removed a default', env, 'A1 B1', undefined, 'B1'],
+    ['both replace an item without a name', words, 'p r', 'p q', 'p s'],
+    ['both add arguments that share a word', words, 'p --set q', 'p', 'p --set r'],
+    ['both add a line at one place', lines, 'p q', 'p', 'p r'],
+  ])('refuses where %s', (_name, as, held, before, after) =>
+    expect(refusalOf(...given(as, held, before, after))).toMatch(/moved on/),
+  );
 });
 
 describe('with a path', () => {
@@ -226,6 +268,11 @@ describe('refuses', () => {
     ['a:\n', /has moved on/],
     ['a: &x 1\nb: *x\n', /would also change b in values.yaml, through a YAML anchor/],
   ])('%j', (text, message) => expect(refusalOf(text, { a: 2 }, { supplied: { a: 1 } })).toMatch(message));
+
+  it('a HelmRelease without a path, wherever it stands in the file', () =>
+    expect(refusalOf('apiVersion: v1\nkind: Namespace\n---\napiVersion: v2\nkind: HelmRelease\n', { a: 2 })).toMatch(
+      /such as path: spec.values/,
+    ));
 
   it('a template by its name', () =>
     expect(refusalOf('a: 1\n', { a: 2 }, { name: 'v.yaml.gotmpl' })).toMatch(/a template/));
