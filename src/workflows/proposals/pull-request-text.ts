@@ -19,7 +19,7 @@ const LINE_CHARACTERS = 600;
 
 /** A title has no code spans, so it keeps only the characters of a name. */
 export function pullRequestTitle({ id, target }: Run): string {
-  return `Make Kedge run ${id} last on ${addressOf(target)}`.replace(/[^\w ./-]/g, '-').slice(0, 200);
+  return `Keep the fix of Kedge run ${id} on ${addressOf(target)}`.replace(/[^\w ./-]/g, '-').slice(0, 200);
 }
 
 /** Markdown. No text from a person or a cluster begins a line, where GitLab would read a quick action. */
@@ -42,7 +42,7 @@ export function pullRequestBody(
     ...fact('Reason', run.reason),
     ...fact('Run', `${run.id}, ended ${formatTime(run.finishedAt)}`),
     ...fact(isAutomatic(run.requester) ? 'Prepared for' : 'Asked by', describePerson(run.requester)),
-    ...fact('Approved by', listOf(approvers, approvers.length) || 'nobody else'),
+    ...fact('Approved by', listOf(approvers, approvers.length) || 'nobody'),
     ...fact('Break-glass', run.breakGlass),
     ...fact('Pull request asked for by', describePerson(proposer)),
     ...section('What the run changed', firstLines(changes, MOST_CHANGES)),

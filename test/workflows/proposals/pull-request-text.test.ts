@@ -42,5 +42,5 @@ it('leaves out free text that a terminal could see', () => {
 
 it("keeps only a name's characters in the title", () =>
   expect(pullRequestTitle(finishedRun({ target: { cluster: 'me@prod', namespace: 'a', name: '#1' } }))).toBe(
-    'Make Kedge run r7k2mq9xd4 last on me-prod/a/-1',
+    'Keep the fix of Kedge run r7k2mq9xd4 on me-prod/a/-1',
   ));
