@@ -16,6 +16,7 @@ const CHART_WORDS: [RegExp, string][] = [
   [/spec\.template\./, 'pod'],
   [/PersistentVolumeClaim|volumeClaimTemplates/i, 'persistence persistent volume pvc'],
   [/requests\.storage/, 'size'],
+  [/\.image\b/, 'tag'],
   [/^(Cluster)?Role/, 'rbac'],
   [/^HorizontalPodAutoscaler/, 'autoscaling hpa'],
   [/^VerticalPodAutoscaler/, 'vpa'],

@@ -3,7 +3,6 @@ import { sha256 } from '../../../base/hash.js';
 import { truncate } from '../../../base/words.js';
 import { findContested, ownersBesidesHelm } from '../../../model/field-ownership/contested-fields.js';
 import type { Conclusion } from '../../../model/finding/finding.js';
-import type { SourceChange } from '../../../model/finding/source-change.js';
 import { covers } from '../../../model/manifest/fields.js';
 import { dig, same } from '../../../model/manifest/json.js';
 import { isKind } from '../../../model/manifest/object-ref.js';
@@ -18,35 +17,25 @@ import type { Drift } from '../../drift/judge.js';
 import { podCounts } from '../../health/status.js';
 import { stemsFromAttempt } from '../failures/attempt.js';
 import { driftBesidesRestored } from '../history/dropped-fields.js';
+import { type KeepingDrift, traceDrift } from '../history/keeping-drift.js';
 import { type DriftFacts, perAnyRelease } from '../observation/diagnosis.js';
 import { mergeDrift } from '../observation/merge-drift.js';
 import { type AnyObservation, hasRecords, type Observation } from '../observation/observation.js';
 import { isLeftByUninstall } from './left-by-uninstall.js';
 import { isInTakenObject } from './not-adoptable.js';
-import { fieldsOfDrift } from '../../repairs/outstanding-repairs.js';
-import { sourceChangeFor } from '../../repairs/source-change.js';
 import { isFailedConflict } from './ownership-conflict.js';
 
 const STATE_SHOWN = 160;
-/** More edits than this are no hotfix that someone would commit by hand. */
-const MOST_TRACED = 20;
 
 export const liveDrift = perAnyRelease({
   codes: { 'live-drift': 'A live object differs from the deployed revision or the last sync, or is missing.' },
-  diagnose(seen) {
-    const drifts = hasRecords(seen)
-      ? unexplainedDrift(seen)
-      : seen.drift.filter(({ change }) => change !== 'out-of-sync');
+  observe: (seen, { scope }) => traceDrift(driftToReport(seen), seen, scope),
+  diagnose(seen, keeping?: KeepingDrift) {
+    const drifts = driftToReport(seen);
     if (drifts.length === 0) return [];
     const whole = wholeReleaseOf(seen);
     const compared = `Compared with ${seen.baseline ? `revision ${seen.baseline.number}` : 'what Argo CD last synced'}.`;
     const conflicts = new Map<LiveObject, boolean>();
-    const keeping = (some: readonly Drift[]): SourceChange | undefined =>
-      drifts.length > MOST_TRACED ? undefined : sourceChangeFor({ fields: fieldsOfDrift(some) }, seen);
-    const keepingAll = {
-      change: drifts.length > 1 ? keeping(drifts) : undefined,
-      fields: fieldsOfDrift(drifts).length,
-    };
     return drifts.map((drift): Conclusion & { drift: DriftFacts } => {
       const entry = toDriftEntry(drift, seen);
       const subject = nameDrift(entry);
@@ -54,6 +43,7 @@ export const liveDrift = perAnyRelease({
       const impact = impactOnPods(entry, drift.object);
       const advice = adviseOnKeeping(entry, seen.deployer);
       const isWholeConflict = remember(conflicts, drift.object, () => coversContested(drifts, drift.object, seen));
+      const keepingAll = keeping?.each.has(drift) ? { change: keeping.all, edits: keeping.each.size } : undefined;
       return {
         code: 'live-drift',
         severity: entry.change === 'missing' || impact?.outage ? 'critical' : 'warning',
@@ -65,7 +55,7 @@ export const liveDrift = perAnyRelease({
         evidence: [compared, field.outlook.one],
         remedies,
         advice,
-        sourceChange: keeping([drift]),
+        sourceChange: keeping?.each.get(drift),
         drift: { field, keepingAll, whole, compared, advice, isWholeConflict },
       };
     });
@@ -88,6 +78,10 @@ function coversContested(drifts: readonly Drift[], object: LiveObject, { release
     .every(({ path }) =>
       drifts.some((drift) => drift.object === object && drift.path && covers(drift.path, path, live)),
     );
+}
+
+function driftToReport(seen: AnyObservation): Drift[] {
+  return hasRecords(seen) ? unexplainedDrift(seen) : seen.drift.filter(({ change }) => change !== 'out-of-sync');
 }
 
 /** Without what a finding about the release's records tells. */

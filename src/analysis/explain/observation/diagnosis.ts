@@ -20,8 +20,8 @@ import type { Observer } from './observer.js';
 export interface DriftFacts {
   field: Omit<DriftedField, 'remedies'>;
   whole: WholeRelease;
-  /** What would keep all the release's edits, and how many those are. One list in the values can serve several. */
-  keepingAll: { change: SourceChange | undefined; fields: number };
+  /** If the edit could be meant to stay: what would keep all such edits of the release, and how many those are. */
+  keepingAll: { change: SourceChange | undefined; edits: number } | undefined;
   /** What the release was compared with, as a sentence. */
   compared: string;
   advice: string | undefined;

@@ -47,6 +47,7 @@ function describeGroup(members: readonly Member[], endsConflict: boolean): Item 
   const { about, drift } = members[0]!;
   const fields = members.map(({ drift: { field }, remedies = [] }) => ({ ...field, remedies }));
   const { summary, writers, sections, remedies, exceptions } = groupDrift(fields, drift.whole);
+  const keepable = members.flatMap((each) => each.drift.keepingAll ?? []);
   const advice = [
     ...exceptions,
     ...(endsConflict ? ['Reverting or keeping a field gives it back to Helm, which ends the conflict over it.'] : []),
@@ -71,9 +72,6 @@ function describeGroup(members: readonly Member[], endsConflict: boolean): Item 
     ],
     remedies,
     advice: advice.join(' '),
-    sourceChange:
-      members.filter(({ sourceChange }) => sourceChange).length === drift.keepingAll.fields
-        ? drift.keepingAll.change
-        : undefined,
+    sourceChange: keepable.length === keepable[0]?.edits ? keepable[0].change : undefined,
   };
 }

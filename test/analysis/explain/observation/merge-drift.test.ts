@@ -1,4 +1,4 @@
-import { expect, it } from 'vitest';
+import { describe, expect, it } from 'vitest';
 import { buildObservation } from '../../../../lab/builders/observation.js';
 import { driftView, toDriftResult } from '../../../../src/analysis/drift/drift-view.js';
 import { liveDrift } from '../../../../src/analysis/explain/diagnoses/live-drift.js';
@@ -39,7 +39,8 @@ const other = (relations) => ({
 
 async function explain(spec, ...others) {
   const about = await buildObservation(spec);
-  const conclusions = [...others, ...ownershipConflict.diagnose(about), ...liveDrift.diagnose(about)];
+  const keeping = await liveDrift.observe(about, { scope: { recordedReleases: spec.releases ?? 1 } });
+  const conclusions = [...others, ...ownershipConflict.diagnose(about), ...liveDrift.diagnose(about, keeping)];
   return liveDrift.merge(consolidate(conclusions.map((each) => maskConclusion({ ...each, about }))));
 }
 
@@ -135,4 +136,25 @@ it('has drift offer no "all" while a later revision may have written some of it'
   const seen = await buildObservation(failedUpgrade(errors.timeout, { from: objects, edits }));
   const labels = driftView([toDriftResult(seen)]).flatMap(({ offers = [] }) => offers.map(({ label }) => label));
   expect(labels).toEqual(['Explain', 'Choose what to revert']);
+});
+
+describe('the values that keep a hotfix', () => {
+  const values = { mode: 'cautious', colour: 'ultramarine' };
+  const spec = {
+    revisions: [{ objects: [configMap(values)], values }],
+    edits: Object.keys(values).map((key) => ({
+      object: 'ConfigMap/settings',
+      field: `data.${key}`,
+      value: `new-${key}`,
+    })),
+  };
+
+  it('are those of all its fields', async () =>
+    expect(groupOf(await explain(spec)).sourceChange.values).toEqual({ mode: 'new-mode', colour: 'new-colour' }));
+
+  it('are not traced across a fleet, and the finding says so', async () =>
+    expect(groupOf(await explain({ ...spec, releases: 50 })).sourceChange).toMatchObject({
+      values: null,
+      notes: [expect.stringContaining('Explain this release alone')],
+    }));
 });
