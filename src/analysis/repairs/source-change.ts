@@ -44,6 +44,9 @@ export function showValuesChange(change: ValuesChange, seen: ReleaseHistory): So
       ([basis, inputs]) =>
         `${listOf(inputs.map(({ path }) => formatPath(path)))} ${inputs.length > 1 ? 'are' : 'is'} likely right, but not proven: ${basis}.`,
     ),
+    ...(change.otherRuns
+      ? [`A list here also holds what ${change.otherRuns} added, since Helm replaces a list whole.`]
+      : []),
     ...(alsoSet.length > 0 ? [`These values also change ${listRepaired(alsoSet, seen)}.`] : []),
     ...(values ? notes : []),
   ].map((text) => masker.sentence(text));
@@ -83,7 +86,11 @@ export function secretInputs({ source, values, fields }: ValuesChange, masker: M
     .filter((path) => {
       const value = getField(values, path);
       if (isBlank(value) || typeof value === 'boolean') return false;
-      const isRendered = rendered.some((text) => text.includes(String(value).trim()));
+      const own = String(value).trim();
+      // A digit or two turn up in any password.
+      const isRendered = rendered.some(
+        (text) => (own.length < 4 ? text.split(/\W/) : text).includes(own) || text === own,
+      );
       return isRendered || masker.withoutSecrets('', path, value, values) === MASK;
     });
 }

@@ -1,9 +1,9 @@
-import { groupBy } from '../../base/collections.js';
+import { groupBy, unique } from '../../base/collections.js';
 import { listOf } from '../../base/words.js';
 import type { ManifestObject } from '../../model/manifest/documents.js';
 import { diffFields } from '../../model/manifest/field-diff.js';
 import { type FieldEdit, getField, setField } from '../../model/manifest/fields.js';
-import { dig, isObject, type JsonObject } from '../../model/manifest/json.js';
+import { dig, isObject, type JsonObject, same } from '../../model/manifest/json.js';
 import { identityOf, isKind, objectIn, type ObjectRef } from '../../model/manifest/object-ref.js';
 import type { ParsedRevision } from '../../sources/helm/revision.js';
 import { applicationOf } from '../../sources/releases/reconcilers.js';
@@ -23,6 +23,8 @@ export interface ValuesChange extends FoundValues {
   fields: readonly RepairedField[];
   /** Of the chart that these values are for. A rollback may go back to another. */
   base: Rendering;
+  /** Names the other runs whose items a list has. */
+  otherRuns?: string;
   /** For a rollback, if the chart must go back too: a clause that says how it differs. */
   chart?: string;
 }
@@ -37,7 +39,7 @@ export function findValuesChange(
   if (!source) return undefined;
   if (returnsTo) return { source, fields, base: renderingOf(returnsTo), ...goingBack(source, returnsTo) };
   const found = traceFields(fields, source, seen);
-  return { source, fields, base: source, ...found, values: withSharedLists(found.values, fields, source, seen) };
+  return { source, fields, base: source, ...found, ...withSharedLists(found.values, fields, source, seen) };
 }
 
 function traceFields(
@@ -55,23 +57,29 @@ function traceFields(
 
 /** Helm replaces a list whole, so one that lacked the items of the release's other fixes would undo those. */
 function withSharedLists(
-  values: JsonObject,
+  own: JsonObject,
   fields: readonly RepairedField[],
   source: Rendering,
   seen: ReleaseHistory,
-): JsonObject {
-  const lists = diffFields(source.values, values)
+): Pick<ValuesChange, 'values' | 'otherRuns'> {
+  const lists = diffFields(source.values, own)
     .flatMap(({ path }) => path.map((_, depth) => path.slice(0, depth + 1)))
-    .filter((path) => path.every((segment) => typeof segment === 'string') && Array.isArray(getField(values, path)));
-  const others = (lists.length > 0 ? outstandingRepairs(seen) : [])
-    .flatMap((repair) => (repair.returnsTo ? [] : repair.fields))
-    .filter((other) => !fields.some((field) => overlap(field, other, seen.release.namespace)));
-  if (others.length === 0) return values;
-  const all = traceFields([...others, ...fields], source, seen).values;
-  return lists.reduce(
-    (merged, path) => setField(merged, { path, value: getField(all, path) ?? getField(values, path) }),
-    values,
+    .filter((path) => path.every((segment) => typeof segment === 'string') && Array.isArray(getField(own, path)));
+  const repairs = (lists.length > 0 ? outstandingRepairs(seen) : []).filter(({ returnsTo }) => !returnsTo);
+  const ownFor = (other: RepairedField): RepairedField[] =>
+    fields.filter((field) => overlap(field, other, seen.release.namespace));
+  const others = repairs.filter((repair) => repair.fields.some((field) => ownFor(field).length === 0));
+  if (others.length === 0) return { values: own };
+  // In the order of the runs, since a variable can refer to an earlier one.
+  const earlier = repairs
+    .flatMap((repair) => repair.fields)
+    .flatMap((field) => (ownFor(field).length > 0 ? ownFor(field) : field));
+  const all = traceFields(unique([...earlier, ...fields]), source, seen).values;
+  const values = lists.reduce(
+    (merged, path) => setField(merged, { path, value: getField(all, path) ?? getField(own, path) }),
+    own,
   );
+  return same(values, own) ? { values } : { values, otherRuns: others.map(({ run }) => `run ${run.id}`).join(' or ') };
 }
 
 function sourceOf({ release, objects, history }: ReleaseHistory, from: number | undefined): Rendering | undefined {

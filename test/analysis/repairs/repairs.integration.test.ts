@@ -159,6 +159,9 @@ describe.concurrent('a run', () => {
     const { lasting } = await app.run('keep-live');
     expect(lasting.values.extraEnv.map(({ name }) => name)).toEqual(['A', 'B']);
     expect(findings(await app.preflight(lasting.values))).toEqual([]);
+    const [first, second] = (await app.explain()).json.findings;
+    expect([first.lasting, second.lasting]).toEqual([lasting, lasting]);
+    expect(first.sourceChange.notes).toEqual([expect.stringContaining(second.subject)]);
   });
 
   it('is still followed once Helm has pruned its revision', async () => {
