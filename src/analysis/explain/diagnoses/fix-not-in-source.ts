@@ -31,7 +31,7 @@ export function concludeOutstanding(repair: Repair, seen: AnyObservation): Concl
     subject: `run ${run.id}`,
     state: fields.map((field) => nameRepaired(field, seen)).join('\n'),
     summary: summarise(repair, seen),
-    cause: `${describeRepairRun(repair)} No deploy has shown since that the source has that change.`,
+    cause: `${describeRepairRun(repair)} No deploy since then has rendered that change.`,
     evidence: describeRepairedFields(repair, seen, 'the last deploy'),
     advice: `Commit the fix before the next deploy, unless that is done. This finding ends once a deploy has it.${offerPullRequest(repair, seen, sourceChange)}`,
     sourceChange,
