@@ -13,6 +13,11 @@ export function unique<Item>(items: Iterable<Item>): Item[] {
   return [...new Set(items)];
 }
 
+/** One item for each key: the last that has it, in the place of the first. */
+export function uniqueBy<Item>(items: readonly Item[], keyOf: (item: Item) => string): Item[] {
+  return [...new Map(items.map((item) => [keyOf(item), item])).values()];
+}
+
 /** A `Map` or a `WeakMap`. */
 interface Cache<Key, Value> {
   has(key: Key): boolean;

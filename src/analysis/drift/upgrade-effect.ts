@@ -1,6 +1,6 @@
 import { listOf } from '../../base/words.js';
 import { type FieldOwner, managersAt } from '../../model/field-ownership/managed-fields.js';
-import { formatPath, lastKey, type Path } from '../../model/manifest/field-path.js';
+import { formatPath, lastKey, type Path, prefixesOf } from '../../model/manifest/field-path.js';
 import { getField } from '../../model/manifest/fields.js';
 import { child, textAt } from '../../model/manifest/json.js';
 import { withOwnershipMarks } from '../../model/release/marks.js';
@@ -76,12 +76,10 @@ function firstPiece(
   { object, recorded, difference: { path } }: Evidence,
   isPiece: (shape: Shape, value: unknown) => boolean,
 ): Path | undefined {
-  return path
-    .map((_, depth) => path.slice(0, depth + 1))
-    .find((outer) => {
-      const value = getField(recorded, outer);
-      return value !== undefined && isPiece(object.shape.at(outer), value);
-    });
+  return prefixesOf(path).find((outer) => {
+    const value = getField(recorded, outer);
+    return value !== undefined && isPiece(object.shape.at(outer), value);
+  });
 }
 
 /** To a merge, an item with another key is another item: the recorded one comes back beside it. */

@@ -2,6 +2,7 @@ import { groupBy, unique } from '../../base/collections.js';
 import { listOf } from '../../base/words.js';
 import type { ManifestObject } from '../../model/manifest/documents.js';
 import { diffFields } from '../../model/manifest/field-diff.js';
+import { prefixesOf } from '../../model/manifest/field-path.js';
 import { type FieldEdit, getField, setField } from '../../model/manifest/fields.js';
 import { dig, isObject, type JsonObject, same } from '../../model/manifest/json.js';
 import { identityOf, isKind, objectIn, type ObjectRef } from '../../model/manifest/object-ref.js';
@@ -63,7 +64,7 @@ function withSharedLists(
   seen: ReleaseHistory,
 ): Pick<ValuesChange, 'values' | 'otherRuns'> {
   const lists = diffFields(source.values, own)
-    .flatMap(({ path }) => path.map((_, depth) => path.slice(0, depth + 1)))
+    .flatMap(({ path }) => prefixesOf(path))
     .filter((path) => path.every((segment) => typeof segment === 'string') && Array.isArray(getField(own, path)));
   const repairs = (lists.length > 0 ? outstandingRepairs(seen) : []).filter(({ returnsTo }) => !returnsTo);
   const ownFor = (other: RepairedField): RepairedField[] =>

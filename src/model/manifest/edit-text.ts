@@ -1,5 +1,5 @@
 import { isCollection } from 'yaml';
-import { KedgeError, refusal } from '../../base/errors.js';
+import { attemptSync, refusal } from '../../base/errors.js';
 import type { ManifestObject } from './documents.js';
 import type { Path } from './field-path.js';
 import { type FieldEdit, getField, locate, setField } from './fields.js';
@@ -53,12 +53,7 @@ export function editManifest(
 }
 
 function read(text: string): Json | undefined {
-  try {
-    return parseYaml(text.endsWith('\n') ? text : `${text}\n`, { name: 'manifest' })[0];
-  } catch (error) {
-    if (error instanceof KedgeError) return undefined;
-    throw error;
-  }
+  return attemptSync(() => parseYaml(text.endsWith('\n') ? text : `${text}\n`, { name: 'manifest' })[0]);
 }
 
 function editLines(

@@ -1,4 +1,4 @@
-import { KedgeError } from '../../base/errors.js';
+import { attemptSync } from '../../base/errors.js';
 import { isObject, type JsonObject } from './json.js';
 import { parseYaml } from './yaml.js';
 
@@ -28,11 +28,8 @@ export function parseSharingSpec(document: string, known: readonly JsonObject[])
 
 /** A half that needs the other, for an anchor or to close a quote, fails by itself. */
 function parseMap(text: string): JsonObject | undefined {
-  try {
+  return attemptSync(() => {
     const [map, ...others] = parseYaml(text, { name: '' });
     return isObject(map) && others.length === 0 ? map : undefined;
-  } catch (error) {
-    if (error instanceof KedgeError) return undefined;
-    throw error;
-  }
+  });
 }

@@ -1,3 +1,4 @@
+import { uniqueBy } from '../../base/collections.js';
 import {
   isApplied,
   isFinished,
@@ -113,5 +114,5 @@ export function undoIdsOf(run: Run): string[] {
 /** All who approved any of it. */
 export function allApprovers({ stages = [], approvers }: Run): Person[] {
   const all = [...stages.flatMap(({ done }) => done?.approvers ?? []), ...approvers];
-  return [...new Map(all.map((person) => [person.id, person])).values()];
+  return uniqueBy(all, ({ id }) => id);
 }

@@ -1,5 +1,5 @@
 import { isCollection, isMap, isNode, isScalar, isSeq, type Node, parseAllDocuments } from 'yaml';
-import { KedgeError } from '../../base/errors.js';
+import { attemptSync } from '../../base/errors.js';
 import type { Json } from '../manifest/json.js';
 import { parseYaml } from '../manifest/yaml.js';
 import { type Entry, entriesOf } from '../manifest/yaml-entries.js';
@@ -15,12 +15,7 @@ export function readDocuments(text: string, name: string): Json[] {
 
 /** Undefined if an edit has broken it. */
 export function tryReadDocuments(text: string): Json[] | undefined {
-  try {
-    return readDocuments(text, 'edited');
-  } catch (error) {
-    if (error instanceof KedgeError) return undefined;
-    throw error;
-  }
+  return attemptSync(() => readDocuments(text, 'edited'));
 }
 
 /** Where each document stands in the text, empty ones too. */

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { unique } from '../../base/collections.js';
+import { unique, uniqueBy } from '../../base/collections.js';
 import { hasCode, type KedgeError, refusal } from '../../base/errors.js';
 import { listOf } from '../../base/words.js';
 import {
@@ -48,7 +48,7 @@ export const reclaimFields = defineAction({
     const others = ownersBesidesHelm(live, release.newest.modifiedAt);
     // A named field may be one that only the next chart sets.
     const found = (field ? [live] : charts).flatMap((body) => findContested(body, live, shape, others));
-    const contested = [...new Map(found.map((each) => [formatPath(each.path), each])).values()];
+    const contested = uniqueBy(found, ({ path }) => formatPath(path));
     const wanted = contested.filter(({ path, isRoutine }) =>
       field ? covers(field, path, live) || covers(path, field, live) : !isRoutine,
     );

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { uniqueBy } from '../../base/collections.js';
 import { refusal } from '../../base/errors.js';
 import { dig, listAt } from '../../model/manifest/json.js';
 import { identityOf, isKind, type ObjectRef } from '../../model/manifest/object-ref.js';
@@ -41,7 +42,7 @@ export const waitForPods = defineAction({
         `${planner.name(unsuitable)} has no pods to wait for.`,
         'Name a Deployment, a StatefulSet, a DaemonSet, a Job or a Pod.',
       );
-    planner.waitForPods([...new Map(workloads.map((ref) => [identityOf(ref), ref])).values()], {
+    planner.waitForPods(uniqueBy(workloads, identityOf), {
       timeoutMs: timeout,
       ifNotReady,
     });

@@ -1,4 +1,5 @@
 import { isWorkload } from '../../analysis/health/workload.js';
+import { uniqueBy } from '../../base/collections.js';
 import { formatPath, type Path } from '../../model/manifest/field-path.js';
 import { same } from '../../model/manifest/json.js';
 import { identityOf, type ObjectRef } from '../../model/manifest/object-ref.js';
@@ -27,7 +28,7 @@ export function workloadsChangedBy(writes: readonly Write[]): ObjectRef[] {
     const matters = write.verb !== 'update' || changedPaths(write).some((path) => DECIDES_PODS.test(formatPath(path)));
     return matters ? [write.ref] : [];
   });
-  return [...new Map(refs.map((ref) => [identityOf(ref), ref])).values()];
+  return uniqueBy(refs, identityOf);
 }
 
 /** Also true where they delete one of its pods, whose names begin with its own. */

@@ -3,6 +3,7 @@ import { onlyReads } from '../../analysis/health/makers.js';
 import { readHealth } from '../../analysis/health/read-health.js';
 import { SnapshotReader } from '../../analysis/health/read-snapshot.js';
 import { createdAt, hasPodEnded, isPodReady, isWorkload, objectName } from '../../analysis/health/workload.js';
+import { uniqueBy } from '../../base/collections.js';
 import { listOf } from '../../base/words.js';
 import type { JsonObject } from '../../model/manifest/json.js';
 import { groupOf, identityOf, type ObjectRef } from '../../model/manifest/object-ref.js';
@@ -35,7 +36,10 @@ export async function inspectedRefs(target: InspectedTarget, object: string | un
   if (object !== undefined || target.target.object) return [(await target.object(object)).ref];
   const home = target.target.name.namespace;
   const refs = (await target.recordedObjects()).map(({ ref }) => ({ ...ref, namespace: ref.namespace ?? home }));
-  return [...new Map(refs.filter(({ name }) => name !== '').map((ref) => [identityOf(ref), ref])).values()];
+  return uniqueBy(
+    refs.filter(({ name }) => name !== ''),
+    identityOf,
+  );
 }
 
 /** The worst first. */

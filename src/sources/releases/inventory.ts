@@ -1,4 +1,4 @@
-import { groupBy, unique } from '../../base/collections.js';
+import { groupBy, unique, uniqueBy } from '../../base/collections.js';
 import { attempt, KedgeError } from '../../base/errors.js';
 import { count, listOf } from '../../base/words.js';
 import type { JsonObject } from '../../model/manifest/json.js';
@@ -122,7 +122,7 @@ async function joinHelmReleases(
       claimants.has(release.label) ? underHelmRelease(release, claimants.get(release.label)!) : release,
     ),
     declared,
-    problems: [...new Map(problems.map((problem) => [problem.message, problem])).values()],
+    problems: uniqueBy(problems, ({ message }) => message),
     unlisted: further.some(({ code }) => code === 'forbidden') ? ['the Secrets where Flux keeps its records'] : [],
   };
 }

@@ -1,3 +1,4 @@
+import { uniqueBy } from '../../base/collections.js';
 import { formatPath, lastKey, type Path } from '../../model/manifest/field-path.js';
 import type { JsonObject } from '../../model/manifest/json.js';
 import { type Goal, goalsOf, precedentFor, type Solution } from './goals.js';
@@ -52,7 +53,7 @@ export function findValues(
   ];
   return {
     values: values(),
-    inputs: distinctBy(inputs, ({ path }) => formatPath(path)),
+    inputs: uniqueBy(inputs, ({ path }) => formatPath(path)),
     untraced: goals
       .filter((goal) => !met.has(goal))
       .map((goal) => ({
@@ -60,7 +61,7 @@ export function findValues(
         path: goal.path,
         isFixed: judged.includes(goal) && search!.isFixed(goal),
       })),
-    alsoSets: distinctBy(alsoSets, ({ ref, path }) => `${ref.kind}/${ref.name} ${formatPath(path)}`),
+    alsoSets: uniqueBy(alsoSets, ({ ref, path }) => `${ref.kind}/${ref.name} ${formatPath(path)}`),
   };
 }
 
@@ -96,8 +97,4 @@ function solveInSteps(
     solutions.push(step);
   }
   return solutions;
-}
-
-function distinctBy<Item>(items: readonly Item[], keyOf: (item: Item) => string): Item[] {
-  return [...new Map(items.map((item) => [keyOf(item), item])).values()];
 }

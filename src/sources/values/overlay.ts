@@ -1,10 +1,11 @@
 import { unique } from '../../base/collections.js';
 import { diffFields } from '../../model/manifest/field-diff.js';
-import { type Path, startsWith } from '../../model/manifest/field-path.js';
+import { type Path, prefixesOf, startsWith } from '../../model/manifest/field-path.js';
 import { getField, setField } from '../../model/manifest/fields.js';
 import { type JsonObject, same } from '../../model/manifest/json.js';
 import { Renderer } from './renderer.js';
 import type { Rendering } from './rendering.js';
+import { upToList } from './supplied.js';
 import { Budget } from './templates/budget.js';
 
 const RENDERING_STEPS = 1_000_000;
@@ -32,13 +33,12 @@ export function overlayOf(supplied: JsonObject, wanted: JsonObject, chart: Rende
 
   const overlay: Overlay = { values: {}, remove: [] };
   for (const changed of diffFields(supplied, wanted)) {
-    const item = changed.path.findIndex((segment) => typeof segment !== 'string');
-    const path = item < 0 ? changed.path : changed.path.slice(0, item);
+    const path = upToList(changed.path);
     const value = [wanted, defaults].map((root) => getField(root, path)).find((each) => each !== undefined);
     if (value !== undefined) overlay.values = setField(overlay.values, { path, value });
     else if (!overlay.remove.some((gone) => startsWith(path, gone))) {
-      const gone = path
-        .map((_, up) => path.slice(0, path.length - up))
+      const gone = prefixesOf(path)
+        .reverse()
         .filter((each) => getField(wanted, each) === undefined);
       const nulled = gone.find(nullRemoves);
       if (nulled) overlay.values = setField(overlay.values, { path: nulled, value: null });

@@ -1,6 +1,6 @@
 import type { ManifestObject } from '../../../model/manifest/documents.js';
 import { diffFields } from '../../../model/manifest/field-diff.js';
-import { lastKey, type Path } from '../../../model/manifest/field-path.js';
+import { lastKey, type Path, prefixesOf } from '../../../model/manifest/field-path.js';
 import { covers, getField } from '../../../model/manifest/fields.js';
 import { isBlank, type JsonObject, textAt, type Value } from '../../../model/manifest/json.js';
 import { identityOf, isKind } from '../../../model/manifest/object-ref.js';
@@ -74,7 +74,7 @@ export function pathsLost(earlier: JsonObject, later: readonly JsonObject[], oth
     const item = path.slice(0, path.slice(0, -1).findLastIndex((segment) => typeof segment !== 'string') + 1);
     if (getField(later[0], item) === undefined) continue;
     // A selector or security context that went whole is one loss, with one fix.
-    const prefixes = path.map((_, depth) => path.slice(0, depth + 1));
+    const prefixes = prefixesOf(path);
     const isWhole = (prefix: Path): boolean =>
       isGone(prefix) &&
       !LOOSE_MAPS.has(lastKey(prefix)) &&

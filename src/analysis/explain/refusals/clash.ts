@@ -1,4 +1,4 @@
-import { unique } from '../../../base/collections.js';
+import { unique, uniqueBy } from '../../../base/collections.js';
 import { formatTime, listOf } from '../../../base/words.js';
 import { fieldOwnersOf } from '../../../model/field-ownership/managed-fields.js';
 import { helmEntries } from '../../../model/field-ownership/managers.js';
@@ -25,9 +25,10 @@ export function traceClash(complaints: readonly Complaint[], write: RefusedWrite
   const { target, source } = write;
   if (!target?.wanted || !target.live) return undefined;
   const found = complaints.map((complaint) => findClashes(complaint, target));
-  const clashes = [
-    ...new Map(found.flatMap((each) => each ?? []).map((each) => [formatPath(each.path), each])).values(),
-  ];
+  const clashes = uniqueBy(
+    found.flatMap((each) => each ?? []),
+    ({ path }) => formatPath(path),
+  );
   if (clashes.length === 0) {
     // Any further complaint may follow from the first, as a mount that finds no volume does from a bad volume.
     const isGone = isCombination(complaints[0]!) && found[0] !== undefined;

@@ -1,3 +1,4 @@
+import { uniqueBy } from '../../../base/collections.js';
 import { listOf } from '../../../base/words.js';
 import { dig, isObject, type Value } from '../../../model/manifest/json.js';
 import type { Revision } from '../../../sources/helm/revision.js';
@@ -13,7 +14,7 @@ export function hadValue(revision: Revision, key: readonly string[]): boolean {
 
 export function suppliedAmong({ values }: Revision, keys: readonly string[][]): string[][] {
   const found = keys.filter((key) => key.length > 0 && dig(values, ...key) !== undefined);
-  return [...new Map(found.map((key) => [key.join('.'), key])).values()].slice(0, KEYS_SHOWN);
+  return uniqueBy(found, (key) => key.join('.')).slice(0, KEYS_SHOWN);
 }
 
 export function describeStoredValue(revision: Revision, key: readonly string[]): string {

@@ -1,3 +1,4 @@
+import { uniqueBy } from '../../../base/collections.js';
 import { diffFields, type FieldChange } from '../../../model/manifest/field-diff.js';
 import { formatPath, isSelector, lastKey, startsWith } from '../../../model/manifest/field-path.js';
 import { dig, type JsonObject } from '../../../model/manifest/json.js';
@@ -134,7 +135,7 @@ export function suspectsBetween(
   const refs = [...before.objects, ...after.objects]
     .map(({ ref }) => ({ ...ref, namespace: ref.namespace ?? home }))
     .filter((ref) => NEIGHBOURS.includes(ref.kind) || identityOf(ref) === identityOf(failing.ref));
-  const changes = [...new Map(refs.map((ref) => [identityOf(ref), ref])).values()].flatMap((ref): Suspect[] => {
+  const changes = uniqueBy(refs, identityOf).flatMap((ref): Suspect[] => {
     const [old, fresh] = [before, after].map((each) => storedBody(each, ref, home));
     if (old && fresh) return diffFields(old, fresh).map((field) => ({ ...field, ref }));
     return [{ ref, path: [], change: old ? 'removed' : 'added', before: old, after: fresh }];

@@ -1,3 +1,4 @@
+import { uniqueBy } from '../../../base/collections.js';
 import {
   canonicalJson,
   child,
@@ -90,7 +91,7 @@ export function dataFunctions(budget: Budget): Record<string, TemplateFunction> 
     prepend: (list, item) => [item ?? null, ...asList(list)],
     concat: (...lists) => lists.flatMap(asList),
     compact: (list) => asList(list).filter(isTruthy),
-    uniq: (list) => [...new Map(asList(list).map((item) => [canonicalJson(item), item])).values()],
+    uniq: (list) => uniqueBy(asList(list), canonicalJson),
     has: (item, list) => asList(list ?? []).some((other) => same(item, other)),
     without: (list, ...items) => asList(list).filter((item) => !items.some((other) => same(item, other))),
     sortAlpha: (list) => asList(list).map(printed).sort(),

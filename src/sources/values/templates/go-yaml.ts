@@ -1,4 +1,4 @@
-import { KedgeError } from '../../../base/errors.js';
+import { attemptSync } from '../../../base/errors.js';
 import { isBlank, isObject, type Json, type Value } from '../../../model/manifest/json.js';
 import { parseYaml } from '../../../model/manifest/yaml.js';
 import { readWord } from '../../../model/manifest/yaml-schema.js';
@@ -41,11 +41,8 @@ export function countUnknownLines(text: string): number {
 
 /** Undefined if it is not YAML. A line that is wholly unknown is left out. */
 export function readGoYaml(text: string): Value {
-  try {
+  return attemptSync(() => {
     const known = text.includes(UNKNOWN) ? text.replace(UNKNOWN_LINE, '') : text;
     return parseYaml(known.endsWith('\n') ? known : `${known}\n`, { name: 'A template' })[0] ?? null;
-  } catch (error) {
-    if (error instanceof KedgeError) return undefined;
-    throw error;
-  }
+  });
 }
