@@ -1,4 +1,4 @@
-export const RUNS = 9;
+const RUNS = 9;
 
 export function percentile(samples: readonly number[], share: number): number {
   return samples.toSorted((a, b) => a - b)[Math.ceil(samples.length * share) - 1]!;

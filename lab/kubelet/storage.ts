@@ -1,7 +1,7 @@
 import type { V1PersistentVolume, V1PersistentVolumeClaim } from '@kubernetes/client-node';
 import type { NodeApi } from './api.js';
 
-export const labProvisioner = 'disk.lab.example';
+const labProvisioner = 'disk.lab.example';
 const volumes = '/api/v1/persistentvolumes';
 const classes = '/apis/storage.k8s.io/v1/storageclasses';
 

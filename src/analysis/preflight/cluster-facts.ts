@@ -52,6 +52,6 @@ export class ClusterFacts {
   }
 }
 
-export function permissionTo(verb: string, { plural, apiVersion }: Resource): string {
+function permissionTo(verb: string, { plural, apiVersion }: Resource): string {
   return `${verb} ${[plural, groupOf(apiVersion)].filter(Boolean).join('.')}`;
 }

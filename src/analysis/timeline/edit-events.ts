@@ -128,7 +128,7 @@ function editedPaths(
 }
 
 /** A map, a list or an item is owned beside what is in it, and so is an item's key. */
-export function innermostPaths(members: readonly FieldKey[], live: JsonObject): Path[] {
+function innermostPaths(members: readonly FieldKey[], live: JsonObject): Path[] {
   const isItemKey = (keys: string[]): boolean =>
     !!keys.at(-2)?.startsWith('k:') && keys.at(-2)!.includes(`${JSON.stringify(keys.at(-1)!.slice(2))}:`);
   // A set of plain values counts as one field.

@@ -10,7 +10,7 @@ export interface PickedRecords {
   skipped: RecordRef[];
 }
 
-export function tookEffect({ status }: RecordRef): boolean {
+function tookEffect({ status }: RecordRef): boolean {
   return status !== 'failed' && !isPending(status);
 }
 

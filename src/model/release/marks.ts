@@ -3,8 +3,8 @@ import { getField, setField } from '../manifest/fields.js';
 import { type JsonObject, textAt } from '../manifest/json.js';
 
 export const RELEASE_NAME: Path = ['metadata', 'annotations', 'meta.helm.sh/release-name'];
-export const RELEASE_NAMESPACE: Path = ['metadata', 'annotations', 'meta.helm.sh/release-namespace'];
-export const MANAGED_BY: Path = ['metadata', 'labels', 'app.kubernetes.io/managed-by'];
+const RELEASE_NAMESPACE: Path = ['metadata', 'annotations', 'meta.helm.sh/release-namespace'];
+const MANAGED_BY: Path = ['metadata', 'labels', 'app.kubernetes.io/managed-by'];
 
 export interface ReleaseName {
   /** Where its objects go. */

@@ -15,7 +15,7 @@ const MOST_LOOPS = 6;
 const DEADLINE_MS = 1000;
 const LOOPS = ['all', 'exists', 'exists_one', 'filter', 'map', 'bind'];
 
-export const FINDING_FIELDS = {
+const FINDING_FIELDS = {
   code: 'string',
   severity: 'string',
   subject: 'string',

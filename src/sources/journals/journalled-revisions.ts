@@ -13,7 +13,7 @@ const planPart = z.object({ plan: z.object({ revision: record.extend({ previous:
 
 /**
  * The revisions that the release's runs wrote, and the one before each. Helm prunes them, but a journal holds both whole.
- * `current` is a revision of the release: those of an earlier install under its name are left out.
+ * It takes any revision of the release, and those of an earlier install under its name are left out.
  */
 export async function readJournalledRevisions(
   cluster: Cluster,

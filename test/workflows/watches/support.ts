@@ -9,7 +9,7 @@ const container = (tag) => ({ name: 'app', image: `registry.example.com/app:${ta
 const pods = { app: '{{ .Release.Name }}' };
 
 /** One Deployment, whose `tag` says what its pods do. `port: 0` makes Helm fail, and `hook` adds a Job with that tag. */
-export const watchedChart = () =>
+const watchedChart = () =>
   chartOf(podLab, 'app', '1.0.0', [
     objectYaml('v1', 'Secret', { name: '{{ .Release.Name }}' }, { stringData: { PASSWORD: 'heron-pebble-4410' } }),
     objectYaml(

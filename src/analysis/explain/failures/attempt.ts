@@ -134,7 +134,7 @@ async function readAttempt(seen: Observation, observer: Observer): Promise<Attem
   return { ...judgeAttempt(seen, lives), unserved: await readUnserved(seen, observer) };
 }
 
-export function lastGoodOf({ history, release }: Observation): ParsedRevision | undefined {
+function lastGoodOf({ history, release }: Observation): ParsedRevision | undefined {
   return history.find(({ revision }) => revision.number === lastGood(release)?.number);
 }
 

@@ -31,7 +31,7 @@ export function recoveryOptions(
 }
 
 /** For a diagnosis that has seen for itself that the cause is gone. */
-export function finishOptions({ revision, objects, deployer, undoneBy }: Attempt): RecoveryOptions {
+function finishOptions({ revision, objects, deployer, undoneBy }: Attempt): RecoveryOptions {
   if (undoneBy || ownsRecord(deployer)) return NONE;
   if (objects.some(({ after, unserved, problem }) => problem || (after && unserved))) return NONE;
   const hooks = unfinishedHooks(revision);

@@ -24,7 +24,7 @@ export interface ReleaseFacts {
 }
 
 /** Why going back to a revision would leave this workload broken, in words that complete "revision 3 …". */
-export function whyNoBetter(
+function whyNoBetter(
   candidate: ParsedRevision,
   traced: TracedWorkload,
   { seen, attempt }: ReleaseFacts,

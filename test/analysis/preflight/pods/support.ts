@@ -2,7 +2,7 @@ import { refOf } from '../../../../src/model/manifest/object-ref.js';
 import { nextPodsOf } from '../../../../src/analysis/preflight/workloads.js';
 
 /** The dry run of a write that the server takes as it is. */
-export function dryRunOf(sent, live = undefined, hook = undefined) {
+function dryRunOf(sent, live = undefined, hook = undefined) {
   const ref = { ...refOf(sent), namespace: 'shop' };
   return {
     target: { name: `${ref.kind}/${ref.name}`, ref, sent, live, hook, recorded: { body: sent } },
