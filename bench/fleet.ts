@@ -6,8 +6,8 @@ import { noConfig } from '../src/platform/config/config.js';
 import type { Cluster } from '../src/platform/kube/cluster.js';
 import { cloneRelease } from './clone.js';
 import { driftSome } from './drift.js';
-import { inParallel } from './in-parallel.js';
 import { heavyChart, SMALL_CHART } from './heavy-chart.js';
+import { inParallel } from './in-parallel.js';
 import { markReady } from './ready.js';
 
 export interface FleetPlan {

@@ -3,10 +3,10 @@ import type { Conclusion } from '../../model/finding/finding.js';
 import { isObject, type JsonObject, listAt, same } from '../../model/manifest/json.js';
 import { formatObject, isKind, refOf } from '../../model/manifest/object-ref.js';
 import { isBuiltInGroup } from '../../sources/helm/api-migration.js';
+import { onlyReads } from '../health/makers.js';
 import { serviceSelector } from '../health/service-reach.js';
 import { hasPodEnded, isWorkload, objectName, podTemplateOf } from '../health/workload.js';
 import type { DryRun } from './dry-run.js';
-import { onlyReads } from '../health/makers.js';
 import {
   type Backends,
   type Change,

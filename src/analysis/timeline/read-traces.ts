@@ -1,4 +1,5 @@
 import { KedgeError } from '../../base/errors.js';
+import type { ManifestObject } from '../../model/manifest/documents.js';
 import { manifestOfApplication, withSyncedBody } from '../../sources/argocd/synced-objects.js';
 import { LiveReader } from '../../sources/helm/live-objects.js';
 import { unconfirmedNamespace } from '../../sources/helm/placement.js';
@@ -11,7 +12,6 @@ import type { Scope } from '../../sources/releases/scope.js';
 import { inBatches } from '../drift/batches.js';
 import { type PickedRecords, recordsToRead } from './pick-records.js';
 import type { ReleaseTraces } from './release-timeline.js';
-import type { ManifestObject } from '../../model/manifest/documents.js';
 
 /** What an object of an Application is taken to weigh before it is read. */
 const OBJECT_BYTES = 20_000;

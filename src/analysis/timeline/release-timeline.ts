@@ -1,11 +1,11 @@
 import { describeError, hasCode, KedgeError } from '../../base/errors.js';
+import { attempt } from '../../base/errors.js';
 import { formatTime } from '../../base/words.js';
 import { listAt, objectAt } from '../../model/manifest/json.js';
 import { formatObject } from '../../model/manifest/object-ref.js';
 import { Masker, type Reader } from '../../model/masking/masker.js';
 import type { ReleaseOutline } from '../../model/release/outline.js';
 import type { OptionalReads } from '../../platform/kube/optional-reads.js';
-import { attempt } from '../../base/errors.js';
 import type { LiveObject } from '../../sources/helm/live-objects.js';
 import type { RecordRef } from '../../sources/helm/record-ref.js';
 import { isRecorded } from '../../sources/helm/release-state.js';

@@ -1,7 +1,7 @@
 import { roleWithin } from './key-names.js';
 import { endOf, matchAt, type TextSpan } from './spans.js';
-import { isCredential, isNoSecret, isLikelyCredential } from './value-looks.js';
 import { lineBefore, lineEnd, linesBelow, quotedAt } from './value-ends.js';
+import { isCredential, isNoSecret, isLikelyCredential } from './value-looks.js';
 
 /** What a reader of a value found, and where it stopped. Going on from there keeps the whole search linear. */
 export interface Found {

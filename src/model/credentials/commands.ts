@@ -1,7 +1,7 @@
 import { maskingRoleOf } from './key-names.js';
 import { endOf, type TextSpan, spansMatching } from './spans.js';
-import { isCredential, isNoSecret } from './value-looks.js';
 import { quotedAt, wordAt } from './value-ends.js';
+import { isCredential, isNoSecret } from './value-looks.js';
 
 /** A flag, and what parts it from its value: a space, or the syntax of a list in JSON or YAML. */
 const FLAG =

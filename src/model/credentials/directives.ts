@@ -1,8 +1,8 @@
+import { bracketsAt, type Found } from './collections.js';
 import { isDoubtfulKey, isPasswordKey, maskingRoleOf, wordsOf } from './key-names.js';
 import { type TextSpan, spansMatching } from './spans.js';
-import { isNoSecret, isLikelyCredential, isPlaceholder, looksRandom } from './value-looks.js';
-import { bracketsAt, type Found } from './collections.js';
 import { lineBefore, lineEnd, quotedAt, wordAt } from './value-ends.js';
+import { isNoSecret, isLikelyCredential, isPlaceholder, looksRandom } from './value-looks.js';
 
 const NAME_AND_SPACE = /(?<![\w./:-])([a-zA-Z_][\w.-]+)["']?[ \t]+(?=[^\s=:(|<-])/g;
 /** Directives whose first word names a variable or a header, and whose second is its value. */

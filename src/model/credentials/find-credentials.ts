@@ -3,9 +3,9 @@ import { findInSecrets } from './collections.js';
 import { findInCommands } from './commands.js';
 import { findInDirectives } from './directives.js';
 import { findInSettings } from './settings.js';
+import type { TextSpan } from './spans.js';
 import { findInStatements } from './statements.js';
 import { findTokens } from './tokens.js';
-import type { TextSpan } from './spans.js';
 
 /** `content` is what a field holds, such as a file or a command line. A `message` is prose that may quote some. */
 export type TextKind = 'content' | 'message';

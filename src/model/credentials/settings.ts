@@ -1,8 +1,8 @@
+import { blockBelow, bracketsAt, type Found } from './collections.js';
 import { isDoubtfulKey, isPasswordKey, maskingRoleOf, wordsOf } from './key-names.js';
 import { endOf, matchAt, type TextSpan } from './spans.js';
-import { isNoSecret, isLikelyCredential, isPlaceholder } from './value-looks.js';
-import { blockBelow, bracketsAt, type Found } from './collections.js';
 import { joinedLineEnd, lineBefore, lineEnd, linesBelow, quotedAt, wordAt } from './value-ends.js';
+import { isNoSecret, isLikelyCredential, isPlaceholder } from './value-looks.js';
 
 /** A key and what assigns to it, in properties, INI, TOML, HCL, JSON, YAML, XML attributes, shells, URLs and code. */
 const SETTING = /(?<![\w.-])([\w.-]{2,})((?: ?["'])?\]?[ \t]{0,80}(?:=>|[:?+]?=(?![=~])|:(?!:|\/\/))[ \t]*)/g;

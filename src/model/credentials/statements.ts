@@ -1,7 +1,7 @@
 import { maskingRoleOf } from './key-names.js';
 import { type TextSpan, spansMatching } from './spans.js';
-import { isCredential, isNoSecret } from './value-looks.js';
 import { quotedAt, wordAt } from './value-ends.js';
+import { isCredential, isNoSecret } from './value-looks.js';
 
 const SQL =
   /\b(?:PASSWORD(?: FOR [^\s=]{1,200} ?=)?[\s(]{1,40}(?=[EN]?')|PASSWORD\s{1,40}(?=")|(?<=[,(] ?)(?:SECRET|TOKEN) (?=')|IDENTIFIED(?: (?:WITH|VIA) \w{1,60})?\s{1,40}(?:BY|AS|USING)(?: PASSWORD)?[\s(]{1,40})(?:[EN](?='))?/gi;

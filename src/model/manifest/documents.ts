@@ -3,8 +3,8 @@ import { yieldToEventLoop } from '../../base/event-loop.js';
 import type { Path } from './field-path.js';
 import { isObject, type Json, type JsonObject, textAt } from './json.js';
 import { type ObjectRef, refOf } from './object-ref.js';
-import { parseYaml } from './yaml.js';
 import { LARGE_DOCUMENT, parseSharingSpec } from './shared-spec.js';
+import { parseYaml } from './yaml.js';
 
 /** One YAML document of a manifest, without its separator line. */
 export interface ManifestDocument {

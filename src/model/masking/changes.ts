@@ -1,8 +1,8 @@
 import { remember } from '../../base/collections.js';
+import { MASK, MASK_CHANGED, mergeSpans, type TextSpan } from '../credentials/spans.js';
 import { child, isObject, type Json, type JsonObject, same, type Value } from '../manifest/json.js';
 import { keptLines } from '../manifest/line-diff.js';
 import { HIDDEN } from './free-texts.js';
-import { MASK, MASK_CHANGED, mergeSpans, type TextSpan } from '../credentials/spans.js';
 
 type Sides = [before: Value, after: Value];
 

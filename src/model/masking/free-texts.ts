@@ -1,6 +1,6 @@
+import { type TextSpan, spansMatching } from '../credentials/spans.js';
 import { type JsonObject, objectAt } from '../manifest/json.js';
 import { mapLeaves, maskingWalk, placeAt } from './places.js';
-import { type TextSpan, spansMatching } from '../credentials/spans.js';
 import { isFreeText } from './text-places.js';
 
 export const HIDDEN = '(hidden)';

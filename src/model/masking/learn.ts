@@ -1,8 +1,8 @@
-import { type JsonObject, objectAt } from '../manifest/json.js';
 import { findCredentials } from '../credentials/find-credentials.js';
 import { roleOfKey } from '../credentials/key-names.js';
-import { type Leaf, mapLeaves, maskingWalk, type Place, placeAt, type Walk } from './places.js';
 import { isNoSecret, isLikelyCredential, isSwitch, looksRandom } from '../credentials/value-looks.js';
+import { type JsonObject, objectAt } from '../manifest/json.js';
+import { type Leaf, mapLeaves, maskingWalk, type Place, placeAt, type Walk } from './places.js';
 
 /** The value of a line such as `KEY=value` or `key: "value"`. */
 const LINE_VALUE =

@@ -1,18 +1,18 @@
 import { remember } from '../../base/collections.js';
 import { KedgeError } from '../../base/errors.js';
 import { yieldToEventLoop } from '../../base/event-loop.js';
+import { findInArguments } from '../credentials/commands.js';
+import { findCredentials } from '../credentials/find-credentials.js';
+import { findLoggedCredentials } from '../credentials/logged-credentials.js';
+import { MASK, replaceSpans, type TextSpan } from '../credentials/spans.js';
 import type { Path } from '../manifest/field-path.js';
 import { getField } from '../manifest/fields.js';
 import { type Json, type JsonObject, listAt, same, textAt, type Value } from '../manifest/json.js';
 import { markChanges } from './changes.js';
-import { findCredentials } from '../credentials/find-credentials.js';
-import { findInArguments } from '../credentials/commands.js';
 import { FreeTexts, HIDDEN } from './free-texts.js';
 import { KnownSecrets } from './known-secrets.js';
 import { isSecretAt, plannedSecretsOf, secretsOf } from './learn.js';
-import { findLoggedCredentials } from '../credentials/logged-credentials.js';
 import { type Leaf, mapLeaves, maskingWalk, type Place, placeAt } from './places.js';
-import { MASK, replaceSpans, type TextSpan } from '../credentials/spans.js';
 import { isFreeText } from './text-places.js';
 
 export { MASK } from '../credentials/spans.js';

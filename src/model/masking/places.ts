@@ -1,7 +1,7 @@
+import { cached, type KeyRole, maskingRoleOf, roleWithin } from '../credentials/key-names.js';
 import { isSelector, type Path } from '../manifest/field-path.js';
 import { step } from '../manifest/fields.js';
 import { child, isObject, type Json, textAt, type Value } from '../manifest/json.js';
-import { cached, type KeyRole, maskingRoleOf, roleWithin } from '../credentials/key-names.js';
 import { descendText, type TextPlace } from './text-places.js';
 
 const LAST_APPLIED = /last-applied|kapp\.k14s\.io\/original|objectset\.rio\.cattle\.io\/applied/;

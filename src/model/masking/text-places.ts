@@ -1,5 +1,5 @@
-import { child, type Value } from '../manifest/json.js';
 import { cached } from '../credentials/key-names.js';
+import { child, type Value } from '../manifest/json.js';
 
 /**
  * `free`: all within it is free text. `names`: all within it is a name, as labels are.

@@ -6,9 +6,9 @@ import { keptLines } from '../manifest/line-diff.js';
 import { writeHunks } from '../manifest/unified-diff.js';
 import { HIDDEN } from '../masking/free-texts.js';
 import { MASK, type Masker } from '../masking/masker.js';
-import type { ValuesPlace } from './locate-values.js';
 import { readDocuments } from './layout.js';
 import { linesIn, withPlainLineEnds } from './line-ends.js';
+import type { ValuesPlace } from './locate-values.js';
 import { type FileMasks, maskFile } from './mask-file.js';
 
 const CONTEXT_LINES = 3;

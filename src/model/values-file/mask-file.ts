@@ -4,9 +4,9 @@ import { getField, setField, step } from '../manifest/fields.js';
 import { isObject, type Json, type JsonObject, same, textAt, type Value } from '../manifest/json.js';
 import { readWord } from '../manifest/yaml-schema.js';
 import { HIDDEN } from '../masking/free-texts.js';
-import type { ValuesPlace } from './locate-values.js';
 import { childrenOf, isNullNode, layoutsOf, lineEndAt, readDocuments, splice } from './layout.js';
 import { withPlainLineEnds } from './line-ends.js';
+import type { ValuesPlace } from './locate-values.js';
 import { isBlockText } from './scalar-edits.js';
 
 /** What to hide. `kind` is empty for a release's values. */

@@ -1,6 +1,6 @@
 import { choices, KedgeError } from '../../base/errors.js';
-import { groupOf, type ObjectRef, parseObject } from '../../model/manifest/object-ref.js';
 import { ofKind } from '../../model/manifest/kind-names.js';
+import { groupOf, type ObjectRef, parseObject } from '../../model/manifest/object-ref.js';
 import { type Cluster, placed } from './cluster.js';
 
 /** Where the cluster would keep `[namespace/]Kind[.group]/name`. The object itself may not exist. */

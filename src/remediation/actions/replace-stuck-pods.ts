@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { readHealth } from '../../analysis/health/read-health.js';
-import { refusal } from '../../base/errors.js';
 import { unique } from '../../base/collections.js';
+import { refusal } from '../../base/errors.js';
 import { dig, listAt } from '../../model/manifest/json.js';
 import { isKind } from '../../model/manifest/object-ref.js';
 import { OptionalReads } from '../../platform/kube/optional-reads.js';

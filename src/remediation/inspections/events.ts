@@ -1,8 +1,8 @@
 import { z } from 'zod';
-import { describeDuration } from '../../base/words.js';
 import { listEvents, listEventsIn, type ClusterEvent } from '../../analysis/health/events.js';
 import { claimsOf } from '../../analysis/health/placement-symptoms.js';
 import { groupBy, unique } from '../../base/collections.js';
+import { describeDuration } from '../../base/words.js';
 import { refOf, type ObjectRef } from '../../model/manifest/object-ref.js';
 import { heading, list, note, paragraph, type Block, type Text } from '../../model/view/view.js';
 import { firstThatFit, INSPECTION_CHARACTERS } from './budget.js';

@@ -1,10 +1,10 @@
 import pLimit, { type LimitFunction } from 'p-limit';
 import { setMaxListeners } from 'node:events';
 import { remember } from '../../base/collections.js';
+import { textAt } from '../../model/manifest/json.js';
 import type { KubeContext } from '../../platform/kube/kubeconfig.js';
 import { cacheKey } from '../helm/record-cache.js';
 import { releasesIn, type Scope } from './scope.js';
-import { textAt } from '../../model/manifest/json.js';
 
 /** A scan of no more releases than this is quick, and never waits for another. */
 const FEW_RELEASES = 20;

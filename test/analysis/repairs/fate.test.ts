@@ -1,6 +1,6 @@
 import { expect, it } from 'vitest';
-import { fateOf } from '../../../src/analysis/repairs/fate.js';
 import { shapeOf } from '../../../lab/builders/shapes.js';
+import { fateOf } from '../../../src/analysis/repairs/fate.js';
 import { parsePath } from '../../../src/model/manifest/field-path.js';
 import { setField } from '../../../src/model/manifest/fields.js';
 import { deployment } from '../../support/objects.js';

@@ -7,8 +7,8 @@ import { runIdOf, startChat } from '../../support/chat.js';
 import { runbookText } from '../../support/files.js';
 import { runConfirmed } from '../../support/in-process.js';
 import { lab } from '../../support/lab.js';
-import { newName } from './site.js';
 import { CONTAINER, quotingPolicy } from './quoting-policy.js';
+import { newName } from './site.js';
 
 const namespace = newName('text');
 const release = `${namespace}/app`;

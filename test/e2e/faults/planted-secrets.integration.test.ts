@@ -7,9 +7,9 @@ import { tools } from '../../../lab/tools.js';
 import { runIdOf } from '../../support/chat.js';
 import { lab } from '../../support/lab.js';
 import { tally } from './matrix.js';
+import { CONTAINER, quotingPolicy } from './quoting-policy.js';
 import { startRig } from './rig.js';
 import { newName } from './site.js';
-import { CONTAINER, quotingPolicy } from './quoting-policy.js';
 
 const namespace = newName('planted');
 const release = `${namespace}/app`;

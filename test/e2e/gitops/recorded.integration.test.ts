@@ -9,6 +9,7 @@ import { objectYaml } from '../../../lab/incidents/objects.js';
 import { applyAs } from '../../../lab/incidents/staging.js';
 import { PodLab } from '../../../lab/pod-lab.js';
 import { textOf } from '../../../lab/slack/index.js';
+import { remember } from '../../../src/base/collections.js';
 import { loadFleet } from '../../../src/platform/clusters/fleet.js';
 import { applyRequest } from '../../../src/remediation/engine/execute/controller-request.js';
 import { scanCluster } from '../../../src/workflows/reports/scan-cluster.js';
@@ -16,7 +17,6 @@ import { startChat } from '../../support/chat.js';
 import { teamWith } from '../../support/runbook-files.js';
 import { cases } from './cases.js';
 import { IMAGE_FIELD, userAt } from './support.js';
-import { remember } from '../../../src/base/collections.js';
 
 // A control plane of its own, since an Application shows in every scan of its cluster.
 let plane, lab, cluster;

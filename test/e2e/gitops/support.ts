@@ -1,11 +1,11 @@
 import { inject } from 'vitest';
+import { Site } from '../../../lab/gitops/site.js';
+import { liveImage } from '../../../lab/incidents/staging.js';
 import { runInTerminal } from '../../../src/app/cli/terminal-commands.js';
 import { describeError, KedgeError } from '../../../src/base/errors.js';
 import { parseInvocation } from '../../../src/commands/parse.js';
 import { withoutConsequences } from '../../../src/model/finding/finding.js';
 import { renderTerminal } from '../../../src/model/view/terminal.js';
-import { Site } from '../../../lab/gitops/site.js';
-import { liveImage } from '../../../lab/incidents/staging.js';
 import { podLab } from '../../support/lab.js';
 
 export const IMAGE_FIELD = 'spec.template.spec.containers[name=app].image';

@@ -8,10 +8,10 @@ import { freePort, runProgram } from '../../../lab/processes.js';
 import { ids, startSlack, textOf } from '../../../lab/slack/index.js';
 import { projectRoot, tools, toolsFolder } from '../../../lab/tools.js';
 import { startValkey } from '../../../lab/valkey.js';
+import { parseManifest } from '../../../src/model/manifest/documents.js';
 import { kedge } from '../../support/kedge.js';
 import { lab } from '../../support/lab.js';
 import { scaledRelease } from './support.js';
-import { parseManifest } from '../../../src/model/manifest/documents.js';
 
 const chart = join(projectRoot, 'deploy/chart');
 let home, shop, bank, slack, valkey;

@@ -1,7 +1,7 @@
 import { expect, it } from 'vitest';
 import { KedgeError } from '../../../src/base/errors.js';
-import { renderTerminal } from '../../../src/model/view/terminal.js';
 import { fitView } from '../../../src/model/view/fit.js';
+import { renderTerminal } from '../../../src/model/view/terminal.js';
 import { paragraph } from '../../../src/model/view/view.js';
 import { resolvedView, threadView } from '../../../src/workflows/alerts/alert-view.js';
 import { summariseBriefing, unexamined } from '../../../src/workflows/alerts/examine.js';

@@ -4,6 +4,7 @@ import { journalIdOf, undoIdsOf } from '../../../src/model/run/stages.js';
 import { journalRunShape } from '../../../src/remediation/engine/journal/run-shape.js';
 import { approvalsOfRun } from '../../../src/workflows/access/rules.js';
 import { runShownTo } from '../../../src/workflows/access/shown-run.js';
+import { upToDate } from '../../../src/workflows/runs/find-runs.js';
 import { fromJournalRun, toJournalRun } from '../../../src/workflows/runs/journal-runs.js';
 import { adoptJournal, followJournal, restoreStart } from '../../../src/workflows/runs/journal-transitions.js';
 import { applyChange } from '../../../src/workflows/runs/run-change.js';
@@ -14,7 +15,6 @@ import {
   cancelRun,
   recordProgress,
 } from '../../../src/workflows/runs/transitions.js';
-import { upToDate } from '../../../src/workflows/runs/find-runs.js';
 import { journalToUndo } from '../../../src/workflows/runs/undone.js';
 import { approver, requester, storedRun } from '../../support/runs.js';
 

@@ -2,8 +2,8 @@ import { commandLine, formatTime, listOf } from '../../../base/words.js';
 import type { Conclusion } from '../../../model/finding/finding.js';
 import { formatPath } from '../../../model/manifest/field-path.js';
 import { expectedVersions } from '../../../platform/config/expectations.js';
-import { changedChartDefaults, chartDifferences } from '../../../sources/values/chart-changes.js';
 import { ownsRecord } from '../../../sources/helm/deployer.js';
+import { changedChartDefaults, chartDifferences } from '../../../sources/values/chart-changes.js';
 import { revisionsAtThisVersion } from '../history/chart-history.js';
 import { perRelease } from '../observation/diagnosis.js';
 

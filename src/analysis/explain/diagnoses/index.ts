@@ -1,6 +1,7 @@
 import type { Diagnosis } from '../observation/diagnosis.js';
 import { absentRelease } from './absent-release.js';
 import { chartChangedInPlace } from './chart-changed-in-place.js';
+import { controllerDiagnoses } from './controllers/index.js';
 import { fieldDropped } from './field-dropped.js';
 import { fixNotInSource } from './fix-not-in-source.js';
 import { fixUndone } from './fix-undone.js';
@@ -8,7 +9,6 @@ import { fluxSources } from './flux-sources.js';
 import { forceReplace } from './force-replace.js';
 import { generatedName } from './generated-name.js';
 import { harmDiagnoses } from './harm/index.js';
-
 import { leftByUninstall } from './left-by-uninstall.js';
 import { liveDrift } from './live-drift.js';
 import { nameCollision } from './name-collision.js';
@@ -27,7 +27,6 @@ import { upgradeFailed } from './upgrade-failed.js';
 import { versionDowngraded } from './version-downgraded.js';
 import { versionUnpinned } from './version-unpinned.js';
 import { workloadDiagnoses } from './workloads/index.js';
-import { controllerDiagnoses } from './controllers/index.js';
 
 /** Findings of equal severity keep this order, so what blocks a deploy comes before what follows from it. */
 export const diagnoses: readonly Diagnosis[] = [

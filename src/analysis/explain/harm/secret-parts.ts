@@ -1,6 +1,6 @@
 import { X509Certificate } from 'node:crypto';
-import { type JsonObject, listAt, objectAt, textAt } from '../../../model/manifest/json.js';
 import { roleOfKey } from '../../../model/credentials/key-names.js';
+import { type JsonObject, listAt, objectAt, textAt } from '../../../model/manifest/json.js';
 import { podTemplateOf } from '../../health/workload.js';
 import { readable } from './manifest-changes.js';
 

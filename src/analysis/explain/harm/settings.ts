@@ -1,6 +1,6 @@
 import { groupBy } from '../../../base/collections.js';
-import { formatPath, lastKey, startsWith } from '../../../model/manifest/field-path.js';
 import { roleOfKey } from '../../../model/credentials/key-names.js';
+import { formatPath, lastKey, startsWith } from '../../../model/manifest/field-path.js';
 import { scalarsOf } from './manifest-changes.js';
 import { isImageVersion, isSwitchedOn, type StrayValue } from './supplied-values.js';
 

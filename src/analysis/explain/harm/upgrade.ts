@@ -4,8 +4,8 @@ import type { ManifestObject } from '../../../model/manifest/documents.js';
 import type { JsonObject } from '../../../model/manifest/json.js';
 import { identityOf, type ObjectRef } from '../../../model/manifest/object-ref.js';
 import { isRollbackOrUndo } from '../../../sources/helm/operation.js';
-import { chartDifferences } from '../../../sources/values/chart-changes.js';
 import type { ParsedRevision, Revision } from '../../../sources/helm/revision.js';
+import { chartDifferences } from '../../../sources/values/chart-changes.js';
 import { describeWhen, type Step, stepsTo } from '../history/steps.js';
 import type { Observation } from '../observation/observation.js';
 

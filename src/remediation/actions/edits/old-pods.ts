@@ -1,5 +1,5 @@
-import { declaredPorts, serviceSelector, serviceSelects } from '../../../analysis/health/service-reach.js';
 import { claimsOf } from '../../../analysis/health/placement-symptoms.js';
+import { declaredPorts, serviceSelector, serviceSelects } from '../../../analysis/health/service-reach.js';
 import {
   hasPodEnded,
   isOwnedBy,

@@ -1,6 +1,6 @@
 import { latestRecords } from '../../../analysis/explain/observation/observer.js';
-import { fieldsBetween, isTemporary, type RepairedField } from '../../../analysis/repairs/repair.js';
 import { makeupOf, rollbackBetween } from '../../../analysis/repairs/record-repairs.js';
+import { fieldsBetween, isTemporary, type RepairedField } from '../../../analysis/repairs/repair.js';
 import { sourceChangeFor } from '../../../analysis/repairs/source-change.js';
 import { attempt, KedgeError } from '../../../base/errors.js';
 import type { SourceChange } from '../../../model/finding/source-change.js';

@@ -5,8 +5,8 @@ import { noConfig } from '../../../../src/platform/config/config.js';
 import { Cluster } from '../../../../src/platform/kube/cluster.js';
 import { resolveScopes } from '../../../../src/sources/releases/scope.js';
 import { lab } from '../../../support/lab.js';
-import { installShop } from '../../../support/shop.js';
 import { reachableFrom } from '../../../support/reachable.js';
+import { installShop } from '../../../support/shop.js';
 
 it('keeps the cluster, and any function that could read it, out of what it observed', async () => {
   const shop = await installShop();

@@ -1,5 +1,5 @@
-import { refOf } from '../../../../src/model/manifest/object-ref.js';
 import { nextPodsOf } from '../../../../src/analysis/preflight/workloads.js';
+import { refOf } from '../../../../src/model/manifest/object-ref.js';
 
 /** The dry run of a write that the server takes as it is. */
 function dryRunOf(sent, live = undefined, hook = undefined) {

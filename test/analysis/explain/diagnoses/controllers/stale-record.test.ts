@@ -1,6 +1,6 @@
+import { buildScope } from '../../../../../lab/builders/observation.js';
 import { observeState } from '../../../../../lab/builders/recorded-state.js';
 import { staleRecord } from '../../../../../src/analysis/explain/diagnoses/controllers/stale-record.js';
-import { buildScope } from '../../../../../lab/builders/observation.js';
 import { hasTakenOver } from '../../../../../src/sources/helm/deployer.js';
 import { itIsQuietAbout, itReports, says } from '../table.js';
 

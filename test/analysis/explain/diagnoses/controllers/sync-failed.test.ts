@@ -1,6 +1,6 @@
 import { observeState } from '../../../../../lab/builders/recorded-state.js';
-import { syncFailed } from '../../../../../src/analysis/explain/diagnoses/controllers/sync-failed.js';
 import { failuresIn } from '../../../../../src/analysis/explain/controllers/sync-failures.js';
+import { syncFailed } from '../../../../../src/analysis/explain/diagnoses/controllers/sync-failed.js';
 import { failedSyncOf } from '../../../../../src/sources/argocd/syncs.js';
 import { itIsQuietAbout, itReports, omits, says } from '../table.js';
 

@@ -1,5 +1,5 @@
-import { buildObservation } from '../../../../../lab/builders/observation.js';
 import { toLiveObject } from '../../../../../lab/builders/live-object.js';
+import { buildObservation } from '../../../../../lab/builders/observation.js';
 import { stuckUninstalling } from '../../../../../src/analysis/explain/diagnoses/states/stuck-uninstalling.js';
 import { before, byFlux, withMetadata } from '../releases.js';
 import { itIsQuietAbout, itReports, says } from '../table.js';
