@@ -278,7 +278,7 @@ export const commands: readonly Command[] = [
     args: '',
     summary: "Check the bot's set-up, and say how to mend it",
     details:
-      'It checks the config, runbooks, Redis, Slack and each cluster. Run it with the environment of serve. It posts in Slack only with --post-to.',
+      'It checks the config, runbooks, Redis, Slack, each cluster and each repository. Run it with the environment of serve. It posts in Slack only with --post-to.',
     flags: ['post-to'],
     examples: ['doctor', 'doctor --config kedge.yaml -o json', 'doctor --post-to C0789'],
     terminalOnly: true,
