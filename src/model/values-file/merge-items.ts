@@ -1,6 +1,6 @@
 import { type Json, same, type Value } from '../manifest/json.js';
 import { keptLines } from '../manifest/line-diff.js';
-import { identify, isNamed } from './value-edits.js';
+import { hasName, identify } from './value-edits.js';
 
 /** What the file holds, what was deployed, and the same with the fix. */
 type Sides<T> = [held: T, before: T, after: T];
@@ -16,14 +16,14 @@ export function mergeItems(held: Value, before: Value, after: Value): Json | und
       ? mergeLists([held, before, after])
       : undefined;
   // The fix was made to the chart's default, which is not known here. Only a new name is sure to be its work.
-  const merged = before === undefined && [...held, ...after].every(isNamed) ? mergeLists([held, [], after]) : undefined;
+  const merged = before === undefined && [...held, ...after].every(hasName) ? mergeLists([held, [], after]) : undefined;
   return merged && merged.length > held.length ? merged : undefined;
 }
 
 function mergeLists(lists: Sides<Json[]>): Json[] | undefined {
   const keys = lists.map((list) => list.map(identify)) as Sides<string[]>;
   const byKey = lists.map((list) => new Map(list.map((item) => [identify(item), item])));
-  const names = new Set(lists.flat().filter(isNamed).map(identify));
+  const names = new Set(lists.flat().filter(hasName).map(identify));
   const order = mergeSequences(keys, (part) => mergeNeighbours(part, names));
   // Equal items, as among arguments, cannot be told apart.
   if (!order || [order, ...keys].some((each) => new Set(each).size < each.length)) return undefined;

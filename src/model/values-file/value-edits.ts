@@ -23,7 +23,7 @@ function listEdits(before: Json[], after: Json[], path: Steps): ValueEdit[] {
   const ends: LinePair = [before.length, after.length];
   for (const [oldEnd, freshEnd] of [...keptLines(before.map(identify), after.map(identify)), ends]) {
     // Between two items that stay, those without a name are changed in place.
-    for (; old < oldEnd && fresh < freshEnd && !isNamed(before[old]) && !isNamed(after[fresh]); old++, fresh++)
+    for (; old < oldEnd && fresh < freshEnd && !hasName(before[old]) && !hasName(after[fresh]); old++, fresh++)
       edits.push(...editsBetween(before[old], after[fresh], [...path, fresh]));
     for (; fresh < freshEnd; fresh++) edits.push({ verb: 'insert', path: [...path, fresh], value: after[fresh]! });
     for (; old < oldEnd; old++) edits.push({ verb: 'remove', path: [...path, fresh] });
@@ -32,11 +32,11 @@ function listEdits(before: Json[], after: Json[], path: Steps): ValueEdit[] {
   return edits;
 }
 
-export function isNamed(item: Value): boolean {
+export function hasName(item: Value): boolean {
   return typeof child(item, 'name') === 'string';
 }
 
 /** What makes an item the same one in two lists. */
 export function identify(item: Json): string {
-  return canonicalJson(isNamed(item) ? { name: child(item, 'name') } : item);
+  return canonicalJson(hasName(item) ? { name: child(item, 'name') } : item);
 }
