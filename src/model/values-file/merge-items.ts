@@ -1,6 +1,6 @@
 import { type Json, same, type Value } from '../manifest/json.js';
 import { keptLines } from '../manifest/line-diff.js';
-import { hasName, identify } from './value-edits.js';
+import { hasName, itemIdentity } from './value-edits.js';
 
 /** What the file holds, what was deployed, and the same with the fix. */
 type Sides<T> = [held: T, before: T, after: T];
@@ -12,7 +12,7 @@ export function mergeItems(held: Value, before: Value, after: Value): Json | und
   if (!Array.isArray(held) || !Array.isArray(after)) return undefined;
   // A list that has nothing of the deployed one is more likely overridden by another file than edited.
   if (Array.isArray(before))
-    return before.length === 0 || before.some((item) => held.some((each) => identify(each) === identify(item)))
+    return before.length === 0 || before.some((item) => held.some((each) => itemIdentity(each) === itemIdentity(item)))
       ? mergeLists([held, before, after])
       : undefined;
   // The fix was made to the chart's default, which is not known here. Only a new name is sure to be its work.
@@ -21,9 +21,9 @@ export function mergeItems(held: Value, before: Value, after: Value): Json | und
 }
 
 function mergeLists(lists: Sides<Json[]>): Json[] | undefined {
-  const keys = lists.map((list) => list.map(identify)) as Sides<string[]>;
-  const byKey = lists.map((list) => new Map(list.map((item) => [identify(item), item])));
-  const names = new Set(lists.flat().filter(hasName).map(identify));
+  const keys = lists.map((list) => list.map(itemIdentity)) as Sides<string[]>;
+  const byKey = lists.map((list) => new Map(list.map((item) => [itemIdentity(item), item])));
+  const names = new Set(lists.flat().filter(hasName).map(itemIdentity));
   const order = mergeSequences(keys, (part) => mergeNeighbours(part, names));
   // Equal items, as among arguments, cannot be told apart.
   if (!order || [order, ...keys].some((each) => new Set(each).size < each.length)) return undefined;

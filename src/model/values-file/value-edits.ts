@@ -21,7 +21,7 @@ function listEdits(before: Json[], after: Json[], path: Steps): ValueEdit[] {
   const edits: ValueEdit[] = [];
   let [old, fresh] = [0, 0];
   const ends: LinePair = [before.length, after.length];
-  for (const [oldEnd, freshEnd] of [...keptLines(before.map(identify), after.map(identify)), ends]) {
+  for (const [oldEnd, freshEnd] of [...keptLines(before.map(itemIdentity), after.map(itemIdentity)), ends]) {
     // Between two items that stay, those without a name are changed in place.
     for (; old < oldEnd && fresh < freshEnd && !hasName(before[old]) && !hasName(after[fresh]); old++, fresh++)
       edits.push(...editsBetween(before[old], after[fresh], [...path, fresh]));
@@ -37,6 +37,6 @@ export function hasName(item: Value): boolean {
 }
 
 /** What makes an item the same one in two lists. */
-export function identify(item: Json): string {
+export function itemIdentity(item: Json): string {
   return canonicalJson(hasName(item) ? { name: child(item, 'name') } : item);
 }
