@@ -8,7 +8,8 @@ import { listRepaired, nameRepaired, type Repair } from '../../repairs/repair.js
 import { sourceChangeFor } from '../../repairs/source-change.js';
 import { withJournalledHistory, withoutIgnored } from '../history/repairs.js';
 import { perAnyRelease } from '../observation/diagnosis.js';
-import type { AnyObservation } from '../observation/observation.js';
+import { type AnyObservation, hasRecords } from '../observation/observation.js';
+import { isLeftByUninstall } from './left-by-uninstall.js';
 
 export const fixNotInSource = perAnyRelease<AnyObservation>({
   codes: {
@@ -17,10 +18,15 @@ export const fixNotInSource = perAnyRelease<AnyObservation>({
   },
   observe: withJournalledHistory,
   diagnose(observed, seen = observed) {
-    if (seen.release.newest.status.startsWith('uninstall')) return [];
+    if (isGone(seen)) return [];
     return withoutIgnored(outstandingRepairs(seen), seen).map((repair) => concludeOutstanding(repair, seen));
   },
 });
+
+/** A release that was uninstalled has no fix to keep. */
+export function isGone(seen: AnyObservation): boolean {
+  return seen.release.newest.status.startsWith('uninstall') || (hasRecords(seen) && isLeftByUninstall(seen));
+}
 
 export function concludeOutstanding(repair: Repair, seen: AnyObservation): Conclusion {
   const { run, fields } = repair;

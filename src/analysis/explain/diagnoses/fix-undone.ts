@@ -13,7 +13,7 @@ import { findDroppedFields } from '../history/dropped-fields.js';
 import { observePastWrites, withJournalledHistory, withoutIgnored } from '../history/repairs.js';
 import { perAnyRelease } from '../observation/diagnosis.js';
 import { type AnyObservation, hasRecords } from '../observation/observation.js';
-import { offerPullRequest } from './fix-not-in-source.js';
+import { isGone, offerPullRequest } from './fix-not-in-source.js';
 
 const BUTTONS = 3;
 
@@ -33,7 +33,7 @@ export const fixUndone = perAnyRelease({
     return { seen: whole, writes };
   },
   diagnose(_observed, { seen, writes }) {
-    if (seen.release.newest.status.startsWith('uninstall')) return [];
+    if (isGone(seen)) return [];
     return withoutIgnored(undoneRepairs(seen, writes), seen)
       .filter(({ by }) => seen.now.getTime() - by.at < RECENT_MS)
       .map((repair) => conclude(repair, seen));
