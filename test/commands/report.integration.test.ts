@@ -172,43 +172,47 @@ it("holds added reports to the config's shortest interval, those from before it 
   await say('report remove older');
 });
 
-it('follows one hotfix through other values, a snooze and a failed Helm 4 upgrade, until it is gone', async () => {
-  const shop = await installShop();
-  const hotfix = (tag) => shop.kubectl('set', 'image', 'deployment/web', `web=web:${tag}`);
-  await hotfix('fix-a');
-  await shop.paint('red');
-  expect(textOf(await add('hotfix', `lab/${shop.namespace} --quiet`))).not.toContain('warning');
-  const first = await tick('hotfix');
-  expect(first.text).toContain('Report hotfix: 1 new');
-  expect((await tick('hotfix')).text).toBeUndefined();
+it(
+  'follows one hotfix through other values, a snooze and a failed Helm 4 upgrade, until it is gone',
+  { tags: 'slow' },
+  async () => {
+    const shop = await installShop();
+    const hotfix = (tag) => shop.kubectl('set', 'image', 'deployment/web', `web=web:${tag}`);
+    await hotfix('fix-a');
+    await shop.paint('red');
+    expect(textOf(await add('hotfix', `lab/${shop.namespace} --quiet`))).not.toContain('warning');
+    const first = await tick('hotfix');
+    expect(first.text).toContain('Report hotfix: 1 new');
+    expect((await tick('hotfix')).text).toBeUndefined();
 
-  await hotfix('fix-b');
-  expect((await tick('hotfix')).text).toMatch(/Report hotfix: 1 changed[^]*web:fix-b/);
-  await chat.slack.click(first.thread[0], 'Snooze', { user: ids.approver });
-  const form = await waitFor('the form', () => chat.slack.views.modals.find(({ user }) => user === ids.approver));
-  const until = new Date(Date.now() + 86_400_000).toISOString();
-  await chat.slack.submit(form, { reason: 'known', until: until.slice(0, 10) });
-  await waitFor('the refusal', () =>
-    chat.slack.views.modals.some((modal) => /Nothing was snoozed.*has changed/.test(textOf(modal))),
-  );
-  expect(await say(`report snooze ${shop.release} --reason known --until ${until}`)).toContain('Snoozed 1 finding');
-  expect((await tick('hotfix')).text).toBeUndefined();
+    await hotfix('fix-b');
+    expect((await tick('hotfix')).text).toMatch(/Report hotfix: 1 changed[^]*web:fix-b/);
+    await chat.slack.click(first.thread[0], 'Snooze', { user: ids.approver });
+    const form = await waitFor('the form', () => chat.slack.views.modals.find(({ user }) => user === ids.approver));
+    const until = new Date(Date.now() + 86_400_000).toISOString();
+    await chat.slack.submit(form, { reason: 'known', until: until.slice(0, 10) });
+    await waitFor('the refusal', () =>
+      chat.slack.views.modals.some((modal) => /Nothing was snoozed.*has changed/.test(textOf(modal))),
+    );
+    expect(await say(`report snooze ${shop.release} --reason known --until ${until}`)).toContain('Snoozed 1 finding');
+    expect((await tick('hotfix')).text).toBeUndefined();
 
-  await hotfix('fix-c');
-  expect((await tick('hotfix')).text).toMatch(/Report hotfix: 1 changed[^]*web:fix-c/);
-  expect(await say('report list')).toMatch(
-    /has changed since it was snoozed[^]*web:fix-c[^]*When snoozed: .*web:fix-b/,
-  );
+    await hotfix('fix-c');
+    expect((await tick('hotfix')).text).toMatch(/Report hotfix: 1 changed[^]*web:fix-c/);
+    expect(await say('report list')).toMatch(
+      /has changed since it was snoozed[^]*web:fix-c[^]*When snoozed: .*web:fix-b/,
+    );
 
-  expect((await shop.upgrade('image=web:2')).stderr).toContain('conflict');
-  const { text } = await tick('hotfix');
-  expect(text).toContain('Upgrades fail on Deployment/web');
-  expect(text).not.toMatch(/resolved/i);
+    expect((await shop.upgrade('image=web:2')).stderr).toContain('conflict');
+    const { text } = await tick('hotfix');
+    expect(text).toContain('Upgrades fail on Deployment/web');
+    expect(text).not.toMatch(/resolved/i);
 
-  await hotfix('1');
-  expect((await tick('hotfix')).text).toMatch(/1 resolved[^]*Resolved\n.*Was: .*web:fix-c/);
-  await say('report remove hotfix');
-});
+    await hotfix('1');
+    expect((await tick('hotfix')).text).toMatch(/1 resolved[^]*Resolved\n.*Was: .*web:fix-c/);
+    await say('report remove hotfix');
+  },
+);
 
 it('finds the audit entries of a run and of a person, from Slack and from a terminal', { tags: 'slow' }, async () => {
   const { namespace } = await stageDrift(['web', 'cart']);

@@ -217,7 +217,7 @@ it('leads whoever asks for the same plan to the first, even at the same moment',
   await chat.ending(plans[0]);
 });
 
-it('says of an undone run that it is, in its message and wherever it is listed', async () => {
+it('says of an undone run that it is, in its message and wherever it is listed', { tags: 'slow' }, async () => {
   const plan = await ask();
   await chat.approve(plan);
   await chat.ending(plan);

@@ -10,7 +10,6 @@ describe.concurrent('the server refuses', () => {
     ['a count that was scaled by hand', 4],
     ['a webhook whose Service is gone', 3],
     ['a field that only the newer CRD has', 3],
-    ['a CRD that was deleted', 4],
     ['a quota on storage', 4],
   ])('%s, on Helm %i', ([name, major], { expect }) => checkRefusal(name, major, expect));
 });

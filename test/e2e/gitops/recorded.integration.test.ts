@@ -240,56 +240,58 @@ describe.concurrent('steering', () => {
   });
 });
 
-it("authorises in Slack by the objects' namespace, and keeps an approval to what its plan showed", async ({
-  expect,
-}) => {
-  const [flux, argo, other] = await Promise.all(['flux-drift-rules', 'argocd-drifted', 'flux-hotfix'].map(restore));
-  const neighbour = { ...uniqueNames(), fluxNamespace: flux.fluxNamespace };
-  await lab.createNamespace(neighbour.namespace);
-  await restoreState(lab, 'flux-hotfix', neighbour);
-  const production = {
-    ...labConfig.environments.production,
-    namespaces: [flux.namespace, argo.namespace, other.fluxNamespace],
-  };
-  const KEDGE_CONFIG = await writeConfig(lab, { ...labConfig, environments: { production } });
-  const chat = await startChat({ env: { ...lab.env, KEDGE_CONFIG } });
-  try {
-    const listing = textOf(await chat.say('releases -A'));
-    expect([flux, argo, other, neighbour].map(({ name }) => listing.includes(name))).toEqual([
-      true,
-      true,
-      false,
-      false,
-    ]);
-    for (const address of [other.record, `${flux.fluxNamespace}/${neighbour.namespace}-${neighbour.name}`])
-      expect(textOf(await chat.say(`history ${address}`))).not.toContain('Install complete');
+it(
+  "authorises in Slack by the objects' namespace, and keeps an approval to what its plan showed",
+  { tags: 'slow' },
+  async ({ expect }) => {
+    const [flux, argo, other] = await Promise.all(['flux-drift-rules', 'argocd-drifted', 'flux-hotfix'].map(restore));
+    const neighbour = { ...uniqueNames(), fluxNamespace: flux.fluxNamespace };
+    await lab.createNamespace(neighbour.namespace);
+    await restoreState(lab, 'flux-hotfix', neighbour);
+    const production = {
+      ...labConfig.environments.production,
+      namespaces: [flux.namespace, argo.namespace, other.fluxNamespace],
+    };
+    const KEDGE_CONFIG = await writeConfig(lab, { ...labConfig, environments: { production } });
+    const chat = await startChat({ env: { ...lab.env, KEDGE_CONFIG } });
+    try {
+      const listing = textOf(await chat.say('releases -A'));
+      expect([flux, argo, other, neighbour].map(({ name }) => listing.includes(name))).toEqual([
+        true,
+        true,
+        false,
+        false,
+      ]);
+      for (const address of [other.record, `${flux.fluxNamespace}/${neighbour.namespace}-${neighbour.name}`])
+        expect(textOf(await chat.say(`history ${address}`))).not.toContain('Install complete');
 
-    const explanation = await chat.say(`explain ${flux.name}`);
-    expect(textOf(explanation)).not.toContain('Not checked');
-    for (const plan of [
-      await chat.press(explanation, /pause Flux/),
-      await chat.say(`run pause ${argo.name} --reason "login <!channel>"`),
-    ]) {
-      await chat.approve(plan);
-      expect(await chat.ending(plan)).toContain('Applied and verified');
+      const explanation = await chat.say(`explain ${flux.name}`);
+      expect(textOf(explanation)).not.toContain('Not checked');
+      for (const plan of [
+        await chat.press(explanation, /pause Flux/),
+        await chat.say(`run pause ${argo.name} --reason "login <!channel>"`),
+      ]) {
+        await chat.approve(plan);
+        expect(await chat.ending(plan)).toContain('Applied and verified');
+      }
+      expect((await argo.findings())[0].cause).toMatch(
+        /^requester asked for the pause at .* The reason given: login <!channel>\.$/,
+      );
+      const repair = await chat.say(`run reapply ${flux.name} object=Deployment/web`);
+      await chat.approve(repair);
+      expect(await chat.ending(repair)).toContain('Applied and verified');
+      expect((await lab.get(flux.namespace, 'deployment/web')).spec.replicas).toBe(3);
+
+      const unpause = await chat.say(`run unpause ${flux.name}`);
+      await flux.kubectl('set', 'image', 'deployment/web', 'app=web:second-hotfix');
+      await chat.approve(unpause);
+      expect(await chat.ending(unpause)).toMatch(/^\W*Stale/);
+      expect(chat.slack.rejections).toEqual([]);
+    } finally {
+      await chat.stop();
     }
-    expect((await argo.findings())[0].cause).toMatch(
-      /^requester asked for the pause at .* The reason given: login <!channel>\.$/,
-    );
-    const repair = await chat.say(`run reapply ${flux.name} object=Deployment/web`);
-    await chat.approve(repair);
-    expect(await chat.ending(repair)).toContain('Applied and verified');
-    expect((await lab.get(flux.namespace, 'deployment/web')).spec.replicas).toBe(3);
-
-    const unpause = await chat.say(`run unpause ${flux.name}`);
-    await flux.kubectl('set', 'image', 'deployment/web', 'app=web:second-hotfix');
-    await chat.approve(unpause);
-    expect(await chat.ending(unpause)).toMatch(/^\W*Stale/);
-    expect(chat.slack.rejections).toEqual([]);
-  } finally {
-    await chat.stop();
-  }
-});
+  },
+);
 
 // It changes the CRD, so it comes last.
 it('pauses an Argo CD that has no automated.enabled by keeping its policy aside', async ({ expect }) => {

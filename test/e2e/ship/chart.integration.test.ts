@@ -104,7 +104,7 @@ it('makes a pod that the restricted Pod Security Standard admits', async () => {
   expect(spec.containers[0].securityContext.readOnlyRootFilesystem).toBe(true);
 });
 
-it('fixes from Slack in the namespace that opted in, and nowhere else', async (test) => {
+it('fixes from Slack in the namespace that opted in, and nowhere else', { tags: 'slow' }, async (test) => {
   const { KUBECONFIG } = await install({
     redisUrl: valkey.url,
     config: {
