@@ -118,7 +118,7 @@ const pairings = (rounds) =>
     ),
   );
 
-it('has one winner when both start at a random offset', async () => {
+it('has one winner when both start at a random offset', { tags: 'slow' }, async () => {
   await tryAll('Helm races at a seeded offset', subset(pairings(2), 2, byRival), 2, (each) => {
     // Counted from a write, so that the offsets cover the whole run however fast the machine is.
     const count = writes.filter((point) => isAlike(point, each)).length;

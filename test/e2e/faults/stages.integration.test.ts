@@ -100,7 +100,7 @@ async function killWorker() {
   worker = await rig.addWorker({ lease: LEASE });
 }
 
-it('finishes both stages after a SIGKILL before or after any write of either', async () => {
+it('finishes both stages after a SIGKILL before or after any write of either', { tags: 'slow' }, async () => {
   const cases = ['hold-before', 'hold-after'].flatMap((effect) =>
     writes.map((point) => ({
       ...point,
@@ -129,7 +129,7 @@ it('finishes both stages after a SIGKILL before or after any write of either', a
   }
 });
 
-it('keeps a manual step, its answer and a second approval when every process is killed', async () => {
+it('keeps a manual step, its answer and a second approval when every process is killed', { tags: 'slow' }, async () => {
   const moments = {
     'while it waits': () => {},
     'while the second stage is planned': async (run) => {

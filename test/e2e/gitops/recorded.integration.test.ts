@@ -185,7 +185,7 @@ describe.concurrent('a plan says when a controller takes it back', { tags: 'slow
   });
 });
 
-describe.concurrent('steering', () => {
+describe.concurrent('steering', { tags: 'slow' }, () => {
   it.for(['flux-drift-rules', 'argocd-synced'])(
     '%s: a pause is undone whole, and a reconcile that nothing answers is not called done',
     async (incident, { expect }) => {
