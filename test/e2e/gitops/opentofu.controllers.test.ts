@@ -47,8 +47,9 @@ it("repairs a release of OpenTofu's Helm provider, and explains its failed apply
   const { json } = await user.kedge('explain', '-n', user.namespace, '--error', failed.stderr);
   expect(json.findings.filter(({ partOf }) => !partOf)).toMatchObject([
     { code: 'immutable-field', outage: true, driver: 'Terraform' },
+    { code: 'fix-undone', lasting: { values: { tag: '1.0.1-hotfix' } } },
   ]);
   expect((await user.run('rollback', 'to=3')).json.state).toBe('succeeded');
   expect(await apply({ currency: 'GBP' })).toMatchObject({ code: 0 });
-  expect(await user.findings()).toEqual([]);
+  expect(await user.findings()).toMatchObject([{ code: 'fix-undone', severity: 'info' }]);
 });
