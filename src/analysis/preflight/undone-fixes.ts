@@ -7,7 +7,7 @@ import type { Observation } from '../explain/observation/observation.js';
 import { fateOf } from '../repairs/fate.js';
 import { recordedRepairs } from '../repairs/outstanding-repairs.js';
 import { describeRepairedFields, describeRepairRun, nameRepair } from '../repairs/repair-words.js';
-import { bodyIn, nameRepaired, overlap, type Repair, type RepairedField } from '../repairs/repair.js';
+import { bodyIn, droppedAmong, type Repair, type RepairedField } from '../repairs/repair.js';
 import { sourceChangeFor } from '../repairs/source-change.js';
 import { fieldsUndone } from '../repairs/undone-repairs.js';
 import type { Deploy } from './deploy.js';
@@ -52,9 +52,7 @@ function judgeRepair(repair: Repair, deploy: Deploy, seen: Observation): Conclus
     ];
   }
   const sourceChange = sourceChangeFor(repair, seen);
-  const dropped = deploy.targets.flatMap((target) =>
-    fieldsDroppedFrom(target, deploy).map(({ path }) => ({ object: target.recorded.ref, path })),
-  );
+  const dropped = deploy.targets.flatMap((target) => fieldsDroppedFrom(target, deploy));
   return [
     {
       ...common,
@@ -65,9 +63,7 @@ function judgeRepair(repair: Repair, deploy: Deploy, seen: Observation): Conclus
       advice: `Commit the fix before you deploy. To deploy without it on purpose, add an ignore rule for these fields to Kedge's config.${offerPullRequest(repair, seen, sourceChange)}`,
       sourceChange,
       follows: [
-        ...dropped
-          .filter((each) => fields.some((field) => overlap(field, each, home)))
-          .map((each) => ({ code: 'field-dropped', subject: nameRepaired(each, seen) })),
+        ...droppedAmong(fields, dropped, seen),
         ...(repair.run.runbook === 'migrate-api' ? [{ code: 'removed-api' }] : []),
       ],
     },

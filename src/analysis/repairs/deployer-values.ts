@@ -8,6 +8,7 @@ import { formatLink, linkTo } from '../../model/manifest/link.js';
 import { parseYaml, toYaml } from '../../model/manifest/yaml.js';
 import { sourcesIn } from '../../sources/argocd/syncs.js';
 import { applicationOf, helmReleaseOf } from '../../sources/releases/reconcilers.js';
+import { withoutKey } from '../../sources/values/supplied.js';
 import type { AnyScan } from '../drift/scan.js';
 
 type Destination = Pick<SourceChange, 'resource' | 'place' | 'notes'>;
@@ -57,7 +58,7 @@ function inHelmRelease(
 function inApplication(values: JsonObject, application: JsonObject): Destination {
   const source = helmSourceOf(application) ?? {};
   const overriding = parametersOf(source).filter(({ path }) => fieldsOf(values).some((each) => startsWith(path, each)));
-  const inline = overriding.reduce((rest, { path }) => withoutField(rest, path), values);
+  const inline = overriding.reduce((rest, { path }) => withoutKey(rest, path), values);
   const parameters = overriding.map(({ name, path }) => ({ name, value: String(getField(values, path)) }));
   // Argo CD ignores the text once there is a valuesObject.
   const usesText = textAt(source, 'helm', 'values') && !dig(source, 'helm', 'valuesObject');
@@ -101,12 +102,4 @@ function parametersOf(source: JsonObject): { name: string; path: Path; value: st
     const path = name.includes('\\') ? undefined : attemptSync(() => parsePath(name));
     return path?.every((segment) => typeof segment === 'string') ? [{ name, path, value }] : [];
   });
-}
-
-function withoutField(values: JsonObject, path: Path): JsonObject {
-  const rest = setField(values, { path });
-  const parent = path.slice(0, -1);
-  return parent.length > 0 && Object.keys(getField(rest, parent) ?? {}).length === 0
-    ? withoutField(rest, parent)
-    : rest;
 }

@@ -1,9 +1,8 @@
 import { getField, setField } from '../../model/manifest/fields.js';
 import { canonicalJson, isBlank, type Json, type JsonObject, same, type Value } from '../../model/manifest/json.js';
-import { identityOf } from '../../model/manifest/object-ref.js';
 import { compareObject, isHarmless } from '../../model/schema/compare.js';
 import type { AnyScan } from '../drift/scan.js';
-import type { RepairedField } from './repair.js';
+import { liveObjectOf, type RepairedField } from './repair.js';
 
 /** What a later state of a field makes of a fix. `replaced`: the field has neither the old nor the fixed value. */
 export type Fate = 'kept' | 'undone' | 'replaced';
@@ -21,10 +20,7 @@ export function fateOf(
   if (isAlike(now, after)) return 'kept';
   if (isAlike(now, before) || isBlank(now)) return 'undone';
 
-  const identity = identityOf(field.object, scan.release.namespace);
-  const shape = scan.objects.find(
-    ({ recorded }) => identityOf(recorded.ref, scan.release.namespace) === identity,
-  )?.shape;
+  const shape = liveObjectOf(field, scan)?.shape;
   // Either side may have the server's defaults, or spell a quantity otherwise.
   const means = (value: Value): boolean => {
     const other = setField(body, { path, value });

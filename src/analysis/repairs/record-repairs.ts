@@ -22,7 +22,7 @@ export function makeupOf(history: readonly ParsedRevision[], number: number, hom
   const asDeploy = { source: current, repairs: [] };
   const { revision } = current;
   const copied = earlier.findLast((each) => each.revision.manifest === revision.manifest);
-  const restored = restoredBy(revision);
+  const restored = revision.restores;
   // Helm may have pruned that revision, and kept another copy of it.
   if (restored)
     return makeupOf(earlier, restored, home) ?? (copied && makeupOf(earlier, copied.revision.number, home)) ?? asDeploy;
@@ -48,13 +48,9 @@ export function rollbackBetween(from: Makeup, to: Makeup, home: string): Pick<Re
 /** Whether a revision that `history` lacks could show a fix. */
 export function lacksOrigin(history: readonly ParsedRevision[]): boolean {
   return history.some(({ revision }) => {
-    const origin = restoredBy(revision) ?? (isWrittenByRun(revision) ? revision.number - 1 : undefined);
+    const origin = revision.restores ?? (isWrittenByRun(revision) ? revision.number - 1 : undefined);
     return origin !== undefined && !history.some((each) => each.revision.number === origin);
   });
-}
-
-function restoredBy({ description }: Revision): number | undefined {
-  return Number(/^Rollback to (\d+)$/.exec(description)?.[1]) || undefined;
 }
 
 /** `unstick` and its like sign a revision too, but Helm rendered it. */
@@ -92,9 +88,9 @@ function withEdit(
   return { source, repairs: all.filter((repair) => repair.fields.length > 0) };
 }
 
-function signatureOf({ runId, runbook = '', deployedAt, number, ref }: Revision): Omit<Repair, 'fields'> {
+function signatureOf({ runId, runbook = '', beganAt, number }: Revision): Omit<Repair, 'fields'> {
   return {
-    run: { id: runIdOf(runId!), runbook, at: Date.parse(deployedAt ?? '') || ref.modifiedAt },
+    run: { id: runIdOf(runId!), runbook, at: beganAt },
     revision: number,
   };
 }

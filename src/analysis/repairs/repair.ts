@@ -1,4 +1,5 @@
 import { listOf } from '../../base/words.js';
+import type { FindingQuery } from '../../model/finding/finding.js';
 import type { ManifestObject } from '../../model/manifest/documents.js';
 import { diffFields } from '../../model/manifest/field-diff.js';
 import { formatPath, lastKey, type Path } from '../../model/manifest/field-path.js';
@@ -6,6 +7,7 @@ import { covers } from '../../model/manifest/fields.js';
 import type { Json, JsonObject } from '../../model/manifest/json.js';
 import { identityOf, objectIn, type ObjectRef } from '../../model/manifest/object-ref.js';
 import { withStoredData } from '../../model/manifest/secret-data.js';
+import type { LiveObject } from '../../sources/helm/live-objects.js';
 import type { ParsedRevision } from '../../sources/helm/revision.js';
 import { nameObject } from '../drift/drift-report.js';
 import type { AnyScan } from '../drift/scan.js';
@@ -77,6 +79,23 @@ export function isTemporary({ object, path, after }: RepairedField): boolean {
 }
 
 type Names = Pick<AnyScan, 'release' | 'objects'>;
+
+export function liveObjectOf({ object }: RepairedField, { release, objects }: Names): LiveObject | undefined {
+  const identity = identityOf(object, release.namespace);
+  return objects.find(({ recorded }) => identityOf(recorded.ref, release.namespace) === identity);
+}
+
+/** The `field-dropped` findings, of those about `dropped`, that tell of these fields too. */
+export function droppedAmong(
+  fields: readonly RepairedField[],
+  dropped: readonly { object: LiveObject; path: Path }[],
+  scan: Names,
+): FindingQuery[] {
+  return dropped
+    .map(({ object, path }) => ({ object: object.recorded.ref, path }))
+    .filter((each) => fields.some((field) => overlap(field, each, scan.release.namespace)))
+    .map((each) => ({ code: 'field-dropped', subject: nameRepaired(each, scan) }));
+}
 
 /** As findings name a field. */
 export function nameRepaired({ object, path }: Pick<RepairedField, 'object' | 'path'>, scan: Names): string {

@@ -3,7 +3,6 @@ import type { ManifestObject } from '../../model/manifest/documents.js';
 import { lastKey } from '../../model/manifest/field-path.js';
 import { getField } from '../../model/manifest/fields.js';
 import { same, textAt } from '../../model/manifest/json.js';
-import { identityOf } from '../../model/manifest/object-ref.js';
 import { isPending } from '../../sources/helm/record-ref.js';
 import { hasFailed } from '../../sources/helm/recorded-error.js';
 import type { ParsedRevision } from '../../sources/helm/revision.js';
@@ -12,7 +11,15 @@ import { writerFor } from '../drift/writer.js';
 import { fateOf } from './fate.js';
 import { byRun, toRepairRun } from './outstanding-repairs.js';
 import { isWrittenByRun, makeupOf } from './record-repairs.js';
-import { bodyIn, isTemporary, overlap, type ReleaseHistory, type Repair, type RepairedField } from './repair.js';
+import {
+  bodyIn,
+  isTemporary,
+  liveObjectOf,
+  overlap,
+  type ReleaseHistory,
+  type Repair,
+  type RepairedField,
+} from './repair.js';
 
 /** It holds only the fields that are back as they were. */
 export interface UndoneRepair extends Repair {
@@ -59,16 +66,16 @@ function inEffect({ history, baseline }: ReleaseHistory): ParsedRevision[] {
 }
 
 function undoneInRecords(seen: ReleaseHistory): UndoneRepair[] {
-  const { history, release, objects } = seen;
+  const { history, release } = seen;
   if (!history.some(({ revision }) => revision.runId)) return [];
   const [revisions, home] = [inEffect(seen), release.namespace];
   const isGoneLive = (field: RepairedField): boolean => {
-    const object = objects.find(({ recorded }) => identityOf(recorded.ref, home) === identityOf(field.object, home));
+    const object = liveObjectOf(field, seen);
     return !object?.live || fateOf(field, object.live, seen) !== 'kept';
   };
   const found = revisions.slice(1).flatMap((after, index) => {
     const [was, is] = [revisions[index]!, after].map(({ revision }) => makeupOf(history, revision.number, home)!);
-    const { number, deployedAt, ref } = after.revision;
+    const { number, beganAt } = after.revision;
     // Across a gap, any of the revisions that are gone may have had the fix.
     if (!history.some(({ revision }) => revision.number === number - 1)) return [];
     if (isWrittenByRun(after.revision) && (was!.source === is!.source || is!.repairs.length > 0)) return [];
@@ -76,7 +83,7 @@ function undoneInRecords(seen: ReleaseHistory): UndoneRepair[] {
       const fields = revisions
         .slice(index + 1)
         .reduce((rest, later) => fieldsUndone({ ...repair, fields: rest }, later.objects, seen), repair.fields);
-      const by = { revision: number, at: Date.parse(deployedAt ?? '') || ref.modifiedAt };
+      const by = { revision: number, at: beganAt };
       return { ...repair, fields: fields.filter(isGoneLive), by };
     });
   });

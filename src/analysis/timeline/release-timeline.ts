@@ -16,7 +16,7 @@ import { type EventFacts, eventPlaceOf, type TimelineEvent, toTimelineEvent, typ
 import { fluxEvents } from './flux-events.js';
 import { toWarningOwner, type WarningOwner } from './owners.js';
 import type { PickedRecords } from './pick-records.js';
-import { beganAt, prunedRevisions, revisionEvents } from './revision-events.js';
+import { prunedRevisions, revisionEvents } from './revision-events.js';
 import { prunedSyncs, syncEvents } from './sync-events.js';
 import { type Warning, warningEvents } from './warning-events.js';
 
@@ -100,7 +100,7 @@ export async function releaseTimeline(
 /** The last deploy that began before the window, among the records that were read. */
 export function describeDeployBefore({ release, revisions }: ReleaseTraces, since: number): string | undefined {
   const deploys = isRecorded(release)
-    ? readable(revisions).map(({ revision }) => ({ name: `revision ${revision.number}`, at: beganAt(revision) }))
+    ? readable(revisions).map(({ revision }) => ({ name: `revision ${revision.number}`, at: revision.beganAt }))
     : release.history.map(({ number, modifiedAt }) => ({ name: `sync ${number}`, at: modifiedAt }));
   const last = deploys.findLast(({ at }) => at < since);
   return last && `Before this window, ${last.name} dates from ${formatTime(last.at)}.`;

@@ -46,7 +46,7 @@ export async function revisionEvents(history: RecordedHistory, window: TimeWindo
       continue;
     }
     const { revision } = parsed;
-    const at = beganAt(revision);
+    const at = revision.beganAt;
     const outcome = outcomeOf(revision, history.release);
     const endedAt = ref.status === 'failed' && ref.modifiedAt - at < LONGEST_DEPLOY_MS ? ref.modifiedAt : undefined;
     if (overlapsWindow(window, at, outcome === 'pending' ? Infinity : endedAt))
@@ -65,15 +65,10 @@ export async function revisionEvents(history: RecordedHistory, window: TimeWindo
   return events;
 }
 
-/** Unlike the record's labels, this stays as it is when the record is superseded. */
-export function beganAt({ deployedAt, ref }: Revision): number {
-  return Date.parse(deployedAt ?? '') || ref.modifiedAt;
-}
-
 /** A revision that copies an uninstalled one has its time of deletion too. */
 function uninstalledAt(revision: Revision): number | undefined {
   const time = Date.parse(revision.deletedAt ?? '');
-  return time >= beganAt(revision) ? time : undefined;
+  return time >= revision.beganAt ? time : undefined;
 }
 
 /** The status is that of today. The description tells more of how the deploy ended. */
@@ -110,7 +105,7 @@ async function describeRevision(
 
 function actionOf(revision: Revision): string {
   const { number, status, description, deployedAt, firstDeployedAt } = revision;
-  const target = /^Rollback to (\d+)$/.exec(description)?.[1];
+  const target = revision.restores;
   if (target) return `rollback to revision ${target}`;
   if (status === 'pending-rollback' || /^Rollback "|; was pending-rollback$/.test(description)) return 'rollback';
   const isInstall = number === 1 || /^(Install complete|Initial install|Release ")/.test(description);
@@ -151,7 +146,7 @@ async function whatChanged(
 export function prunedRevisions({ release, candidates, revisions }: RecordedHistory, window: TimeWindow): string[] {
   const startOf = (ref: RecordRef | undefined): number => {
     const parsed = ref && revisions.get(ref);
-    return !parsed ? -Infinity : parsed instanceof KedgeError ? ref.modifiedAt : beganAt(parsed.revision);
+    return !parsed ? -Infinity : parsed instanceof KedgeError ? ref.modifiedAt : parsed.revision.beganAt;
   };
   return candidates.flatMap((ref) => {
     const { last } = predecessorsOf(release, ref);

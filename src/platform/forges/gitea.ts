@@ -3,6 +3,7 @@ import { z } from 'zod';
 import { readContents } from './contents-api.js';
 import { encodeSegments, type ForgeApi, type NumberedPullRequest } from './forge-api.js';
 import type { ForgeClient } from './forge-client.js';
+import { pullWrites } from './pull-writes.js';
 
 const side = z.object({ label: z.string(), repo_id: z.number() });
 const pull = z.object({
@@ -76,19 +77,7 @@ export function giteaApi(client: ForgeClient, address: string): ForgeApi {
         method: 'DELETE',
         url: `${repo}/branches/${encodeSegments(branch)}`,
       }),
-    async createPullRequest({ base, branch, title, body: text }) {
-      const body = { head: branch, base: base.branch, title, body: text };
-      return numbered(
-        await client.call({ doing: 'open a pull request', method: 'POST', url: `${repo}/pulls`, body }, pull),
-      );
-    },
-    closePullRequest: (number) =>
-      client.send({
-        doing: 'close a pull request',
-        method: 'PATCH',
-        url: `${repo}/pulls/${number}`,
-        body: { state: 'closed' },
-      }),
+    ...pullWrites(client, repo, pull, numbered),
   };
   return api;
 }

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { readContents } from './contents-api.js';
 import { encodeSegments, type ForgeApi, type NumberedPullRequest } from './forge-api.js';
 import type { ForgeClient } from './forge-client.js';
+import { pullWrites } from './pull-writes.js';
 
 const repository = z.object({ default_branch: z.string(), owner: z.object({ login: z.string() }) });
 /** `repo` is null once a fork is deleted. */
@@ -71,18 +72,6 @@ export function githubApi(client: ForgeClient, address: string): ForgeApi {
         method: 'DELETE',
         url: `${repo}/git/refs/heads/${encodeSegments(branch)}`,
       }),
-    async createPullRequest({ base, branch, title, body: text }) {
-      const body = { head: branch, base: base.branch, title, body: text };
-      return numbered(
-        await client.call({ doing: 'open a pull request', method: 'POST', url: `${repo}/pulls`, body }, pull),
-      );
-    },
-    closePullRequest: (number) =>
-      client.send({
-        doing: 'close a pull request',
-        method: 'PATCH',
-        url: `${repo}/pulls/${number}`,
-        body: { state: 'closed' },
-      }),
+    ...pullWrites(client, repo, pull, numbered),
   };
 }

@@ -95,6 +95,16 @@ export class Revision {
     return /^Kedge ([\w-]+)/.exec(this.description)?.[1];
   }
 
+  /** The revision that a `helm rollback` has copied into this one. */
+  get restores(): number | undefined {
+    return Number(/^Rollback to (\d+)$/.exec(this.description)?.[1]) || undefined;
+  }
+
+  /** In milliseconds. Unlike the record's labels, this stays as it is when the record is superseded. */
+  get beganAt(): number {
+    return Date.parse(this.deployedAt ?? '') || this.ref.modifiedAt;
+  }
+
   /** The manifest's objects, hooks aside. A neighbouring revision's objects spare parsing what they share. */
   objects(neighbour?: readonly ManifestObject[]): Promise<ManifestObject[]> {
     const name = `The manifest of ${describeRecord(this.ref)}`;

@@ -43,7 +43,7 @@ export function supply(inputs: ChartInputs, edit: FieldEdit): JsonObject {
   const path = upToList(edit.path);
   const value = getField(setField(effectiveValues(inputs), edit), path);
   const fallback = getField(defaultsOf(inputs), path);
-  if (value === undefined && fallback === undefined) return without(inputs.values, path);
+  if (value === undefined && fallback === undefined) return withoutKey(inputs.values, path);
   return setField(inputs.values, { path, value: overriding(fallback, value) });
 }
 
@@ -54,10 +54,10 @@ function overriding(fallback: Value, value: Value): Json {
 }
 
 /** Maps that this leaves empty go too. */
-function without(values: JsonObject, path: Path): JsonObject {
+export function withoutKey(values: JsonObject, path: Path): JsonObject {
   const rest = setField(values, { path });
   const parent = path.slice(0, -1);
-  return parent.length > 0 && isBlank(getField(rest, parent)) ? without(rest, parent) : rest;
+  return parent.length > 0 && isBlank(getField(rest, parent)) ? withoutKey(rest, parent) : rest;
 }
 
 export function upToList(path: Path): Path {
@@ -69,7 +69,7 @@ export function upToList(path: Path): Path {
 export function copyInputs(source: JsonObject, values: JsonObject, paths: readonly Path[]): JsonObject {
   return paths.reduce((result, path) => {
     const isGone = getField(source, path) === undefined && upToList(path) === path;
-    return isGone ? without(result, path) : setField(result, copyField(source, result, path));
+    return isGone ? withoutKey(result, path) : setField(result, copyField(source, result, path));
   }, values);
 }
 

@@ -5,7 +5,7 @@ import { ownsRecord } from '../../../sources/helm/deployer.js';
 import { hasFailed } from '../../../sources/helm/recorded-error.js';
 import { nameObject } from '../../drift/drift-report.js';
 import { describeRepairedFields, describeRepairRun, nameRepair } from '../../repairs/repair-words.js';
-import { nameRepaired, overlap } from '../../repairs/repair.js';
+import { droppedAmong } from '../../repairs/repair.js';
 import { sourceChangeFor } from '../../repairs/source-change.js';
 import { type UndoneRepair, undoneRepairs } from '../../repairs/undone-repairs.js';
 import { RECENT_MS } from '../harm/upgrade.js';
@@ -61,10 +61,7 @@ function conclude(repair: UndoneRepair, seen: AnyObservation): Conclusion {
     remedies: remediesFor(repair, seen),
     advice: `If the fix is still needed, commit it and deploy again.${offerPullRequest(repair, seen, sourceChange)}`,
     sourceChange,
-    follows: dropped
-      .map(({ object, path }) => ({ object: object.recorded.ref, path }))
-      .filter((each) => fields.some((field) => overlap(field, each, release.namespace)))
-      .map((each) => ({ code: 'field-dropped', subject: nameRepaired(each, seen) })),
+    follows: droppedAmong(fields, dropped, seen),
   };
 }
 

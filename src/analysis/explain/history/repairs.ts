@@ -1,7 +1,7 @@
 import { remember } from '../../../base/collections.js';
 import { attempt, KedgeError } from '../../../base/errors.js';
 import type { ScopeReader } from '../../../platform/kube/scope-reader.js';
-import { maskerFor, parseRevision } from '../../../sources/helm/revision.js';
+import { maskerFor, type ParsedRevision, parseRevision } from '../../../sources/helm/revision.js';
 import { readJournalledRevisions } from '../../../sources/journals/journalled-revisions.js';
 import { namespacesWithJournals, type PastWrite, readPastWrites } from '../../../sources/journals/past-writes.js';
 import { ignoreReason } from '../../drift/ignore-rules.js';
@@ -33,13 +33,22 @@ export async function observePastWrites({ release }: AnyObservation, observer: O
   return (await remember(journals.writes, release.namespace, read)) ?? [];
 }
 
+const journalledHistories = new WeakMap<AnyObservation, Promise<ParsedRevision[]>>();
+
 /** With the pruned revisions that the journals of its runs hold, where a fix may lie in those. */
 export async function withJournalledHistory<Seen extends AnyObservation>(
   seen: Seen,
-  { cluster, optional }: Pick<Observer, 'cluster' | 'optional'>,
+  reads: Pick<Observer, 'cluster' | 'optional'>,
 ): Promise<Seen> {
-  const { baseline, masker } = seen;
-  if (!baseline || !lacksOrigin(seen.history)) return seen;
+  if (!seen.baseline || !lacksOrigin(seen.history)) return seen;
+  return { ...seen, history: await remember(journalledHistories, seen, () => readJournalledHistory(seen, reads)) };
+}
+
+async function readJournalledHistory(
+  seen: AnyObservation,
+  { cluster, optional }: Pick<Observer, 'cluster' | 'optional'>,
+): Promise<ParsedRevision[]> {
+  const [baseline, masker] = [seen.baseline!, seen.masker];
   const reading = readJournalledRevisions(cluster, baseline);
   const history = [...seen.history];
   for (const revision of (await optional.read(reading, 'list secrets', 'follow a fix whose revision is pruned')) ??
@@ -51,7 +60,7 @@ export async function withJournalledHistory<Seen extends AnyObservation>(
     await maskerFor([revision], masker);
     history.push(parsed);
   }
-  return { ...seen, history: history.sort((a, b) => a.revision.number - b.revision.number) };
+  return history.sort((a, b) => a.revision.number - b.revision.number);
 }
 
 /** Without the fields that an ignore rule covers. */

@@ -49,8 +49,7 @@ export function describeInput(before: ParsedRevision, after: ParsedRevision, ref
   return describeCauseIn(after.revision, findCauseAt(before, after, ref, path));
 }
 
-export function describeCauseIn({ runbook, description }: Revision, cause: Cause): string {
-  const rollback = /^Rollback to (\d+)$/.exec(description)?.[1];
+export function describeCauseIn({ runbook, restores: rollback }: Revision, cause: Cause): string {
   const copied = runbook ? `Kedge wrote the revision (${runbook})` : rollback && `a rollback to revision ${rollback}`;
   // Neither renders the chart, so their inputs explain nothing unless one matches the field.
   if (copied) return cause.kind === 'value' ? `${copied}, in which ${describeCause(cause)}` : copied;
